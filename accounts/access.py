@@ -8,8 +8,9 @@ from django.db import models
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from accounts import scope_names
+from accounts import events, scope_names
 from accounts.models import Grant, Key, Level, Principal, Role, Scope, Team
+from core import live
 from core.errors import Forbidden, Invalid, NotFound
 from core.text import shorten
 
@@ -112,6 +113,12 @@ class Actor:
             return parent
         raise self._forbidden(level, pattern) if self._parent_for(pattern, Level.READ) else _no_scope(pattern)
 
+    def parents_to_read(self) -> QuerySet[Scope]:
+        """The scopes whose sub-scopes, present and future, the actor may all read."""
+        parents = self._parents(Level.READ)
+        whole = [scope_names.parent_of(pin) for pin in self.pins if scope_names.is_pattern(pin)]
+        return parents.filter(name__in=whole) if self.pins else parents
+
     def one_scope_name(self, name: str | None) -> str:
         """The full name for a request that works on exactly one scope."""
         own = self.principal.handle
@@ -170,7 +177,7 @@ class ScopedQuerySet(QuerySet[Record]):
 
 
 def open_scopes(scopes: Iterable[Scope]) -> None:
-    """Begin a write: save the new sub-scopes, and lock them all until the transaction ends.
+    """Begin a write: save the new sub-scopes, and lock them all until the transaction ends. Open pages hear of it then.
 
     Writers of one scope thus take turns, which is what makes a check for duplicates hold under parallel writes.
     Going by name keeps two batches from each waiting for the other.
@@ -179,7 +186,8 @@ def open_scopes(scopes: Iterable[Scope]) -> None:
         if scope.pk is None:
             Scope.objects.bulk_create([scope], ignore_conflicts=True)
             scope.pk = Scope.objects.values_list("pk", flat=True).get(team=scope.team_id, name=scope.name)
-        if not Scope.objects.filter(pk=scope.pk).update(last_write_at=timezone.now()):
+        now = live.publishing(events.of_scope(scope), timezone.now())
+        if not Scope.objects.filter(pk=scope.pk).update(last_write_at=now):
             raise _no_scope(scope.name)
 
 

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from accounts import audit, scope_names
+from accounts import audit, events, scope_names
 from accounts.access import Actor
 from accounts.models import Key, Principal
 from core.errors import Unauthenticated
@@ -48,6 +48,7 @@ def issue_key(
         pinned_scopes=[scope_names.expand(name, principal.handle, field="pinned_scopes") for name in pinned_scopes],
         expires_at=expires_at,
     )
+    events.own_changed(principal)
     audit.record_for(principal.team, by, "key.issue", key=key.prefix, owner=principal.handle, read_only=read_only)
     return IssuedKey(key, secret)
 
@@ -55,6 +56,7 @@ def issue_key(
 @transaction.atomic
 def revoke_key(key: Key, *, by: str = audit.SERVER) -> None:
     if Key.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now()):
+        events.own_changed(key.principal)
         audit.record_for(key.principal.team, by, "key.revoke", key=key.prefix, owner=key.principal.handle)
 
 

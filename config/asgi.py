@@ -2,7 +2,7 @@
 
 Django runs on a fixed pool of threads rather than under its own ASGI handler, which starts a thread for each request
 without limit. So a burst of requests queues here, instead of using up the database's connections. MCP's tools
-run on the same threads.
+and the live sockets' checks run on the same threads.
 """
 
 import os
@@ -19,10 +19,12 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 _django: Any = get_wsgi_application()
 _threaded = WSGIMiddleware(_django, workers=settings.REQUEST_THREADS)
 
+from brainkeep.dashboard.live.routing import with_live  # noqa: E402
 from brainkeep.mcp.endpoint import Endpoint  # noqa: E402
 from brainkeep.server.probes import warm_up  # noqa: E402  (Needs Django set up.)
 from brainkeep.transfer.api import admit_upload  # noqa: E402  (Needs Django set up.)
 
-application = Endpoint(with_whole_body(_threaded, {"/api/v1/imports": admit_upload}), _threaded.executor)
+_http = Endpoint(with_whole_body(_threaded, {"/api/v1/imports": admit_upload}), _threaded.executor)
+application = with_live(_http, _threaded.executor)
 
 warm_up()

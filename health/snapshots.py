@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from accounts import events
 from accounts.access import Actor, lock_scope
 from accounts.models import Scope
 from health import drops
@@ -46,6 +47,8 @@ def take(scope: Scope, now: datetime) -> None:
         if not lock_scope(scope):
             return
         _, is_new = Snapshot.objects.get_or_create(team=scope.team, scope=scope, day=subject.today, defaults=numbers)
+        if is_new:
+            events.scope_changed(scope)
         if is_new and (news := _news(scope, fallen, known, before)):
             reflections.record(scope, _thought(subject, news, found))
 

@@ -8,11 +8,13 @@ often it runs.
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
+from accounts import events
 from core.database import fetch
 from memories.activation import LIFETIME_BY_IMPORTANCE, LIFETIME_BY_PRIORITY, YOUNGEST_DAYS, Fading, History
 from memories.models import FadingRule, Memory, Usage
@@ -30,7 +32,7 @@ _JUDGED = """
             FROM unnest(recent) t, greatest(extract(epoch FROM %(now)s - t)::float / 86400, %(floor)s) age
         ) uses
     ), judged AS (
-        SELECT id, state, least(first, youngest) AS youngest, ln(kept_sum + CASE
+        SELECT id, scope_id, state, least(first, youngest) AS youngest, ln(kept_sum + CASE
             WHEN rest <= 1 OR kept = 0 THEN greatest(rest, 1) * first ^ (-d)
             WHEN first - oldest > first * 1e-9
                 THEN rest * (first ^ (1 - d) - oldest ^ (1 - d)) / ((1 - d) * (first - oldest))
@@ -44,7 +46,7 @@ _JUDGED = """
     )
 """
 _DUE = """
-    SELECT m.id, m.state, m.occurred_at, m.importance, m.priority, u.count, u.recent, %(d)s::float AS d
+    SELECT m.id, m.scope_id, m.state, m.occurred_at, m.importance, m.priority, u.count, u.recent, %(d)s::float AS d
     FROM memories_usage u JOIN memories_memory m ON m.id = u.memory_id
     WHERE u.check_at <= %(now)s AND {which}
 """
@@ -61,7 +63,7 @@ _APPLY = """
 """
 _COUNT = """
     SELECT CASE WHEN state = new_state THEN 'unchanged' WHEN state = 'active' THEN 'archived' ELSE 'restored' END,
-        count(*)
+        count(*), array_agg(DISTINCT scope_id) FILTER (WHERE state <> new_state)
     FROM verdict GROUP BY 1
 """
 
@@ -81,13 +83,15 @@ def first_check_at(memory: Memory) -> datetime | None:
 
 def refresh_slice(scope_id: int | None = None) -> Counter[str]:
     """Settle some of the memories that are due. Counts them as archived, restored or unchanged; empty when done."""
-    return _settle("(%(scope)s::int IS NULL OR m.scope_id = %(scope)s)", {"scope": scope_id})
+    settled = _settle("(%(scope)s::int IS NULL OR m.scope_id = %(scope)s)", {"scope": scope_id})
+    events.scopes_changed(pk for *_, scope_ids in settled for pk in scope_ids or ())
+    return _counted(settled)
 
 
 def preview(scope_id: int) -> Counter[str]:
     """What refreshing the whole scope would do."""
     sql = f"WITH due AS ({_DUE.format(which='m.scope_id = %(scope)s')}), {_JUDGED} {_COUNT}"
-    return Counter(dict(fetch(sql, _params() | {"scope": scope_id})))
+    return _counted(fetch(sql, _params() | {"scope": scope_id}))
 
 
 @transaction.atomic
@@ -120,10 +124,14 @@ def _make_due(memory_ids: Sequence[int]) -> None:
     Usage.objects.filter(pk__in=in_order).update(check_at=timezone.now())
 
 
-def _settle(which: str, params: dict[str, object]) -> Counter[str]:
+def _settle(which: str, params: dict[str, object]) -> list[tuple[Any, ...]]:
     # A row that somebody is writing stays due, and is settled the next time.
     due = f"{_DUE.format(which=which)} LIMIT {SLICE_ROWS} FOR NO KEY UPDATE OF u, m SKIP LOCKED"
-    return Counter(dict(fetch(f"WITH due AS ({due}), {_JUDGED} {_APPLY} {_COUNT}", _params() | params)))
+    return fetch(f"WITH due AS ({due}), {_JUDGED} {_APPLY} {_COUNT}", _params() | params)
+
+
+def _counted(rows: list[tuple[Any, ...]]) -> Counter[str]:
+    return Counter({outcome: count for outcome, count, _ in rows})
 
 
 def _params() -> dict[str, object]:

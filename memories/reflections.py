@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Prefetch, Q, QuerySet
 from django.utils import timezone
 
-from accounts import audit
+from accounts import audit, events
 from accounts.access import Actor, lock_scope
 from accounts.models import Level, Scope
 from accounts.scope_names import EVERYTHING
@@ -73,6 +73,7 @@ def record(scope: Scope, thought: Thought) -> Reflection | None:
         ReflectionSource(team_id=scope.team_id, reflection=reflection, memory=memory, revision=memory.revision)
         for memory in dict.fromkeys(thought.memories)
     )
+    events.scope_changed(scope)
     return reflection
 
 
@@ -155,6 +156,7 @@ def _settle(actor: Actor, ids: Sequence[str], before: Sequence[str], state: str,
         lock_scope(scope)
     count = Reflection.objects.filter(uid__in=uids, state__in=before).update(state=state, settled_at=timezone.now())
     if count:
+        events.scopes_changed(reflection.scope_id for reflection in found.values())
         audit.record(actor, action, reflections=[str(uid) for uid in found], count=count)
     return count
 

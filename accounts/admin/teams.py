@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.html import format_html_join
 
-from accounts import teams
+from accounts import events, teams
 from accounts.admin.base import ReadOnlyTeamAdmin, TeamAdmin, TeamFilter, admin_link, who
 from accounts.admin_site import is_server_admin
 from accounts.models import Agent, Principal, Team
@@ -42,6 +42,7 @@ class Teams(TeamAdmin):
         for team in chosen:
             active = team.principals.filter(is_active=True)
             self.record(request, team, "switch_off", switched_off=[principal.handle for principal in active])
+            events.access_changed(active.values_list("team", flat=True))
             active.update(is_active=False)
         self.message_user(request, "Switched off. Memories stay, and each agent and member can be switched on again.")
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from django.db.models import Exists, OuterRef
 
+from accounts import events
 from accounts.models import Scope
 from brainkeep.erase import lineages, summaries
 from brainkeep.erase.quotes import Wording
@@ -39,6 +40,7 @@ def purge(memories: Sequence[Memory]) -> None:
         return
     ids = [memory.pk for memory in memories]
     retelling = list(Memory.objects.filter(pk__in=summaries.retelling(ids)).select_related("scope"))
+    events.scopes_changed(_scopes_with_traces(ids))
     rewritten_digests = []
     for scope, own in _by_scope(memories).items():
         rewritten_digests += _forget_in_attention(scope, own)

@@ -7,7 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
-from accounts import audit, jobs
+from accounts import audit, events, jobs
 from accounts.access import Actor, lock_scope
 from accounts.models import Job, Level, Scope
 from brainkeep.erase import names, purging, tables
@@ -42,6 +42,7 @@ def step(job: Job, actor: Actor) -> bool:
             raise Forbidden("The manage right on the scope was withdrawn. What was erased until then is gone.")
         memories = purging.hold(lambda: list(_oldest(scope)[: purging.BATCH_MEMORIES]))
         purging.purge(memories)
+        events.scope_changed(scope)
         plan["erased_memories"] += len(memories)
         job.progress = min(plan["erased_memories"] / (plan["found"]["memories"] + 1), 0.99)
         if lock_scope(scope) and (_oldest(scope).exists() or not _erase_the_rest(scope)):

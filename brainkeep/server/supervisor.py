@@ -16,6 +16,7 @@ from brainkeep.server.console import StartupError, say
 from brainkeep.server.postgres.embedded import EmbeddedPostgres
 from brainkeep.server.processes import ProcessRecord, family, wait_until_gone
 from config import environment
+from core import limits
 
 TICK_SECONDS = 0.5
 STARTING_TICK_SECONDS = 0.05
@@ -101,6 +102,7 @@ class Supervisor:
             "web server",
             *("uvicorn", "config.asgi:application", f"--host={address.host}", f"--port={address.port}"),
             *("--lifespan=on", "--no-access-log", "--no-server-header", "--log-level=warning"),
+            f"--ws-max-size={limits.SOCKET_MESSAGE_BYTES}",
             *(f"--timeout-graceful-shutdown={GRACE_SECONDS}", f"--timeout-keep-alive={KEEP_ALIVE_SECONDS}"),
         )
         self._children = [self._web, Child("worker", "django", "qcluster")]

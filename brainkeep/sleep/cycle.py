@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from django.db import IntegrityError, InterfaceError, OperationalError
 from django.utils import timezone
 
+from accounts import events
 from accounts.models import Scope
 from brainkeep.sleep.models import SleepRun
-from brainkeep.sleep.stages import STAGES, Stage
+from brainkeep.sleep.stages import STAGES, Stage, shown
 from core.database import try_lock
 from memories.consolidation import Outcome
 
@@ -40,6 +41,7 @@ def sleep(scope: Scope, trigger: str, deadline: float) -> Slept:
         finished = all(_run_stage(stage, scope, run, outcome, deadline) for stage in STAGES)
         if finished:
             SleepRun.objects.filter(pk=run.pk).update(finished_at=timezone.now())
+            _publish(scope, Outcome(Counter(run.counts), run.notes))
         return Slept(outcome, finished)
 
 
@@ -62,10 +64,17 @@ def _run_stage(stage: Stage, scope: Scope, run: SleepRun, outcome: Outcome, dead
         if done.counts or done.notes:
             outcome.add(done)
             _report(run, done)
+            _publish(scope, done)
         if not done.counts:
             return True
         if time.monotonic() > deadline:
             return False
+
+
+def _publish(scope: Scope, done: Outcome) -> None:
+    """Sleep that only looked is no news for an open page."""
+    if done.notes or any(shown(done.counts).values()):
+        events.scope_changed(scope)
 
 
 def _report(run: SleepRun, done: Outcome) -> None:

@@ -8,7 +8,7 @@ from django.db import transaction
 from accounts import audit
 from accounts.access import Actor
 from accounts.models import Team
-from core import limits
+from core import limits, live
 from core.errors import Forbidden
 from core.text import fold
 from memories.attention.scoring import NEUTRAL_SOURCE
@@ -55,4 +55,5 @@ def set_weight(actor: Actor, source: str, weight: float | None) -> None:
         SourceWeight.objects.filter(team=actor.team, name=name).delete()
     else:
         SourceWeight.objects.update_or_create(team=actor.team, name=name, defaults={"weight": weight})
+    live.publish(live.Event(live.Kind.TEAM, actor.team.pk))
     audit.record(actor, "sourceweight.change", name=name, weight=weight)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.db.models import QuerySet
 
+from accounts import events
 from memories.models import Chunk, EmbeddingModel, Memory, PendingVector
 from memories.vectors.chunks import embed, write_chunks
 from memories.vectors.current import Encoder, current_model, hold_current_model, open_encoder
@@ -50,3 +51,4 @@ def embed_batch(encoder: Encoder, batch: Sequence[Memory]) -> None:
         write_chunks(unchanged, embedded)
         if is_current:
             PendingVector.objects.filter(memory__in=unchanged).delete()
+            events.scopes_changed(memory.scope_id for memory in unchanged)

@@ -8,7 +8,7 @@ from uuid import NAMESPACE_OID, UUID, uuid5
 from django.core.exceptions import ValidationError
 from django.db.models import Model, QuerySet
 
-from accounts import audit, scope_names
+from accounts import audit, events, scope_names
 from accounts.access import Actor, lock_scope
 from accounts.models import Level, Principal, Scope
 from accounts.models.teams import validate_name
@@ -71,6 +71,7 @@ class Destination:
         if not is_own and not self.actor.may(Level.MANAGE, row.scope_id):
             raise Forbidden(f"It would add to a {row._meta.verbose_name} that is not yours.")
         lock_scope(Scope(pk=row.scope_id))
+        events.scopes_changed([row.scope_id])
 
     def stand_in(self, uid: UUID) -> UUID:
         """For an id that another team of this server has. It is the same in every run, so nothing comes twice."""

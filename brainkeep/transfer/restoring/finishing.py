@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db import transaction
 
+from accounts import events
 from accounts.access import Actor, lock_scope
 from accounts.models import Level, Scope
 from core.embedding import ModelUnavailable
@@ -49,6 +50,7 @@ def _rebuild_timelines(scope_ids: list[int], state: dict[str, Any]) -> bool:
         with transaction.atomic():
             lock_scope(Scope(pk=scope_id))
             rebuild([pk for pk, of in slots if of == scope_id])
+            events.scopes_changed([scope_id])
     if slots:
         state["rebuilt_up_to"] = slots[-1][0]
     return bool(slots)

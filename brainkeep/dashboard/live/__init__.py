@@ -1,0 +1,1 @@
+"""The WebSocket at /live, which tells an open page when to fetch itself again."""

@@ -1,0 +1,80 @@
+"""The one LISTEN of a web process, which runs for as long as a socket is open."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from typing import Protocol
+
+import psycopg
+from django.db import connection
+
+from core.live import CHANNEL, Event
+
+logger = logging.getLogger(__name__)
+
+APPLICATION_NAME = "brainkeep live"
+FIRST_WAIT_SECONDS = 0.2
+LONGEST_WAIT_SECONDS = 5.0
+# This connection only reads, so without probes it would never notice that the network has lost it.
+KEEPALIVES = {"keepalives": 1, "keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3}
+
+
+class Hearer(Protocol):
+    def hear(self, event: Event) -> None: ...
+
+    def catch_up(self) -> None:
+        """From now on every event arrives. Earlier ones may have been missed."""
+
+
+class Listener:
+    def __init__(self) -> None:
+        self._hearers: set[Hearer] = set()
+        self._task: asyncio.Task[None] | None = None
+        self._is_listening = False
+
+    def join(self, hearer: Hearer) -> None:
+        self._hearers.add(hearer)
+        if self._task is None:
+            self._task = asyncio.create_task(self._keep_listening())
+        elif self._is_listening:
+            hearer.catch_up()
+
+    def leave(self, hearer: Hearer) -> None:
+        self._hearers.discard(hearer)
+        if self._task and not self._hearers:
+            self._task.cancel()
+            self._task, self._is_listening = None, False
+
+    async def _keep_listening(self) -> None:
+        wait = FIRST_WAIT_SECONDS
+        while True:
+            try:
+                await self._listen()
+            except (psycopg.Error, OSError) as error:
+                if self._is_listening:
+                    logger.warning("Live updates lost the database, and will reconnect: %s", error)
+                    wait = FIRST_WAIT_SECONDS
+            self._is_listening = False
+            await asyncio.sleep(wait)
+            wait = min(2 * wait, LONGEST_WAIT_SECONDS)
+
+    async def _listen(self) -> None:
+        params = KEEPALIVES | connection.get_connection_params()
+        params |= {"application_name": APPLICATION_NAME, "cursor_factory": None, "context": None}
+        database = await psycopg.AsyncConnection.connect(autocommit=True, **params)
+        try:
+            await database.execute(f"LISTEN {CHANNEL}")
+            self._is_listening = True
+            for hearer in self._hearers:
+                hearer.catch_up()
+            async for notice in database.notifies():
+                self._pass_on(notice.payload)
+        finally:
+            await database.close()
+
+    def _pass_on(self, payload: str) -> None:
+        # During an upgrade, another version may share the database.
+        with suppress(ValueError):
+            event = Event.parse(payload)
+            for hearer in self._hearers:
+                hearer.hear(event)

@@ -82,9 +82,11 @@ INSTALLED_APPS = [
     "brainkeep.erase",
     "brainkeep.transfer",
     "brainkeep.dashboard",
+    "brainkeep.demo",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "core.policy.content_security_policy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "core.api.middleware.optional_final_slash",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -107,7 +109,8 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-            ]
+            ],
+            "builtins": ["brainkeep.dashboard.tags"],
         },
     }
 ]

@@ -1,0 +1,92 @@
+"""Living the month through, a day at a time, so that each night's sleep and health see only what had happened."""
+
+import math
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from accounts.keys import authenticate
+from accounts.models import Scope, Team
+from accounts.teams import ensure_team
+from brainkeep.demo import cast, script
+from brainkeep.demo.acts import VERBS, Act, Story
+from brainkeep.demo.backdating import Backdater
+from brainkeep.sleep import cycle
+from brainkeep.sleep.models import SleepRun
+from core.database import lock
+from core.embedding.loading import WAIT_SECONDS
+from facts import indexing as fact_indexing
+from facts.models import Fact
+from health import snapshots
+from memories.models import Unconsolidated
+from memories.vectors import Encoder, backlog, current_encoder
+from procedures import indexing as procedure_indexing
+from procedures.models import Entry
+
+DAYS = 30
+# In days ago. The gaps let a backlog build up, which the health trend then shows.
+SLEPT_ON = {29, 26, 23, 20, 14, 11, 8, 5, 3, 1, 0}
+SLEEP_AT, SNAPSHOT_AT = timedelta(hours=23, minutes=30), timedelta(hours=23, minutes=50)
+MOST_ENTRIES = 1_000
+
+
+def fill(name: str) -> Team:
+    if team := cast.find_demo(name):
+        return team
+    encoder = current_encoder(WAIT_SECONDS)
+    # A failure leaves nothing behind, and a running worker never meets half a month.
+    with transaction.atomic():
+        lock("demo")
+        if team := cast.find_demo(name):
+            return team
+        calendar = script.Calendar(timezone.now())
+        team = ensure_team(name)
+        _live_the_month(team, calendar)
+        _index(team, encoder)
+    team.refresh_from_db()
+    return team
+
+
+def _live_the_month(team: Team, calendar: script.Calendar) -> None:
+    clock, story, lines = Backdater(team), Story(), script.read(calendar)
+    clock.pretend(calendar.midnight(DAYS), since=calendar.now)
+    keys = cast.assemble(team)
+    for days_ago in range(DAYS, -1, -1):
+        actors = {}
+        while lines and lines[0].at < calendar.midnight(days_ago - 1):
+            line = lines.pop(0)
+            # What is older than the month was brought along on its first day.
+            clock.pretend(max(line.at, calendar.midnight(DAYS)))
+            if line.agent not in actors:
+                actors[line.agent] = authenticate(keys[line.agent])
+            VERBS[line.verb](Act(story, actors[line.agent], line.scope, line.at), *line.cells, **line.options)
+        if days_ago in SLEPT_ON:
+            clock.pretend(calendar.moment(days_ago, SLEEP_AT))
+            _sleep(team)
+        clock.apply()
+        _take_snapshots(team, clock, calendar.moment(days_ago, SNAPSHOT_AT))
+    clock.apply()
+
+
+def _sleep(team: Team) -> None:
+    unread = Unconsolidated.objects.filter(team=team).values("scope")
+    for scope in Scope.objects.filter(pk__in=unread).select_related("team").order_by("pk"):
+        cycle.sleep(scope, SleepRun.Trigger.NIGHTLY, math.inf)
+
+
+def _take_snapshots(team: Team, clock: Backdater, moment: datetime) -> None:
+    clock.pretend(moment)
+    for scope in snapshots.active_scopes(moment).filter(team=team).select_related("team"):
+        snapshots.take(scope, moment)
+
+
+def _index(team: Team, encoder: Encoder) -> None:
+    """What the worker would do next."""
+    while batch := backlog.next_batch(backlog.pending().filter(team=team)):
+        backlog.embed_batch(encoder, batch)
+    facts = Fact.objects.filter(team=team)
+    fact_indexing.index_words(facts, MOST_ENTRIES)
+    passages = fact_indexing.lacking_vectors(encoder, facts).values_list("pk", "passage")
+    fact_indexing.index_vectors(encoder, list(passages))
+    procedure_indexing.index_vectors(encoder, Entry.objects.filter(team=team), MOST_ENTRIES)

@@ -4,12 +4,12 @@ from django.utils import timezone
 
 from accounts import jobs
 from accounts.idempotency import RECEIPT_LIFETIME
-from accounts.models import Receipt, SignInLink
+from accounts.models import PasswordTries, Receipt, SignInLink
 from core.schedules import Every
 
 SCHEDULES = [
     Every(1, "accounts.tasks.resume_stalled_jobs", "Resume stalled jobs"),
-    Every(60, "accounts.tasks.drop_expired", "Drop expired receipts and sign-in links"),
+    Every(60, "accounts.tasks.drop_expired", "Drop expired receipts, sign-in links and password tries"),
 ]
 
 
@@ -20,4 +20,5 @@ def resume_stalled_jobs() -> None:
 def drop_expired() -> None:
     now = timezone.now()
     Receipt.objects.filter(created_at__lt=now - RECEIPT_LIFETIME).delete()
+    PasswordTries.objects.filter(expires_at__lt=now).delete()
     SignInLink.objects.filter(expires_at__lt=now).delete()

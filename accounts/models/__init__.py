@@ -3,6 +3,7 @@ from accounts.models.credentials import Key, SignInLink
 from accounts.models.llm import LlmConfig, LlmUsage
 from accounts.models.sharing import Grant, Level, Scope
 from accounts.models.teams import Agent, Member, Principal, Role, Team
+from accounts.models.throttling import PasswordTries
 
 __all__ = [
     "Agent",
@@ -14,6 +15,7 @@ __all__ = [
     "LlmConfig",
     "LlmUsage",
     "Member",
+    "PasswordTries",
     "Principal",
     "Receipt",
     "Role",

@@ -22,3 +22,10 @@ def test_refusals_carry_the_policy_too(db):
     assert forged.status_code == 403
     assert policy_of(forged) == policy_of(Client().get("/sign-in"))
     assert "'unsafe-inline'" not in policy_of(forged)["style-src"]
+
+
+def test_api_docs_need_nothing_inline(db):
+    page = Client().get("/api/docs").text
+    assert "swagger-ui.css" in page
+    assert "<style" not in page
+    assert "<script>" not in page

@@ -9,7 +9,7 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
@@ -37,10 +37,6 @@ class Visitor:
     def may_administer(self) -> bool:
         return self.user.is_superuser or any(member.role == Role.ADMIN for member in self.memberships)
 
-    @property
-    def has_choice_of_team(self) -> bool:
-        return len(self.memberships) > 1 or bool(self.joinable_teams)
-
 
 def signed_in(view: View) -> View:
     """The view receives a Visitor, made afresh each time, so that access ends the moment that it is taken away."""
@@ -64,17 +60,23 @@ def _visitor(request: HttpRequest) -> Visitor:
     user = request.user
     assert isinstance(user, User)
     memberships = list(Member.objects.filter(user=user, is_active=True).select_related("team").order_by("pk"))
-    chosen = [member for member in memberships if member.team_id == request.session.get(CHOSEN_TEAM)]
     joinable = list(Team.objects.exclude(principals__user=user)) if user.is_superuser else []
-    return Visitor(user, memberships, next(iter(chosen or memberships), None), joinable)
+    return Visitor(user, memberships, _chosen(request, memberships), joinable)
 
 
-@require_POST
-@signed_in
-def switch_team(request: HttpRequest, visitor: Visitor, team_id: int) -> HttpResponse:
-    member = get_object_or_404(Member, user=visitor.user, is_active=True, team__pk=team_id)
-    request.session[CHOSEN_TEAM] = member.team_id
-    return redirect("search")
+def _chosen(request: HttpRequest, memberships: list[Member]) -> Member | None:
+    """The address names the team, so that a shared link and a second tab each keep theirs. Else the last one seen."""
+    by_team = {str(member.team_id): member for member in memberships}
+    last = request.session.get(CHOSEN_TEAM)
+    if (named := request.GET.get("team")) is None:
+        return by_team.get(str(last)) or next(iter(memberships), None)
+    if member := by_team.get(named):
+        if member.team_id != last and "HX-Request" not in request.headers:
+            request.session[CHOSEN_TEAM] = member.team_id
+        return member
+    if memberships:
+        raise Http404
+    return None
 
 
 @require_POST
@@ -92,4 +94,4 @@ def join_team(request: HttpRequest, visitor: Visitor, team_id: int) -> HttpRespo
         else:
             messages.success(request, f"You joined {team} as an admin.")
     request.session[CHOSEN_TEAM] = team.pk
-    return redirect("search")
+    return redirect("overview")

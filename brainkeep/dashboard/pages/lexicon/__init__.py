@@ -1,0 +1,5 @@
+from django.urls import path
+
+from brainkeep.dashboard.pages.overview import overview
+
+urlpatterns = [path("lexicon", overview, name="lexicon")]

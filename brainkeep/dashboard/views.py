@@ -1,0 +1,110 @@
+"""The two kinds of view: a page shows, and an action changes. Both receive a Visit, and both may raise a Problem."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from functools import wraps
+from http import HTTPStatus
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh, reswap, trigger_client_event
+
+from accounts.access import Actor
+from brainkeep.dashboard.membership import View, Visitor, signed_in
+from brainkeep.dashboard.visit import Visit
+from core.errors import Problem
+from core.text import shorten
+
+# These travel in a header, which a proxy may hold to 4 kB.
+TOLD_CHARS = 300
+MARKED_FIELDS = 10
+
+
+@dataclass(frozen=True)
+class Undo:
+    """The action that takes another one back."""
+
+    url: str
+    fields: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Done:
+    """What an action answers. The browser says the message, and goes `to` a page or refreshes the one that it is on."""
+
+    message: str
+    to: str = ""
+    undo: Undo | None = None
+
+
+def page(view: Callable[..., HttpResponse]) -> View:
+    return require_safe(_visited(view))
+
+
+def action(view: Callable[..., Done | HttpResponse]) -> View:
+    """One that has more to show than a message, such as a new key, answers with a rendered template instead."""
+
+    @wraps(view)
+    def act(visit: Visit, **path: Any) -> HttpResponse:
+        outcome = view(visit, **path)
+        return _done(visit, outcome) if isinstance(outcome, Done) else outcome
+
+    return require_POST(_visited(act))
+
+
+def _visited(view: Callable[..., HttpResponse]) -> View:
+    @signed_in
+    @wraps(view)
+    def visited(request: HttpRequest, visitor: Visitor, **path: Any) -> HttpResponse:
+        if visitor.member is None:
+            if _by_htmx(request):
+                return HttpResponseClientRefresh()
+            return render(request, "dashboard/no_team.html", {"visitor": visitor})
+        visit = Visit(request, visitor, Actor(visitor.member))
+        with timezone.override(visit.team.zone):
+            try:
+                return view(visit, **path)
+            except Problem as problem:
+                return _refused(visit, problem)
+
+    return visited
+
+
+def _done(visit: Visit, done: Done) -> HttpResponse:
+    request = visit.request
+    if _by_htmx(request) and not done.to:
+        response = HttpResponse(status=HTTPStatus.NO_CONTENT)
+        if done.undo:
+            # An undo may name many records, and so goes in the body.
+            response = reswap(JsonResponse(asdict(done.undo)), "none")
+        return trigger_client_event(response, "done", {"message": shorten(done.message, TOLD_CHARS)})
+    messages.success(request, done.message)
+    if _by_htmx(request):
+        return HttpResponseClientRedirect(done.to)
+    back = request.headers.get("Referer")
+    is_ours = url_has_allowed_host_and_scheme(back, request.get_host())
+    return redirect(done.to or (back if back and is_ours else visit.url("overview")))
+
+
+def _refused(visit: Visit, problem: Problem) -> HttpResponse:
+    if not _by_htmx(visit.request):
+        response = visit.render("problem.html", problem=problem)
+        response.status_code = problem.status
+        return response
+    # A slip in a form is an ordinary answer. With a 4xx status the browser would log it as a fault of the page.
+    is_slip = problem.status in (HTTPStatus.BAD_REQUEST, HTTPStatus.CONFLICT)
+    response = reswap(HttpResponse(status=HTTPStatus.OK if is_slip else problem.status), "none")
+    response["HX-Push-Url"] = "false"
+    fields = [shorten(name, 50) for name in problem.fields][:MARKED_FIELDS]
+    return trigger_client_event(
+        response, "refused", {"message": shorten(problem.message, TOLD_CHARS), "fields": fields}
+    )
+
+
+def _by_htmx(request: HttpRequest) -> bool:
+    return "HX-Request" in request.headers

@@ -1,0 +1,29 @@
+// Keeps the address in step with a form of filters, so that Back, a reload and a shared link show the same.
+import { refresh } from "./refresh.js";
+
+const { team } = document.body.dataset;
+let shownQuery = location.search;
+let lastChanged = null;
+
+if (team && !new URLSearchParams(location.search).has("team")) {
+  const address = new URL(location);
+  address.searchParams.set("team", team);
+  history.replaceState(null, "", address);
+  shownQuery = location.search;
+}
+
+document.addEventListener("htmx:afterRequest", ({ detail: { elt, xhr, successful, requestConfig } }) => {
+  if (!elt.matches("[data-filters]") || !successful || xhr.getResponseHeader("HX-Trigger")) return;
+  const address = new URL(xhr.responseURL);
+  address.search = new URLSearchParams([...address.searchParams].filter(([, value]) => value));
+  if (address.search === location.search) return;
+  // Typing on in one field is one step of the history.
+  const changed = requestConfig.triggeringEvent?.target;
+  const goesOn = changed === lastChanged && changed?.matches("input, textarea");
+  history[goesOn ? "replaceState" : "pushState"](null, "", address);
+  lastChanged = changed;
+  shownQuery = location.search;
+  refresh({ from: xhr.responseText });
+});
+
+addEventListener("popstate", () => location.search === shownQuery || location.reload());

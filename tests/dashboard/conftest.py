@@ -1,0 +1,34 @@
+import pytest
+
+from tests.dashboard.browsing import chromium, open_page, serving
+
+
+@pytest.fixture(scope="session")
+def address(django_db_setup):
+    with serving() as url:
+        yield url
+
+
+@pytest.fixture(scope="module")
+def browser():
+    # Playwright keeps an event loop running on this thread, and Django would take the tests for asynchronous code.
+    with pytest.MonkeyPatch.context() as patch, chromium() as running:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
+        yield running
+
+
+@pytest.fixture
+def browse(transactional_db, browser, address):
+    """`browse(ana, "/memories")` opens a tab. The test fails if any tab's console shows an error."""
+    errors, pages = [], []
+
+    def visit(caller, path="/", **options):
+        pages.append(open_page(browser, address, caller and caller.principal.user, errors, **options))
+        pages[-1].goto(path)
+        return pages[-1]
+
+    visit.errors = errors
+    yield visit
+    for page in pages:
+        page.context.close()
+    assert errors == []

@@ -8,12 +8,13 @@ from typing import Any
 
 from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm
 from django.contrib.auth.models import User
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
 from django.shortcuts import render
 
 from accounts.throttling import TooManyTries, password_try
 
-View = Callable[..., HttpResponse]
+View = Callable[..., Any]
 
 
 class ThrottledSignInForm(AuthenticationForm):
@@ -38,7 +39,7 @@ class ThrottledPasswordChangeForm(PasswordChangeForm):
 
 def throttled(view: View) -> View:
     @wraps(view)
-    def answering(request: HttpRequest, *args: Any, **path: Any) -> HttpResponse:
+    def answering(request: HttpRequest, *args: Any, **path: Any) -> HttpResponseBase:
         try:
             return view(request, *args, **path)
         except TooManyTries as refusal:

@@ -15,6 +15,7 @@ Long-term memory for AI agents.
   serve       Start the database, the web server and the worker
   createkey   Print a new key for an agent
   signin      Print a new one-time sign-in link
+  demo        Fill a separate team with invented sample data
   reembed     Move all memories to another embedding model
   help        List every command, Django's included
 

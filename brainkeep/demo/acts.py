@@ -32,7 +32,7 @@ class Story:
     # By the `key` that the script gave them.
     memories: dict[str, Memory] = field(default_factory=dict)
     procedures: dict[str, Procedure] = field(default_factory=dict)
-    # The session and the customer of the conversation under way in each scope.
+    # The session, speaker and tags of the conversation under way in each scope.
     talks: dict[str | None, tuple[str, str, list[str]]] = field(default_factory=dict)
 
 

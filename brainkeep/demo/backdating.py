@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from django.apps import apps
 from django.db.models import DateTimeField, Model
 from django.utils import timezone
 
 from accounts.models import Key, Team
+from brainkeep.demo.cast import team_models
 from core.database import execute
 from memories.models import Usage
 
@@ -48,6 +48,5 @@ def _tables() -> Iterator[tuple[type[Model], str]]:
     """Each with the condition that picks the team's rows."""
     yield Team, "id = %(team)s"
     yield Key, "principal_id IN (SELECT id FROM accounts_principal WHERE team_id = %(team)s)"
-    for model in apps.get_models():
-        if any(field.attname == "team_id" for field in model._meta.local_fields):
-            yield model, "team_id = %(team)s"
+    for model in team_models():
+        yield model, "team_id = %(team)s"

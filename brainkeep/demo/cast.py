@@ -1,6 +1,8 @@
 """The demo team: its agents, their keys, and who may use which scope."""
 
+from django.apps import apps
 from django.contrib.auth.models import User
+from django.db.models import Model
 
 from accounts import audit
 from accounts.keys import issue_key
@@ -23,6 +25,11 @@ def find_demo(name: str) -> Team | None:
     if team and not AuditEvent.objects.filter(team=team, action=FILLED).exists():
         raise Conflict(f"The team {team.name!r} is not a demo, so it is left alone. Choose another name with --team.")
     return team
+
+
+def team_models() -> list[type[Model]]:
+    """From Django's registry, so that a new table needs no entry here."""
+    return [model for model in apps.get_models() if any(each.attname == "team_id" for each in model._meta.local_fields)]
 
 
 def assemble(team: Team) -> dict[str, str]:

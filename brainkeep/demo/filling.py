@@ -25,8 +25,8 @@ from procedures import indexing as procedure_indexing
 from procedures.models import Entry
 
 DAYS = 30
-# In days ago. The gaps let a backlog build up, which the health trend then shows.
-SLEPT_ON = {29, 26, 23, 20, 14, 11, 8, 5, 3, 1, 0}
+# In days ago. A backlog builds up, which the health trend then shows.
+SLEEPLESS = {22, 21, 20, 19}
 SLEEP_AT, SNAPSHOT_AT = timedelta(hours=23, minutes=30), timedelta(hours=23, minutes=50)
 MOST_ENTRIES = 1_000
 
@@ -52,16 +52,18 @@ def _live_the_month(team: Team, calendar: script.Calendar) -> None:
     clock, story, lines = Backdater(team), Story(), script.read(calendar)
     clock.pretend(calendar.midnight(DAYS), since=calendar.now)
     keys = cast.assemble(team)
+    actors = {agent: authenticate(key) for agent, key in keys.items()}
+    last_lines = {line.agent: line for line in lines}
     for days_ago in range(DAYS, -1, -1):
-        actors = {}
         while lines and lines[0].at < calendar.midnight(days_ago - 1):
             line = lines.pop(0)
             # What is older than the month was brought along on its first day.
             clock.pretend(max(line.at, calendar.midnight(DAYS)))
-            if line.agent not in actors:
-                actors[line.agent] = authenticate(keys[line.agent])
+            if line is last_lines[line.agent]:
+                # This is what notes a key's last use.
+                authenticate(keys[line.agent])
             VERBS[line.verb](Act(story, actors[line.agent], line.scope, line.at), *line.cells, **line.options)
-        if days_ago in SLEPT_ON:
+        if days_ago not in SLEEPLESS:
             clock.pretend(calendar.moment(days_ago, SLEEP_AT))
             _sleep(team)
         clock.apply()

@@ -3,14 +3,14 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from accounts.models import Member, Team
-from brainkeep.demo import DEFAULT_NAME, cast, fill
+from brainkeep.demo import DEFAULT_NAME, cast, fill, removing
 from brainkeep.server import first_run
 from brainkeep.server.address import Address
 from brainkeep.server.instance import Instance
 from brainkeep.server.welcome import sign_in_link
 from config import environment
 from core.embedding import ModelUnavailable
-from core.errors import Conflict, Invalid
+from core.errors import Problem
 
 
 class Command(BaseCommand):
@@ -18,11 +18,16 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--team", default=DEFAULT_NAME, metavar="NAME", help=f"default: {DEFAULT_NAME}")
+        parser.add_argument("--remove", action="store_true", help="erase the demo team, with all that was added to it")
 
-    def handle(self, *args: Any, team: str, **options: Any) -> None:
+    def handle(self, *args: Any, team: str, remove: bool, **options: Any) -> None:
         try:
-            self._fill(team)
-        except (Conflict, Invalid, ModelUnavailable) as error:
+            if remove:
+                removing.remove(team)
+                self.stdout.write(f"The demo team {team!r} is erased.")
+            else:
+                self._fill(team)
+        except (Problem, ModelUnavailable) as error:
             raise CommandError(str(error)) from None
 
     def _fill(self, name: str) -> None:
@@ -48,7 +53,7 @@ class Command(BaseCommand):
         admins = Member.objects.filter(team=team, is_active=True, user__is_active=True, user__is_superuser=True)
         admin = admins.order_by("user").first()
         if admin is None or admin.user is None:
-            self.stdout.write("No server admin is a member of it. `brainkeep createsuperuser` makes one to add.")
+            self.stdout.write("No server admin is a member of it, so there is no sign-in link.")
             return
         self.stdout.write(f"With `brainkeep serve` running, sign in as {admin.name} (the link works once):")
         self.stdout.write(f"  {sign_in_link(admin.user, url)}?team={team.pk}")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic
+from typing import Any, Generic, TypeVar
 
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, QueryDict
@@ -19,6 +19,8 @@ from core.api.fields import Input
 from core.api.paging import Row, paginate
 from core.api.validation import validate
 from core.text import clean
+
+Records = TypeVar("Records", bound=QuerySet[Any, Any])
 
 PAGE_ROWS = 50
 # A form suggests this many scopes. Any other can be typed.
@@ -61,6 +63,10 @@ class Visit:
     @cached_property
     def scope_ids(self) -> list[int]:
         return self.actor.scopes_to_read(self.scopes)
+
+    def among(self, records: Records) -> Records:
+        """Those that lie in the scopes in view."""
+        return records.filter(team=self.team, scope__in=self.scope_ids)
 
     @property
     def one_scope(self) -> str:

@@ -1,6 +1,6 @@
 """What goes into a recall, and what comes out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -64,6 +64,7 @@ class Reading:
     cues: Sequence[str] = ()
     unrelated: bool = False
     expansions: Sequence[Expansion] = ()
+    timings_ms: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ def _answer(actor: Actor, ask: Ask) -> Answer:
             for each in ranked
             if each.id in found
         ]
+        search.watch.lap("results")
         answer = Answer(hits, search.degraded, search.reading)
     else:
         newest = memories.filter(ask.filters.condition()).order_by(*NEWEST_FIRST)

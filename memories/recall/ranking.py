@@ -32,6 +32,25 @@ WEIGHTS = {
     # Its value is a part of the way up to the weakest direct match, so any weight under 1 stays below that.
     "lexicon": 0.9,
 }
+MEANINGS = {
+    "keywords": "It holds the query's words",
+    "meaning": "It is close to the query in meaning",
+    "window": "It and the turns around it hold the query's words",
+    "nearby": "It and the turns around it match",
+    "reply": "It matches, or follows a question that does",
+    "session": "Its session holds a good match",
+    "length": "It is long enough to say something",
+    "statement": "It is no question",
+    "speaker": "The query names who said it",
+    "date": "It is from the time that the query names",
+    "time_word": "The query asks when, and it mentions a time",
+    "exact": "It holds an identifier from the query",
+    "activation": "It is recent, or often used",
+    "in_mind": "It shares words with working memory",
+    "priority": "Its priority",
+    "confidence": "Its confidence",
+    "lexicon": "It holds a word that the lexicon links to the query's",
+}
 # An archived memory must score this share of the best one to be returned. As mere filler it would be restored too.
 ARCHIVED_SHARE = 0.45
 # The score of a perfect match with no name, date or identifier. Those lift the best without making the rest worse.

@@ -5,6 +5,7 @@ from django.utils import timezone
 from accounts.access import Actor
 from core.database import release_connection
 from core.embedding import ModelUnavailable
+from core.stopwatch import Stopwatch
 from memories.archive import fading
 from memories.models import PendingVector
 from memories.recall import dates, gate, keywords, nearest, signals, ties
@@ -28,11 +29,14 @@ class Search:
 
     def __init__(self, actor: Actor, ask: Ask, scope_ids: list[int]) -> None:
         self.ask = ask
+        self.watch = Stopwatch()
         self.now = ask.now or timezone.now()
         self.hybrid = ask.mode == "hybrid"
         self.query = read_query(ask.query, self.now, actor.team.zone)
+        self.watch.lap("query")
         self.degraded: list[str] = []
         self.probe = None if ask.mode == "keywords" else self._embed(scope_ids)
+        self.watch.lap("embedding")
         self.by_words = ask.mode != "vectors" or self.probe is None
         self.corpus = open_corpus(actor.team.pk, scope_ids, ask.filters)
         in_mind = cue_terms(actor, scope_ids, ask.filters.session) if self.hybrid else []
@@ -42,13 +46,16 @@ class Search:
         self.terms = (
             keywords.weigh_terms(self.query.weights, self.frequencies, self.corpus.size) if self.by_words else {}
         )
+        self.watch.lap("statistics")
         self.expander = Expander(self.corpus, self.query.words if self.hybrid else [], self.frequencies, self.now)
+        self.watch.lap("lexicon")
         self.activations: dict[int, ties.Activation] = {}
         self.unrelated = False
 
     @property
     def reading(self) -> Reading:
-        return Reading(list(self.terms), self.query.periods, self.cues, self.unrelated, self.expander.expansions)
+        expansions, laps_ms = self.expander.expansions, self.watch.laps_ms
+        return Reading(list(self.terms), self.query.periods, self.cues, self.unrelated, expansions, laps_ms)
 
     def run(self) -> list[Ranked]:
         count = max(CANDIDATES, self.ask.n)
@@ -56,12 +63,14 @@ class Search:
         literal_matches = keywords.by_characters(self.corpus, self.query.text, count) if has_no_terms else []
         if not (candidates := self._candidates(literal_matches, count)):
             return []
+        self.watch.lap("candidates")
         self.unrelated = not literal_matches and self._is_unrelated(candidates)
         if self.unrelated:
             return []
         # The share is set for the hybrid score. Of BM25 alone, a good match often has less.
         archived_share = ARCHIVED_SHARE if self.hybrid else 0
         ranked = rank(candidates, self._signals(candidates, literal_matches), self.ask.n, archived_share)
+        self.watch.lap("ranking")
         return gate.without_filler(ranked, self.probe) if self.ask.no_filler and self.hybrid else ranked
 
     def _embed(self, scope_ids: list[int]) -> Probe | None:
@@ -80,10 +89,13 @@ class Search:
     def _candidates(self, literal_matches: list[int], count: int) -> list[Candidate]:
         corpus, terms, probe = self.corpus, self.terms, self.probe
         seeds = [*literal_matches, *keywords.by_keywords(corpus, terms, count)]
+        self.watch.lap("keywords")
         if probe:
             seeds += nearest.by_meaning(corpus, probe, count)
+            self.watch.lap("vectors")
         if self.hybrid:
             seeds += dates.by_date(corpus, self.query.periods, terms, probe, max(DATED_CANDIDATES, self.ask.n))
+            self.watch.lap("dates")
             seeds += self.expander.seeds()
         if not seeds:
             return []

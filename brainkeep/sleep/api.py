@@ -6,12 +6,11 @@ from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts import jobs
 from accounts.api import AcceptedSerializer, accepted
 from accounts.rest import Call, each, endpoint, scope_field, scopes_field
 from brainkeep.sleep import stages
 from brainkeep.sleep.models import SleepRun
-from brainkeep.sleep.tasks import SLEEP_JOB
+from brainkeep.sleep.tasks import start_sleep
 from core import limits
 from core.api.fields import Input, Moment, Text
 from core.api.paging import PageQuery, list_of
@@ -60,9 +59,8 @@ class Sleep(APIView):
     @endpoint("sleep", {202: AcceptedSerializer}, body=SleepRequest, writes=True)
     def post(self, call: Call) -> Response:
         """Run one sleep cycle now. The job's result counts what it did."""
-        scope = call.actor.scope_to_write(call.body["scope"]).name if "scope" in call.body else None
-        plan = {"scope": scope, "dry_run": call.body["dry_run"], "after": 0}
-        return accepted(call, call.once(lambda: str(jobs.start(call.actor, SLEEP_JOB, plan).pk)))
+        scope, dry_run = call.body.get("scope"), call.body["dry_run"]
+        return accepted(call, call.once(lambda: str(start_sleep(call.actor, scope, dry_run=dry_run).pk)))
 
 
 class SleepRuns(APIView):

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django_q.tasks import async_task
 
+from accounts import jobs
 from accounts.access import Actor
 from accounts.jobs import SLICE_SECONDS, slice_of
 from accounts.models import Job, Level, Scope
@@ -16,14 +17,14 @@ from core.database import try_lock
 from core.schedules import Every
 from memories.consolidation import Outcome
 
-SCHEDULES = [
-    Every(1, "brainkeep.sleep.tasks.sleep_when_idle", "Sleep: idle scopes with new memories"),
-    Every(24 * 60, "brainkeep.sleep.tasks.sleep_nightly", "Sleep: nightly", first_at_hour=3),
-]
+IDLE_SLEEP = Every(1, "brainkeep.sleep.tasks.sleep_when_idle", "Sleep: idle scopes with new memories")
+NIGHTLY_SLEEP = Every(24 * 60, "brainkeep.sleep.tasks.sleep_nightly", "Sleep: nightly", first_at_hour=3)
+SCHEDULES = [IDLE_SLEEP, NIGHTLY_SLEEP]
 
 SLEEP_JOB = "sleep"
 REPORTS_KEPT = timedelta(days=30)
 BUSY_WAIT_SECONDS = 0.5
+PROGRESS_EVERY = timedelta(seconds=1)
 
 
 def sleep_when_idle(after: int = 0) -> None:
@@ -55,6 +56,13 @@ def _sweep(scopes: QuerySet[Scope], trigger: str, after: int) -> int | None:
     return None
 
 
+def start_sleep(actor: Actor, scope: str | None = None, *, dry_run: bool = False) -> Job:
+    """Over one scope, or all that the actor may write."""
+    actor.require_writer()
+    name = actor.scope_to_write(scope).name if scope is not None else None
+    return jobs.start(actor, SLEEP_JOB, {"scope": name, "dry_run": dry_run, "after": 0})
+
+
 @slice_of(SLEEP_JOB)
 def sleep_on_demand(job: Job, actor: Actor) -> bool:
     plan, deadline = job.plan, time.monotonic() + SLICE_SECONDS
@@ -74,15 +82,23 @@ def sleep_on_demand(job: Job, actor: Actor) -> bool:
             plan["after"], slept_scopes = scope.pk, slept_scopes + 1
         if not slept.finished or time.monotonic() > deadline:
             break
+        if timezone.now() - job.updated_at > PROGRESS_EVERY:
+            _measure(job, scopes, slept_scopes)
+            job.save(update_fields=["progress", "updated_at"])
     job.result = {
         "dry_run": plan["dry_run"],
         "scopes": slept_scopes,
         **stages.shown(total.counts),
         "notes": total.notes,
     }
-    left = scopes.filter(pk__gt=plan["after"]).count()
+    return not _measure(job, scopes, slept_scopes)
+
+
+def _measure(job: Job, scopes: QuerySet[Scope], slept_scopes: int) -> int:
+    """Sets the job's progress, and returns how many scopes are left."""
+    left = scopes.filter(pk__gt=job.plan["after"]).count()
     job.progress = slept_scopes / max(slept_scopes + left, 1)
-    return not left
+    return left
 
 
 def scopes_to_sleep(actor: Actor, name: str | None) -> QuerySet[Scope]:

@@ -5,7 +5,7 @@ from memories.models.fading import FadingRule, Usage
 from memories.models.indexes import Chunk, EmbeddingModel, PendingVector, Posting
 from memories.models.lexicon import Association, AssociationSource, LexiconProgress
 from memories.models.reflections import Lead, Reflection, ReflectionProgress, ReflectionSource
-from memories.models.upkeep import Summary, UpkeepRun
+from memories.models.upkeep import KeptCopy, Summary, UpkeepRun
 from memories.models.working import ClearedTurns, Slot
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "EmbeddingModel",
     "FadingRule",
     "Habit",
+    "KeptCopy",
     "Lead",
     "LexiconProgress",
     "Link",

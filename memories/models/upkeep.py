@@ -55,3 +55,14 @@ class Summary(models.Model):
 
     def __str__(self) -> str:
         return f"Summary {self.memory_id}"
+
+
+class KeptCopy(models.Model):
+    """A memory that repeats another, and that a person chose to keep as it stood at this revision."""
+
+    memory = models.OneToOneField(Memory, models.CASCADE, primary_key=True, related_name="+")
+    team = models.ForeignKey(Team, models.PROTECT, related_name="+", db_index=False)
+    revision = models.PositiveIntegerField()
+
+    def __str__(self) -> str:
+        return f"Kept copy {self.memory_id}"

@@ -12,6 +12,7 @@ from memories.models import Memory, Summary, UpkeepRun
 from memories.upkeep.clusters import find_clusters
 from memories.upkeep.copies import find_copies
 from memories.upkeep.meanings import Meanings, load_meanings
+from memories.upkeep.repeats import kept_copies
 from memories.upkeep.summaries import merged_ids
 
 MIN_CLUSTER = 3
@@ -77,7 +78,8 @@ def plan_curate(
     stale_ids = {memory.pk for memory in stale}
     memories = [memory for memory in _originals(scope) if memory.pk not in stale_ids]
     meanings = load_meanings(scope.pk, [memory.pk for memory in memories])
-    copies = find_copies(memories, meanings)
+    wanted = kept_copies(scope.pk)
+    copies = [(copy, kept) for copy, kept in find_copies(memories, meanings) if copy.pk not in wanted]
     clusters = _clusters(scope, memories, meanings, min_cluster, without={copy.pk for copy, _ in copies})
     return Plan(UpkeepRun.Operation.CURATE, stale, copies, clusters, list(meanings.degraded))
 

@@ -25,6 +25,7 @@ SERVERS_OWN = {
     "accounts.passwordtries",
     *("memories.embeddingmodel", "memories.fadingrule", "memories.sourceweight", "memories.habit"),
     *("memories.discard", "memories.clearedturns", "memories.upkeeprun", "sleep.sleeprun", "health.snapshot"),
+    "memories.keptcopy",
 }
 SERVERS_APPS = {"admin", "auth", "contenttypes", "sessions", "django_q", "transfer"}
 # For each exported table, the columns that are no field of a line: they go out within another field, or are made again.

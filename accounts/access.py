@@ -74,6 +74,10 @@ class Actor:
         if self.is_read_only:
             raise self._forbidden(Level.WRITE, "")
 
+    def require_admin(self) -> None:
+        if not self.is_admin:
+            raise Forbidden("This is for the team's admins. One of them can change your role.")
+
     def scopes_to_read(self, names: Sequence[str] | None = None, *, field: str = "scopes") -> list[int]:
         """The ids behind the names of a read. With none named: all that it holds, but never sub-scopes."""
         if not names:
@@ -118,6 +122,10 @@ class Actor:
         parents = self._parents(Level.READ)
         whole = [scope_names.parent_of(pin) for pin in self.pins if scope_names.is_pattern(pin)]
         return parents.filter(name__in=whole) if self.pins else parents
+
+    def parents_to_manage(self) -> QuerySet[Scope]:
+        parents = self.parents_to_read()
+        return parents.none() if self.is_read_only else parents & self._parents(Level.MANAGE)
 
     def one_scope_name(self, name: str | None) -> str:
         """The full name for a request that works on exactly one scope."""

@@ -9,7 +9,7 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Model
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import reverse
+from django.urls import path, reverse
 
 # The order in which a team is set up. Whatever is not named comes last.
 MENU = ("Team", "Member", "Agent", "Scope", "Grant", "Key", "AuditEvent", "Job")
@@ -74,6 +74,11 @@ class Site(admin.AdminSite):
             if section["app_label"] == "auth":
                 section["name"] = "Server"
         return sections
+
+    def get_urls(self) -> list[Any]:
+        from accounts.admin.matrix import who_can_read_what
+
+        return [path("access/", self.admin_view(who_can_read_what), name="access"), *super().get_urls()]
 
     def autocomplete_view(self, request: HttpRequest) -> Any:
         return Autocomplete.as_view(admin_site=self)(request)

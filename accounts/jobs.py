@@ -11,6 +11,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.module_loading import autodiscover_modules
 from django_q.tasks import async_task
@@ -53,15 +54,17 @@ def start(actor: Actor, kind: str, plan: dict[str, Any], result: Any = None) -> 
     return job
 
 
-def find_job(actor: Actor, job_id: str | uuid.UUID) -> Job:
+def visible_jobs(actor: Actor) -> QuerySet[Job]:
     jobs = Job.objects.filter(team=actor.team)
     if actor.pins:
         # Another key of the same owner may reach scopes that this one must not hear of.
         jobs = jobs.filter(key=actor.key)
-    if not actor.is_admin:
-        jobs = jobs.filter(principal=actor.principal)
+    return jobs if actor.is_admin else jobs.filter(principal=actor.principal)
+
+
+def find_job(actor: Actor, job_id: str | uuid.UUID) -> Job:
     try:
-        return jobs.get(pk=uuid.UUID(str(job_id)))
+        return visible_jobs(actor).get(pk=uuid.UUID(str(job_id)))
     except (ValueError, Job.DoesNotExist):
         raise NotFound("There is no such job.") from None
 

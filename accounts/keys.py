@@ -12,8 +12,9 @@ from django.utils import timezone
 from accounts import audit, events, scope_names
 from accounts.access import Actor
 from accounts.models import Key, Principal
-from core.errors import Unauthenticated
-from core.text import digest
+from core import limits
+from core.errors import Invalid, NotFound, Unauthenticated
+from core.text import digest, shorten
 
 # "bk_" and twelve hex digits: public, and what a key is looked up by.
 PREFIX_CHARS = 15
@@ -51,6 +52,27 @@ def issue_key(
     events.own_changed(principal)
     audit.record_for(principal.team, by, "key.issue", key=key.prefix, owner=principal.handle, read_only=read_only)
     return IssuedKey(key, secret)
+
+
+def checked_pins(principal: Principal, lines: str) -> list[str]:
+    """The full names of the scopes that a person typed, one a line, because a sub-scope's name may hold a comma."""
+    names = [line.strip() for line in lines.splitlines() if line.strip()]
+    if len(names) > limits.NAMED_SCOPES:
+        raise Invalid.field("pins", f"Pin at most {limits.NAMED_SCOPES} scopes.")
+    return list(dict.fromkeys(_checked_pin(principal, name) for name in names))
+
+
+def _checked_pin(principal: Principal, name: str) -> str:
+    if name == scope_names.EVERYTHING:
+        raise Invalid.field("pins", "For a key that reaches every scope of its owner, leave this empty.")
+    shown = shorten(name, 100)
+    try:
+        Actor(principal).scopes_to_read([name])
+    except Invalid as problem:
+        raise Invalid.field("pins", f"'{shown}': {problem.fields['scopes'][0]}") from None
+    except NotFound:
+        raise Invalid.field("pins", f"{principal} holds no scope '{shown}'. Check the name, or grant it.") from None
+    return scope_names.expand(name, principal.handle)
 
 
 @transaction.atomic

@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from accounts import jobs
 from accounts.idempotency import RECEIPT_LIFETIME
-from accounts.models import PasswordTries, Receipt, SignInLink
+from accounts.models import Invitation, PasswordTries, Receipt, SignInLink
 from core.schedules import Every
 
 SCHEDULES = [
@@ -21,4 +21,5 @@ def drop_expired() -> None:
     now = timezone.now()
     Receipt.objects.filter(created_at__lt=now - RECEIPT_LIFETIME).delete()
     PasswordTries.objects.filter(expires_at__lt=now).delete()
+    Invitation.objects.filter(expires_at__lt=now, member=None).delete()
     SignInLink.objects.filter(expires_at__lt=now).delete()

@@ -6,6 +6,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -15,13 +16,11 @@ from django.utils.decorators import method_decorator
 from django.utils.html import format_html, format_html_join
 from django.views.decorators.http import require_POST
 
-from accounts import keys, scope_names
-from accounts.access import Actor
+from accounts import keys
 from accounts.admin.base import TeamAdmin, TeamFilter, who
+from accounts.admin_site import is_server_admin
 from accounts.models import Key, Principal, Team
-from core import limits
-from core.errors import Invalid, NotFound
-from core.text import shorten
+from core.errors import Invalid
 
 
 class NewKeyForm(forms.ModelForm[Key]):
@@ -46,24 +45,11 @@ class NewKeyForm(forms.ModelForm[Key]):
         return expires_at
 
     def clean_pins(self) -> list[str]:
-        names = [line.strip() for line in self.cleaned_data["pins"].splitlines() if line.strip()]
-        if len(names) > limits.NAMED_SCOPES:
-            raise forms.ValidationError(f"Pin at most {limits.NAMED_SCOPES} scopes.")
         principal = self.cleaned_data.get("principal")
-        return list(dict.fromkeys(_checked_pin(principal, name) for name in names)) if principal else []
-
-
-def _checked_pin(principal: Principal, name: str) -> str:
-    if name == scope_names.EVERYTHING:
-        raise forms.ValidationError("For a key that reaches every scope of its owner, leave this empty.")
-    shown = shorten(name, 100)
-    try:
-        Actor(principal).scopes_to_read([name])
-    except Invalid as problem:
-        raise forms.ValidationError(f"'{shown}': {problem.fields['scopes'][0]}") from None
-    except NotFound:
-        raise forms.ValidationError(f"{principal} holds no scope '{shown}'. Check the name, or grant it.") from None
-    return scope_names.expand(name, principal.handle)
+        try:
+            return keys.checked_pins(principal, self.cleaned_data["pins"]) if principal else []
+        except Invalid as problem:
+            raise forms.ValidationError(problem.fields["pins"]) from None
 
 
 class StateFilter(admin.SimpleListFilter):
@@ -128,6 +114,9 @@ class Keys(TeamAdmin):
     def create(self, request: HttpRequest, form: forms.ModelForm[Key]) -> Key:
         given = dict(form.cleaned_data)
         pins = given.pop("pins")
+        # Such a key could set the server's LLM, and so decide where every team's memories go.
+        if (user := given["principal"].user) and user.is_superuser and not is_server_admin(request):
+            raise PermissionDenied("Only a server admin can make a key for a server admin.")
         issued = keys.issue_key(**given, pinned_scopes=pins, by=who(request, given["principal"].team))
         # Django hands `response_add` nothing but the row and the request.
         request.issued_secret = issued.secret  # type: ignore[attr-defined]

@@ -13,7 +13,7 @@ from django.urls import URLPattern, path
 from django.utils.decorators import method_decorator
 from django.views.decorators.http import require_POST
 
-from accounts import signin, teams
+from accounts import invitations, signin, teams
 from accounts.admin.base import TeamFilter, administered_teams, who
 from accounts.admin.teams import PrincipalAdmin
 from accounts.admin_site import is_server_admin
@@ -28,7 +28,9 @@ def may_issue_link(request: HttpRequest, member: Member) -> bool:
         return False
     if is_server_admin(request):
         return True
-    return not user.is_superuser and not user.memberships.exclude(team__in=administered_teams(request)).exists()
+    if user.is_superuser or invitations.brought_own_account(user):
+        return False
+    return not user.memberships.exclude(team__in=administered_teams(request)).exists()
 
 
 class NewMemberForm(forms.ModelForm[Member]):

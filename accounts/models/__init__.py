@@ -1,5 +1,6 @@
 from accounts.models.activity import AuditEvent, Job, Receipt
 from accounts.models.credentials import Key, SignInLink
+from accounts.models.invitations import Invitation
 from accounts.models.llm import LlmConfig, LlmUsage
 from accounts.models.sharing import Grant, Level, Scope
 from accounts.models.teams import Agent, Member, Principal, Role, Team
@@ -9,6 +10,7 @@ __all__ = [
     "Agent",
     "AuditEvent",
     "Grant",
+    "Invitation",
     "Job",
     "Key",
     "Level",

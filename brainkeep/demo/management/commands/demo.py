@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from accounts.models import Member, Team
@@ -35,7 +36,8 @@ class Command(BaseCommand):
         if team := cast.find_demo(name):
             self.stdout.write(f"The demo team {team.name!r} exists already, and was left as it is.")
         else:
-            self._set_up(url)
+            if not User.objects.filter(is_superuser=True).exists():
+                self._set_up(url)
             self.stdout.write("Filling the demo team. Its company, people and figures are all invented.")
             self.stdout.flush()
             team = fill(name)

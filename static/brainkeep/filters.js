@@ -5,8 +5,9 @@ const { team } = document.body.dataset;
 let shownQuery = location.search;
 let lastChanged = null;
 
-if (team && !new URLSearchParams(location.search).has("team")) {
-  const address = new URL(location);
+if (team) {
+  // A page may name an address that will go on showing it, where its own would move on to something else.
+  const address = new URL(document.querySelector("[data-address]")?.dataset.address ?? location, location);
   address.searchParams.set("team", team);
   history.replaceState(null, "", address);
   shownQuery = location.search;

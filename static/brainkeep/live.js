@@ -9,6 +9,7 @@ const AGEING_MS = 60_000;
 const { team, scope } = document.body.dataset;
 const status = document.getElementById("connection");
 let failures = 0;
+let wasLive = false;
 
 function connect() {
   const address = new URL("/live", location.href.replace(/^http/, "ws"));
@@ -16,12 +17,13 @@ function connect() {
   const socket = new WebSocket(address);
   socket.onmessage = () => {
     failures = 0;
+    wasLive = true;
     if (!status.classList.contains("live")) status.textContent = "Live";
     status.classList.add("live");
     refreshSoon();
   };
   socket.onclose = ({ code }) => {
-    if (code === ACCESS_ENDED && status.classList.contains("live")) return location.reload();
+    if (code === ACCESS_ENDED && wasLive) return location.reload();
     status.textContent = "Reconnecting";
     status.classList.remove("live");
     setTimeout(connect, Math.min(500 * 2 ** failures++, LONGEST_WAIT_MS) * (1 + Math.random() / 2));

@@ -1,13 +1,9 @@
-from django.http import HttpResponse
 from django.urls import path
 
-from brainkeep.dashboard.views import page
-from brainkeep.dashboard.visit import Visit
+from brainkeep.dashboard.pages.overview.connecting import make_first_key
+from brainkeep.dashboard.pages.overview.summary import overview
 
-
-@page
-def overview(visit: Visit) -> HttpResponse:
-    return visit.render("page.html")
-
-
-urlpatterns = [path("", overview, name="overview")]
+urlpatterns = [
+    path("", overview, name="overview"),
+    path("first-key", make_first_key, name="overview-key"),
+]

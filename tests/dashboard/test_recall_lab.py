@@ -1,0 +1,58 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.callers import ok
+from tests.dashboard.browsing import MARKUP, Reader
+
+PORT = "The staging database moved to port 6543."
+CACHE = "The staging cache uses port 6379."
+
+
+def test_admin_asks_as_an_agent_and_it_counts_as_no_use(ana, bud, mae):
+    stored = bud.remember(PORT)
+    mae.remember(CACHE)
+    lab = Reader(ana)
+
+    assert CACHE in lab.see("/recall", query="staging port")
+    for call in ("recall", "search", "context"):
+        page = lab.see("/recall", query="staging port", agent="bud", call=call)
+        assert PORT in page and CACHE not in page
+    assert "may not read agent:mae" in lab.see("/recall", query="port", agent="bud", scope="agent:mae")
+    assert bud.memory(stored)["recall_count"] == 0
+
+
+def test_others_cannot_borrow_an_agents_rights(eli, bud):
+    bud.remember(PORT)
+    page = Reader(eli).see("/recall", query="staging port", agent="bud")
+    assert PORT not in page and "admin can ask as an agent" in page
+
+
+def test_bad_options_are_named_and_text_stays_text(ana, bud):
+    bud.remember(f"Staging {MARKUP}")
+    assert "whole number" in Reader(ana).see("/recall", query="staging", n="-3")
+    for call in ("recall", "search", "context"):
+        page = Reader(ana).see("/recall", query=f"staging {MARKUP}", call=call)
+        assert "onerror" in page and MARKUP not in page
+
+
+def test_lab_shows_signals_expansions_and_timings_and_keeps_its_state(browse, ana, bud):
+    bud.remember_all([PORT, "Lunch is at the noodle bar on Fridays."])
+    ok(bud.post("/lexicon", term="preprod", related="staging"))
+    page = browse(ana, "/recall")
+    page.keyboard.press("/")
+    page.keyboard.type("preprod port")
+    first = page.locator("ol.rows > li").first
+
+    expect(page).to_have_url(re.compile(r"query=preprod\+port$"))
+    expect(first).to_contain_text(PORT)
+    expect(first.locator(".signals")).to_contain_text("keywords")
+    expect(page.locator("#results")).to_contain_text("preprod → staging")
+    expect(page.locator(".timings")).to_contain_text("embedding")
+
+    page.get_by_label("Which call").select_option("context")
+    expect(page.locator("#results pre")).to_contain_text(PORT)
+    page.go_back()
+    expect(first).to_contain_text(PORT)
+    expect(page.get_by_label("Which call")).to_have_value("")
+    expect(page.get_by_role("searchbox")).to_have_value("preprod port")

@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import pytest
 
 from tests.dashboard.browsing import chromium, open_page, serving
@@ -5,15 +7,16 @@ from tests.dashboard.browsing import chromium, open_page, serving
 
 @pytest.fixture(scope="session")
 def address(django_db_setup):
-    with serving() as url:
+    # The model is loaded already, and between tests the database is closed to other threads.
+    with patch("brainkeep.server.probes.warm_up"), serving() as url:
         yield url
 
 
 @pytest.fixture(scope="module")
 def browser():
     # Playwright keeps an event loop running on this thread, and Django would take the tests for asynchronous code.
-    with pytest.MonkeyPatch.context() as patch, chromium() as running:
-        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
+    with pytest.MonkeyPatch.context() as environment, chromium() as running:
+        environment.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
         yield running
 
 

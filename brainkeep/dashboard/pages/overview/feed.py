@@ -49,7 +49,8 @@ def _memories(visit: Visit) -> Iterator[Happening]:
         else:
             icon, what = "brain", f"{memory.author.name} remembered"
         url = visit.url("memory", memory.uid)
-        yield Happening(f"memory-{memory.uid}", memory.updated_at, icon, what, memory.content, url, memory.scope.name)
+        text = memory.content.strip().partition("\n")[0] if memory.type == Memory.Type.DECISION else memory.content
+        yield Happening(f"memory-{memory.uid}", memory.updated_at, icon, what, text, url, memory.scope.name)
 
 
 def _facts(visit: Visit) -> Iterator[Happening]:

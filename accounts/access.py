@@ -23,6 +23,8 @@ class Actor:
 
     principal: Principal
     key: Key | None = None
+    # An admin who acts as this agent from the dashboard, where there is no key.
+    stand_in: Principal | None = None
 
     @property
     def team(self) -> Team:
@@ -30,8 +32,8 @@ class Actor:
 
     @property
     def acting_admin(self) -> Principal | None:
-        """The owner of the key, where that is somebody else, acting as this agent."""
-        return self.key.principal if self.key and self.key.principal_id != self.principal.pk else None
+        """Whoever is acting as this agent: the owner of the key where that is somebody else, or the stand-in."""
+        return self.key.principal if self.key and self.key.principal_id != self.principal.pk else self.stand_in
 
     @property
     def is_admin(self) -> bool:

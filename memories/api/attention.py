@@ -158,11 +158,7 @@ class Sources(APIView):
         return self._weights(call)
 
     def _weights(self, call: Call) -> Response:
-        own = sources.own_weights(call.actor.team)
-        weights = sorted((sources.BUILT_IN | own).items())
-        return Response(
-            {"results": [{"source": name, "weight": w, "built_in": name not in own} for name, w in weights]}
-        )
+        return Response({"results": sources.list_weights(call.actor.team)})
 
 
 urlpatterns = [

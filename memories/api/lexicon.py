@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.urls import path
-from django.utils import timezone
 from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -14,7 +13,6 @@ from core.api.fields import Choice, Input, Items, Moment, Text
 from core.api.paging import PageQuery, list_of
 from memories.lexicon import links
 from memories.lexicon.links import Kind
-from memories.lexicon.strength import faded
 
 
 class LexiconLinkSerializer(serializers.Serializer):
@@ -29,9 +27,7 @@ class LexiconLinkSerializer(serializers.Serializer):
     created_at = Moment()
 
     def get_strength(self, link: Any) -> float:
-        if link.kind != Kind.LEARNED:
-            return 1.0
-        return round(faded(link.strength, link.last_used_at, timezone.now()), 3) if link.last_used_at else 0.0
+        return links.strength_now(link)
 
 
 class LexiconQuery(PageQuery):

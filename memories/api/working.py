@@ -1,11 +1,9 @@
 """Working memory: the caller's own, in one scope and session."""
 
 from collections.abc import Sequence
-from datetime import timedelta
 from typing import Any
 
 from django.urls import path
-from django.utils import timezone
 from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -13,13 +11,12 @@ from rest_framework.views import APIView
 from accounts.rest import Call, endpoint, scope_field
 from core import limits
 from core.api.fields import Choice, Input, Label, Moment, Text, Whole
-from core.errors import Invalid
 from memories import working
 from memories.api.episodes import one_memory
 from memories.api.shapes import MemorySerializer, OptionalText, Tags, show
 from memories.models import Memory, Slot
 from memories.working import markdown
-from memories.working.slots import CAPACITY, Added
+from memories.working.slots import CAPACITY, Added, new_item, unexpired
 
 LONGEST_TTL_SECONDS = 10 * 365 * 86_400
 
@@ -127,15 +124,7 @@ class WorkingMemory(APIView):
     @endpoint("add_slot", {201: AddedSlotsSerializer, 200: AddedSlotsSerializer}, body=NewSlot, writes=True)
     def post(self, call: Call) -> Response:
         """Add or renew a slot. When the buffer is full the least valuable goes; if that is the new one, it is a 200."""
-        body, now = call.body, timezone.now()
-        expires_at = body.get("expires_at")
-        if "ttl_seconds" in body:
-            if expires_at:
-                raise Invalid.field("ttl_seconds", "Give this or `expires_at`, not both.")
-            expires_at = now + timedelta(seconds=body["ttl_seconds"])
-        if expires_at and expires_at <= now:
-            raise Invalid.field("expires_at", "This time has passed.")
-        answer = _add_once(call, [working.Item(body["kind"], body["content"], body.get("priority"), expires_at)])
+        answer = _add_once(call, [new_item(call.body)])
         return Response(answer, status=201 if answer["slots"] else 200)
 
 
@@ -150,19 +139,15 @@ class WorkingMemoryDump(APIView):
     @endpoint("dump_working_memory", {200: WorkingDumpSerializer}, query=WorkingPlace)
     def get(self, call: Call) -> Response:
         """The buffer as Markdown."""
-        held = working.contents(call.actor, **call.query)
-        slots = sorted(held.slots, key=lambda slot: (slot.added_at, slot.pk))
-        items = [working.Item(slot.kind, slot.content, slot.priority, slot.expires_at) for slot in slots]
-        turns = [f"{turn.speaker or turn.role or turn.author.name}: {turn.content}" for turn in held.turns]
-        return Response({"markdown": markdown.dump(items, turns)})
+        return Response({"markdown": markdown.of_buffer(working.contents(call.actor, **call.query))})
 
 
 class WorkingMemoryLoad(APIView):
     @endpoint("load_working_memory", {200: LoadedSlotsSerializer}, body=WorkingLoad, writes=True)
     def post(self, call: Call) -> Response:
         """Add a slot for each list item or paragraph of a Markdown text, all or nothing."""
-        items, now = markdown.load(call.body["markdown"], call.actor.team.zone), timezone.now()
-        current = [item for item in items if not item.expires_at or item.expires_at > now]
+        items = markdown.load(call.body["markdown"], call.actor.team.zone)
+        current = unexpired(items)
         return Response({**_add_once(call, current), "expired": len(items) - len(current)})
 
 

@@ -36,6 +36,12 @@ def own_weights(team: Team) -> dict[str, float]:
     return dict(SourceWeight.objects.filter(team=team).values_list("name", "weight"))
 
 
+def list_weights(team: Team) -> list[dict[str, object]]:
+    """The team's own, and the built-in ones that it has left alone."""
+    own = own_weights(team)
+    return [{"source": name, "weight": w, "built_in": name not in own} for name, w in sorted((BUILT_IN | own).items())]
+
+
 def weight_of(source: str, own: Mapping[str, float]) -> float:
     """`mqtt/garage/door` falls back on `mqtt/garage`, then on `mqtt`."""
     name, weights = source_name(source), {**BUILT_IN, **own}

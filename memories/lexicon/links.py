@@ -17,8 +17,8 @@ from accounts.models import Level, Scope
 from core.database import fetch
 from core.errors import Invalid, NotFound
 from memories.lexicon.phrases import ADDED_WORDS, Phrase, key_of, pair_key_of, phrase_of
-from memories.lexicon.strength import LEAST_SUPPORT, LIFETIME
-from memories.models import LIVE_STATES, Association, AssociationSource
+from memories.lexicon.strength import LEAST_SUPPORT, LIFETIME, faded
+from memories.models import LIVE_STATES, Association, AssociationSource, Memory
 
 Kind = Association.Kind
 MOST_CHOSEN = 24
@@ -90,6 +90,19 @@ def find_link(actor: Actor, id: str, *, ended_too: bool = False) -> Association:
         return (_with_support if ended_too else standing)(Association.objects.visible_to(actor)).get(uid=UUID(id))
     except (ValueError, Association.DoesNotExist):
         raise NotFound("There is no such link that you may see. GET /api/v1/lexicon lists yours.") from None
+
+
+def strength_now(link: Any) -> float:
+    """After fading, for a link from `list_links` or `find_link`."""
+    if link.kind != Kind.LEARNED:
+        return 1.0
+    return round(faded(link.strength, link.last_used_at, timezone.now()), 3) if link.last_used_at else 0.0
+
+
+def evidence(link: Association) -> QuerySet[Memory]:
+    """The memories that its `support` counts."""
+    cited = link.sources.filter(memory__revision=F("revision")).values("memory")
+    return Memory.objects.live().for_display().filter(scope=link.scope_id, pk__in=cited)
 
 
 def keys_of(term: Phrase, related: Phrase) -> dict[str, str]:

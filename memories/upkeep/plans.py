@@ -1,5 +1,6 @@
 """What upkeep would do to a scope. Nothing here changes anything, so a dry run and a real one share their plan."""
 
+import hashlib
 from dataclasses import dataclass, field
 from datetime import timedelta
 
@@ -38,6 +39,13 @@ class Plan:
     @property
     def count(self) -> int:
         return len(self.old) + len(self.copies) + len(self.clusters)
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for two plans that do the same to the same memories, with no edit in between."""
+        steps = [[[memory] for memory in self.old], self.copies, self.clusters]
+        named = [sorted([f"{each.uid} {each.updated_at}" for each in group] for group in step) for step in steps]
+        return hashlib.sha256(repr([str(self.operation), named]).encode()).hexdigest()
 
 
 def scope_for(actor: Actor, name: str | None, *, dry_run: bool) -> Scope:

@@ -12,6 +12,7 @@ from core import limits
 from core.errors import Invalid
 from core.text import clean, shorten
 from core.times import format_moment, parse_moment
+from memories.working.reading import Contents
 from memories.working.slots import Item
 
 HEADINGS = {"goal": "Goals", "context": "Context", "task": "Tasks", "note": "Notes"}
@@ -37,6 +38,12 @@ class _Block:
     lines: list[str]
     # How far the item's marker is indented. None for a paragraph.
     indent: int | None
+
+
+def of_buffer(held: Contents) -> str:
+    slots = sorted(held.slots, key=lambda slot: (slot.added_at, slot.pk))
+    items = [Item(slot.kind, slot.content, slot.priority, slot.expires_at) for slot in slots]
+    return dump(items, [f"{turn.speaker or turn.role or turn.author.name}: {turn.content}" for turn in held.turns])
 
 
 def dump(items: Sequence[Item], turns: Sequence[str] = ()) -> str:

@@ -11,6 +11,7 @@ from django.utils import timezone
 from accounts import audit
 from accounts.access import Actor, open_scopes
 from accounts.models import Level
+from core.errors import Invalid
 from memories import store
 from memories.models import ClearedTurns, Memory, Slot
 from memories.working.reading import latest_turns, no_slot, own_slots
@@ -45,6 +46,23 @@ class Promotion:
 
 def default_priority(kind: str) -> int:
     return GOAL_PRIORITY if kind == Slot.Kind.GOAL else 0
+
+
+def new_item(fields: store.Fields) -> Item:
+    """Its end is given as `expires_at`, as `ttl_seconds`, or not at all."""
+    now, expires_at = timezone.now(), fields.get("expires_at")
+    if "ttl_seconds" in fields:
+        if expires_at:
+            raise Invalid.field("ttl_seconds", "Give this or `expires_at`, not both.")
+        expires_at = now + timedelta(seconds=fields["ttl_seconds"])
+    if expires_at and expires_at <= now:
+        raise Invalid.field("expires_at", "This time has passed.")
+    return Item(fields["kind"], fields["content"], fields.get("priority"), expires_at)
+
+
+def unexpired(items: Sequence[Item]) -> list[Item]:
+    now = timezone.now()
+    return [item for item in items if not item.expires_at or item.expires_at > now]
 
 
 @transaction.atomic

@@ -1,5 +1,0 @@
-from django.urls import path
-
-from brainkeep.dashboard.pages.overview import overview
-
-urlpatterns = [path("attention", overview, name="attention")]

@@ -1,0 +1,109 @@
+"""The lexicon's links with their evidence, and hints for some terms."""
+
+from django.db.models import Q
+from django.http import HttpResponse
+from django.urls import path
+
+from brainkeep.dashboard.views import Done, Undo, action, page
+from brainkeep.dashboard.visit import Visit
+from core import limits
+from core.api.fields import Choice, Input, Text
+from core.api.validation import validate
+from memories.api.hints import HintsWanted
+from memories.api.lexicon import LexiconPair, LexiconPin
+from memories.filters import NEWEST_FIRST
+from memories.hints import DEFAULT_HINTS, find_hints
+from memories.lexicon import links
+from memories.lexicon.links import Kind
+
+KINDS = [Kind.LEARNED.value, Kind.PINNED.value, Kind.ADDED.value]
+MEMORIES_CITED = 50
+
+
+class LinkFilters(Input):
+    q = Text(limits.NAME_CHARS, required=False, allow_blank=True)
+    kind = Choice(KINDS, required=False)
+
+
+class TypedHints(Input):
+    terms = Text(limits.QUERY_CHARS, default="", allow_blank=True)
+    context = Text(limits.QUERY_CHARS, default="", allow_blank=True)  # type: ignore[assignment]
+    n = HintsWanted._declared_fields["n"]
+
+
+@page
+def lexicon(visit: Visit) -> HttpResponse:
+    wanted = visit.query(LinkFilters)
+    rows = links.list_links(visit.actor, visit.scopes, None, [wanted["kind"]] if "kind" in wanted else ())
+    if text := wanted.get("q", "").strip():
+        rows = rows.filter(Q(term__icontains=text) | Q(related__icontains=text))
+    listing = visit.page(rows, ["-strength", "-id"])
+    shown = [(link, links.strength_now(link)) for link in listing.rows]
+    return visit.render("lexicon/links.html", listing=listing, shown=shown, wanted=wanted, kinds=KINDS)
+
+
+@page
+def evidence(visit: Visit, id: str) -> HttpResponse:
+    link = links.find_link(visit.actor, id)
+    memories = links.evidence(link).order_by(*NEWEST_FIRST)[:MEMORIES_CITED]
+    return visit.render("lexicon/evidence.html", pair=link, memories=list(memories))
+
+
+@page
+def pair_form(visit: Visit, blocking: bool) -> HttpResponse:
+    return visit.render("lexicon/pair.html", blocking=blocking)
+
+
+@action
+def add(visit: Visit) -> Done:
+    pair = visit.form(LexiconPair)
+    links.add_link(visit.actor, visit.actor.scope_to_write(pair.get("scope")), pair["term"], pair["related"])
+    return Done("Linked.")
+
+
+@action
+def block(visit: Visit) -> Done:
+    pair = visit.form(LexiconPair)
+    links.remove_link(visit.actor, visit.actor.scope_to_write(pair.get("scope")), pair["term"], pair["related"])
+    return Done("These two will not be linked.")
+
+
+@action
+def pin(visit: Visit, id: str) -> Done:
+    pinned = visit.form(LexiconPin)["pinned"]
+    links.pin_link(visit.actor, id, pinned=pinned)
+    return Done("Pinned. It will not fade." if pinned else "Unpinned. It lasts as long as its memories do.")
+
+
+@action
+def remove(visit: Visit, id: str) -> Done:
+    link = links.find_link(visit.actor, id)
+    links.remove_link(visit.actor, link.scope, link.term, link.related)
+    # A learned link would come back as an added one, without its memories, so only an added one has an undo.
+    again = Undo(visit.url("lexicon-add"), {"term": link.term, "related": link.related, "scope": link.scope.name})
+    return Done("Removed.", undo=again if link.kind == Kind.ADDED else None)
+
+
+@page
+def hints(visit: Visit) -> HttpResponse:
+    typed = visit.query(TypedHints)
+    terms = [term.strip() for term in typed["terms"].split(",") if term.strip()]
+    found = None
+    if terms or typed["context"].strip():
+        wanted = validate(HintsWanted, typed | {"terms": terms}, visit.team.zone)
+        found = find_hints(visit.actor, **wanted, scopes=visit.scopes)
+    sizes = sorted({DEFAULT_HINTS, 20, limits.HINTS, typed["n"]})
+    return visit.render("lexicon/hints.html", typed=typed, found=found, sizes=sizes)
+
+
+urlpatterns = [
+    path("lexicon", lexicon, name="lexicon"),
+    path("lexicon/hints", hints, name="lexicon-hints"),
+    path("lexicon/new", pair_form, {"blocking": False}, name="lexicon-add-form"),
+    path("lexicon/add", add, name="lexicon-add"),
+    path("lexicon/new-block", pair_form, {"blocking": True}, name="lexicon-block-form"),
+    path("lexicon/block", block, name="lexicon-block"),
+    path("lexicon/links/<str:id>", evidence, name="lexicon-evidence"),
+    path("lexicon/links/<str:id>/pin", pin, name="lexicon-pin"),
+    path("lexicon/links/<str:id>/remove", remove, name="lexicon-remove"),
+]

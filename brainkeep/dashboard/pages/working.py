@@ -1,0 +1,146 @@
+"""Working memory: a card for each buffer, and one buffer in full. `agent` says whose it is; without it, one's own."""
+
+from typing import Any
+
+from django.db.models import Exists, OuterRef
+from django.http import HttpResponse
+from django.template.defaultfilters import pluralize
+from django.urls import path
+
+from accounts.access import Actor
+from brainkeep.dashboard.views import Done, Undo, action, page
+from brainkeep.dashboard.visit import SUGGESTED_SCOPES, Visit
+from core import limits
+from core.api.fields import Input, Text
+from core.errors import Forbidden, Invalid
+from core.text import clean, shorten
+from memories import working
+from memories.api.working import NewSlot, SlotPromotion, WorkingClearing, WorkingLoad
+from memories.models import Memory, Slot
+from memories.working import markdown, oversight
+from memories.working.slots import CAPACITY, new_item, unexpired
+
+CARDS = 24
+IDLE_AGENTS = 30
+
+
+class Whose(Input):
+    agent = Text(limits.NAME_CHARS, default="")
+
+
+class BufferAddress(Whose):
+    place = Text(limits.NAME_CHARS, default="")
+    session = Text(limits.NAME_CHARS, default="")
+
+
+def _owner(visit: Visit) -> Actor:
+    return oversight.as_owner(visit.actor, visit.form(Whose)["agent"])
+
+
+def _addressed(visit: Visit) -> dict[str, Any]:
+    address = visit.query(BufferAddress)
+    owner = oversight.as_owner(visit.actor, address["agent"])
+    place = address["place"] or visit.one_scope or owner.principal.handle
+    return address | {"place": place, "owner": owner, "capacity": CAPACITY, "kinds": Slot.Kind}
+
+
+@page
+def buffers(visit: Visit) -> HttpResponse:
+    slots = oversight.overseen_slots(visit.actor, visit.scope_ids)
+    listing = visit.page(slots.select_related("owner", "scope").distinct(*oversight.BUFFER), oversight.BUFFER, CARDS)
+    idle = oversight.overseen_agents(visit.actor).filter(~Exists(slots.filter(owner=OuterRef("pk"))))[:IDLE_AGENTS]
+    cards = [
+        (card, "" if card.owner == visit.actor.principal else card.owner.name, card.scope.pk in visit.writable)
+        for card in oversight.buffers_of(slots, listing.rows)
+    ]
+    return visit.render("working/buffers.html", listing=listing, cards=cards, idle=idle, capacity=CAPACITY)
+
+
+@page
+def buffer(visit: Visit, template: str) -> HttpResponse:
+    address = _addressed(visit)
+    held = working.contents(address["owner"], address["place"], address["session"])
+    may_change = visit.may_write and _may_write(address["owner"], held.scope)
+    return visit.render(template, **address, held=held, may_change=may_change, markdown=markdown.of_buffer(held))
+
+
+def _may_write(owner: Actor, scope: str) -> bool:
+    try:
+        return bool(owner.scope_to_write(scope))
+    except Forbidden:
+        return False
+
+
+@page
+def buffer_form(visit: Visit, template: str) -> HttpResponse:
+    agents = oversight.overseen_agents(visit.actor)[:SUGGESTED_SCOPES]
+    return visit.render(template, **_addressed(visit), agents=agents, is_placed="place" in visit.request.GET)
+
+
+@action
+def add(visit: Visit) -> Done:
+    given = visit.form(NewSlot)
+    added = working.add(_owner(visit), [new_item(given)], scope=given.get("scope"), session=given.get("session", ""))
+    if not added.evicted:
+        return Done("Added.")
+    if added.evicted[0] is added.slots[0]:
+        raise Invalid.field("priority", "The buffer is full of slots that matter more. Raise this, or remove one.")
+    return Done(f"Added. The buffer was full, so “{shorten(added.evicted[0].content, 80)}” made room.")
+
+
+@action
+def load(visit: Visit) -> Done:
+    given = visit.form(WorkingLoad)
+    items = markdown.load(given.pop("markdown"), visit.team.zone)
+    current = unexpired(items)
+    added = working.add(_owner(visit), current, **given)
+    kept = len({slot.uid for slot in added.slots} - {slot.uid for slot in added.evicted})
+    lost = {"went for lack of room": len(added.evicted), "had expired": len(items) - len(current)}
+    return Done(f"Loaded {kept} slot{pluralize(kept)}." + "".join(f" {n} {why}." for why, n in lost.items() if n))
+
+
+@action
+def clear(visit: Visit) -> Done:
+    count = working.clear(_owner(visit), **visit.form(WorkingClearing))
+    return Done(f"Cleared {count} slot{pluralize(count)}.")
+
+
+@action
+def remove(visit: Visit, id: str) -> Done:
+    owner = _owner(visit)
+    slot = working.find_slot(owner, id)
+    working.remove(owner, slot)
+    fields = {name: getattr(slot, name) or "" for name in ("session", "kind", "content", "expires_at")}
+    fields |= {"scope": slot.scope.name, "priority": slot.priority, **visit.form(Whose)}
+    return Done("Removed.", undo=Undo(visit.url("working-add"), fields))
+
+
+@page
+def promotion_form(visit: Visit, id: str) -> HttpResponse:
+    address = _addressed(visit)
+    slot = working.find_slot(address["owner"], id)
+    return visit.render("working/promote.html", agent=address["agent"], slot=slot, types=Memory.Type)
+
+
+@action
+def promote(visit: Visit, id: str) -> Done:
+    owner = _owner(visit)
+    tags = [tag.strip() for tag in clean(visit.request.POST.get("tags", "")).split(",") if tag.strip()]
+    fields = visit.form(SlotPromotion, tags=tags)
+    working.commit_promotion(owner, working.prepare_promotion(owner, working.find_slot(owner, id), fields))
+    return Done("Promoted. It is a memory now.")
+
+
+urlpatterns = [
+    path("working", buffers, name="working"),
+    path("working/buffer", buffer, {"template": "working/buffer.html"}, name="working-buffer"),
+    path("working/markdown", buffer, {"template": "working/markdown.html"}, name="working-markdown"),
+    path("working/new", buffer_form, {"template": "working/add.html"}, name="working-add-form"),
+    path("working/paste", buffer_form, {"template": "working/load.html"}, name="working-load-form"),
+    path("working/add", add, name="working-add"),
+    path("working/load", load, name="working-load"),
+    path("working/clear", clear, name="working-clear"),
+    path("working/slots/<str:id>", promotion_form, name="working-promote-form"),
+    path("working/slots/<str:id>/promote", promote, name="working-promote"),
+    path("working/slots/<str:id>/remove", remove, name="working-remove"),
+]

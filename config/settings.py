@@ -98,6 +98,8 @@ MIDDLEWARE = [
 ]
 ROOT_URLCONF = "config.urls"
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.BODY_BYTES
+# The form of a procedure has two fields for each step.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 2 * limits.STEPS + 100
 
 TEMPLATES = [
     {
@@ -111,6 +113,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
             ],
             "builtins": ["brainkeep.dashboard.tags"],
+            "libraries": {"procedure_lines": "brainkeep.dashboard.pages.procedures.lines"},
         },
     }
 ]

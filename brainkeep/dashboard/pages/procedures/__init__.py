@@ -1,5 +1,28 @@
 from django.urls import path
 
-from brainkeep.dashboard.pages.overview import overview
+from accounts.models import Level
+from brainkeep.dashboard.pages.procedures import changes, detail, evolution, listing, proposals
+from brainkeep.dashboard.pages.procedures.changes import form_for
 
-urlpatterns = [path("procedures", overview, name="procedures"), path("procedures/<str:id>", overview, name="procedure")]
+urlpatterns = [
+    path("procedures", listing.procedure_list, name="procedures"),
+    path("procedures/new", changes.new_form, name="procedure-new"),
+    path("procedures/create", changes.create, name="procedure-create"),
+    path("procedures/proposals/<str:uid>/approve", proposals.approve, name="proposal-approve"),
+    path("procedures/proposals/<str:uid>/reject", proposals.reject, name="proposal-reject"),
+    path("procedures/<str:uid>", detail.procedure_page, name="procedure"),
+    path("procedures/<str:uid>/edit", form_for("edit.html"), name="procedure-edit-form"),
+    path("procedures/<str:uid>/save", changes.edit, name="procedure-edit"),
+    path("procedures/<str:uid>/policy", form_for("policy.html", Level.MANAGE), name="procedure-policy-form"),
+    path("procedures/<str:uid>/set-policy", changes.set_policy, name="procedure-policy"),
+    path("procedures/<str:uid>/run", form_for("record.html"), name="procedure-run-form"),
+    path("procedures/<str:uid>/record", changes.record_run, name="procedure-run"),
+    path("procedures/<str:uid>/sharing", form_for("share.html", Level.READ), name="procedure-share-form"),
+    path("procedures/<str:uid>/share", changes.share, name="procedure-share"),
+    path("procedures/<str:uid>/look-ahead", evolution.look_ahead, name="procedure-look-ahead"),
+    path("procedures/<str:uid>/preview", evolution.preview, name="procedure-preview"),
+    path("procedures/<str:uid>/evolve", evolution.evolve, name="procedure-evolve"),
+    path("procedures/<str:uid>/roll-back", changes.roll_back, name="procedure-roll-back"),
+    path("procedures/<str:uid>/retire", changes.retire, name="procedure-retire"),
+    path("procedures/<str:uid>/restore", changes.restore, name="procedure-restore"),
+]

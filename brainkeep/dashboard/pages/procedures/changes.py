@@ -1,0 +1,109 @@
+"""What a member does to a procedure by hand, and the forms for it."""
+
+from typing import Any
+
+from django.http import HttpResponse
+
+from accounts.models import Level
+from brainkeep.dashboard.membership import View
+from brainkeep.dashboard.pages.procedures.lookup import procedure_at
+from brainkeep.dashboard.repeated import posted_list, posted_rows
+from brainkeep.dashboard.views import Done, Undo, action, page
+from brainkeep.dashboard.visit import Visit
+from procedures import editing, runs, sharing
+from procedures.api.history import ProcedureRollback
+from procedures.api.procedures import NewProcedure, ProcedureChanges, ProcedureSharing
+from procedures.api.runs import NewRun
+from procedures.indexing import embed_now
+from procedures.versions import latest
+
+
+def form_for(template: str, level: Level = Level.WRITE) -> View:
+    """The dialog that asks for a change to one procedure."""
+
+    @page
+    def show(visit: Visit, uid: str) -> HttpResponse:
+        procedure = procedure_at(visit, uid)
+        visit.actor.require_writer()
+        visit.actor.require(level, procedure.scope)
+        return visit.render(f"procedures/{template}", procedure=procedure, latest=latest(procedure))
+
+    return show
+
+
+@page
+def new_form(visit: Visit) -> HttpResponse:
+    visit.actor.require_writer()
+    return visit.render("procedures/edit.html")
+
+
+@action
+def create(visit: Visit) -> Done:
+    fields = visit.form(NewProcedure, steps=_posted_steps(visit), tags=posted_list(visit, "tags"))
+    procedure = editing.create(visit.actor, **fields)
+    embed_now(procedure.pk)
+    return Done("Procedure created.", to=visit.url("procedure", procedure.uid))
+
+
+@action
+def edit(visit: Visit, uid: str) -> Done:
+    procedure = procedure_at(visit, uid)
+    tags = posted_list(visit, "tags", latest(procedure).tags)
+    fields = visit.form(ProcedureChanges, steps=_posted_steps(visit), tags=tags)
+    edited = editing.edit(visit.actor, procedure, **_without_scope(fields))
+    embed_now(edited.pk)
+    return Done(f"Saved as version {edited.version}." if edited.version > procedure.version else "Nothing was changed.")
+
+
+@action
+def set_policy(visit: Visit, uid: str) -> Done:
+    policy = visit.form(ProcedureChanges).get("policy")
+    return Done(f"The policy is {editing.edit(visit.actor, procedure_at(visit, uid), policy=policy).policy}.")
+
+
+@action
+def record_run(visit: Visit, uid: str) -> Done:
+    run = runs.record_run(visit.actor, procedure_at(visit, uid), **_without_scope(visit.form(NewRun)))
+    return Done(f"Recorded a {run.outcome} of version {run.version.number}.")
+
+
+@action
+def roll_back(visit: Visit, uid: str) -> Done:
+    procedure, fields = procedure_at(visit, uid), visit.form(ProcedureRollback)
+    rolled = editing.rollback(visit.actor, procedure, fields["version"], fields.get("reason", ""))
+    if rolled.version == procedure.version:
+        return Done(f"It has the steps of version {fields['version']} already.")
+    embed_now(rolled.pk)
+    undo = Undo(visit.url("procedure-roll-back", uid), {"version": rolled.version - 1})
+    return Done(f"Version {rolled.version} has the steps of version {fields['version']}.", undo=undo)
+
+
+@action
+def share(visit: Visit, uid: str) -> Done:
+    fields = visit.form(ProcedureSharing)
+    placed = sharing.share(visit.actor, procedure_at(visit, uid), fields["to"], copy=fields["copy"])
+    embed_now(placed.pk)
+    said = f"{'Copied' if fields['copy'] else 'Moved'} to {placed.scope.name}."
+    return Done(said, to=visit.url("procedure", placed.uid))
+
+
+@action
+def retire(visit: Visit, uid: str) -> Done:
+    editing.set_retired(visit.actor, procedure_at(visit, uid), True)
+    return Done("Retired. Agents no longer find it.", undo=Undo(visit.url("procedure-restore", uid)))
+
+
+@action
+def restore(visit: Visit, uid: str) -> Done:
+    editing.set_retired(visit.actor, procedure_at(visit, uid), False)
+    return Done("Restored.")
+
+
+def _posted_steps(visit: Visit) -> list[dict[str, str]]:
+    rows = posted_rows(visit, "steps", "step_id")
+    return [{"text": row["steps"], "id": row["step_id"]} for row in rows if row["steps"].strip()]
+
+
+def _without_scope(fields: dict[str, Any]) -> dict[str, Any]:
+    """The API needs it to find a slug. Here the address has named the procedure."""
+    return {name: value for name, value in fields.items() if name != "scope"}

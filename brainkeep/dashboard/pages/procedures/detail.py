@@ -1,0 +1,95 @@
+"""One procedure: its steps, its versions and its runs, each on a tab."""
+
+from typing import Any
+
+from django.http import HttpResponse
+
+from brainkeep.dashboard.pages.procedures import failures
+from brainkeep.dashboard.pages.procedures.lines import lines_between
+from brainkeep.dashboard.pages.procedures.listing import Standing, standings
+from brainkeep.dashboard.pages.procedures.lookup import procedure_at
+from brainkeep.dashboard.pages.procedures.proposals import waiting_among
+from brainkeep.dashboard.views import page
+from brainkeep.dashboard.visit import Visit
+from core import limits
+from core.api.fields import Choice, Input, Text
+from procedures.api.inputs import number_field
+from procedures.editing import shadow_warnings
+from procedures.evolution.evolving import drop_reasons
+from procedures.lookup import find_version
+from procedures.models import Proposal, Run
+from procedures.rates import version_rates
+
+# Beside the steps. The tab of versions has them all.
+RECENT_VERSIONS = 8
+SETTLED_PROPOSALS = 10
+
+
+class ProcedureTabQuery(Input):
+    tab = Choice(["steps", "versions", "runs"], default="steps")
+    old = number_field(required=False)
+    new = number_field(required=False)
+    outcome = Choice(Run.Outcome.values, required=False)
+    version = number_field(required=False)
+    step = Text(limits.NAME_CHARS, required=False)
+
+
+@page
+def procedure_page(visit: Visit, uid: str) -> HttpResponse:
+    procedure, asked = procedure_at(visit, uid), visit.query(ProcedureTabQuery)
+    [standing] = standings([procedure])
+    in_use = procedure.retired_at is None
+    tab = {"steps": _steps, "versions": _versions, "runs": _runs}[asked["tab"]]
+    return visit.render(
+        f"procedures/{asked['tab']}.html",
+        procedure=procedure,
+        standing=standing,
+        asked=asked,
+        numbers=range(procedure.version, 0, -1),
+        may_change=in_use and procedure.scope_id in visit.writable,
+        proposal=waiting_among(procedure.proposals.all()).first() if in_use else None,
+        **tab(visit, standing, asked),
+    )
+
+
+def _steps(visit: Visit, standing: Standing, asked: dict[str, Any]) -> dict[str, Any]:
+    procedure, steps = standing.procedure, standing.latest.steps
+    failed = failures.by_step(procedure, steps)
+    return {
+        "steps": [(step, failed.get(step.id)) for step in steps],
+        "elsewhere": failed.get(""),
+        "rates": sorted(version_rates(procedure).items(), reverse=True)[:RECENT_VERSIONS],
+        "warnings": shadow_warnings(visit.actor, procedure),
+    }
+
+
+def _versions(visit: Visit, standing: Standing, asked: dict[str, Any]) -> dict[str, Any]:
+    procedure = standing.procedure
+    new = find_version(procedure, asked.get("new", procedure.version), "new")
+    old = find_version(procedure, asked.get("old", max(new.number - 1, 1)), "old")
+    listing = visit.page(procedure.versions.select_related("author"), ["-id"])
+    rates = version_rates(procedure)
+    wording = [
+        ("Title", old.title, new.title),
+        ("Description", old.description, new.description),
+        ("Tags", ", ".join(old.tags), ", ".join(new.tags)),
+    ]
+    settled = procedure.proposals.exclude(state=Proposal.State.WAITING).select_related("settled_by")
+    return {
+        "old": old,
+        "new": new,
+        "lines": lines_between(old.steps, new.steps, drop_reasons(procedure, old, new)),
+        "reworded": [(name, was, now) for name, was, now in wording if was != now],
+        "listing": listing,
+        "versions": [(version, rates.get(version.number)) for version in listing.rows],
+        "settled": settled.order_by("-id")[:SETTLED_PROPOSALS],
+    }
+
+
+def _runs(visit: Visit, standing: Standing, asked: dict[str, Any]) -> dict[str, Any]:
+    columns = {"outcome": "outcome", "version": "version__number", "step": "step_id"}
+    wanted = {column: asked[name] for name, column in columns.items() if name in asked}
+    runs = standing.procedure.runs.filter(**wanted).select_related("author").prefetch_related("version")
+    listing = visit.page(runs, ["-id"])
+    rows = [(run, run.version.step_data[run.step - 1]["text"] if run.step else "") for run in listing.rows]
+    return {"listing": listing, "runs": rows, "is_narrowed": bool(wanted)}

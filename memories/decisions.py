@@ -1,7 +1,7 @@
 """Decision traces. The readable form loses nothing, so the data is read from it, and no edit can set the two apart."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,6 +32,13 @@ class Decision:
     rationale: str
     tradeoffs: str = ""
     alternatives: Sequence[Alternative] = ()
+
+
+def take_decision(given: Mapping[str, Any]) -> tuple[Decision, dict[str, Any]]:
+    """The decision among a request's fields, and the rest of them."""
+    rest = dict(given)
+    parts = {name: rest.pop(name, "") for name in _LABELS}
+    return Decision(**parts, alternatives=tuple(Alternative(**each) for each in rest.pop("alternatives", ()))), rest
 
 
 def as_fields(decision: Decision, tags: Sequence[str] = ()) -> dict[str, Any]:

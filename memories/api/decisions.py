@@ -14,7 +14,7 @@ from memories.api.decision_shapes import AlternativeSerializer
 from memories.api.episodes import StoredMemorySerializer, store_once
 from memories.api.lifecycle import supersede_once
 from memories.api.shapes import MemoryChanges, OptionalText
-from memories.decisions import Alternative, Decision, as_fields, decision_of
+from memories.decisions import as_fields, decision_of, take_decision
 from memories.lookup import find_memory
 
 
@@ -49,11 +49,7 @@ class Decisions(APIView):
     @endpoint("decide", {201: StoredMemorySerializer, 200: StoredMemorySerializer}, body=NewDecision, writes=True)
     def post(self, call: Call) -> Response:
         """Record what was chosen, why, and what was rejected. It takes the other fields of a memory too."""
-        rest = dict(call.body)
-        decision = Decision(
-            **{name: rest.pop(name, "") for name in ("choice", "context", "rationale", "tradeoffs")},
-            alternatives=[Alternative(**each) for each in rest.pop("alternatives", ())],
-        )
+        decision, rest = take_decision(call.body)
         if old_id := rest.pop("supersedes", None):
             answer = supersede_once(call, old_id, lambda old: rest | as_fields(decision, rest.get("tags", old.tags)))
             return Response({**answer.data, "duplicate": False}, status=201)

@@ -1,0 +1,60 @@
+"""Recording a decision, and revising one."""
+
+from typing import Any
+
+from django.http import HttpResponse
+
+from accounts.models import Level
+from brainkeep.dashboard.pages.decisions.reading import decision_at
+from brainkeep.dashboard.repeated import posted_list, posted_rows
+from brainkeep.dashboard.views import Done, action, page
+from brainkeep.dashboard.visit import Visit
+from memories import store, versions
+from memories.api.decisions import NewDecision
+from memories.decisions import TAG, Decision, as_fields, decision_of, take_decision
+from memories.models import Memory
+
+
+@page
+def new_form(visit: Visit) -> HttpResponse:
+    visit.actor.require_writer()
+    return visit.render("decisions/form.html")
+
+
+@page
+def revision_form(visit: Visit, uid: str) -> HttpResponse:
+    memory = decision_at(visit, uid)
+    visit.actor.require(Level.WRITE, memory.scope)
+    decision = decision_of(memory) or Decision(memory.content, "", "")
+    return visit.render("decisions/form.html", memory=memory, decision=decision, tags=_own_tags(memory))
+
+
+@action
+def record(visit: Visit) -> Done:
+    stored = store.remember(visit.actor, **_posted(visit, []))
+    said = "This decision was recorded already." if stored.duplicate else "Decision recorded."
+    return Done(said, to=visit.url("decision", stored.memory.uid))
+
+
+@action
+def revise(visit: Visit, uid: str) -> Done:
+    old = decision_at(visit, uid)
+    new = versions.supersede(visit.actor, old, **_posted(visit, _own_tags(old)))
+    return Done("Revised. The earlier decision stays in its chain.", to=visit.url("decision", new.uid))
+
+
+def _own_tags(memory: Memory) -> list[str]:
+    return [tag for tag in memory.tags if tag != TAG]
+
+
+def _posted(visit: Visit, tags_before: list[str]) -> dict[str, Any]:
+    """The fields of the memory. With no `refs` among them, a revision cites what the earlier decision did."""
+    given = visit.form(
+        NewDecision,
+        alternatives=posted_rows(visit, "option", "rejected"),
+        tags=posted_list(visit, "tags", tags_before),
+        refs=posted_list(visit, "refs") or None,
+        supersedes=None,
+    )
+    decision, rest = take_decision(given)
+    return rest | as_fields(decision, rest["tags"])

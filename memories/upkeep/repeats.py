@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import F
 
 from accounts import audit
-from accounts.access import Actor, open_scopes
+from accounts.access import Actor
 from accounts.models import Level
 from core.database import fetch
 from core.errors import Conflict
@@ -35,15 +35,15 @@ _CANDIDATES = """
             ORDER BY occurred_at DESC LIMIT %(latest)s
         )
     )
-    SELECT (array_agg(m.id ORDER BY m.id DESC))[:%(of_a_group)s]
-    FROM looked_at JOIN memories_memory m USING (id)
+    SELECT DISTINCT (array_agg(m.id ORDER BY m.id DESC))[:%(of_a_group)s] AS ids
+    FROM looked_at JOIN memories_memory m USING (id),
+        LATERAL (VALUES (m.fingerprint), (md5(m.terms::text))) said (digest)
     WHERE m.state = ANY(%(live)s) AND m.session = '' AND m.role = ''
         AND NOT EXISTS (SELECT FROM memories_summary s WHERE s.memory_id = m.id)
         AND NOT EXISTS (SELECT FROM memories_keptcopy k WHERE (k.memory_id, k.revision) = (m.id, m.revision))
     GROUP BY m.scope_id, m.type, md5(m.metadata::text),
-        CASE WHEN m.type = ANY(%(events)s) THEN (m.occurred_at AT TIME ZONE 'UTC')::date END,
-        md5((m.terms - ARRAY(SELECT lower(tag) FROM unnest(m.tags) tag))::text)
-    HAVING count(*) > 1 ORDER BY max(m.id) DESC LIMIT %(groups)s
+        CASE WHEN m.type = ANY(%(events)s) THEN (m.occurred_at AT TIME ZONE 'UTC')::date END, said.digest
+    HAVING count(*) > 1 ORDER BY ids DESC LIMIT %(groups)s
 """
 
 
@@ -53,7 +53,9 @@ def find_repeats(team_id: int, scope_ids: Collection[int]) -> list[tuple[int, in
     place = {"team": team_id, "scopes": list(scope_ids), "live": list(LIVE_STATES), "events": list(map(str, EVENTS))}
     groups = [ids for (ids,) in fetch(_CANDIDATES, place | bounds)]
     found = Memory.objects.defer("terms").in_bulk([id for ids in groups for id in ids])
-    return [(copy.pk, kept.pk) for ids in groups for copy, kept in _copies([found[id] for id in ids if id in found])]
+    pairs = {copy.pk: kept.pk for ids in groups for copy, kept in _copies([found[id] for id in ids if id in found])}
+    # Two groups can overlap, and no copy is to give way to one that is itself a copy.
+    return [(copy, kept) for copy, kept in pairs.items() if kept not in pairs]
 
 
 def kept_copies(scope_id: int) -> set[int]:
@@ -88,7 +90,6 @@ def forget_copy(actor: Actor, copy: Memory, kept: Memory) -> None:
 
 def _hold(actor: Actor, memory: Memory) -> Memory:
     actor.require(Level.WRITE, memory.scope)
-    open_scopes([memory.scope])
     return editing.lock_memory(memory)
 
 

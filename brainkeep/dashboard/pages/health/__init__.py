@@ -1,5 +1,5 @@
 from django.urls import path
 
-from brainkeep.dashboard.pages.overview import overview
+from brainkeep.dashboard.pages.health import scores
 
-urlpatterns = [path("health", overview, name="health")]
+urlpatterns = [path("health", scores.health, name="health")]

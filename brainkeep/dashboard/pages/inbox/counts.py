@@ -1,12 +1,11 @@
 """How much waits for a person in the chosen scopes."""
 
+from brainkeep.dashboard.pages.procedures.proposals import open_proposals
 from brainkeep.dashboard.remembering import remembered
 from brainkeep.dashboard.visit import Visit
 from facts import conflicts
 from memories import reflections
 from memories.upkeep.repeats import find_repeats
-from procedures.evolution import proposals
-from procedures.models import Proposal
 
 
 def waiting_counts(visit: Visit) -> dict[str, int]:
@@ -14,7 +13,7 @@ def waiting_counts(visit: Visit) -> dict[str, int]:
     return {
         "conflicts": conflicts.open_conflicts(visit.scope_ids).count(),
         "doubtful": conflicts.held_for_review(visit.scope_ids).count(),
-        "proposals": proposals.read_by(visit.actor, visit.scopes).filter(state=Proposal.State.WAITING).count(),
+        "proposals": open_proposals(visit).count(),
         "duplicates": len(duplicate_ids(visit)),
         "reflections": reflections.waiting(visit.actor, visit.scope_ids).count(),
     }

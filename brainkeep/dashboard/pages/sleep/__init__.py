@@ -1,5 +1,9 @@
 from django.urls import path
 
-from brainkeep.dashboard.pages.overview import overview
+from brainkeep.dashboard.pages.sleep import runs
 
-urlpatterns = [path("sleep", overview, name="sleep")]
+urlpatterns = [
+    path("sleep", runs.reports, name="sleep"),
+    path("sleep/start", runs.start, name="sleep-start"),
+    path("sleep/preview", runs.preview, name="sleep-preview"),
+]

@@ -1,0 +1,71 @@
+"""The one click that settles each thing in the inbox."""
+
+from brainkeep.dashboard.views import Done, Undo, action
+from brainkeep.dashboard.visit import Visit
+from core.api.fields import Input, Text
+from facts import retracting, reviewing
+from health.metrics.subject import counted
+from memories import lifecycle, reflections
+from memories.api.reflections import ReflectionIds
+from memories.lookup import find_memory
+from memories.upkeep import repeats
+
+
+class KeptInstead(Input):
+    kept = Text(64)
+
+
+@action
+def accept(visit: Visit, id: str) -> Done:
+    reviewing.accept(visit.actor, id)
+    return Done("Accepted. The facts now say so.")
+
+
+@action
+def reject(visit: Visit, id: str) -> Done:
+    reviewing.reject(visit.actor, id)
+    return Done("Rejected. The facts stay as they were.")
+
+
+@action
+def retract(visit: Visit, id: str) -> Done:
+    retracting.retract(visit.actor, id)
+    return Done("Retracted.")
+
+
+@action
+def forget_copy(visit: Visit, id: str) -> Done:
+    copy, kept = find_memory(visit.actor, id), find_memory(visit.actor, visit.form(KeptInstead)["kept"])
+    repeats.forget_copy(visit.actor, copy, kept)
+    return Done("The copy is forgotten.", undo=Undo(visit.url("inbox-restore-copy", copy.uid)))
+
+
+@action
+def restore_copy(visit: Visit, id: str) -> Done:
+    lifecycle.restore(visit.actor, find_memory(visit.actor, id))
+    return Done("The copy is back.")
+
+
+@action
+def keep_both(visit: Visit, id: str) -> Done:
+    copy = find_memory(visit.actor, id)
+    repeats.keep(visit.actor, copy)
+    return Done("Both stay, and curating will leave them.", undo=Undo(visit.url("inbox-reconsider", copy.uid)))
+
+
+@action
+def reconsider(visit: Visit, id: str) -> Done:
+    repeats.reconsider(visit.actor, find_memory(visit.actor, id))
+    return Done("The pair is back in the inbox.")
+
+
+@action
+def acknowledge(visit: Visit) -> Done:
+    count = reflections.acknowledge(visit.actor, visit.form(ReflectionIds)["ids"])
+    return Done(f"Acknowledged {counted(count, 'reflection')}.")
+
+
+@action
+def dismiss(visit: Visit, id: str) -> Done:
+    reflections.dismiss(visit.actor, [id])
+    return Done("Dismissed. It will not come back.")

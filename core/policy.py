@@ -10,7 +10,12 @@ Handler = Callable[[HttpRequest], HttpResponseBase]
 DIRECTIVES = {
     "default-src": ["'self'"],
     "script-src": ["'self'"],
-    "style-src": ["'self'"],
+    "style-src": [
+        "'self'",
+        # The two style elements that force-graph adds as it loads.
+        "'sha256-jtRRMYY2VbEXuBKbHvqM1/fPT8vazFrEooXdvwUK4y8='",
+        "'sha256-9xjtvxMT1ApHlgn9ohbh2FNfvK5Tqtzy94BjfXBeMSY='",
+    ],
     "img-src": ["'self'", "data:"],
     # 'self' takes in the WebSocket on the page's own host and port.
     "connect-src": ["'self'"],

@@ -73,9 +73,12 @@ class Relation:
 class Edges:
     """The relations that held at one moment, in the scopes of one read."""
 
-    def __init__(self, actor: Actor, scopes: Sequence[str] | None, as_of: datetime | None) -> None:
+    def __init__(
+        self, actor: Actor, scopes: Sequence[str] | None, as_of: datetime | None, known_at: datetime | None = None
+    ) -> None:
         self._place = {"team": actor.team.pk, "scope__in": actor.scopes_to_read(scopes, field="scope")}
-        self._facts = Fact.objects.filter(**self._place).known().holding(as_of or timezone.now())
+        self._facts = Fact.objects.filter(**self._place).known(known_at).holding(as_of or known_at or timezone.now())
+        self._known_at = known_at
         self._ids: dict[NodeKey, list[int]] = {}
         self._spellings: dict[str, str] = {}
 
@@ -103,7 +106,7 @@ class Edges:
     def _called(self, digests: Collection[str]) -> list[Entity]:
         names = Name.objects.filter(digest__in=digests, **self._place)
         entities = Entity.objects.filter(pk__in=list(names.values_list("entity", flat=True)))
-        return list(spoken_of(entities).order_by("pk"))
+        return list(spoken_of(entities, self._known_at).order_by("pk"))
 
     def _read(self, chosen: str, **params: object) -> list[Relation]:
         facts = self._facts.values("pk", "uid", "slot", "scope", "valid_from", "valid_to", "confidence")

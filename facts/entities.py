@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
+from datetime import datetime
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -18,16 +19,21 @@ from facts.models import Entity, Fact, Name
 from facts.naming import name_digest
 
 
-def spoken_of(entities: QuerySet[Entity]) -> QuerySet[Entity]:
+def spoken_of(entities: QuerySet[Entity], known_at: datetime | None = None) -> QuerySet[Entity]:
     """Those with a fact or relation, past or present. One whose sources were all forgotten shows nowhere."""
-    known = Fact.objects.known()
+    known = Fact.objects.known(known_at)
     return entities.filter(
         Exists(known.filter(slot__entity=OuterRef("pk"))) | Exists(known.filter(slot__object=OuterRef("pk")))
     )
 
 
 def list_entities(
-    actor: Actor, scopes: Sequence[str] | None = None, *, name: str | None = None, containing: str | None = None
+    actor: Actor,
+    scopes: Sequence[str] | None = None,
+    *,
+    name: str | None = None,
+    containing: str | None = None,
+    known_at: datetime | None = None,
 ) -> QuerySet[Entity]:
     entities = Entity.objects.read_by(actor, scopes, field="scope")
     names = Name.objects.read_by(actor, scopes, field="scope")
@@ -36,7 +42,7 @@ def list_entities(
     if containing:
         matching = Q(text__icontains=containing.strip()) | Q(digest=name_digest(containing))
         entities = entities.filter(pk__in=names.filter(matching).values("entity"))
-    return spoken_of(entities).select_related("scope")
+    return spoken_of(entities, known_at).select_related("scope")
 
 
 def find_entity(actor: Actor, id: str, *, lapsed_too: bool = False) -> Entity:

@@ -39,11 +39,12 @@ def neighbourhood(
     *,
     depth: int = 1,
     as_of: datetime | None = None,
+    known_at: datetime | None = None,
     scopes: Sequence[str] | None = None,
     most_nodes: int = limits.GRAPH_NODES,
 ) -> Graph:
     """What lies within `depth` hops of an entity, in either direction. With no entity, the most connected part."""
-    edges = Edges(actor, scopes, as_of)
+    edges = Edges(actor, scopes, as_of, known_at)
     drawing = _Drawing(most_nodes)
     if entity is None:
         drawing.add(edges.densest(drawing.wanted), None)
@@ -69,10 +70,11 @@ def path(
     *,
     depth: int = limits.GRAPH_DEPTH,
     as_of: datetime | None = None,
+    known_at: datetime | None = None,
     scopes: Sequence[str] | None = None,
 ) -> Graph:
     """A shortest path of at most `depth` hops, whichever way its edges point. Empty where there is none."""
-    edges = Edges(actor, scopes, as_of)
+    edges = Edges(actor, scopes, as_of, known_at)
     forward, backward = _Side(edges.named(start)), _Side(edges.named(end))
     # Walking from both ends, and always from the narrower one, a hub between them need not be opened at all.
     for _ in range(depth):

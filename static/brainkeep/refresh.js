@@ -32,7 +32,7 @@ function morph(html, byOwnAction) {
           }
           return byOwnAction || !isBeingEdited(old);
         },
-        beforeNodeRemoved: (node) => !(node instanceof Element && node.matches(".refusal")),
+        beforeNodeRemoved: (node) => !(node instanceof Element && node.matches(byOwnAction ? ".refusal" : ".refusal, :has([data-editing])")),
         beforeAttributeUpdated: (name) => name !== "open" && (byOwnAction || name !== "checked"),
       },
     });

@@ -1,0 +1,74 @@
+"""Adding, editing, ending and retracting facts and relations. `kind` is `fact` or `relation`."""
+
+from typing import Any
+
+from django.http import HttpResponse
+
+from brainkeep.dashboard.pages.facts.moments import Moments
+from brainkeep.dashboard.pages.facts.rows import rows_of
+from brainkeep.dashboard.views import Done, Undo, action, page
+from brainkeep.dashboard.visit import Visit
+from core import limits
+from core.api.fields import Input, Text
+from facts import lookup, retracting
+from facts.api.facts import Ending, NewFact, given
+from facts.api.relations import NewRelation
+from facts.entities import find_entity
+from facts.setting import set_fact
+from facts.statements import Statement
+
+
+class EditedValue(Input):
+    value = Text(limits.FACT_VALUE_CHARS)
+
+
+@page
+def form(visit: Visit, kind: str, about: str | None = None) -> HttpResponse:
+    return visit.render("facts/new.html", kind=kind, entity=about and find_entity(visit.actor, about))
+
+
+@action
+def add(visit: Visit, kind: str) -> Done:
+    is_relation = kind == "relation"
+    sent = visit.form(NewRelation if is_relation else NewFact)
+    entity, key, value = map(
+        sent.__getitem__, ("subject", "predicate", "object") if is_relation else ("entity", "key", "value")
+    )
+    details = given(sent, "confidence", "permanent", "valid_from", "valid_to")
+    statement = Statement(
+        entity, key, value, is_relation=is_relation, category=sent.get("category", "").strip(), **details
+    )
+    written = set_fact(visit.actor, statement, sent.get("scope"))
+    scope = written.fact.scope.name
+    return Done(f"That was known in {scope}, and is now confirmed." if written.confirmed else f"Added to {scope}.")
+
+
+@action
+def edit(visit: Visit, id: str) -> Done:
+    """A new value from now on. The one before it stays in the history."""
+    fact, value = lookup.find_fact(visit.actor, id), visit.form(EditedValue)["value"]
+    kept: dict[str, Any] = {"category": fact.category, "permanent": fact.permanent}
+    written = set_fact(visit.actor, Statement(fact.slot.entity.name, fact.slot.key, value, **kept), fact.scope.name)
+    if written.confirmed:
+        return Done("That counts as the same value, which is now confirmed.")
+    return Done(
+        "Saved. The old value stays in the history.", undo=Undo(visit.url("fact-retract", "fact", written.fact.uid))
+    )
+
+
+@page
+def details(visit: Visit, kind: str, id: str) -> HttpResponse:
+    fact = lookup.find_fact(visit.actor, id, is_relation=kind == "relation")
+    return visit.render("facts/details.html", row=rows_of(visit, [fact], Moments(), with_sources=True)[0])
+
+
+@action
+def end(visit: Visit, kind: str, id: str) -> Done:
+    retracting.end(visit.actor, id, visit.form(Ending).get("valid_to"), is_relation=kind == "relation")
+    return Done("Ended. It stays in the history.")
+
+
+@action
+def retract(visit: Visit, kind: str, id: str) -> Done:
+    retracting.retract(visit.actor, id, is_relation=kind == "relation")
+    return Done("Retracted.")

@@ -184,7 +184,7 @@ def test_procedure_is_written_run_evolved_compared_and_rolled_back(browse, ana):
     page.get_by_role("link", name="Versions").click()
     expect(page.locator("#difference")).to_contain_text("added")
     page.get_by_role("button", name="Roll back to version 1").click()
-    page.locator("#confirm").get_by_role("button", name="Roll back").click()
+    dialog.get_by_role("button", name="Roll back").click()
     expect(page.locator("#difference")).to_contain_text("removed")
     page.locator("[name=old]").select_option("1")
     expect(page.locator("#difference")).to_contain_text("From version 1 to 3")

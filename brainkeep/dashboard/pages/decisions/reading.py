@@ -81,7 +81,8 @@ def decision_page(visit: Visit, uid: str) -> HttpResponse:
     memory, depth = decision_at(visit, uid), visit.query(DecisionChainDepth)["depth"]
     walked = chain.walk(visit.actor, memory, depth)
     nodes: dict[int, Node] = {}
-    for step in walked.steps:
+    # Its other versions come first, or a long branch of sources would bury them.
+    for step in sorted(walked.steps, key=lambda step: (step.depth, step.kind == Link.Kind.CITES)):
         node = Node(step.memory, decision_of(step.memory), RELATIONS.get((step.kind, step.direction), ""))
         nodes[step.memory.pk] = node
         if step.via:

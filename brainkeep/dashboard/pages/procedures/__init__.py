@@ -22,6 +22,7 @@ urlpatterns = [
     path("procedures/<str:uid>/look-ahead", evolution.look_ahead, name="procedure-look-ahead"),
     path("procedures/<str:uid>/preview", evolution.preview, name="procedure-preview"),
     path("procedures/<str:uid>/evolve", evolution.evolve, name="procedure-evolve"),
+    path("procedures/<str:uid>/rollback", changes.roll_back_form, name="procedure-roll-back-form"),
     path("procedures/<str:uid>/roll-back", changes.roll_back, name="procedure-roll-back"),
     path("procedures/<str:uid>/retire", changes.retire, name="procedure-retire"),
     path("procedures/<str:uid>/restore", changes.restore, name="procedure-restore"),

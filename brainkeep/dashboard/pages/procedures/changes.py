@@ -6,6 +6,7 @@ from django.http import HttpResponse
 
 from accounts.models import Level
 from brainkeep.dashboard.membership import View
+from brainkeep.dashboard.pages.procedures.lines import lines_between
 from brainkeep.dashboard.pages.procedures.lookup import procedure_at
 from brainkeep.dashboard.repeated import posted_list, posted_rows
 from brainkeep.dashboard.views import Done, Undo, action, page
@@ -15,6 +16,7 @@ from procedures.api.history import ProcedureRollback
 from procedures.api.procedures import NewProcedure, ProcedureChanges, ProcedureSharing
 from procedures.api.runs import NewRun
 from procedures.indexing import embed_now
+from procedures.lookup import find_version
 from procedures.versions import latest
 
 
@@ -65,6 +67,15 @@ def set_policy(visit: Visit, uid: str) -> Done:
 def record_run(visit: Visit, uid: str) -> Done:
     run = runs.record_run(visit.actor, procedure_at(visit, uid), **_without_scope(visit.form(NewRun)))
     return Done(f"Recorded a {run.outcome} of version {run.version.number}.")
+
+
+@page
+def roll_back_form(visit: Visit, uid: str) -> HttpResponse:
+    procedure = procedure_at(visit, uid)
+    visit.actor.require(Level.WRITE, procedure.scope)
+    target = find_version(procedure, visit.query(ProcedureRollback)["version"])
+    lines = lines_between(latest(procedure).steps, target.steps, {})
+    return visit.render("procedures/roll_back.html", procedure=procedure, target=target, lines=lines)
 
 
 @action

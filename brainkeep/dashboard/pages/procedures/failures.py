@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import Any
 
 from django.db.models import Case, Count, F, Max, Q, QuerySet, Value, When, Window
 from django.db.models.functions import RowNumber
@@ -32,7 +33,7 @@ def by_step(procedure: Procedure, steps: list[Step]) -> dict[str, Failures]:
     """By the step's id, over all versions. Those at no step, or at one that has gone, are under the empty id."""
     place = Case(When(step_id__in=[step.id for step in steps], then=F("step_id")), default=Value(""))
 
-    def placed(runs: QuerySet[Run]) -> QuerySet[Run]:
+    def placed(runs: QuerySet[Run]) -> Any:
         return runs.order_by().annotate(place=place)
 
     failed = placed(procedure.runs.filter(outcome=Run.Outcome.FAILURE))

@@ -35,7 +35,7 @@ _PIVOTS = frozenset(
 )
 # These say what part the next word plays: "to savings" is not "from savings".
 _ROLE = regex.compile(r"\b(?:to|from|for|against|by|with|into|through|between|during|about|than|as)\b")
-_FILLERS = frozenset(word.term for word in words("really actually basically currently please fyi located"))
+FILLERS = frozenset(word.term for word in words("really actually basically currently please fyi located"))
 _PLAIN_WORD = regex.compile(r"\p{L}+")
 _FIGURE = regex.compile(r"(?<!\w)[-+.]?\d[\d.,:]*(?<=\d)|\d+|[<>=≠≤≥%?\p{Sc}\p{So}]|!=")
 # A capital that no sentence begins with, or a letter that stands for something, as in "plan A".
@@ -73,7 +73,7 @@ def _text(memory: Memory) -> str:
 
 
 def _said(memory: Memory) -> list[str]:
-    return [word.term for word in words(_text(memory)) if word.term not in _FILLERS]
+    return [word.term for word in words(_text(memory)) if word.term not in FILLERS]
 
 
 def _essence(memory: Memory) -> Hashable:
@@ -95,7 +95,7 @@ def _essence(memory: Memory) -> Hashable:
 
 
 def _next_term(text: str, start: int) -> str:
-    return next((word.term for word in words(text[start : start + 60]) if word.term not in _FILLERS), "")
+    return next((word.term for word in words(text[start : start + 60]) if word.term not in FILLERS), "")
 
 
 def _stands_in(kept: Memory, copy: Memory) -> bool:

@@ -16,7 +16,7 @@ from core.database import fetch
 from core.errors import Conflict
 from memories import editing, lifecycle
 from memories.models import LIVE_STATES, KeptCopy, Memory
-from memories.upkeep.copies import EVENTS, find_copies
+from memories.upkeep.copies import EVENTS, FILLERS, find_copies
 from memories.upkeep.meanings import Meanings
 
 # Identical text is found at any age. The same terms in other spelling are looked for among this many of the latest.
@@ -37,7 +37,7 @@ _CANDIDATES = """
     )
     SELECT DISTINCT (array_agg(m.id ORDER BY m.id DESC))[:%(of_a_group)s] AS ids
     FROM looked_at JOIN memories_memory m USING (id),
-        LATERAL (VALUES (m.fingerprint), (md5(m.terms::text))) said (digest)
+        LATERAL (VALUES (m.fingerprint), (md5((m.terms - %(fillers)s::text[])::text))) said (digest)
     WHERE m.state = ANY(%(live)s) AND m.session = '' AND m.role = ''
         AND NOT EXISTS (SELECT FROM memories_summary s WHERE s.memory_id = m.id)
         AND NOT EXISTS (SELECT FROM memories_keptcopy k WHERE (k.memory_id, k.revision) = (m.id, m.revision))
@@ -51,7 +51,7 @@ def find_repeats(team_id: int, scope_ids: Collection[int]) -> list[tuple[int, in
     """The ids of a copy and of the memory that stands in for it, newest first. It trusts that these may be read."""
     bounds = {"latest": LATEST_MEMORIES, "groups": MOST_GROUPS, "of_a_group": MOST_OF_A_GROUP}
     place = {"team": team_id, "scopes": list(scope_ids), "live": list(LIVE_STATES), "events": list(map(str, EVENTS))}
-    groups = [ids for (ids,) in fetch(_CANDIDATES, place | bounds)]
+    groups = [ids for (ids,) in fetch(_CANDIDATES, place | bounds | {"fillers": list(FILLERS)})]
     found = Memory.objects.defer("terms").in_bulk([id for ids in groups for id in ids])
     pairs = {copy.pk: kept.pk for ids in groups for copy, kept in _copies([found[id] for id in ids if id in found])}
     # Two groups can overlap, and no copy is to give way to one that is itself a copy.

@@ -62,12 +62,12 @@ def mends(visit: Visit, found: Report, links: dict[Record, str]) -> dict[str, Me
         ),
         "importance_calibration": Mend(
             f"Keep importance {HIGH_IMPORTANCE} and above for the exceptional, and lower it on routine notes.",
-            "Review important ones",
+            "See the important",
             visit.url("memories", min_importance=HIGH_IMPORTANCE),
         ),
         "emotional_diversity": Mend(
             "Give each memory the emotion that fits it, or leave it out to have it estimated.",
-            "Review those memories",
+            "See the commonest",
             visit.url("memories", emotion=commonest),
         ),
         "fact_consistency": Mend(

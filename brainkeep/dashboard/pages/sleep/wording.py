@@ -25,6 +25,9 @@ REPORTED = list(_SAID)
 
 def in_words(counts: Mapping[str, Any]) -> str:
     """Empty where it did nothing."""
+    if counts.get("lexicon_read") == counts.get("episodes"):
+        # The usual case, and no news.
+        counts = {**counts, "lexicon_read": 0}
     parts = [said.format(counted(counts[name], *nouns)) for name, (said, *nouns) in _SAID.items() if counts.get(name)]
     if not parts:
         return ""

@@ -12,7 +12,8 @@ DIRECTIVES = {
     "script-src": ["'self'"],
     "style-src": [
         "'self'",
-        # The two style elements that force-graph adds as it loads.
+        # The two style elements that force-graph adds as it loads, first empty and then filled.
+        "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='",
         "'sha256-jtRRMYY2VbEXuBKbHvqM1/fPT8vazFrEooXdvwUK4y8='",
         "'sha256-9xjtvxMT1ApHlgn9ohbh2FNfvK5Tqtzy94BjfXBeMSY='",
     ],

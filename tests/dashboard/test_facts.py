@@ -114,6 +114,8 @@ def test_scopes_that_disagree_are_in_dispute_only_for_who_reads_both(ana, eli, b
     ok(set_city(bud, "Linz"))
     assert Reader(ana).see("/facts").count("in dispute") == 2
     assert "in dispute" not in Reader(eli).see("/facts")
+    assert page_of(bud, "Ines") in Reader(ana).see(page_of(eli, "Ines"))
+    assert page_of(bud, "Ines") not in Reader(eli).see(page_of(eli, "Ines"))
 
 
 def test_aliases_and_merging(eli):
@@ -173,7 +175,7 @@ def test_markup_stays_text_and_queries_do_not_grow_with_rows(eli):
 
 def test_policy_allows_exactly_the_styles_that_the_graph_library_adds():
     script = (settings.BASE_DIR / "static/vendor/force-graph/force-graph.min.js").read_text()
-    sheets = map(json.loads, re.findall(r'"\.(?:force-graph-container|float-tooltip-kap) [^"]*"', script))
+    sheets = ["", *map(json.loads, re.findall(r'"\.(?:force-graph-container|float-tooltip-kap) [^"]*"', script))]
     hashes = [f"'sha256-{base64.b64encode(hashlib.sha256(each.encode()).digest()).decode()}'" for each in sheets]
     assert DIRECTIVES["style-src"] == ["'self'", *hashes]
 

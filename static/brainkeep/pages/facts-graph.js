@@ -103,9 +103,10 @@ class EntityGraph extends HTMLElement {
   }
 
   fit() {
-    this.#mustFit = false;
     const box = this.drawing.getGraphBbox();
-    if (!box || !this.clientWidth || [...box.x, ...box.y].some(Number.isNaN)) return;
+    // Nodes have no place until the layout has run.
+    if (!box || !this.clientWidth || !Number.isFinite(box.x[0])) return;
+    this.#mustFit = false;
     const [[left, right], [top, bottom]] = [box.x, box.y];
     const across = (this.clientWidth - 2 * MARGIN_PX.x) / (right - left);
     const down = (this.clientHeight - 2 * MARGIN_PX.y) / (bottom - top);
@@ -114,7 +115,7 @@ class EntityGraph extends HTMLElement {
 
   #resize() {
     this.drawing.width(this.clientWidth).height(this.clientHeight);
-    this.fit();
+    if (!this.#mustFit) this.fit();
   }
 
   // Nodes that were there keep their places, and the layout is disturbed only when its shape changes.

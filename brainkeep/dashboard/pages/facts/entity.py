@@ -6,6 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from accounts.models import Level
+from accounts.scope_names import EVERYTHING
 from brainkeep.dashboard.pages.facts.moments import Moments, url_at
 from brainkeep.dashboard.pages.facts.rows import rows_of
 from brainkeep.dashboard.pages.facts.tables import TableQuery, aliases_of
@@ -19,6 +20,7 @@ from facts.models import Entity, Fact
 
 VALUES_ON_A_PAGE = 100
 MERGE_CHOICES = 8
+NAMESAKES = 8
 
 
 @page
@@ -33,10 +35,12 @@ def entity(visit: Visit, id: str) -> HttpResponse:
         # Its last fact was retracted or forgotten, perhaps from this very page.
         return redirect(url_at(visit, "fact-entities"))
     rows = rows_of(visit, listing.rows, moments, with_sources=True)
+    namesakes = entities.list_entities(visit.actor, [EVERYTHING], name=found.name, known_at=moments.known_at)
     return visit.render(
         "facts/entity.html",
         entity=found,
         aliases=aliases_of(found),
+        namesakes=namesakes.exclude(pk=found.pk).order_by("scope__name")[:NAMESAKES],
         moments=moments,
         listing=listing,
         timeline=lay_out(rows, moments.shown, found.pk),

@@ -1,6 +1,7 @@
 """What upkeep would do to a scope. Nothing here changes anything, so a dry run and a real one share their plan."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 
@@ -43,7 +44,7 @@ class Plan:
     @property
     def fingerprint(self) -> str:
         """The same for two plans that do the same to the same memories, with no edit in between."""
-        steps = [[[memory] for memory in self.old], self.copies, self.clusters]
+        steps: list[Sequence[Sequence[Memory]]] = [[[memory] for memory in self.old], self.copies, self.clusters]
         named = [sorted([f"{each.uid} {each.updated_at}" for each in group] for group in step) for step in steps]
         return hashlib.sha256(repr([str(self.operation), named]).encode()).hexdigest()
 

@@ -15,7 +15,7 @@ def test_discards_are_shown_with_reasons_as_text_and_can_be_searched(ana, bud):
     discard(bud, f"DEBUG {MARKUP}")
     discard(bud)
     shown = Reader(ana).see("/attention")
-    assert "Debug line." in shown and "&lt;img" in shown and MARKUP not in shown
+    assert "Debug line." in shown and "first of its kind" not in shown and "&lt;img" in shown and MARKUP not in shown
     assert NOISE not in Reader(ana).see("/attention", q="onerror")
     assert NOISE in Reader(ana).see("/attention", outcome="discarded")
     assert "Nothing set aside matches" in Reader(ana).see("/attention", outcome="summarized")

@@ -34,6 +34,10 @@ class Reason:
     memory: str
     effect: str
 
+    @property
+    def counts_against(self) -> bool:
+        return self.effect.startswith(("-", "x"))
+
 
 class DiscardFilters(Input):
     q = Text(limits.NAME_CHARS, required=False, allow_blank=True)

@@ -34,7 +34,7 @@ def score_trends(visit: Visit, days: int, glance: Glance) -> dict[str, dict[str,
     means = {name: Avg(Cast(KT(f"scores__{name}"), FloatField())) for name in METRICS}
     by_day = snapshots.history(visit.actor, visit.scopes, days).values("day").annotate(mean=Avg("overall"), **means)
     newest = Snapshot.objects.aggregate(newest=Max("pk"))["newest"]
-    rows = remembered(visit, lambda: list(by_day.order_by("day")), "trends", days, newest)
+    rows: list[Any] = remembered(visit, lambda: list(by_day.order_by("day")), "trends", days, newest)
     lines = {each.name: Series(each.label, [row[each.name] for row in rows], tone=each.tone) for each in glance.metrics}
     lines["overall"] = Series("Overall", [row["mean"] for row in rows], "area")
     return {

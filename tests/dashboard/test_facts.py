@@ -203,6 +203,10 @@ def test_editing_in_place_survives_what_others_change(browse, eli):
     page.get_by_role("link", name="Ines").click()
     expect(page.locator("li.holds")).to_contain_text("Graz")
     assert faults(page) == []
+    page.locator("li.holds").get_by_role("button", name="Details").click()
+    page.get_by_role("button", name="Retract").click()
+    page.locator("#confirm").get_by_role("button", name="Retract").click()
+    expect(page.locator("li.holds")).to_have_count(0)
 
 
 def test_graph_expands_by_click_and_by_keyboard(browse, eli):
@@ -233,6 +237,10 @@ def test_graph_expands_by_click_and_by_keyboard(browse, eli):
     page.reload()
     expect(listed).to_have_count(4)
     page.go_back()
+    expect(listed).to_have_count(3)
+    page.get_by_label("As of").fill("2001-01-01T00:00")
+    expect(listed).to_have_count(1)
+    page.get_by_label("As of").fill("")
     expect(listed).to_have_count(3)
     page.get_by_role("link", name="Open its page").click()
     expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)

@@ -3,6 +3,7 @@ import { colour } from "../colours.js";
 import { refresh } from "../refresh.js";
 
 const RADIUS_PX = 7;
+const ARROW_PX = 8;
 const LABEL_CHARS = 28;
 const CLOSEST_FIT = 1.6;
 // Room for the labels of the outermost nodes.
@@ -71,8 +72,8 @@ class EntityGraph extends HTMLElement {
       })
       .nodeRelSize(RADIUS_PX + 1)
       .linkCurvature("bend")
-      .linkDirectionalArrowLength(7)
-      .linkDirectionalArrowRelPos(1)
+      .linkDirectionalArrowLength(() => ARROW_PX / this.drawing.zoom())
+      .linkDirectionalArrowRelPos(0.85)
       .warmupTicks(200)
       .cooldownTicks(1)
       .onRenderFramePost((canvas, scale) => this.#drawLabels(canvas, scale))

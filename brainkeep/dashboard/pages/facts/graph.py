@@ -114,7 +114,5 @@ def _node(visit: Visit, key: str, drawing: Drawing, expanded: dict[str, str]) ->
 
 
 def _with_expanded(visit: Visit, names: list[str]) -> str:
-    query = visit.request.GET.copy()
-    query["team"] = str(visit.team.pk)
-    query.setlist("open", names)
-    return f"{visit.request.path}?{query.urlencode()}"
+    kept = {name: visit.request.GET.get(name) for name in ("entity", "to", "depth")}
+    return url_at(visit, "fact-graph", open=names or None, **kept)

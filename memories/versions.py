@@ -48,7 +48,7 @@ def commit_supersede(actor: Actor, planned: Succession) -> Memory:
     open_scopes([planned.old.scope, new.drafts[0].memory.scope])
     old = lock_memory(planned.old)
     _require_live(actor, old)
-    if _inheritance(old) != _inheritance(planned.old):
+    if inheritance(old) != inheritance(planned.old):
         # It was edited while the model ran. The worker makes the vectors anew.
         new = _draft(actor, old, planned.changes)
     [draft] = new.drafts
@@ -64,10 +64,10 @@ def commit_supersede(actor: Actor, planned: Succession) -> Memory:
 
 
 def _draft(actor: Actor, old: Memory, changes: store.Fields) -> store.Prepared:
-    return store.prepare(actor, [{**_inheritance(old), "scope": old.scope.name, **changes}], embed=False)
+    return store.prepare(actor, [{**inheritance(old), "scope": old.scope.name, **changes}], embed=False)
 
 
-def _inheritance(old: Memory) -> dict[str, Any]:
+def inheritance(old: Memory) -> dict[str, Any]:
     # What was estimated from the old words says nothing about the new ones.
     return {name: getattr(old, name) for name in INHERITED if name not in old.emotion_estimated}
 

@@ -1,5 +1,6 @@
 """Counting memories by type, priority, age and state."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -11,8 +12,8 @@ AGES_DAYS = {"under_1d": 1, "1d_to_7d": 7, "7d_to_30d": 30, "30d_to_90d": 90, "9
 OLDEST = "over_365d"
 
 
-def histogram(memories: QuerySet[Memory], now: datetime) -> dict[str, Any]:
-    """`by_state` counts them all; the total and the rest count those that can be recalled."""
+def histogram(memories: QuerySet[Memory], now: datetime, states: Sequence[str] = LIVE_STATES) -> dict[str, Any]:
+    """`by_state` counts them all; the total and the rest count those in `states`, by default the recallable."""
     ages = [When(occurred_at__gt=now - timedelta(days=days), then=Value(name)) for name, days in AGES_DAYS.items()]
     by_type = dict.fromkeys(Memory.Type.values, 0)
     by_priority = dict.fromkeys(["-1", "0", "1", "2"], 0)
@@ -21,7 +22,7 @@ def histogram(memories: QuerySet[Memory], now: datetime) -> dict[str, Any]:
     groups = memories.annotate(age=Case(*ages, default=Value(OLDEST))).values("type", "priority", "age", "state")
     for group in groups.annotate(count=Count("pk")).order_by():
         by_state[group["state"]] += group["count"]
-        if group["state"] in LIVE_STATES:
+        if group["state"] in states:
             by_type[group["type"]] += group["count"]
             by_priority[str(group["priority"])] += group["count"]
             by_age[group["age"]] += group["count"]

@@ -1,0 +1,127 @@
+"""What can be done to one memory or to a selection. Each action takes `ids`, and changes all of them or none."""
+
+from collections.abc import Sequence
+
+from django.http import HttpResponse
+from rest_framework import serializers
+
+from accounts.access import Actor
+from brainkeep.dashboard.views import Done, Undo, action, page
+from brainkeep.dashboard.visit import PAGE_ROWS, Visit
+from brainkeep.erase.memory import erase_memory
+from core import limits
+from core.api.fields import Choice, Input, Items, Text
+from core.errors import Invalid
+from memories import bulk, lifecycle
+from memories.lookup import find_memories
+from memories.models import Memory
+
+
+class Selection(Input):
+    ids = Items(serializers.UUIDField(), PAGE_ROWS, default=list)
+    # Whether it was asked for on the memory's own page.
+    leave = serializers.BooleanField(default=False)
+
+
+class Sharing(Input):
+    scope = Text(limits.NAME_CHARS)
+    how = Choice(["copy", "move"])
+
+
+@action
+def strengthen(visit: Visit) -> Done:
+    memories = _selected(visit)
+    bulk.change_all(visit.actor, memories, lifecycle.strengthen)
+    if not (raised := [memory for memory in memories if memory.priority < lifecycle.HIGHEST_PRIORITY]):
+        return Done("Already kept for ever, which is the highest priority.")
+    return Done(f"Strengthened {_counted(raised)}.", undo=_undo(visit, "memories-weaken", raised))
+
+
+@action
+def weaken(visit: Visit) -> Done:
+    memories = _selected(visit)
+    bulk.change_all(visit.actor, memories, lifecycle.weaken)
+    if not (lowered := [memory for memory in memories if memory.priority > lifecycle.LOWEST_PRIORITY]):
+        return Done("Already at the lowest priority.")
+    return Done(f"Weakened {_counted(lowered)}.", undo=_undo(visit, "memories-strengthen", lowered))
+
+
+@action
+def forget(visit: Visit) -> Done:
+    memories = _selected(visit)
+    bulk.change_all(visit.actor, memories, lifecycle.forget)
+    # Restoring a superseded one would put it in force, which it was not.
+    were_live = [memory for memory in memories if memory.is_live]
+    return Done(f"Forgot {_counted(memories)}.", undo=_undo(visit, "memories-restore", were_live))
+
+
+@action
+def restore(visit: Visit) -> Done:
+    memories = _selected(visit)
+    bulk.change_all(visit.actor, memories, lifecycle.restore)
+    return Done(f"Restored {_counted(memories)}.")
+
+
+@page
+def share_form(visit: Visit) -> HttpResponse:
+    visit.actor.require_writer()
+    memories = _selected(visit)
+    taken = {memory.scope.name for memory in memories}
+    return visit.render(
+        "memories/share.html",
+        memories=memories,
+        counted=_counted(memories),
+        may_move=all(memory.scope_id in visit.writable for memory in memories),
+        suggested=visit.actor.principal.handle if taken == {"shared"} else "shared",
+    )
+
+
+@action
+def share(visit: Visit) -> Done:
+    form, selected = visit.form(Sharing), _selected(visit)
+    destination = visit.actor.scope_to_write(form["scope"])
+    if not (memories := [memory for memory in selected if memory.scope_id != destination.pk]):
+        raise Invalid.field("scope", f"Already in {destination.name}. Choose another scope.")
+    if form["how"] == "copy":
+        new = [each.memory for each in bulk.copy_all(visit.actor, memories, destination) if not each.duplicate]
+        repeats = f" {len(memories) - len(new)} already there." if len(new) < len(memories) else ""
+        return Done(f"Copied {_counted(new)} to {destination.name}.{repeats}")
+    bulk.move_all(visit.actor, memories, destination)
+    origin, *others = {memory.scope.name for memory in memories}
+    back = None if others else _undo(visit, "memories-share", memories, scope=origin, how="move")
+    return Done(f"Moved {_counted(memories)} to {destination.name}.", undo=back)
+
+
+@page
+def erase_form(visit: Visit) -> HttpResponse:
+    visit.actor.require_writer()
+    memories, leave = _selected(visit), visit.query(Selection)["leave"]
+    return visit.render("memories/erase.html", memories=memories, counted=_counted(memories), leave=leave)
+
+
+@action
+def erase(visit: Visit) -> Done:
+    memories = _selected(visit)
+    bulk.change_all(visit.actor, memories, _erase_if_left)
+    return Done(f"Erased {_counted(memories)}.", to=visit.url("memories") if visit.form(Selection)["leave"] else "")
+
+
+def _erase_if_left(actor: Actor, memory: Memory) -> None:
+    # It may have rested on another of the selection, and gone with it.
+    if Memory.objects.filter(pk=memory.pk).exists():
+        erase_memory(actor, memory)
+
+
+def _selected(visit: Visit) -> list[Memory]:
+    ids = (visit.form if visit.request.method == "POST" else visit.query)(Selection)["ids"]
+    if not ids:
+        raise Invalid("Select at least one memory first.")
+    return find_memories(visit.actor, list(dict.fromkeys(ids)))
+
+
+def _undo(visit: Visit, route: str, memories: Sequence[Memory], **fields: str) -> Undo | None:
+    return Undo(visit.url(route), {"ids": [str(memory.uid) for memory in memories], **fields}) if memories else None
+
+
+def _counted(memories: Sequence[Memory]) -> str:
+    return "1 memory" if len(memories) == 1 else f"{len(memories)} memories"

@@ -1,0 +1,131 @@
+"""Adding, editing and superseding, which share one form."""
+
+import csv
+import hashlib
+import io
+import json
+from typing import Any
+
+from django.http import HttpResponse
+from django.utils import timezone
+
+from accounts.models import Level
+from brainkeep.dashboard.pages.memories.breakdown import PRIORITIES
+from brainkeep.dashboard.views import Done, action, page
+from brainkeep.dashboard.visit import Visit
+from core.api.parsing import storable
+from core.errors import Invalid
+from core.text import clean
+from memories import editing, store, versions
+from memories.api.shapes import MemoryChanges, NewMemory
+from memories.lookup import find_memory
+from memories.models import Link, Memory
+
+PLAIN_FIELDS = ("content", "external_id", *(name for name in versions.INHERITED if name not in ("tags", "metadata")))
+MANY_LINES = ("content", "metadata")
+
+
+@page
+def add_form(visit: Visit) -> HttpResponse:
+    visit.actor.require_writer()
+    return _form(visit, "add", _as_typed(Memory(type=Memory.Type.WORLD)) | {"occurred_at": ""})
+
+
+@page
+def edit_form(visit: Visit, id: str) -> HttpResponse:
+    memory = find_memory(visit.actor, id, Level.WRITE)
+    return _form(visit, "edit", _as_typed(memory) | _refs(visit, memory), memory)
+
+
+@page
+def supersede_form(visit: Visit, id: str) -> HttpResponse:
+    memory = find_memory(visit.actor, id, Level.WRITE)
+    not_inherited = dict.fromkeys(["occurred_at", "external_id", *memory.emotion_estimated], "")
+    return _form(visit, "supersede", _as_typed(memory) | _refs(visit, memory) | not_inherited, memory)
+
+
+@action
+def add(visit: Visit) -> Done:
+    stored = store.remember(visit.actor, **_posted(visit, NewMemory))
+    if stored.duplicate:
+        return Done("This was there already, so nothing was added.", to=visit.url("memory", stored.memory.uid))
+    return Done(f"Stored in {stored.memory.scope.name}.")
+
+
+@action
+def edit(visit: Visit, id: str) -> Done:
+    memory = find_memory(visit.actor, id, Level.WRITE)
+    changes = _touched(visit, _posted(visit, MemoryChanges))
+    editing.edit(visit.actor, memory, **changes)
+    return Done("Saved." if changes else "Nothing was changed.")
+
+
+@action
+def supersede(visit: Visit, id: str) -> Done:
+    memory = find_memory(visit.actor, id, Level.WRITE)
+    if not (changes := _touched(visit, _posted(visit, MemoryChanges))):
+        raise Invalid.field("content", "This says the same as before. Write what is true now.")
+    new = versions.supersede(visit.actor, memory, **{"content": memory.content} | changes)
+    return Done("Superseded. This is the new version.", to=visit.url("memory", new.uid))
+
+
+def _form(visit: Visit, purpose: str, typed: dict[str, str], memory: Memory | None = None) -> HttpResponse:
+    return visit.render(
+        "memories/form.html",
+        purpose=purpose,
+        memory=memory,
+        typed=typed,
+        opened_with=" ".join(_mark(name, text) for name, text in typed.items()),
+        types=Memory.Type.values,
+        roles=Memory.Role.values,
+        priorities=PRIORITIES,
+    )
+
+
+def _as_typed(memory: Memory) -> dict[str, str]:
+    tags = io.StringIO()
+    for tag in memory.tags:
+        csv.writer(tags, lineterminator=", ").writerow([tag])
+    return {name: "" if (value := getattr(memory, name)) is None else str(value) for name in PLAIN_FIELDS} | {
+        "tags": tags.getvalue().removesuffix(", "),
+        "occurred_at": timezone.localtime(memory.occurred_at).replace(tzinfo=None).isoformat(timespec="minutes"),
+        "metadata": json.dumps(memory.metadata, indent=2, ensure_ascii=False) if memory.metadata else "",
+    }
+
+
+def _refs(visit: Visit, memory: Memory) -> dict[str, str]:
+    cited = memory.links.filter(kind=Link.Kind.CITES, target__scope__in=visit.actor.scopes()).order_by("pk")
+    return {"refs": " ".join(str(uid) for uid in cited.values_list("target__uid", flat=True))}
+
+
+def _posted(visit: Visit, shape: type[MemoryChanges]) -> dict[str, Any]:
+    readers = {"tags": _read_tags, "refs": lambda text: text.replace(",", " ").split(), "metadata": _read_metadata}
+    sent = visit.request.POST
+    return visit.form(shape, **{name: read(clean(sent[name])) for name, read in readers.items() if name in sent})
+
+
+def _read_tags(text: str) -> list[str]:
+    try:
+        return [tag.strip() for row in csv.reader([text], skipinitialspace=True) for tag in row if tag.strip()]
+    except csv.Error:
+        raise Invalid.field("tags", "Put short tags on one line, with commas between them.") from None
+
+
+def _read_metadata(text: str) -> Any:
+    try:
+        return storable(json.loads(text.strip() or "{}"))
+    except (ValueError, RecursionError):
+        raise Invalid.field("metadata", 'Write a JSON object, such as {"ticket": 42}.') from None
+
+
+def _touched(visit: Visit, fields: dict[str, Any]) -> dict[str, Any]:
+    """Only what was changed in the form. The rest would undo an agent's edit meanwhile, or make an estimate a given."""
+    sent = visit.request.POST
+    marks = sent.get("opened_with", "").split()
+    return {name: value for name, value in fields.items() if _mark(name, clean(sent.get(name, ""))) not in marks}
+
+
+def _mark(name: str, text: str) -> str:
+    # A browser rewrites line ends in a box, and drops them from a field of one line.
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\n", "\n" if name in MANY_LINES else "")
+    return hashlib.blake2b(f"{name}={text}".encode(), digest_size=8).hexdigest()

@@ -129,10 +129,7 @@ def _save(memory: Memory, changed: set[str]) -> None:
     memory.revision += bool(changed & REVISING)
     columns = [*changed, "updated_at", "revision"]
     if changed & {*indexing.ANALYSED_FROM, "scope"}:
-        indexing.remove_postings([memory.pk])
-        indexing.analyse(memory)
-        memory.save(update_fields=[*columns, *indexing.ANALYSED_INTO])
-        indexing.add_postings([memory.pk])
+        indexing.save_reindexed(memory, columns)
     else:
         memory.save(update_fields=columns)
 

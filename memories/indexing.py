@@ -1,29 +1,56 @@
-"""Keeping the keyword index in step with the memories."""
+"""What recall knows of a memory without reading it, and the keyword index, kept in step with the memories."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+from zoneinfo import ZoneInfo
+
+import regex
 
 from core.database import execute
-from core.periods import mentions_time
+from core.periods import Period, find_periods, mentions_time
 from core.terms import count_terms
 from core.text import digest
 from memories.models import Memory
 
 # The fields that `analyse` reads, and those that it sets.
-ANALYSED_FROM = frozenset({"content", "title", "tags", "speaker", "type"})
-ANALYSED_INTO = ("fingerprint", "terms", "length", "is_question", "mentions_time")
+ANALYSED_FROM = frozenset({"content", "title", "tags", "speaker", "type", "occurred_at"})
+ANALYSED_INTO = (
+    *("fingerprint", "terms", "length"),
+    *("is_question", "is_specific", "mentions_time", "about_from", "about_until"),
+)
 
 # A long text is no single remark, and looking for dates in all of it would be slow.
 REMARK_CHARS = 2_000
-_ENDS_IN_QUESTION = re.compile(r"[?？؟][^\w]{0,8}\Z")
+# "Before 2020" and "since May" say little about when.
+LONGEST_PERIOD = timedelta(days=370)
+_ENDS_IN_QUESTION = regex.compile(r"[?？؟][^\w]{0,8}\Z")
+# A capital inside a sentence. After its first word or a comma, that is mostly somebody being addressed: "Thanks Ana".
+_NAME_OR_NUMBER = regex.compile(r"""(?<=\b\p{Ll}{1,30} ["'“‘]?)\p{Lu}\p{L}|\d""")
 
 
-def analyse(memory: Memory) -> None:
+def analyse(memory: Memory, zone: ZoneInfo) -> None:
     terms = count_terms("\n".join([memory.speaker, memory.title, memory.content, *memory.tags]))
     memory.terms, memory.length = dict(terms), terms.total()
     memory.fingerprint = digest(memory.type, memory.speaker, memory.content)[:32]
+    remark = memory.content[:REMARK_CHARS]
     memory.is_question = bool(_ENDS_IN_QUESTION.search(memory.content[-20:].rstrip()))
-    memory.mentions_time = mentions_time(memory.content[:REMARK_CHARS])
+    memory.is_specific = bool(_NAME_OR_NUMBER.search(remark))
+    memory.mentions_time = mentions_time(remark)
+    about = _narrowest(find_periods(remark, memory.occurred_at, zone)) if memory.mentions_time else None
+    memory.about_from, memory.about_until = (about.start, about.end) if about else (None, None)
+
+
+def _narrowest(periods: Iterable[Period]) -> Period | None:
+    bounded = (each for each in periods if each.end - each.start < LONGEST_PERIOD)
+    return min(bounded, key=lambda each: each.end - each.start, default=None)
+
+
+def save_reindexed(memory: Memory, columns: Iterable[str]) -> None:
+    """Save these columns of a memory whose words, time or scope have changed. Its vectors are the caller's concern."""
+    remove_postings([memory.pk])
+    analyse(memory, memory.team.zone)
+    memory.save(update_fields=[*columns, *ANALYSED_INTO])
+    add_postings([memory.pk])
 
 
 def add_postings(memory_ids: Sequence[int]) -> None:

@@ -63,7 +63,7 @@ def prepare(actor: Actor, items: Sequence[Fields], *, list_name: str = "", embed
             scope = scopes[name] = scopes.get(name) or actor.scope_to_write(name)
             cited_ids = references.resolve(fields.pop("refs", ()))
         memory = Memory(team=actor.team, scope=scope, author=actor.principal, created_at=now, updated_at=now, **fields)
-        indexing.analyse(memory)
+        indexing.analyse(memory, actor.team.zone)
         emotion.fill(memory)
         drafts.append(Draft(memory, cited_ids, place))
     if not embed:

@@ -3,16 +3,13 @@
 from collections.abc import Collection, Sequence
 
 from django.db.models import F
-from django.utils import timezone
 
 from brainkeep.erase import lineages
 from brainkeep.erase.quotes import Wording, sentences
 from core.terms import count_terms
-from memories import changes, indexing
+from memories import changes, rewriting
 from memories.models import Memory, Posting, Summary
 from memories.upkeep.summaries import RETIRED_TEXT, rebuild_summaries
-from memories.vectors import Embedded, save_vectors
-from memories.vectors.chunks import drop_vectors
 
 
 def retelling(member_ids: Collection[int]) -> set[int]:
@@ -57,12 +54,5 @@ def rewrite_without(erased: Sequence[Memory], retelling_ids: Collection[int]) ->
 def _revise(memory: Memory, fields: dict[str, object]) -> None:
     # Even with the same words it gets a new revision, so that sleep derives again what was dropped with the erased.
     Summary.objects.filter(pk=memory.pk, written_revision=memory.revision).update(written_revision=memory.revision + 1)
-    indexing.remove_postings([memory.pk])
-    for name, value in {**fields, "revision": memory.revision + 1, "updated_at": timezone.now()}.items():
-        setattr(memory, name, value)
-    indexing.analyse(memory)
-    memory.save()
-    indexing.add_postings([memory.pk])
-    drop_vectors(memory)
-    save_vectors([memory], Embedded())
+    rewriting.rewrite(memory, fields)
     changes.announce([memory.pk])

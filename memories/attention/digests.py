@@ -9,11 +9,9 @@ from accounts import audit
 from accounts.access import Actor
 from accounts.models import Scope
 from core.text import shorten
-from memories import indexing, store
+from memories import rewriting, store
 from memories.attention.kinds import template
 from memories.models import Memory
-from memories.vectors import Embedded, save_vectors
-from memories.vectors.chunks import drop_vectors
 
 TAG = "attention-digest"
 ENTRIES = 40
@@ -56,11 +54,4 @@ def add(actor: Actor, scope: Scope, text: str, count: int, now: datetime) -> Mem
 
 def rewrite(digest: Memory, lines: list[str], now: datetime) -> None:
     """A digest may change many times a second, so its vectors are left to the worker's next round."""
-    indexing.remove_postings([digest.pk])
-    digest.content, digest.updated_at = "\n".join(lines), now
-    digest.revision += 1
-    indexing.analyse(digest)
-    digest.save(update_fields=["content", "updated_at", "revision", *indexing.ANALYSED_INTO])
-    indexing.add_postings([digest.pk])
-    drop_vectors(digest)
-    save_vectors([digest], Embedded(), queue=False)
+    rewriting.rewrite(digest, {"content": "\n".join(lines), "updated_at": now}, queue_vectors=False)

@@ -154,7 +154,7 @@ def _take_in(actor: Actor, arrival: Arrival, draft: store.Draft, habits: Habits,
             draft.memory.content = shorten(content, SHORT_FORM_CHARS)
             draft.memory.tags = list(dict.fromkeys([*draft.memory.tags, SHORT_FORM_TAG]))
             draft.memory.external_id = ""
-            indexing.analyse(draft.memory)
+            indexing.analyse(draft.memory, draft.memory.team.zone)
             memory = _store(actor, draft)
         else:
             memory = digests.add(actor, scope, content, seen.sightings + 1, now)

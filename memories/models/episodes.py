@@ -81,6 +81,9 @@ class Memory(models.Model):
     length = models.PositiveIntegerField(default=0, editable=False, help_text="In terms.")
     is_question = models.BooleanField(default=False, editable=False)
     mentions_time = models.BooleanField(default=False, editable=False)
+    is_specific = models.BooleanField(default=False, editable=False, help_text="It holds a name or a number.")
+    about_from = models.DateTimeField(null=True, editable=False, help_text='The time that its "yesterday" means.')
+    about_until = models.DateTimeField(null=True, editable=False)
 
     objects = MemoryQuerySet.as_manager()
 

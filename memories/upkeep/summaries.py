@@ -5,15 +5,12 @@ from itertools import chain
 
 from django.db import transaction
 from django.db.models import Q
-from django.utils import timezone
 
 from core.database import fetch
-from memories import archive, indexing
+from memories import archive, rewriting
 from memories.lineage import rivals
 from memories.models import LIVE_STATES, Memory, Summary
 from memories.upkeep.extracts import summarize
-from memories.vectors import Embedded, save_vectors
-from memories.vectors.chunks import drop_vectors
 
 FEWEST_MEMBERS = 2
 RETIRED_TEXT = "A summary whose members are gone."
@@ -83,15 +80,5 @@ def _rebuild(summary_id: int) -> bool:
 
 
 def _rewrite(memory: Memory, fields: dict[str, object]) -> None:
-    indexing.remove_postings([memory.pk])
-    for name, value in fields.items():
-        setattr(memory, name, value)
-    memory.revision += 1
-    memory.updated_at = timezone.now()
-    indexing.analyse(memory)
-    memory.save()
-    indexing.add_postings([memory.pk])
+    rewriting.rewrite(memory, fields)
     archive.reconsider([memory.pk])
-    # No model runs inside a transaction, so the worker makes the new vectors.
-    drop_vectors(memory)
-    save_vectors([memory], Embedded())

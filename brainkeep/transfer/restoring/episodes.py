@@ -27,7 +27,7 @@ def memories(to: Destination, lines: list[Fields]) -> None:
     """Many at once. An id or external id that is taken raises IntegrityError."""
     rows = [to.new(v1.MEMORY, fields, to.scope(fields["scope"]).pk) for fields in lines]
     for row in rows:
-        indexing.analyse(row)
+        indexing.analyse(row, to.actor.team.zone)
     Memory.objects.bulk_create(rows)
     pairs = list(zip(rows, lines, strict=True))
     Usage.objects.bulk_create(

@@ -6,7 +6,8 @@ from django.utils import timezone
 
 from memories import indexing
 from memories.models import Memory
-from memories.vectors import Embedded, drop_vectors, save_vectors
+from memories.vectors import Embedded, save_vectors
+from memories.vectors.chunks import drop_vectors
 
 
 def rewrite(memory: Memory, fields: Mapping[str, object], *, queue_vectors: bool = True) -> None:

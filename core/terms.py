@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -109,6 +109,12 @@ def _term(token: str) -> str:
         return ""
     if not (folded.isascii() and folded.isalpha()):
         return folded
+    return stems([folded])[0]
+
+
+def stems(spellings: Iterable[str]) -> list[str]:
+    """The terms of plain English words in lower case."""
     if not hasattr(_thread, "stemmer"):
-        _thread.stemmer = Stemmer.Stemmer("english")
-    return _thread.stemmer.stemWord(BASE_FORMS.get(folded, folded))
+        # Without its own cache, which is slower than stemming again.
+        _thread.stemmer = Stemmer.Stemmer("english", 0)
+    return _thread.stemmer.stemWords([BASE_FORMS.get(each, each) for each in spellings])

@@ -85,6 +85,7 @@ class ReadingSerializer(serializers.Serializer):
     cues = serializers.ListField(child=serializers.CharField(), help_text="The terms that spread activation.")
     expansions = ExpansionSerializer(many=True, help_text="What the lexicon links to the query's words.")
     unrelated = serializers.BooleanField(help_text="Whether the answer is empty because nothing came close.")
+    corrections = serializers.DictField(child=serializers.CharField(), help_text="Typos, and what they were read as.")
     timings_ms = serializers.DictField(child=serializers.FloatField(), help_text="How long each stage took.")
 
 

@@ -64,6 +64,7 @@ class Reading:
     cues: Sequence[str] = ()
     unrelated: bool = False
     expansions: Sequence[Expansion] = ()
+    corrections: Mapping[str, str] = field(default_factory=dict)
     timings_ms: Mapping[str, float] = field(default_factory=dict)
 
 

@@ -27,6 +27,8 @@ class Corpus:
     scope_ids: list[int]
     size: int
     mean_length: float
+    # Whether some memories of the scopes still wait for their vectors.
+    lacks_vectors: bool
     # The filters. Every stage applies them before it cuts.
     condition: Q
     is_narrowed: bool
@@ -68,19 +70,23 @@ class Corpus:
 
 
 def open_corpus(team_id: int, scope_ids: list[int], filters: Filters) -> Corpus:
-    def measure(most: int | None) -> tuple[Any, ...]:
-        sql = """
-            SELECT count(*), coalesce(avg(length), 0)::float FROM (
-                SELECT length FROM memories_memory
-                WHERE team_id = %s AND scope_id = ANY(%s::int[]) AND state IN ('active', 'archived') LIMIT %s
-            ) live
-        """
-        return fetch(sql, [team_id, scope_ids, most])[0]
+    sql = """
+        SELECT count(*), coalesce(avg(length), 0)::float,
+            EXISTS (SELECT FROM memories_pendingvector WHERE scope_id = ANY(%(scopes)s::int[]))
+        FROM (
+            SELECT length FROM memories_memory
+            WHERE team_id = %(team)s AND scope_id = ANY(%(scopes)s::int[]) AND state IN ('active', 'archived')
+            LIMIT %(most)s
+        ) live
+    """
 
-    size, mean_length = measure(COUNTED_AFRESH)
+    def measure(most: int | None) -> tuple[Any, ...]:
+        return fetch(sql, {"team": team_id, "scopes": scope_ids, "most": most})[0]
+
+    size, mean_length, lacks_vectors = measure(COUNTED_AFRESH)
     if size == COUNTED_AFRESH:
-        size, mean_length = _cached(scope_ids, "", lambda: measure(None))
-    return Corpus(team_id, scope_ids, size, max(mean_length, 1), filters.condition(), filters.narrows)
+        size, mean_length, _ = _cached(scope_ids, "", lambda: measure(None))
+    return Corpus(team_id, scope_ids, size, max(mean_length, 1), lacks_vectors, filters.condition(), filters.narrows)
 
 
 def _cached(scope_ids: list[int], term: str, count: Callable[[], Any]) -> Any:

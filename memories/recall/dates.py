@@ -45,3 +45,13 @@ def fit(moment: datetime, periods: Sequence[Period]) -> float:
         return 1 if moment < period.end else JUST_OUTSIDE * (1 - (moment - period.end) / TOLD_WITHIN)
 
     return max([0.0, *map(one, periods)])
+
+
+def overlap(start: datetime | None, end: datetime | None, periods: Sequence[Period]) -> float:
+    """How much of a time that a memory speaks of lies in a period, or of the period in it, whichever is shorter."""
+    if start is None or end is None:
+        return 0
+    shares = (
+        (min(end, each.end) - max(start, each.start)) / min(end - start, each.end - each.start) for each in periods
+    )
+    return max([0.0, *shares])

@@ -19,8 +19,8 @@ from memories.lexicon.phrases import ADDED_WORDS, LEARNED_WORDS, Phrase, key_of,
 from memories.lexicon.strength import LEAST_SUPPORT
 from memories.recall import keywords
 from memories.recall.asking import Expansion
-from memories.recall.context import Candidate
 from memories.recall.corpus import Corpus, open_corpus
+from memories.recall.signals import Pool
 
 # What goes with a small part of a query says little about the answer. A phrase is looked into from the first share of
 # the query's weight, and lifts in full from the second.
@@ -69,6 +69,10 @@ class Expander:
         """The query's terms that a person has linked to something that the scopes hold."""
         return {term for lead in self.leads if not lead.is_learned for term in lead.cue}
 
+    @property
+    def holders(self) -> set[int]:
+        return {memory_id for lead in self.leads for memory_id in lead.holders}
+
     def seeds(self) -> list[int]:
         pull: dict[int, float] = {}
         for lead in self.leads:
@@ -79,14 +83,13 @@ class Expander:
             ids = list(self.corpus.eligible.filter(pk__in=ids).values_list("pk", flat=True))
         return sorted(set(ids) - self.direct, key=lambda each: (pull[each], each), reverse=True)[:MOST_SEEDS]
 
-    def lifts(self, candidates: Sequence[Candidate], terms: Sequence[str], scores: np.ndarray) -> np.ndarray:
-        """The `lexicon` signal, given the scores without it. `terms` names the columns of the candidates' counts."""
+    def lifts(self, pool: Pool, scores: np.ndarray) -> np.ndarray:
+        """The `lexicon` signal, given the scores without it."""
+        candidates = pool.candidates
         lifts = np.zeros(len(candidates))
         if not self.leads:
             return lifts
-        holds = np.array([each.counts for each in candidates]) > 0
-        matched = holds @ np.array([self.weights.get(term, 0.0) for term in terms])
-        eligible = np.array([each.eligible for each in candidates])
+        matched, eligible = pool.held(self.weights), pool.column("eligible") > 0
         for cue in {lead.cue for lead in self.leads}:
             # A direct match holds the phrase, or other words of the query that weigh as much.
             direct = scores[eligible & (matched >= self._weight(cue) - 1e-9)]

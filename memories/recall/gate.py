@@ -29,7 +29,10 @@ def is_related(
     if len(query.words) <= 2 and any(dates.fit(each.occurred_at, query.periods) for each in candidates):
         return True
     if query.is_only_about_days:
-        return any(each.counts and all(each.counts) for each in candidates) and set(query.weights) <= set(known_terms)
+        # The query's own terms come first among the counts.
+        asked = len(query.weights)
+        holds_all = asked > 0 and any(all(each.counts[:asked]) for each in candidates)
+        return holds_all and set(query.weights) <= set(known_terms)
     if shares_words(query.words, known_terms):
         return True
     closeness = nearest.closeness([each.id for each in candidates], probe)

@@ -22,7 +22,7 @@ def measure(bench: Bench) -> Figures:
     paths = {section.name: section.path for group in GROUPS.values() for section in group}
     paths["A memory"] = f"/memories/{bench.recall(BIG, '', n=1)['results'][0]['id']}"
     paths["A search"] = ""
-    figures = {}
+    figures: Figures = {}
     with httpx.Client(base_url=bench.server.url, timeout=PATIENCE_SECONDS, trust_env=False) as browser:
         browser.get(issue_link(User.objects.get(username=ADMIN)))
 

@@ -91,7 +91,8 @@ def decay(bench: Bench) -> Figures:
         made_due = timezone.now()
         due = Usage.objects.filter(memory__scope=scope_id).update(check_at=made_due)
     execute("VACUUM ANALYZE memories_memory, memories_usage")
-    began, writes = time.perf_counter(), []
+    writes: list[float] = []
+    began = time.perf_counter()
     async_task("memories.tasks.refresh_decay")
     while not writes or Usage.objects.filter(check_at=made_due).order_by("check_at").exists():
         writes.append(remember(bench, memories))

@@ -20,11 +20,13 @@ _django: Any = get_wsgi_application()
 _threaded = WSGIMiddleware(_django, workers=settings.REQUEST_THREADS)
 
 from brainkeep.dashboard.live.routing import with_live  # noqa: E402
+from brainkeep.dashboard.pages.data.admission import admit_member  # noqa: E402
 from brainkeep.mcp.endpoint import Endpoint  # noqa: E402
 from brainkeep.server.probes import warm_up  # noqa: E402  (Needs Django set up.)
 from brainkeep.transfer.api import admit_upload  # noqa: E402  (Needs Django set up.)
 
-_http = Endpoint(with_whole_body(_threaded, {"/api/v1/imports": admit_upload}), _threaded.executor)
+_uploads = {"/api/v1/imports": admit_upload, "/data/import": admit_member}
+_http = Endpoint(with_whole_body(_threaded, _uploads), _threaded.executor)
 application = with_live(_http, _threaded.executor)
 
 warm_up()

@@ -20,6 +20,7 @@ from accounts.api import AcceptedSerializer, accepted
 from accounts.rest import Call, endpoint, scope_field
 from brainkeep.transfer.importing import job, uploads
 from brainkeep.transfer.importing.staging import format_names
+from core.api.bodies import Message
 from core.api.fields import Choice, Input
 from core.errors import Invalid, Unauthenticated, Unavailable
 from core.text import clean
@@ -77,8 +78,9 @@ class Imports(APIView):
         return accepted(call, start())
 
 
-def admit_upload(authorization: str) -> None:
+def admit_upload(scope: Message) -> None:
     """Refuse a key that may not write, before its upload is taken in. This runs outside any request."""
+    authorization = dict(scope["headers"]).get(b"authorization", b"").decode("latin-1")
     scheme, _, secret = authorization.strip().partition(" ")
     if scheme.lower() != "bearer" or not secret:
         raise Unauthenticated("Send your key in the header 'Authorization: Bearer KEY'.")

@@ -14,8 +14,8 @@ Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 Application = Callable[[Any, Any, Any], Awaitable[None]]
-# Takes the Authorization header, and raises a Problem to refuse. It may block.
-Admit = Callable[[str], None]
+# Takes the request's ASGI scope, and raises a Problem to refuse. It may block.
+Admit = Callable[[Message], None]
 
 UPLOAD_PIECE_BYTES = 2**18
 
@@ -26,7 +26,7 @@ _LARGE_UPLOAD = f"The upload is larger than {limits.UPLOAD_BYTES // 2**20:,} MiB
 def with_whole_body(inner: Application, uploads: Mapping[str, Admit] | None = None) -> Application:
     """Refuse a body over the limit, and hand the rest on complete and with its length, chunked ones too.
 
-    A POST to a path in `uploads` may be far larger once its key is admitted, and passes through a temporary file.
+    A POST to a path in `uploads` may be far larger once it is admitted, and passes through a temporary file.
     """
 
     async def application(scope: Message, receive: Receive, send: Send) -> None:
@@ -41,7 +41,7 @@ def with_whole_body(inner: Application, uploads: Mapping[str, Admit] | None = No
                 if int(headers.get(b"content-length", 0)) > most:
                     raise TooLarge(why)
                 if admit:
-                    await asyncio.to_thread(admit, headers.get(b"authorization", b"").decode("latin-1"))
+                    await asyncio.to_thread(admit, scope)
                 is_whole = await _take_in(receive, body, most, why)
             except Problem as problem:
                 await _refuse(send, problem)

@@ -43,7 +43,7 @@ class Standing:
 
 def read_standing(session_key: str, team_id: int, scope: str) -> Standing | None:
     """None where the session or the membership has ended. A scope that is unknown is as silent as a forbidden one."""
-    member = _member(session_key, team_id)
+    member = member_by_session(session_key, team_id)
     if member is None or member.user_id is None:
         return None
     actor = Actor(member)
@@ -68,7 +68,7 @@ def read_standing(session_key: str, team_id: int, scope: str) -> Standing | None
     )
 
 
-def _member(session_key: str, team_id: int) -> Member | None:
+def member_by_session(session_key: str, team_id: int) -> Member | None:
     """Not Django's `get_user`, which deletes a session that a password change is just about to renew."""
     session = SessionStore(session_key)
     if (user_id := session.get(SESSION_KEY)) is None:

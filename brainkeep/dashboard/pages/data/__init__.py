@@ -1,5 +1,15 @@
 from django.urls import path
 
-from brainkeep.dashboard.pages.overview import overview
+from brainkeep.dashboard.pages.data import exports, imports, scopes
 
-urlpatterns = [path("data", overview, name="data")]
+urlpatterns = [
+    path("data", imports.imports, name="data"),
+    path("data/import", imports.start, name="data-import"),
+    path("data/export", exports.exports, name="data-export"),
+    path("data/export/download", exports.export, name="data-download"),
+    path("data/scopes", scopes.scopes, name="data-scopes"),
+    path("data/retention", scopes.retention_form, name="data-retention"),
+    path("data/retention/set", scopes.set_retention, name="data-set-retention"),
+    path("data/erase", scopes.erase_form, name="data-erase"),
+    path("data/erase/start", scopes.erase, name="data-start-erasing"),
+]

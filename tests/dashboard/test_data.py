@@ -105,7 +105,7 @@ def test_erasing_needs_the_manage_right_and_the_typed_name(ana, eli, vic, bud):
     assert "Nothing was erased" in reader.refusal("/data/erase/start", scope=name, typed="agent:bud")
     reader.do("/data/erase/start", scope=name, typed=name)
     run_worker()
-    assert "Erased a scope with 1 memory" in reader.see("/data/scopes") and ana.listed(scopes="*") == []
+    assert "Erased a scope with 1 memory" in reader.see("/data/scopes") and ana.listed(scope="*") == []
 
 
 def test_queries_do_not_grow_with_rows(ana):

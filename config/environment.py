@@ -140,6 +140,12 @@ EMBEDDING_RUNTIME = Setting(
     "auto",
     "auto: sentence-transformers on a GPU, its int8 ONNX export on a CPU. onnx or torch picks one.",
 )
+RERANK_MODEL = Setting(
+    "BRAIN_RERANK_MODEL",
+    str,
+    "cross-encoder/ms-marco-MiniLM-L6-v2",
+    "The sentence-transformers cross-encoder for recalls with `rerank`, by name or folder. Fetched on first use.",
+)
 DECAY = Setting("BRAIN_DECAY", _number(0.05, 0.95), 0.5, "The d of ACT-R: how fast the effect of each use fades.")
 RETENTION_DAYS = Setting(
     "BRAIN_RETENTION_DAYS",

@@ -15,6 +15,9 @@ from core import limits
 
 django_stubs_ext.monkeypatch()
 
+# Before numpy loads. Its idle threads would spin on the cores that the models and Postgres need.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 BASE_DIR = Path(__file__).resolve().parent.parent
 
 # The `brainkeep` command puts the generated secret and the embedded database's URL into the environment before
@@ -34,6 +37,7 @@ CSRF_COOKIE_NAME = "brainkeep_csrf"
 
 EMBEDDING_MODEL = environment.EMBEDDING_MODEL.read()
 EMBEDDING_RUNTIME = environment.EMBEDDING_RUNTIME.read()
+RERANK_MODEL = environment.RERANK_MODEL.read()
 DECAY = environment.DECAY.read()
 RETENTION_DAYS = environment.RETENTION_DAYS.read()
 LLM_URL = environment.LLM_URL.read()

@@ -1,8 +1,10 @@
 """Recognising our own processes after a crash. A process id alone is not enough, since ids are reused."""
 
+import os
 import sys
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -12,6 +14,8 @@ from brainkeep.server.home import read_state, update_state
 POLL_SECONDS = 0.02
 # proc(5): `starttime` is field 22 of /proc/PID/stat, which is the 20th after the command's name.
 START_TIME_FIELD = 19
+# Where both want a core, a process at this level gets about a tenth of it. An idle core is all its own.
+BACKGROUND_NICENESS = 10
 
 
 def is_alive(process: psutil.Process) -> bool:
@@ -40,6 +44,15 @@ def family(process: psutil.Process) -> list[psutil.Process]:
         return [process, *process.children(recursive=True)]
     except psutil.NoSuchProcess:
         return []
+
+
+def give_way(pid: int) -> None:
+    """Lower the priority of a new process that leads a session of its own, and so of all that it starts."""
+    with suppress(OSError):
+        os.setpriority(os.PRIO_PROCESS, pid, BACKGROUND_NICENESS)
+    # Linux may share the cores among sessions first, and then a process's own level counts only within its session.
+    with suppress(OSError):
+        Path(f"/proc/{pid}/autogroup").write_text(str(BACKGROUND_NICENESS))
 
 
 def _start_time(pid: int) -> str | None:

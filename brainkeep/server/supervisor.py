@@ -14,7 +14,7 @@ import psutil
 from brainkeep.server.address import Address
 from brainkeep.server.console import StartupError, say
 from brainkeep.server.postgres.embedded import EmbeddedPostgres
-from brainkeep.server.processes import ProcessRecord, family, wait_until_gone
+from brainkeep.server.processes import ProcessRecord, family, give_way, wait_until_gone
 from config import environment
 from core import limits
 
@@ -53,8 +53,9 @@ class Backoff:
 
 
 class Child:
-    def __init__(self, name: str, *arguments: str) -> None:
+    def __init__(self, name: str, *arguments: str, background: bool = False) -> None:
         self.name = name
+        self._background = background
         # -P keeps the current folder off the import path: it may well hold a `config` of its own.
         self._command = [sys.executable, "-P", "-m", *arguments]
         self._process: subprocess.Popen[bytes] | None = None
@@ -65,6 +66,8 @@ class Child:
         self._process = subprocess.Popen(
             self._command, stdin=subprocess.DEVNULL, env=_child_environment(), start_new_session=True
         )
+        if self._background:
+            give_way(self._process.pid)
 
     def is_running(self) -> bool:
         return self._process is not None and self._process.poll() is None
@@ -105,7 +108,7 @@ class Supervisor:
             f"--ws-max-size={limits.SOCKET_MESSAGE_BYTES}",
             *(f"--timeout-graceful-shutdown={GRACE_SECONDS}", f"--timeout-keep-alive={KEEP_ALIVE_SECONDS}"),
         )
-        self._children = [self._web, Child("worker", "django", "qcluster")]
+        self._children = [self._web, Child("worker", "django", "qcluster", background=True)]
 
     def run(self, on_first_answer: Callable[[], None]) -> None:
         """Ends only by an exception, such as the one that a signal raises, and leaves no child behind."""

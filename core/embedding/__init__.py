@@ -1,10 +1,21 @@
-"""Text to vectors, with any sentence-transformers model. Importing this loads no model and no runtime."""
+"""Embedding and reranking, with any sentence-transformers model. Importing this loads no model and no runtime."""
 
 from core.embedding.embedder import Embedder
 from core.embedding.errors import ModelUnavailable
-from core.embedding.loading import is_loaded, load, unload
+from core.embedding.loading import is_loaded, load, load_reranker, unload
 from core.embedding.preparation import prepare
+from core.embedding.reranker import Reranker
 
 DEFAULT_MODEL = "intfloat/e5-small-v2"
 
-__all__ = ["DEFAULT_MODEL", "Embedder", "ModelUnavailable", "is_loaded", "load", "prepare", "unload"]
+__all__ = [
+    "DEFAULT_MODEL",
+    "Embedder",
+    "ModelUnavailable",
+    "Reranker",
+    "is_loaded",
+    "load",
+    "load_reranker",
+    "prepare",
+    "unload",
+]

@@ -11,12 +11,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 # Raise this when an entry's files, the prompts or the sample texts change, so that old entries are not used.
-FORMAT = 2
+FORMAT = 3
 
 MANIFEST = "manifest.json"
 TOKENIZER = "tokenizer.json"
 ONNX_MODEL = "model.onnx"
 TORCH_MODEL = "model"
+
+Kind = Literal["embedder", "reranker"]
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,14 @@ class Profile:
     noise_spread: float = 1.0
     # The fields of a Calibration.
     calibration: dict[str, Any] = field(default_factory=dict)
+    # Of a reranker.
+    score_range: float = 1.0
     fallback_reason: str = ""
 
 
-def entry_for(cache_folder: Path, source: str | Path, runtime: str) -> Path:
+def entry_for(cache_folder: Path, source: str | Path, runtime: str, kind: Kind = "embedder") -> Path:
     """The folder for this model on this machine. Whatever could change the export's verdict is in its name."""
-    key = [FORMAT, str(source), runtime, _cpu(), metadata.version("onnxruntime")]
+    key = [FORMAT, kind, str(source), runtime, _cpu(), metadata.version("onnxruntime")]
     if runtime == "auto":
         # Only torch can say whether a GPU is usable, and it takes seconds to import. These change when its answer does.
         key += [Path("/dev/nvidiactl").exists(), os.environ.get("CUDA_VISIBLE_DEVICES"), metadata.version("torch")]

@@ -5,11 +5,11 @@ CAUSE_CHARACTERS = 200
 
 
 class ModelUnavailable(Exception):
-    """The embedding model cannot be fetched, loaded or run. The message is one line, and names the cause."""
+    """A model cannot be fetched, loaded or run. The message is one line, and names the cause."""
 
 
 def unavailable(name: str, cause: str) -> ModelUnavailable:
-    return ModelUnavailable(f"The embedding model {name!r} is unavailable: {cause.rstrip('.')}.")
+    return ModelUnavailable(f"The model {name!r} is unavailable: {cause.rstrip('.')}.")
 
 
 def describe(error: Exception) -> str:

@@ -2,79 +2,106 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
-import numpy as np
 import onnx
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
-from sentence_transformers import SentenceTransformer
+from sentence_transformers import CrossEncoder
 
-from core.embedding import cache, samples
+from core.embedding import cache, fusion
+from core.embedding.agreement import Check
 from core.embedding.embedder import Embedder
+from core.embedding.errors import describe
 from core.embedding.onnx_runtime import OUTPUT, OnnxRuntime
+from core.embedding.reranker import Reranker
+from core.embedding.torch_runtime import Original
+
+M = TypeVar("M", Embedder, Reranker)
 
 INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 # The first opset with LayerNormalization as one operator.
 OPSET = 17
-# The largest loss of cosine on any text, as a share of the distance between unrelated texts. A share, because
-# some models put all texts within 0.3 of each other, and a fixed cosine would let nearly anything pass for them.
-TOLERATED_ERROR = 0.05
 
 
 class ExportDiffers(Exception):
-    """The export runs, but its vectors are not the original's."""
+    """The export runs, but its results are not the original's."""
 
 
 class _Pipeline(torch.nn.Module):
     """The exporter wants tensors in and out, where sentence-transformers passes a dictionary along."""
 
-    def __init__(self, model: SentenceTransformer, names: list[str]) -> None:
+    def __init__(self, model: Original, names: list[str]) -> None:
         super().__init__()
         self.model = model
         self.names = names
+        self.inputs: dict[str, torch.Tensor] = {}
 
     def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
-        return self.model(dict(zip(self.names, inputs, strict=True)))[OUTPUT]
+        self.inputs.update(zip(self.names, inputs, strict=True))
+        return self.model(dict(self.inputs))["scores" if isinstance(self.model, CrossEncoder) else "sentence_embedding"]
 
 
-def checked_export(
-    model: SentenceTransformer, original: Embedder, entry: Path, report: Callable[[str], None]
-) -> Embedder:
-    """Leave the export in `entry` and return its embedder, or raise."""
+def checked_export(model: Original, original: M, entry: Path, report: Callable[[str], None]) -> M:
+    """Leave the export in `entry` and return it loaded, or raise."""
     profile = replace(original.profile, runtime="onnx-int8")
-    expected = _vectors(original, samples.VARIED)
-    needed = 1 - TOLERATED_ERROR * (1 - float(np.median(expected @ expected.T)))
+    check = Check(original)
+
+    def load(folder: Path) -> M:
+        return type(original)(original.name, entry, profile, OnnxRuntime(folder, profile))
+
+    def export(*, fuse: bool) -> M:
+        best = float("-inf")
+        with tempfile.TemporaryDirectory() as folder:
+            scratch = Path(folder)
+            full_precision = scratch / "full-precision.onnx"
+            _trace(model, full_precision, fuse=fuse)
+            shutil.copy(entry / cache.TOKENIZER, scratch)
+            for bit_widths, spared in _rounds(full_precision):
+                for bits in bit_widths:
+                    _quantise(full_precision, scratch / cache.ONNX_MODEL, bits, spared)
+                    lowest = check.lowest(load(scratch))
+                    recipe = f"{bits}-bit weights" + (" in most layers" if spared else "")
+                    verdict = f"lowest {check.measure} {lowest:.4f}, needs {check.needed:.4f}"
+                    report(f"Checked {recipe} against the original: {verdict}")
+                    if lowest > best:
+                        best = lowest
+                        shutil.move(scratch / cache.ONNX_MODEL, entry / cache.ONNX_MODEL)
+                if best >= check.needed:
+                    return load(entry)
+        raise ExportDiffers(f"its {check.measure} to the original is {best:.4f} on this CPU, below {check.needed:.4f}")
+
     report("Exporting it to ONNX with int8 weights")
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        full_precision = scratch / "full-precision.onnx"
-        _trace(model, full_precision)
-        shutil.copy(entry / cache.TOKENIZER, scratch)
-        best = -1.0
-        # x86 CPUs without VNNI overflow on 8-bit products, on some texts or on all. 7-bit weights cannot overflow
-        # but are coarser, so the better of the two is kept. The slower second round is for models that fail both.
-        for bit_widths, spared in (((8, 7), []), ((7,), _narrowing_layers(full_precision))):
-            for bits in bit_widths:
-                _quantise(full_precision, scratch / cache.ONNX_MODEL, bits, spared)
-                cosine = _lowest_cosine(
-                    Embedder(original.name, entry, profile, OnnxRuntime(scratch, profile)), expected
-                )
-                recipe = f"{bits}-bit weights" + (" in most layers" if spared else "")
-                report(f"Checked {recipe} against the original: lowest cosine {cosine:.4f}, needs {needed:.4f}")
-                if cosine > best:
-                    best = cosine
-                    shutil.move(scratch / cache.ONNX_MODEL, entry / cache.ONNX_MODEL)
-            if best >= needed:
-                return Embedder(original.name, entry, profile, OnnxRuntime(entry, profile))
-    raise ExportDiffers(f"its cosine to the original is {best:.4f} on this CPU, below {needed:.4f}")
+    if fusion.is_possible(model):
+        try:
+            return export(fuse=True)
+        except Exception as error:  # Whatever the cause, the plain graph may not share it.
+            report(f"Exporting it again without fused attention ({describe(error)})")
+    return export(fuse=False)
+
+
+def _rounds(full_precision: Path) -> Iterator[tuple[tuple[int, ...], list[str]]]:
+    """The bit widths to try, and the layers to leave in full precision."""
+    # x86 CPUs without VNNI overflow on 8-bit products, on some texts or on all. 7-bit weights cannot overflow
+    # but are coarser, so the better of the two is kept. The slower second round is for models that fail both.
+    yield (8, 7), []
+    yield (7,), _narrowing_layers(full_precision)
 
 
 def _quantise(source: Path, target: Path, bits: int, spared: list[str]) -> None:
     quantize_dynamic(
-        source, target, per_channel=True, reduce_range=bits == 7, weight_type=QuantType.QInt8, nodes_to_exclude=spared
+        source,
+        target,
+        per_channel=True,
+        reduce_range=bits == 7,
+        weight_type=QuantType.QInt8,
+        nodes_to_exclude=spared,
+        # ONNX cannot infer types beyond an operator that only ONNX Runtime knows.
+        extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
     )
 
 
@@ -85,27 +112,20 @@ def _narrowing_layers(path: Path) -> list[str]:
     return [node.name for node in graph.node if node.op_type == "MatMul" and node.input[1] in weights]
 
 
-def _trace(model: SentenceTransformer, path: Path) -> None:
+def _trace(model: Original, path: Path, *, fuse: bool) -> None:
     # Two lengths, or the trace would take the shortcut for batches without padding.
-    example = model.preprocess(["Short.", "A longer text, so that the short one is padded."])
+    texts = ["Short.", "A longer text, so that the short one is padded."]
+    example = model.preprocess([("Which?", text) for text in texts] if isinstance(model, CrossEncoder) else texts)
     names = [name for name in INPUTS if name in example]
-    torch.onnx.export(
-        _Pipeline(model.cpu(), names).eval(),
-        tuple(example[name] for name in names),
-        str(path),
-        input_names=names,
-        output_names=[OUTPUT],
-        dynamic_axes={**{name: {0: "texts", 1: "tokens"} for name in names}, OUTPUT: {0: "texts"}},
-        opset_version=OPSET,
-        dynamo=False,
-    )
-
-
-def _vectors(embedder: Embedder, texts: list[str]) -> np.ndarray:
-    return np.concatenate([embedder.embed_passages(texts), embedder.embed_queries(texts[:1])])
-
-
-def _lowest_cosine(exported: Embedder, expected: np.ndarray) -> float:
-    batched = _vectors(exported, samples.VARIED)
-    alone = np.concatenate([exported.embed_passages([text]) for text in samples.VARIED])
-    return float(min((batched * expected).sum(axis=1).min(), (alone * expected[: len(alone)]).sum(axis=1).min()))
+    pipeline = _Pipeline(model.cpu(), names).eval()
+    with fusion.fused(model, pipeline.inputs) if fuse else nullcontext():
+        torch.onnx.export(
+            pipeline,
+            tuple(example[name] for name in names),
+            str(path),
+            input_names=names,
+            output_names=[OUTPUT],
+            dynamic_axes={**{name: {0: "texts", 1: "tokens"} for name in names}, OUTPUT: {0: "texts"}},
+            opset_version=OPSET,
+            dynamo=False,
+        )

@@ -5,11 +5,14 @@ import os
 import threading
 import time
 from dataclasses import dataclass, field
+from typing import cast
 
 from core.embedding import cache
 from core.embedding.embedder import Embedder
 from core.embedding.errors import ModelUnavailable, describe, unavailable
+from core.embedding.model import Model, Runtime
 from core.embedding.preparation import prepared
+from core.embedding.reranker import Reranker
 
 logger = logging.getLogger(__name__)
 
@@ -23,14 +26,14 @@ WAIT_SECONDS = 180.0
 class _Attempt:
     # A retry starts with the failure before it, which callers get until it ends.
     failure: str = ""
-    embedder: Embedder | None = None
+    model: Model | None = None
     started_at: float = field(default_factory=time.monotonic)
     ended_at: float = 0.0
     ended: threading.Event = field(default_factory=threading.Event)
 
 
 _lock = threading.Lock()
-_attempts: dict[str, _Attempt] = {}
+_attempts: dict[tuple[cache.Kind, str], _Attempt] = {}
 _inherited: list[_Attempt] = []
 
 
@@ -40,37 +43,46 @@ def load(name: str, *, wait_seconds: float = WAIT_SECONDS) -> Embedder:
     Callers wait for the first attempt only, until it is `wait_seconds` old; it goes on without them.
     After a failure they get the error at once, and retries run in the background.
     """
+    return cast(Embedder, _load("embedder", name, wait_seconds))
+
+
+def load_reranker(name: str, *, wait_seconds: float = WAIT_SECONDS) -> Reranker:
+    """As `load`, for a cross-encoder."""
+    return cast(Reranker, _load("reranker", name, wait_seconds))
+
+
+def is_loaded(name: str, kind: cache.Kind = "embedder") -> bool:
+    attempt = _attempts.get((kind, name))
+    return attempt is not None and attempt.model is not None
+
+
+def unload(name: str, kind: cache.Kind = "embedder") -> None:
+    """Forget the model, or its failure. Whoever still holds it can go on using it."""
     with _lock:
-        attempt = _attempts.get(name)
+        _attempts.pop((kind, name), None)
+
+
+def _load(kind: cache.Kind, name: str, wait_seconds: float) -> Model:
+    with _lock:
+        attempt = _attempts.get((kind, name))
         if attempt is None or _retry_is_due(attempt):
             attempt = _Attempt(failure=attempt.failure if attempt else "")
-            threading.Thread(target=_run, args=(name, attempt), name="load-embedding-model", daemon=True).start()
-            _attempts[name] = attempt
+            threading.Thread(target=_run, args=(kind, name, attempt), name=f"load-{kind}", daemon=True).start()
+            _attempts[kind, name] = attempt
     if not attempt.failure:
         attempt.ended.wait(max(0.0, attempt.started_at + wait_seconds - time.monotonic()))
-    if attempt.embedder:
-        return attempt.embedder
+    if attempt.model:
+        return attempt.model
     raise ModelUnavailable(attempt.failure) if attempt.failure else unavailable(name, "it is still loading")
 
 
-def is_loaded(name: str) -> bool:
-    attempt = _attempts.get(name)
-    return attempt is not None and attempt.embedder is not None
-
-
-def unload(name: str) -> None:
-    """Forget the model, or its failure. Whoever still holds its Embedder can go on using it."""
-    with _lock:
-        _attempts.pop(name, None)
-
-
 def _retry_is_due(attempt: _Attempt) -> bool:
-    return attempt.ended.is_set() and not attempt.embedder and time.monotonic() - attempt.ended_at >= RETRY_SECONDS
+    return attempt.ended.is_set() and not attempt.model and time.monotonic() - attempt.ended_at >= RETRY_SECONDS
 
 
-def _run(name: str, attempt: _Attempt) -> None:
+def _run(kind: cache.Kind, name: str, attempt: _Attempt) -> None:
     try:
-        attempt.embedder = _open(name)
+        attempt.model = _open(kind, name)
     except Exception as error:
         attempt.failure = str(error if isinstance(error, ModelUnavailable) else unavailable(name, describe(error)))
         logger.warning("%s", attempt.failure)
@@ -79,22 +91,25 @@ def _run(name: str, attempt: _Attempt) -> None:
         attempt.ended.set()
 
 
-def _open(name: str) -> Embedder:
-    entry, profile = prepared(name)
+def _open(kind: cache.Kind, name: str) -> Model:
+    entry, profile = prepared(name, kind=kind)
+    runtime: Runtime
     # Each runtime is imported only when it is used: torch alone takes seconds and hundreds of megabytes.
     if profile.runtime == "onnx-int8":
         from core.embedding.onnx_runtime import OnnxRuntime
 
-        return Embedder(name, entry, profile, OnnxRuntime(entry, profile))
-    from core.embedding.torch_runtime import TorchRuntime, open_model
+        runtime = OnnxRuntime(entry, profile)
+    else:
+        from core.embedding.torch_runtime import TorchRuntime, open_model
 
-    return Embedder(name, entry, profile, TorchRuntime(open_model(entry / cache.TORCH_MODEL)))
+        runtime = TorchRuntime(open_model(entry / cache.TORCH_MODEL, kind))
+    return (Reranker if kind == "reranker" else Embedder)(name, entry, profile, runtime)
 
 
 def _start_afresh_after_fork() -> None:
     global _lock
     _lock = threading.Lock()
-    # A fork leaves a model's threads behind. It cannot be used, nor freed, which would wait for those threads.
+    # A fork leaves threads behind that may hold a model's locks. So it can be neither used nor freed.
     _inherited.extend(_attempts.values())
     _attempts.clear()
 

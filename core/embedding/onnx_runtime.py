@@ -1,6 +1,5 @@
 """Runs an exported model with ONNX Runtime. Imports neither torch nor transformers."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +7,11 @@ import onnxruntime
 from tokenizers import Tokenizer
 
 from core.embedding import cache
+from core.embedding.model import Pair
 
-OUTPUT = "sentence_embedding"
-# Batches are small, and concurrent requests and Postgres want cores too.
-MAX_THREADS = 4
+OUTPUT = "output"
+# Measured: on a CPU these fused operators are slower than their parts.
+SLOWER_FUSIONS = ["SkipLayerNormFusion", "BiasGeluFusion"]
 ERRORS_ONLY = 3
 
 
@@ -22,18 +22,25 @@ class OnnxRuntime:
         self._tokenizer.enable_padding(direction=profile.pad_side, pad_id=profile.pad_id)
 
         options = onnxruntime.SessionOptions()
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        options.intra_op_num_threads = min(cores, MAX_THREADS)
+        # lanes.py spreads the work over the cores.
+        options.intra_op_num_threads = 1
         options.log_severity_level = ERRORS_ONLY
-        # By default idle threads spin, just when Postgres needs the cores for the search that follows.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(
-            str(entry / cache.ONNX_MODEL), options, providers=["CPUExecutionProvider"]
+            str(entry / cache.ONNX_MODEL),
+            options,
+            providers=["CPUExecutionProvider"],
+            disabled_optimizers=SLOWER_FUSIONS,
         )
         self._inputs = [declared.name for declared in self._session.get_inputs()]
 
     def encode(self, texts: list[str], prompt: str, *, query: bool) -> np.ndarray:
-        encodings = self._tokenizer.encode_batch([prompt + text for text in texts])
+        return self._run([prompt + text for text in texts])
+
+    def score(self, pairs: list[Pair]) -> np.ndarray:
+        return self._run(pairs)
+
+    def _run(self, inputs: list[str] | list[Pair]) -> np.ndarray:
+        encodings = self._tokenizer.encode_batch_fast(inputs)
         columns = {
             "input_ids": [encoding.ids for encoding in encodings],
             "attention_mask": [encoding.attention_mask for encoding in encodings],

@@ -28,11 +28,11 @@ def prepare(name: str, report: Report = logger.info) -> None:
     prepared(name, report)
 
 
-def prepared(name: str, report: Report = logger.info) -> tuple[Path, cache.Profile]:
+def prepared(name: str, report: Report = logger.info, kind: cache.Kind = "embedder") -> tuple[Path, cache.Profile]:
     try:
         source = _source(name)
-        entry = cache.entry_for(settings.CACHE_FOLDER, source, settings.EMBEDDING_RUNTIME)
-        return entry, cache.read(entry) or _build_once(name, source, entry, report)
+        entry = cache.entry_for(settings.CACHE_FOLDER, source, settings.EMBEDDING_RUNTIME, kind)
+        return entry, cache.read(entry) or _build_once(name, kind, source, entry, report)
     except OSError as error:
         raise unavailable(name, describe(error)) from error
 
@@ -51,7 +51,7 @@ def _source(name: str) -> str | Path:
     return name if "/" in name else f"sentence-transformers/{name}"
 
 
-def _build_once(name: str, source: str | Path, entry: Path, report: Report) -> cache.Profile:
+def _build_once(name: str, kind: cache.Kind, source: str | Path, entry: Path, report: Report) -> cache.Profile:
     entry.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(f"{entry}.lock")
     try:
@@ -68,7 +68,7 @@ def _build_once(name: str, source: str | Path, entry: Path, report: Report) -> c
         with tempfile.TemporaryDirectory(dir=entry.parent, prefix=f"{entry.name}.draft-") as scratch:
             draft = Path(scratch, "entry")
             draft.mkdir()
-            _run_builder(name, source, draft, report)
+            _run_builder(name, kind, source, draft, report)
             draft.rename(entry)
         if profile := cache.read(entry):
             return profile
@@ -77,11 +77,11 @@ def _build_once(name: str, source: str | Path, entry: Path, report: Report) -> c
         lock.release()
 
 
-def _run_builder(name: str, source: str | Path, draft: Path, report: Report) -> None:
+def _run_builder(name: str, kind: cache.Kind, source: str | Path, draft: Path, report: Report) -> None:
     """A process of its own, because torch never gives back the memory that it takes."""
     # -P and the explicit path: the working folder may hold somebody else's package named `core`.
     builder_module = [sys.executable, "-P", "-m", "core.embedding.builder"]
-    command = [*builder_module, str(source), settings.EMBEDDING_RUNTIME, str(draft)]
+    command = [*builder_module, kind, str(source), settings.EMBEDDING_RUNTIME, str(draft)]
     environment = {
         **os.environ,
         "PYTHONPATH": os.pathsep.join(path for path in sys.path if path) + os.pathsep + str(Path(__file__).parents[2]),

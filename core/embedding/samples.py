@@ -108,3 +108,17 @@ VARIED = [
     " ".join(STATEMENTS[12:20]),
     " ".join(STATEMENTS),
 ]
+
+# A reranker's scale runs from the unrelated pairs to the answered ones.
+ANSWERED = [
+    ("How long is the nightly backup kept?", STATEMENTS[1]),
+    ("Where did Amara hike on Sunday?", STATEMENTS[2]),
+    ("What did Hana make in her pottery class?", STATEMENTS[7]),
+    ("How many lines does a sonnet have?", STATEMENTS[9]),
+    ("Why was the pod evicted?", STATEMENTS[14]),
+    ("When did Yuki give up coffee?", STATEMENTS[19]),
+    ("Who answered the survey?", STATEMENTS[29]),
+    ("What did Ben catch at the lake?", STATEMENTS[37]),
+]
+UNRELATED = list(zip(QUESTIONS[:16], STATEMENTS[:16], strict=True))
+VARIED_PAIRS = [*ANSWERED, *((ANSWERED[row % len(ANSWERED)][0], text) for row, text in enumerate(VARIED))]

@@ -14,6 +14,8 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 from core import embedding
+from core.embedding import cache, lanes
+from core.embedding.preparation import prepared
 from core.embedding.prompts import prompts_for
 from core.embedding.samples import STATEMENTS
 
@@ -78,7 +80,8 @@ def test_threads_can_share_an_embedder(embedder):
     texts = STATEMENTS[:12]
     with ThreadPoolExecutor(4) as pool:
         together = list(pool.map(lambda text: embedder.embed_queries([text]), texts))
-    assert np.allclose(together, [embedder.embed_queries([text]) for text in texts], atol=1e-4)
+    alone = np.concatenate([embedder.embed_queries([text]) for text in texts])
+    assert (np.concatenate(together) * alone).sum(axis=1).min() > 0.98
 
 
 def test_query_is_answered_in_the_middle_of_a_bulk_call(e5, monkeypatch):
@@ -99,6 +102,40 @@ def test_query_is_answered_in_the_middle_of_a_bulk_call(e5, monkeypatch):
         assert len(bulk.result()) == len(STATEMENTS)
 
 
+def test_attention_is_fused_in_the_export():
+    entry, _ = prepared(embedding.DEFAULT_MODEL)
+    assert b"QAttention" in (entry / cache.ONNX_MODEL).read_bytes()
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_texts_that_find_every_core_busy_run_as_one_batch(fails):
+    batches, entered, go_on = [], threading.Semaphore(0), threading.Event()
+
+    def model(texts):
+        batches.append(texts)
+        entered.release()
+        assert go_on.wait(30)
+        if fails and len(texts) > 1:
+            raise MemoryError
+        return np.array([[int(text)] for text in texts])
+
+    gatherer = lanes.Gatherer(model)
+    with ThreadPoolExecutor(lanes.LANES + 3) as pool:
+        for _ in range(lanes.LANES):
+            pool.submit(gatherer, "0")
+            assert entered.acquire(timeout=30)
+        late = [pool.submit(gatherer, text) for text in "123"]
+        while len(gatherer._waiting.texts) < 3:
+            go_on.wait(0.001)
+        go_on.set()
+    assert [sorted(batch) for batch in batches[lanes.LANES :]] == [["1", "2", "3"]]
+    if fails:
+        assert all(isinstance(each.exception(), MemoryError) for each in late)
+    else:
+        assert [each.result().item() for each in late] == [1, 2, 3]
+    assert gatherer("7").item() == 7
+
+
 def test_failed_inference_names_its_cause(e5, monkeypatch):
     def run_out_of_memory(*args, **kwargs):
         raise MemoryError("cannot allocate\n2 GB")
@@ -116,6 +153,8 @@ from django.conf import settings
 settings.configure(EMBEDDING_RUNTIME="onnx", CACHE_FOLDER=Path({str(settings.CACHE_FOLDER)!r}))
 from core import embedding
 embedding.load({MINILM!r}).embed_queries(["hello"])
+settings.EMBEDDING_RUNTIME = {settings.EMBEDDING_RUNTIME!r}
+embedding.load_reranker({settings.RERANK_MODEL!r}).score([("Anyone?", "Hello.")])
 print(sorted({{"torch", "transformers", "huggingface_hub"}} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], cwd=settings.BASE_DIR, text=True) == "[]\n"

@@ -121,24 +121,24 @@ def test_nobody_waits_for_a_retry(monkeypatch, tmp_path):
     working = embedding.load(embedding.DEFAULT_MODEL)
     with pytest.raises(embedding.ModelUnavailable):
         embedding.load(name)
-    failed = loading._attempts[name]
+    failed = loading._attempts["embedder", name]
     with pytest.raises(embedding.ModelUnavailable):
         embedding.load(name)
-    assert loading._attempts[name] is failed
+    assert loading._attempts["embedder", name] is failed
 
     monkeypatch.setattr(loading, "RETRY_SECONDS", 0)
-    monkeypatch.setattr(loading, "_open", lambda _: repaired.wait(30) and working)
+    monkeypatch.setattr(loading, "_open", lambda *_: repaired.wait(30) and working)
     with pytest.raises(embedding.ModelUnavailable, match="no such folder"):
         embedding.load(name)
     repaired.set()
-    loading._attempts[name].ended.wait(30)
+    loading._attempts["embedder", name].ended.wait(30)
     assert embedding.load(name) is working
 
 
 def test_caller_can_leave_a_slow_first_load_behind(monkeypatch, tmp_path):
     name, ready = str(tmp_path), threading.Event()
     working = embedding.load(embedding.DEFAULT_MODEL)
-    monkeypatch.setattr(loading, "_open", lambda _: ready.wait(30) and working)
+    monkeypatch.setattr(loading, "_open", lambda *_: ready.wait(30) and working)
     with pytest.raises(embedding.ModelUnavailable, match="still loading"):
         embedding.load(name, wait_seconds=0)
     ready.set()
@@ -156,3 +156,20 @@ def test_forked_worker_loads_a_model_of_its_own():
     child.start()
     child.join(60)
     assert child.exitcode == 0
+
+
+def test_reranker_runs_on_the_original_too(settings):
+    from core.embedding import samples, torch_runtime
+
+    exported = embedding.load_reranker(settings.RERANK_MODEL, wait_seconds=900)
+    original = torch_runtime.TorchRuntime(torch_runtime.open_model(fetch(settings.RERANK_MODEL, print), "reranker"))
+    pairs = [*samples.ANSWERED[:2], *samples.UNRELATED[:2]]
+    assert exported.runtime == "onnx-int8"
+    assert np.allclose(exported.score(pairs), original.score(pairs), atol=0.05 * exported.score_range)
+
+
+def test_embedding_model_is_refused_as_a_reranker():
+    from core.embedding import torch_runtime
+
+    with pytest.raises(embedding.ModelUnavailable, match="no cross-encoder"):
+        torch_runtime.open_model(fetch(MINILM, print), "reranker")

@@ -26,7 +26,8 @@ def connected(url: str | None) -> Iterator[httpx.Client]:
         with httpx.Client(base_url=f"{url}/api/v1", headers=headers, timeout=600, trust_env=False) as client:
             yield client
         return
-    model = {name: value for name, value in os.environ.items() if name.startswith("BRAIN_EMBEDDING_")}
+    prefixes = ("BRAIN_EMBEDDING_", "BRAIN_RERANK_")
+    model = {name: value for name, value in os.environ.items() if name.startswith(prefixes)}
     with running_server(**model) as server, server.client(server.create_key("benchmark", "reader")) as client:
         client.timeout = httpx.Timeout(600)
         yield client

@@ -31,6 +31,7 @@ def main() -> None:
     parser.add_argument("--shape", choices=SHAPES, default="turns", help="reshape the conversations first")
     parser.add_argument("--mode", choices=MODES, action="append", help="only this ranking (default: all three)")
     parser.add_argument("--sleep", action="store_true", help="run a sleep cycle first, which archives old turns")
+    parser.add_argument("--rerank", action="store_true", help="ask with `rerank`")
     harness.add_server_option(parser)
     options = parser.parse_args()
     if not options.path.is_file():
@@ -46,15 +47,15 @@ def main() -> None:
         print(f"Asking {sum(len(each.questions) for each in data):,} questions of {len(data)} conversations.\n")
         _row("ranking", "recall@10", *CATEGORIES.values(), "any evidence", "empty", "p50 ms", "p95 ms")
         for mode in options.mode or MODES:
-            _report(mode, measure(client, data, mode))
+            _report(mode, measure(client, data, mode, rerank=options.rerank))
 
 
-def measure(client: httpx.Client, data: list[Conversation], mode: str) -> list[Outcome]:
+def measure(client: httpx.Client, data: list[Conversation], mode: str, *, rerank: bool = False) -> list[Outcome]:
     outcomes = []
     for conversation in data:
         for question in conversation.questions:
             began = time.perf_counter()
-            results = harness.ask(client, conversation, question.text, mode=mode)
+            results = harness.ask(client, conversation, question.text, mode=mode, rerank=rerank)
             milliseconds = (time.perf_counter() - began) * 1000
             found = question.evidence & {result["external_id"] for result in results}
             outcomes.append(Outcome(question.category, len(found) / len(question.evidence), not results, milliseconds))

@@ -7,6 +7,7 @@ from accounts.rest import Call, endpoint, scopes_field
 from brainkeep.context.building import DEFAULT_TOKENS, build_context
 from core import limits
 from core.api.fields import Input, Moment, Text, Whole
+from memories.api.recall import rerank_field
 
 
 class ContextRequest(Input):
@@ -16,6 +17,7 @@ class ContextRequest(Input):
     session = Text(limits.NAME_CHARS, required=False, help_text="Whose working memory to include. It filters nothing.")
     max_tokens = Whole(1, limits.CONTEXT_TOKENS, default=DEFAULT_TOKENS)
     scopes = scopes_field()
+    rerank = rerank_field()
     reinforce = serializers.BooleanField(default=True, help_text="Count this as a use of the memories that it quotes.")
     now = Moment(required=False, help_text='What "last week", activation and current facts are reckoned from.')
 

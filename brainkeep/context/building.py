@@ -44,6 +44,7 @@ def build_context(
     scopes: Sequence[str] | None = None,
     reinforce: bool = True,
     now: datetime | None = None,
+    rerank: bool = False,
 ) -> Context:
     scope_ids, most = actor.scopes_to_read(scopes), max_tokens // TOKENS_PER_ENTRY + 1
     turns = list(working.latest_turns(actor, scope_ids, session).for_display()[:TURNS])
@@ -52,7 +53,7 @@ def build_context(
     permanent = holding.filter(permanent=True).select_related("scope", "slot__entity", "slot__object").order_by("pk")
     n = min(most // 4 + 3 + len(turns), limits.RECALL_RESULTS)
     if query.strip():
-        found = search(actor, query, n=n, scopes=scopes, now=now, no_filler=True)
+        found = search(actor, query, n=n, scopes=scopes, now=now, no_filler=True, rerank=rerank)
     else:
         found = Results(recall(actor, Ask(n=n, scopes=scopes)).hits, facts=[], relations=[], procedures=[], degraded=[])
     memories = _worth_quoting(found.memories, turns)

@@ -11,7 +11,7 @@ from brainkeep.search import Results, search
 from core import limits
 from core.api.fields import Input, Text, Whole
 from facts.api.shapes import FactSerializer, RelationSerializer, show_facts, show_relations
-from memories.api.recall import Recall, RecalledMemorySerializer, show_answer
+from memories.api.recall import Recall, RecalledMemorySerializer, rerank_field, show_answer
 from memories.recall import Answer, Ask
 from procedures.api.shapes import ProcedureSerializer, show_procedures
 
@@ -22,6 +22,7 @@ class SearchRequest(Input):
     query = Text(limits.QUERY_CHARS)
     n = Whole(1, limits.RECALL_RESULTS, default=10, help_text="The most of each kind.")
     scopes = scopes_field()
+    rerank = rerank_field()
     reinforce = serializers.BooleanField(default=False, help_text="Count this as a use of the memories found.")
 
 

@@ -32,12 +32,14 @@ def search(
     reinforce: bool = False,
     now: datetime | None = None,
     no_filler: bool = False,
+    rerank: bool = False,
 ) -> Results:
     """Up to `n` of each kind. Facts and relations are those that hold now, and procedures those in use."""
     current = Fact.objects.read_by(actor, scopes).known().holding(now or timezone.now()).select_related("scope")
     facts = search_facts(current.values_only(), query, n)
     relations = search_facts(current.relations(), query, n)
     procedures = search_procedures(Procedure.objects.read_by(actor, scopes).filter(retired_at=None), query, n)
-    recalled = recall(actor, Ask(query=query, n=n, scopes=scopes, reinforce=reinforce, now=now, no_filler=no_filler))
+    ask = Ask(query, n, scopes, reinforce=reinforce, now=now, no_filler=no_filler, rerank=rerank)
+    recalled = recall(actor, ask)
     degraded = list(dict.fromkeys([*recalled.degraded, *facts.degraded, *relations.degraded, *procedures.degraded]))
     return Results(recalled.hits, facts.facts, relations.facts, procedures.procedures, degraded)

@@ -78,6 +78,7 @@ class RecallSinceOptions(_Filters, total=False):
     mode: str
     reinforce: bool
     explain: bool
+    rerank: bool
     now: Time
 
 

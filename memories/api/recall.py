@@ -19,6 +19,10 @@ from memories.recall import MODES, Answer, Ask, recall, recall_batch
 STATES_BY_ARCHIVE = {"include": LIVE_STATES, "exclude": ("active",), "only": ("archived",)}
 
 
+def rerank_field() -> serializers.BooleanField:
+    return serializers.BooleanField(default=False, help_text="Let a cross-encoder reorder the best memories. Slower.")
+
+
 class Recall(Input):
     misnomers = {"limit": "n", "top_k": "n", "k": "n", "q": "query", "text": "query"}
 
@@ -40,6 +44,7 @@ class Recall(Input):
     explain = serializers.BooleanField(default=False, help_text="Give each signal's part of each score.")
     now = Moment(required=False, help_text='What "last week" and activation are reckoned from.')
     mode = Choice(MODES, default="hybrid", help_text="`keywords` and `vectors` rank by that one signal alone.")
+    rerank = rerank_field()
 
 
 class RecallBatch(Input):
@@ -96,7 +101,7 @@ class AnswerSerializer(serializers.Serializer):
 
 
 def as_ask(body: dict[str, Any]) -> Ask:
-    options = ("query", "n", "scopes", "strict", "reinforce", "explain", "now", "mode")
+    options = ("query", "n", "scopes", "strict", "reinforce", "explain", "now", "mode", "rerank")
     filters = Filters.among(body, states=STATES_BY_ARCHIVE[body["archive"]])
     return Ask(filters=filters, **{name: body[name] for name in options if name in body})
 

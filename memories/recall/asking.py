@@ -14,6 +14,8 @@ MODES = ("hybrid", "keywords", "vectors")
 # Values of `degraded`: the model is away, or some memories in these scopes are still waiting for it.
 NO_VECTORS = "vectors"
 VECTORS_PENDING = "vectors_pending"
+# The reranking model is away.
+NO_RERANK = "rerank"
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Ask:
     mode: str = "hybrid"
     # Fewer than `n` results rather than weak ones. In hybrid mode only.
     no_filler: bool = False
+    rerank: bool = False
 
 
 @dataclass(frozen=True)

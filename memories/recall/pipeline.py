@@ -1,13 +1,16 @@
 """A recall from start to end: the scopes, the search, the memories themselves, and their use."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from accounts.access import Actor
+from core.embedding import ModelUnavailable
 from core.errors import NotFound, located
 from memories import uses
 from memories.filters import NEWEST_FIRST
 from memories.models import Memory
-from memories.recall.asking import Answer, Ask, Hit
+from memories.recall import reranking
+from memories.recall.asking import NO_RERANK, Answer, Ask, Hit
 from memories.recall.search import Search
 
 
@@ -34,7 +37,7 @@ def _answer(actor: Actor, ask: Ask) -> Answer:
     if not scope_ids:
         answer = Answer([])
     elif ask.query.strip():
-        search = Search(actor, ask, scope_ids)
+        search = Search(actor, replace(ask, n=max(ask.n, reranking.POOL)) if ask.rerank else ask, scope_ids)
         ranked = search.run()
         found = memories.live().in_bulk([each.id for each in ranked])
         hits = [
@@ -43,6 +46,8 @@ def _answer(actor: Actor, ask: Ask) -> Answer:
             if each.id in found
         ]
         search.watch.lap("results")
+        if ask.rerank:
+            hits = _reranked(hits, search)[: ask.n]
         answer = Answer(hits, search.degraded, search.reading)
     else:
         newest = memories.filter(ask.filters.condition()).order_by(*NEWEST_FIRST)
@@ -50,6 +55,15 @@ def _answer(actor: Actor, ask: Ask) -> Answer:
     if ask.strict and not answer.hits:
         raise NotFound("No memory matches. Try other words, fewer filters or other scopes.", code="no_results")
     return answer
+
+
+def _reranked(hits: list[Hit], search: Search) -> list[Hit]:
+    try:
+        hits = reranking.rerank(hits, search.query, search.probe)
+    except ModelUnavailable:
+        search.degraded.append(NO_RERANK)
+    search.watch.lap("rerank")
+    return hits
 
 
 def _use(actor: Actor, ask: Ask, answer: Answer) -> None:

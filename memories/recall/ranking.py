@@ -54,6 +54,7 @@ MEANINGS = {
     "priority": "Its priority",
     "confidence": "Its confidence",
     "lexicon": "It holds a word that the lexicon links to the query's",
+    "rerank": "A model that read it with the query takes it for an answer",
 }
 # An archived memory must score this share of the best one to be returned. As mere filler it would be restored too.
 ARCHIVED_SHARE = 0.45

@@ -32,7 +32,7 @@ class Embedded:
 
 
 def embed(encoder: Encoder, memories: Sequence[Memory]) -> Embedded:
-    pieces = [_passages(encoder.embedder, memory) for memory in memories]
+    pieces = [passages_of(encoder.embedder, memory) for memory in memories]
     rows = encoder.embedder.embed_passages([passage for passages in pieces for passage in passages])
     parts = np.split(rows, np.cumsum([len(passages) for passages in pieces]))
     return Embedded(encoder.model.pk, {memory.uid: part for memory, part in zip(memories, parts, strict=False)})
@@ -85,7 +85,7 @@ def literal(vector: np.ndarray) -> str:
     return "[" + ",".join([f"{value:.5f}" for value in vector.tolist()]) + "]"
 
 
-def _passages(embedder: Embedder, memory: Memory) -> list[str]:
+def passages_of(embedder: Embedder, memory: Memory) -> list[str]:
     lead = f"{shorten(memory.speaker, SPEAKER_CHARS)}: " if memory.speaker else ""
     text = f"{memory.title}\n{memory.content}" if memory.title else memory.content
     pieces = embedder.split(text, reserve=embedder.count_tokens(lead))

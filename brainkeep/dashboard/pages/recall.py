@@ -20,12 +20,13 @@ from core.errors import Invalid, NotFound, Problem
 from memories.api.recall import Recall, as_ask
 from memories.models import Memory
 from memories.recall import Hit, recall
-from memories.recall.asking import NO_VECTORS, VECTORS_PENDING
+from memories.recall.asking import NO_RERANK, NO_VECTORS, VECTORS_PENDING
 from memories.recall.ranking import MEANINGS
 
 CAVEATS = {
     NO_VECTORS: "The embedding model is not ready, so this matched words only, not meaning.",
     VECTORS_PENDING: "Some memories are still being indexed. Until then they are found by their words only.",
+    NO_RERANK: "The reranking model is not ready, so these are in their usual order.",
 }
 CALLS = {"recall": "Recall", "search": "Search everything", "context": "Context for a prompt"}
 
@@ -64,7 +65,7 @@ def _run(visit: Visit, agents: list[Agent]) -> dict[str, Any]:
             context = build_context(actor, **asked)
             return {"context": context, "caveats": caveats(context.degraded)}
         if options["call"] == "search":
-            found = search(actor, query, n=body["n"], scopes=scopes, now=now)
+            found = search(actor, query, n=body["n"], scopes=scopes, now=now, rerank=body["rerank"])
             return {"found": found, "facts": [*found.facts, *found.relations], "caveats": caveats(found.degraded)}
         answer = recall(actor, as_ask(body | {"scopes": scopes, "reinforce": False, "strict": False}))
     except NotFound:

@@ -97,6 +97,7 @@ def remember(actor: Actor, given: Given) -> Answer:
         session="Only this conversation.",
         since="ISO 8601 date or time.",
         until="ISO 8601 date or time, inclusive.",
+        rerank="A better order, but slower.",
     )
     | READ_SCOPE,
 )

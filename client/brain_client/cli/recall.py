@@ -32,7 +32,10 @@ query_argument = click.argument("query", nargs=-1, callback=words_or_stdin)
 @click.option("--session", help="Only memories of this conversation.")
 @click.option("--speaker", help="Only what this speaker said.")
 @click.option("--explain", is_flag=True, help="Show each signal's part of each memory's score.")
-def recall(run: Invocation, query: str | None, kind: str, limit: int, explain: bool, **filters: Any) -> None:
+@click.option("--rerank", is_flag=True, help="Let a cross-encoder reorder the best memories. Slower.")
+def recall(
+    run: Invocation, query: str | None, kind: str, limit: int, explain: bool, rerank: bool, **filters: Any
+) -> None:
     """Find the memories, facts and procedures that answer QUERY.
 
     With no QUERY, list the newest memories. With -, read standard input.
@@ -43,10 +46,11 @@ def recall(run: Invocation, query: str | None, kind: str, limit: int, explain: b
     wanted = _KINDS["episodic" if filtered or not query else kind]
     found: Json = {}
     if wanted != ["results"]:
-        found = run.ask("/search", query=query, n=limit, reinforce=kind == "all" and not explain)
+        shown = kind == "all" and not explain
+        found = run.ask("/search", query=query, n=limit, reinforce=shown, rerank=rerank and shown)
         found["results"] = found.pop("memories")
     if "results" in wanted and (explain or not found):
-        found |= run.ask("/recall", query=query, n=limit, explain=explain, **filters)
+        found |= run.ask("/recall", query=query, n=limit, explain=explain, rerank=rerank, **filters)
     run.show(found | {name: [] for name in _KINDS["all"] if name not in wanted}, _print_found)
 
 

@@ -46,10 +46,17 @@ class Recall(Group[Runner]):
 
     @operation
     def search(
-        self, query: str, *, n: int | None = None, reinforce: bool | None = None, **scopes: Unpack[Scopes]
+        self,
+        query: str,
+        *,
+        n: int | None = None,
+        reinforce: bool | None = None,
+        rerank: bool | None = None,
+        **scopes: Unpack[Scopes],
     ) -> Plan[SearchResults]:
         """Memories, facts, relations and procedures at once."""
-        return self._ask("/search", SearchResults, {"query": query, "n": n, "reinforce": reinforce, **scopes})
+        body = {"query": query, "n": n, "reinforce": reinforce, "rerank": rerank}
+        return self._ask("/search", SearchResults, {**body, **scopes})
 
     @operation
     def context(
@@ -60,11 +67,12 @@ class Recall(Group[Runner]):
         max_tokens: int | None = None,
         reinforce: bool | None = None,
         now: Time | None = None,
+        rerank: bool | None = None,
         **scopes: Unpack[Scopes],
     ) -> Plan[Context]:
         """All that an agent should know before it answers, as text for its prompt."""
         body = {"query": query, "session": session, "max_tokens": max_tokens, "reinforce": reinforce, "now": now}
-        return self._ask("/context", Context, {**body, **scopes})
+        return self._ask("/context", Context, {**body, "rerank": rerank, **scopes})
 
     def _ask(self, path: str, read: Callable[[Any], Result], options: Mapping[str, Any]) -> Plan[Result]:
         return self._post(path, read, self._reading(options, "scopes"))

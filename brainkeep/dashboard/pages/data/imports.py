@@ -49,13 +49,14 @@ def imports(visit: Visit) -> HttpResponse:
     rows = [
         {
             "job": each,
-            "title": names.get(each.pk) or ", ".join(map(_label, each.result["formats"])) or "A file",
-            "kinds": sorted(each.result["kinds"].items()),
-            "scopes": list(each.result["scopes"])[:SHOWN_SCOPES],
-            "more_scopes": max(len(each.result["scopes"]) - SHOWN_SCOPES, 0),
-            "left_out": each.result["skipped"] - each.result["already_there"],
+            "title": names.get(each.pk) or ", ".join(map(_label, result["formats"])) or "A file",
+            "kinds": sorted(result["kinds"].items()),
+            "scopes": list(result["scopes"])[:SHOWN_SCOPES],
+            "more_scopes": max(len(result["scopes"]) - SHOWN_SCOPES, 0),
+            "left_out": result["skipped"] - result["already_there"],
         }
         for each in recent
+        if (result := each.result)
     ]
     formats = [(name, _label(name)) for name in format_names()]
     return visit.render("data/import.html", rows=rows, chosen=chosen, formats=formats, most_bytes=limits.UPLOAD_BYTES)

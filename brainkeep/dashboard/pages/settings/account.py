@@ -18,8 +18,8 @@ LONGEST_DAYS = 3650
 
 
 class OwnKey(Input):
-    label = Text(100)
-    read_only = serializers.BooleanField(default=False)
+    label = Text(100)  # type: ignore[assignment]
+    read_only = serializers.BooleanField(default=False)  # type: ignore[assignment]
     pins = Text(limits.NAME_CHARS * limits.NAMED_SCOPES, default="", allow_blank=True)
     days = Whole(1, LONGEST_DAYS, required=False)
 

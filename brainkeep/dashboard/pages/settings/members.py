@@ -15,7 +15,7 @@ SHOWN_INVITATIONS = 100
 class NewInvitation(Input):
     role = Choice(Role.values)
     days = Whole(1, invitations.LONGEST_DAYS)
-    label = Text(100, default="", allow_blank=True)
+    label = Text(100, default="", allow_blank=True)  # type: ignore[assignment]
 
 
 @page

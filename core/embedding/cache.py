@@ -43,7 +43,7 @@ class Profile:
 
 def entry_for(cache_folder: Path, source: str | Path, runtime: str, kind: Kind = "embedder") -> Path:
     """The folder for this model on this machine. Whatever could change the export's verdict is in its name."""
-    key = [FORMAT, kind, str(source), runtime, _cpu(), metadata.version("onnxruntime")]
+    key: list[object] = [FORMAT, kind, str(source), runtime, _cpu(), metadata.version("onnxruntime")]
     if runtime == "auto":
         # Only torch can say whether a GPU is usable, and it takes seconds to import. These change when its answer does.
         key += [Path("/dev/nvidiactl").exists(), os.environ.get("CUDA_VISIBLE_DEVICES"), metadata.version("torch")]

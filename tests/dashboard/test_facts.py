@@ -198,7 +198,7 @@ def test_editing_in_place_survives_what_others_change(browse, eli):
     expect(page.get_by_role("button", name="Edit city: Linz")).to_be_focused()
     assert values(eli, entity="Ines", history="true") == ["Graz", "Wels", "Linz"]
 
-    page.get_by_label("As of").fill("2021-01-01T00:00")
+    page.get_by_label("As of").fill("2021-01-01")
     expect(page).to_have_url(re.compile("as_of=2021"))
     page.get_by_role("link", name="Ines").click()
     expect(page.locator("li.holds")).to_contain_text("Graz")
@@ -238,9 +238,16 @@ def test_graph_expands_by_click_and_by_keyboard(browse, eli):
     expect(listed).to_have_count(4)
     page.go_back()
     expect(listed).to_have_count(3)
-    page.get_by_label("As of").fill("2001-01-01T00:00")
+    page.get_by_label("As of").fill("2001-01-01")
     expect(listed).to_have_count(1)
     page.get_by_label("As of").fill("")
     expect(listed).to_have_count(3)
     page.get_by_role("link", name="Open its page").click()
     expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)
+
+
+def test_as_of_is_a_whole_day_unless_the_address_gives_a_time(ana):
+    ok(ana.post("/facts", entity="Ines", key="city", value="Graz", valid_from="2021-01-01T12:00:00Z"))
+    day, morning = (Reader(ana).see("/facts", as_of=moment) for moment in ("2021-01-01", "2021-01-01T09:00"))
+    assert "Graz" in day and 'type="date" name="as_of" value="2021-01-01"' in day
+    assert "Graz" not in morning and 'name="as_of" value="2021-01-01T09:00"' in morning

@@ -11,7 +11,8 @@ from core.api.fields import Input, Moment
 
 
 class MomentsQuery(Input):
-    as_of = Moment(required=False)
+    # A day includes what was learned on it, so that today shows what holds now.
+    as_of = Moment(end_of_day=True, required=False)
     known_at = Moment(required=False)
 
 

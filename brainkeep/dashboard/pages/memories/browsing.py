@@ -17,7 +17,7 @@ from memories.filters import NEWEST_FIRST, Filters
 from memories.models import LIVE_STATES, Memory
 from memories.models.episodes import MemoryQuerySet
 from memories.recall import Ask, recall
-from memories.recall.asking import NO_VECTORS, VECTORS_PENDING
+from memories.recall.asking import NO_VECTORS, VECTORS_PENDING, Hit
 from memories.upkeep.histogram import histogram
 
 TABS = {"": "Current", "archived": "Archive", "superseded": "Superseded", "forgotten": "Forgotten"}
@@ -40,6 +40,10 @@ CAVEATS = {
 }
 # Each word is another pass over the text.
 MATCHED_WORDS = 20
+# Recall ranks a long tail for an agent to sift. A person takes whatever is listed for a match.
+LEAST_SHARE_OF_BEST = 0.75
+# One that matches the words this well is listed however far it has faded.
+GOOD_WORD_MATCH = 0.5
 
 
 class BrowsingQuery(Input):
@@ -117,13 +121,21 @@ def _recalled(visit: Visit, words: str, filters: Filters, in_reach: MemoryQueryS
     # A person looking around is not an agent using a memory, so nothing is reinforced.
     ask = Ask(words, PAGE_ROWS, visit.scopes, filters, reinforce=False, no_filler=True)
     answer = recall(visit.actor, ask)
-    found = in_reach.filter(pk__in=[hit.memory.pk for hit in answer.hits])
+    best = max((hit.score or 0 for hit in answer.hits), default=0)
+    rows = [hit.memory for hit in answer.hits if _is_plausible(hit, best)]
+    found = in_reach.filter(pk__in=[memory.pk for memory in rows])
     return {
         "words": words,
         "is_ranked": True,
-        "is_cut": len(answer.hits) == PAGE_ROWS,
-        "rows": [hit.memory for hit in answer.hits],
-        "total": len(answer.hits),
+        "is_cut": len(rows) == PAGE_ROWS,
+        "rows": rows,
+        "total": len(rows),
         "caveats": [CAVEATS.get(lack, f"This search had to do without {lack}.") for lack in answer.degraded],
         "breakdown": breakdown(visit, histogram(found, timezone.now()), found),
     }
+
+
+def _is_plausible(hit: Hit, best: float) -> bool:
+    if hit.score is None or hit.score >= LEAST_SHARE_OF_BEST * best:
+        return True
+    return any(hit.signals[name].value >= GOOD_WORD_MATCH for name in ("keywords", "exact") if name in hit.signals)

@@ -4,3 +4,4 @@ import "./filters.js";
 import "./frame.js";
 import "./keys.js";
 import "./live.js";
+import "./waiting.js";

@@ -1,9 +1,10 @@
 from django.urls import path
 
-from brainkeep.dashboard.pages.inbox import lists, settling
+from brainkeep.dashboard.pages.inbox import counts, lists, settling
 
 urlpatterns = [
     path("inbox", lists.inbox, name="inbox"),
+    path("inbox/count", counts.total, name="inbox-count"),
     path("inbox/statements/<str:id>/accept", settling.accept, name="inbox-accept"),
     path("inbox/statements/<str:id>/reject", settling.reject, name="inbox-reject"),
     path("inbox/facts/<str:id>/retract", settling.retract, name="inbox-retract"),

@@ -1,8 +1,13 @@
 """How much waits for a person in the chosen scopes."""
 
+from django.core.cache import cache
+from django.http import HttpResponse, JsonResponse
+
 from brainkeep.dashboard.pages.procedures.proposals import open_proposals
-from brainkeep.dashboard.remembering import remembered
+from brainkeep.dashboard.remembering import KEPT_SECONDS, remembered
+from brainkeep.dashboard.views import page
 from brainkeep.dashboard.visit import Visit
+from core.text import digest
 from facts import conflicts
 from memories import reflections
 from memories.upkeep.repeats import find_repeats
@@ -10,13 +15,26 @@ from memories.upkeep.repeats import find_repeats
 
 def waiting_counts(visit: Visit) -> dict[str, int]:
     """By the `tab` of the inbox that lists them."""
-    return {
+    counts = {
         "conflicts": conflicts.open_conflicts(visit.scope_ids).count(),
         "doubtful": conflicts.held_for_review(visit.scope_ids).count(),
         "proposals": open_proposals(visit).count(),
         "duplicates": len(duplicate_ids(visit)),
         "reflections": reflections.waiting(visit.actor, visit.scope_ids).count(),
     }
+    cache.set(_total_key(visit), sum(counts.values()), KEPT_SECONDS)
+    return counts
+
+
+@page
+def total(visit: Visit) -> HttpResponse:
+    """For the sidebar, which asks after the page. Any recent count will do, and the inbox leaves a fresh one."""
+    kept = cache.get(_total_key(visit))
+    return JsonResponse({"waiting": sum(waiting_counts(visit).values()) if kept is None else kept})
+
+
+def _total_key(visit: Visit) -> str:
+    return digest("waiting", str(visit.actor.principal.pk), str(sorted(visit.scope_ids)))
 
 
 def duplicate_ids(visit: Visit) -> list[tuple[int, int]]:

@@ -11,10 +11,16 @@ from django.utils import timezone
 from accounts import events, scope_names
 from accounts.models import Grant, Key, Level, Principal, Role, Scope, Team
 from core import live
+from core.database import execute, subquery
 from core.errors import Forbidden, Invalid, NotFound
+from core.loader import Loader
 from core.text import shorten
 
 Record = TypeVar("Record", bound=models.Model)
+
+MOST_COMPILED = 10_000
+_compiled: dict[tuple[object, ...], str] = {}
+_SCOPES = Loader(Scope)
 
 
 @dataclass(frozen=True)
@@ -64,8 +70,22 @@ class Actor:
         )
         return scopes.filter(held | Q(kind=Scope.Kind.SHARED) if level <= Level.WRITE else held)
 
+    def scopes_sql(self, level: Level = Level.READ) -> str:
+        """`scopes`, as SQL for their ids. It names no grant, so it stays true, and is kept to spare compiling it."""
+        if level > Level.READ and self.is_read_only:
+            return "SELECT 0 WHERE false"
+        rights = (self.principal.team_id, self.principal.pk, self.is_admin, tuple(self.pins), level)
+        if (sql := _compiled.get(rights)) is None:
+            if len(_compiled) >= MOST_COMPILED:
+                _compiled.clear()
+            sql = _compiled[rights] = subquery(self.scopes(level).values("pk"))
+        return sql
+
+    def held_among(self, scope_ids: Iterable[int], level: Level = Level.READ) -> set[int]:
+        return {scope.pk for scope in self._held(level, "t.id = ANY(%s::int[])", list(scope_ids))}
+
     def may(self, level: Level, scope_id: int) -> bool:
-        return self.scopes(level).filter(pk=scope_id).exists()
+        return bool(self.held_among([scope_id], level))
 
     def require(self, level: Level, scope: Scope) -> None:
         """For a scope that the actor is known to see."""
@@ -85,12 +105,15 @@ class Actor:
         if not names:
             if pin := self._sole_pin():
                 return self.scopes_to_read([pin])
-            ids = list(self.scopes().filter(parent=None).values_list("pk", flat=True))
+            ids = [scope.pk for scope in self._held(Level.READ, "t.parent_id IS NULL")]
             if self.principal.scope_required or not ids:
                 raise self._scope_required(field)
             return ids
         wanted = {scope_names.expand(name, self.principal.handle, field=field) for name in names}
-        found = dict(self.scopes().filter(_matching(wanted)).values_list("name", "pk"))
+        if any(map(scope_names.is_pattern, wanted)):
+            found = dict(self.scopes().filter(_matching(wanted)).values_list("name", "pk"))
+        else:
+            found = {scope.name: scope.pk for scope in self._held(Level.READ, "t.name = ANY(%s)", list(wanted))}
         matched = {f"{parent}/*" for name in found if (parent := scope_names.parent_of(name))}
         if missing := wanted - found.keys() - matched - {scope_names.EVERYTHING}:
             # A sub-scope reads as empty until its first write.
@@ -105,8 +128,8 @@ class Actor:
         """The one scope of a write, by default the actor's own. A new sub-scope is unsaved until `open_scopes`."""
         self.require_writer()
         name = self.one_scope_name(name)
-        if scope := self.scopes(level).filter(name=name).first():
-            return scope
+        if held := self._held(level, "t.name = %s", name):
+            return held[0]
         if parent := self._parent_for(name, level):
             return Scope(team=self.team, name=name, kind=Scope.Kind.SUB, parent=parent, owner_id=parent.owner_id)
         if self.scopes().filter(name=name).exists() or self._parent_for(name, Level.READ):
@@ -142,6 +165,11 @@ class Actor:
         if scope_names.is_pattern(name):
             raise Invalid.field("scope", "Name exactly one scope, without *.")
         return name
+
+    def _held(self, level: Level, condition: str, *params: object) -> list[Scope]:
+        # OFFSET 0 has each scope that meets the condition checked, where the planner might list all that are held.
+        is_held = f"EXISTS (SELECT FROM ({self.scopes_sql(level)}) held (id) WHERE held.id = t.id OFFSET 0)"
+        return _SCOPES.where(f"t.team_id = %s AND {condition} AND {is_held}", [self.principal.team_id, *params])
 
     def _granted(self, level: Level, *, sub_scopes: bool) -> QuerySet[Grant, int]:
         grants = Grant.objects.filter(principal=self.principal.pk, level__gte=level, sub_scopes=sub_scopes)
@@ -196,8 +224,8 @@ def open_scopes(scopes: Iterable[Scope]) -> None:
         if scope.pk is None:
             Scope.objects.bulk_create([scope], ignore_conflicts=True)
             scope.pk = Scope.objects.values_list("pk", flat=True).get(team=scope.team_id, name=scope.name)
-        now = live.publishing(events.of_scope(scope), timezone.now())
-        if not Scope.objects.filter(pk=scope.pk).update(last_write_at=now):
+        sql = "UPDATE accounts_scope SET last_write_at = (SELECT %s FROM pg_notify(%s, %s)) WHERE id = %s"
+        if not execute(sql, [timezone.now(), live.CHANNEL, events.of_scope(scope).payload, scope.pk]):
             raise _no_scope(scope.name)
 
 
@@ -214,5 +242,9 @@ def _matching(names: Iterable[str]) -> Q:
     return Q(name__in=names) | Q(parent__name__in=parents) if parents else Q(name__in=names)
 
 
-def _no_scope(name: str) -> NotFound:
-    return NotFound(f"There is no scope '{shorten(name, 100)}' that you may see. GET /api/v1/scopes lists yours.")
+class NoScope(NotFound):
+    """Its own class, so that an entry point can add its own advice."""
+
+
+def _no_scope(name: str) -> NoScope:
+    return NoScope(f"There is no scope '{shorten(name, 100)}' that you may see. Check the name against your scopes.")

@@ -50,9 +50,7 @@ def find_entity(actor: Actor, id: str, *, lapsed_too: bool = False) -> Entity:
     try:
         return (visible if lapsed_too else spoken_of(visible)).select_related("scope").get(uid=uuid.UUID(id))
     except (ValueError, Entity.DoesNotExist):
-        raise NotFound(
-            f"There is no entity with the id '{shorten(id, 50)}'. GET /api/v1/entities?name=NAME finds an id."
-        ) from None
+        raise NotFound(f"There is no entity with the id '{shorten(id, 50)}'. Look it up by its name.") from None
 
 
 @transaction.atomic
@@ -64,8 +62,7 @@ def add_alias(actor: Actor, id: str, alias: str) -> Entity:
         return entity
     if taken and spoken_of(Entity.objects.filter(pk=taken.entity_id)).exists():
         raise Conflict(
-            f"'{shorten(alias, 100)}' already names another entity. If the two are the same, merge them:"
-            f' POST /api/v1/entities/{taken.entity.uid}/merge with {{"into": "{entity.uid}"}}.',
+            f"'{shorten(alias, 100)}' already names another entity. If the two are the same, merge them.",
             code="name_taken",
             entity=str(taken.entity.uid),
         )

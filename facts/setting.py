@@ -50,7 +50,7 @@ def _check_dates(statement: Statement, now: datetime) -> None:
     if statement.valid_from:
         raise Invalid.field("valid_to", "It must be later than valid_from.")
     if not statement.is_relation:
-        raise Invalid.field("valid_to", "It has passed, so give valid_from too, or use POST /facts/{id}/end.")
+        raise Invalid.field("valid_to", "It has passed, so say when the value began too, or end the fact instead.")
 
 
 def _overrule_undated(until: Assertion, now: datetime) -> None:

@@ -53,9 +53,9 @@ def shadow_warnings(actor: Actor, procedure: Procedure) -> list[str]:
     namesakes = Procedure.objects.visible_to(actor).filter(slug=procedure.slug, retired_at=None, scope__parent=None)
     own, slug = actor.principal.handle, procedure.slug
     return [
-        f"Your own '{slug}' in '{name}' shadows this one. Name the `scope` to reach this one."
+        f"Your own '{slug}' in '{name}' shadows this one. To reach this one, name its scope."
         if name == own and procedure.scope.parent_id is None
-        else f"This shadows '{slug}' in '{name}'. Name the `scope` to reach that one."
+        else f"This shadows '{slug}' in '{name}'. To reach that one, name its scope."
         for name in namesakes.exclude(pk=procedure.pk).order_by("scope__name").values_list("scope__name", flat=True)
     ]
 

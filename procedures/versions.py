@@ -27,7 +27,7 @@ def lock_procedure(procedure: Procedure) -> Procedure:
 
 def require_in_use(procedure: Procedure) -> None:
     if procedure.retired_at:
-        why = f"'{procedure.slug}' is retired. POST /procedures/{procedure.slug}/restore brings it back."
+        why = f"'{procedure.slug}' is retired. Restore it first."
         raise Conflict(why, code="retired")
 
 

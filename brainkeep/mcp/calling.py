@@ -6,7 +6,7 @@ from typing import Any
 from mcp import types
 
 from accounts import acting
-from accounts.access import Actor
+from accounts.access import Actor, NoScope
 from brainkeep.mcp.declaring import Effect, Tool
 from core.api.responses import as_problem
 from core.api.validation import validate
@@ -18,8 +18,6 @@ _FOUND_WITH = {
     "record_run": "find_procedure gives the slug and scope.",
     **dict.fromkeys(["get_memory", "supersede", "forget", "remember"], "recall gives the ids of memories."),
 }
-# The end of REST's message for an unknown scope, which a model has no way to follow.
-_REST_ADVICE = " GET /api/v1/scopes lists yours."
 
 
 def call(tool: Tool, actor: Actor, arguments: dict[str, Any]) -> types.CallToolResult:
@@ -39,12 +37,12 @@ def call(tool: Tool, actor: Actor, arguments: dict[str, Any]) -> types.CallToolR
 
 
 def _explain(problem: Problem, tool: Tool, actor: Actor) -> str:
-    if problem.message.endswith(_REST_ADVICE):
+    if isinstance(problem, NoScope):
         if actor.pins:
             advice = f"This connection is pinned to {', '.join(actor.pins)}, and reaches no other scope."
         else:
             advice = "Leave `scope` out to use your own."
-        return f"{problem.message.removesuffix(_REST_ADVICE)} {advice}"
+        return f"{problem.message} {advice}"
     if isinstance(problem, Invalid) and problem.fields:
         faults = " ".join(f"{place}: {' '.join(whys)}" for place, whys in problem.fields.items())
         return f"{faults} Correct this and call again. {tool.name} takes: {', '.join(tool.form._declared_fields)}."

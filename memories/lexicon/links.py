@@ -89,7 +89,7 @@ def find_link(actor: Actor, id: str, *, ended_too: bool = False) -> Association:
     try:
         return (_with_support if ended_too else standing)(Association.objects.visible_to(actor)).get(uid=UUID(id))
     except (ValueError, Association.DoesNotExist):
-        raise NotFound("There is no such link that you may see. GET /api/v1/lexicon lists yours.") from None
+        raise NotFound("There is no such link that you may see. It may have faded or been removed.") from None
 
 
 def strength_now(link: Any) -> float:

@@ -10,16 +10,13 @@ _WORDS = {
     "scope=./NAME": "`brain recall --scope ./NAME QUESTION`",
     "see `scopes`": "`brain scopes` lists them",
     "another `scope`": "another --scope",
-    "GET /api/v1/scopes": "`brain scopes`",
-    "GET /api/v1/lexicon": "`brain lexicon list`",
-    "GET /api/v1/entities?name=NAME": "`brain entities list`",
+    "Check the name against your scopes": "`brain scopes` lists yours",
     "POST /sleep": "`brain consolidate`",
     "POST /memories": "`brain store`",
     "POST /ingest": "`brain ingest`",
     "POST /memories/batch": "`brain import`",
     "PATCH /memories/{id}": "`brain edit`",
     "POST /facts": "`brain facts set`",
-    "POST /facts/{id}/end": "`brain facts end`",
     "DELETE /facts/{id}": "`brain facts retract`",
     "GET /facts/conflicts": "`brain facts conflicts`",
     "GET /facts?history=true": "`brain facts list --history`",
@@ -30,11 +27,13 @@ _WORDS = {
 }
 # The start of a longer route is not that route.
 _KNOWN = re.compile(rf"(?:{'|'.join(map(re.escape, _WORDS))})(?![\w/?])")
-_RESTORE = re.compile(r"POST /procedures/([\w-]+)/restore")
+_RESTORE = re.compile(r"('([\w-]+)' is retired\.) Restore it first\.")
 _BARE_SCOPE = re.compile(r"There is no scope '([^':/*]+)' that you may see\.")
 
 
 def reworded(message: str) -> str:
     """For the server's own messages only, never for stored text."""
-    message = _RESTORE.sub(r"`brain proc restore \1`", _KNOWN.sub(lambda found: _WORDS[found[0]], message))
+    message = _RESTORE.sub(
+        r"\1 `brain proc restore \2` brings it back.", _KNOWN.sub(lambda found: _WORDS[found[0]], message)
+    )
     return _BARE_SCOPE.sub(r"\g<0> For a sub-scope of your own, write ./\1.", message)

@@ -39,3 +39,7 @@ def test_a_model_alone_is_shown_with_what_it_lacks(newcomer, server):
 def test_a_refused_login_advises_once_and_blames_no_variable(newcomer):
     refused = newcomer.run("brain login", "junk\n")
     assert (refused.code, refused.err.count("createkey"), "BRAIN_KEY" in refused.err) == (3, 1, False)
+
+
+def test_a_retired_procedure_is_refused_with_the_command_that_restores_it():
+    assert "`brain proc restore ship-it`" in reworded("'ship-it' is retired. Restore it first.")

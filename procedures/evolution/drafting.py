@@ -12,6 +12,7 @@ from memories.vectors.current import current_encoder, current_model, open_encode
 from procedures.evolution import llm, local
 from procedures.evolution.analysis import analyse
 from procedures.evolution.masking import mask
+from procedures.evolution.reasons import of_version
 from procedures.evolution.rewrites import Rewrite
 from procedures.models import Procedure, Run, Version
 from procedures.runs import new_failures
@@ -44,8 +45,7 @@ class Draft:
     def reason(self) -> str:
         why = [step.reason for step in self.steps if step.changed_in == self.base.number + 1]
         why += [f"dropped a step ({reason})" for reason in self.dropped.values()]
-        count = f"After {self.new_failures} {'failure' if self.new_failures == 1 else 'failures'}"
-        return f"{count}: {'; '.join(dict.fromkeys(why))}" if why else count
+        return of_version(self.new_failures, why)
 
 
 def draft(procedure: Procedure, *, in_request: bool, may_use_llm: bool = True) -> Draft:

@@ -9,6 +9,7 @@ from procedures.evolution import lessons, wording
 from procedures.evolution.analysis import Patterns, owners
 from procedures.evolution.examples import OTHER
 from procedures.evolution.fixes import best_fix, is_retry
+from procedures.evolution.reasons import NO_ERROR, WITH_FIX, counted
 from procedures.evolution.retries import forbids_retry, without_retry
 from procedures.steps import Failure, Step
 
@@ -161,7 +162,7 @@ def _protect(draft: _Draft, step: Step, due: dict[str, list[Failure]], patterns:
             if not _precheck(draft, step, kind, group, patterns) and kind in wording.TRANSIENT:
                 to_retry[kind] = group
         elif len(due) == 1 and not draft.guard(step, CHECKPOINT):
-            draft.put(step, CHECKPOINT, wording.checkpoint(step.text, None), f"{_reason(kind, group)}, no error given")
+            draft.put(step, CHECKPOINT, wording.checkpoint(step.text, None), f"{_reason(kind, group)}, {NO_ERROR}")
     if to_retry and step.id not in draft.never_retried:
         standing = draft.guard(step, RETRY)
         covered = [kind for kind, how in wording.TRANSIENT.items() if standing and how in standing.text]
@@ -177,7 +178,7 @@ def _precheck(
     if learnt is None:
         return False
     text, things = learnt
-    return draft.put(step, guard_kind, text, _reason(kind, group) + ", recorded fix" * bool(best_fix(group)), things)
+    return draft.put(step, guard_kind, text, _reason(kind, group) + f", {WITH_FIX}" * bool(best_fix(group)), things)
 
 
 def _new(group: list[Failure]) -> int:
@@ -185,5 +186,4 @@ def _new(group: list[Failure]) -> int:
 
 
 def _reason(kind: str, group: list[Failure]) -> str:
-    count = _new(group)
-    return f"{count} {'' if kind == OTHER else f'{kind} '}failure{'s' * (count > 1)}"
+    return counted(_new(group), kind)

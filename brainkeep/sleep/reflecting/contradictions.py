@@ -26,7 +26,7 @@ def find(look: Look) -> Iterator[Thought]:
             held = shorten(f"{slot.entity.name} {slot.key.replace('_', ' ')} {slot.object.name}", 200)
             held = f"It is on record that {held}"
         else:
-            held = f"{named(slot.entity.name, slot.key)} is on record as {quoted(fact.value)}"
+            held = f"The record has {named(slot.entity.name, slot.key, quoted(fact.value))}"
         says = "that this no longer holds" if claim.ends else quoted(claim.value)
         yield Thought(
             Reflection.Kind.CONTRADICTION,

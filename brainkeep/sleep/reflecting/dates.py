@@ -66,9 +66,9 @@ def in_facts(look: Look) -> Iterator[Thought]:
         if following := occasion.next_from(day + DAY):
             look.again_at.append(notice_begins(occasion, following, look.zone))
         what = "birthday" if "birth" in key.lower() or key.lower() in ("born", "born on", "dob") else key
-        subject = named(fact.slot.entity.name, what)
-        text = f"Coming up on {_spelled(day)}: {subject} ({shorten(fact.value, 80)})."
-        thought = _thought(look, str(fact.slot_id), day, text, _gist(subject))
+        entity = shorten(fact.slot.entity.name, 80)
+        text = f"Coming up on {_spelled(day)}: {named(entity, what, shorten(fact.value, 80))}."
+        thought = _thought(look, str(fact.slot_id), day, text, _gist(f"{entity} {what}"))
         if look.is_new(thought):
             yield replace(thought, memories=sources_of(fact), fact_uid=fact.uid)
 

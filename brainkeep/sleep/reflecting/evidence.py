@@ -13,5 +13,6 @@ def sources_of(fact: Fact) -> list[Memory]:
     return [assertion.source for assertion in stated if assertion.source]
 
 
-def named(entity: str, key: str) -> str:
-    return f"{shorten(entity, 80)}'s {shorten(key.replace('_', ' '), 80)}"
+def named(entity: str, key: str, value: str) -> str:
+    """The key stands as a label, since it may be a noun ("deadline") or a verb ("expires")."""
+    return f"{shorten(entity, 80)} ({shorten(key.replace('_', ' '), 80)}: {value})"

@@ -16,6 +16,12 @@ LEARNED_WORDS = 3
 ADDED_WORDS = 6
 
 _CHUNK = regex.compile(r"(\W*+)(\S*[\w+#])?(\S*)")
+# What the server writes around people's words in decisions, summaries and digests. Such labels always occur together.
+_LABEL = regex.compile(
+    r"^(?:(?:Decision|Context|Rationale|Trade-offs|Alternative|  Rejected):"
+    r"|Summary of \d+ memories:|Digest of \d{4}-\d\d-\d\d|\d+× )",
+    regex.MULTILINE,
+)
 
 
 def phrase_of(text: str) -> Phrase:
@@ -40,7 +46,7 @@ def spans(terms: Sequence[str], longest: int) -> Iterator[Phrase]:
 def phrases_in(text: str) -> Mapping[Phrase, str]:
     """Each with its first spelling. A phrase ends at punctuation and at a word such as "the"."""
     found: dict[Phrase, str] = {}
-    for line in text.splitlines():
+    for line in _LABEL.sub("", text).splitlines():
         terms: Phrase = ()
         spellings: tuple[str, ...] = ()
         for chunk in line.split():

@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from memories.models import Association, Memory
 from tests.callers import ok
 from tests.dashboard.browsing import MARKUP, Reader
 from tests.memories.lexicon.notes import TEACHING, UNRELATED, links
@@ -52,3 +53,15 @@ def test_a_link_is_added_removed_and_brought_back(browse, ana):
     page.get_by_role("link", name="Kubernetes").click()
     expect(page.get_by_role("dialog")).to_contain_text("somebody added it")
     assert [link["term"] for link in ok(ana.get("/lexicon"))["results"]] == ["k8s"]
+
+
+def test_of_equally_strong_links_the_one_with_more_evidence_comes_first(ana, bud):
+    bud.remember_all(UNRELATED[:3])
+    taught = list(Memory.objects.all())
+    place = {"team": taught[0].team, "scope": taught[0].scope}
+    for term, support in (("walrus", 3), ("quince", 2)):
+        link = Association.objects.create(**place, kind="learned", term=term, related="x", pair_key=term)
+        for memory in taught[:support]:
+            link.sources.create(team=memory.team, memory=memory, revision=memory.revision)
+    shown = Reader(ana).see("/lexicon")
+    assert shown.index("walrus") < shown.index("quince")

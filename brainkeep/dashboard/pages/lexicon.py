@@ -1,6 +1,7 @@
 """The lexicon's links with their evidence, and hints for some terms."""
 
-from django.db.models import Q
+from django.db.models import Case, F, IntegerField, Q, When
+from django.db.models.functions import Cast, Round
 from django.http import HttpResponse
 from django.urls import path
 
@@ -37,7 +38,10 @@ def lexicon(visit: Visit) -> HttpResponse:
     rows = links.list_links(visit.actor, visit.scopes, None, [wanted["kind"]] if "kind" in wanted else ())
     if text := wanted.get("q", "").strip():
         rows = rows.filter(Q(term__icontains=text) | Q(related__icontains=text))
-    listing = visit.page(rows, ["-strength", "-id"])
+    # Strengths that the page shows as equal are equal. A link made by hand needs no evidence to come first.
+    shown_strength = Cast(Round(F("strength") * 100), IntegerField())
+    rows = rows.annotate(rank=shown_strength, by_hand=Case(When(kind=Kind.LEARNED, then=0), default=1))
+    listing = visit.page(rows, ["-rank", "-by_hand", "-support", "-id"])
     shown = [(link, links.strength_now(link)) for link in listing.rows]
     return visit.render("lexicon/links.html", listing=listing, shown=shown, wanted=wanted, kinds=KINDS)
 

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memories.decisions import Alternative, Decision, write
 from memories.lexicon.phrases import LEARNED_WORDS, phrase_of, phrases_in
 from memories.lexicon.strength import UNSEEN_MEMORIES, npmi
 
@@ -29,3 +30,11 @@ def test_phrases_hold_only_terms_of_the_text(text):
         assert typed
         assert len(phrase) <= LEARNED_WORDS
         assert set(phrase) <= set(phrase_of(text))
+
+
+def test_labels_that_the_server_writes_are_no_phrases():
+    decision = write(Decision("tea", "cold", "warmth", "cost", [Alternative("coffee", "bitter")]))
+    assert set(phrases_in(decision).values()) == {"tea", "cold", "warmth", "cost", "coffee", "bitter"}
+    for text in ("Summary of 12 memories:\n- tea", "Digest of 2026-03-01\n40× tea"):
+        assert set(phrases_in(text).values()) == {"tea"}
+    assert "Decision" in phrases_in("Decision trees overfit").values()

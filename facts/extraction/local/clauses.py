@@ -13,6 +13,13 @@ from facts.extraction.local.words import ADVERBS, ARTICLES, AUXILIARIES, MONTHS,
 MOST_SUBJECT_TOKENS = 10
 _CUTS = words(", ; : - – ( and but so because while whereas although though since then")
 _SUBJECTS = words("i we he she it they you that this there")
+# Verbs that follow the subject of a report, and that no ending gives away.
+_REPORTING = words("put took broke ran went got came hung froze threw gave made lost fails crashes hangs takes breaks")
+# After "keep", these are what is kept. Other words in -ing are what goes on happening.
+_KEPT = words("""
+    billing logging staging training pricing shipping marketing accounting booking routing tracking monitoring
+    reporting meeting onboarding pending everything
+""")
 _SAME = {"am": "is", "are": "is", "were": "was", "have": "has"}
 _WHEN = "|".join(sorted(TIMES | MONTHS))
 _LEAD = re.compile(
@@ -120,6 +127,10 @@ def splits(clause: Tokens) -> Iterator[tuple[Tokens, Predicate]]:
         low = token.lower() if at == 0 and token != "Will" else token
         if low in ("like", "love") and at == 1 and clause[0].endswith("s") and clause[0].istitle():
             return
+        if low in ("keep", "keeps") and _goes_on(clause[at + 1 : at + 2]):
+            return
+        if at and _ends_subject(clause[at - 1], low, clause[at + 1 : at + 3]):
+            continue
         if is_verb(low) or (low in ("no", "never") and at + 1 < len(clause)):
             subject = clause[:at]
             while subject and subject[-1] in ADVERBS | {","}:
@@ -127,6 +138,22 @@ def splits(clause: Tokens) -> Iterator[tuple[Tokens, Predicate]]:
             yield subject, _predicate([low, *clause[at + 1 :]])
             if low in AUXILIARIES or low in STOPS or (low == "used" and clause[at + 1 : at + 2] == ["to"]):
                 return
+
+
+def _goes_on(after: Tokens) -> bool:
+    """ "Keeps crashing", as against "keeps billing data"."""
+    return any(word.islower() and word.endswith("ing") and word not in _KEPT for word in after)
+
+
+def _ends_subject(before: str, word: str, after: Tokens) -> bool:
+    """Whether what looks like a verb is a noun with the real verb after it: "the CSV import failed"."""
+    is_bare = word + "s" in VERBS or word + "es" in VERBS
+    if not after or word in AUXILIARIES or not is_content(before) or not (is_bare or word.endswith("s")):
+        return False
+    if after[0] not in _REPORTING and not re.fullmatch(r"[a-z]{2,}[a-df-z]ed", after[0]):
+        return False
+    # "Atlas imports signed files" has an object, and a verb that agrees with its subject.
+    return (is_bare and not before.endswith("s")) or not (after[1:] and is_content(after[1]))
 
 
 def _predicate(tokens: Tokens) -> Predicate:

@@ -57,6 +57,7 @@ FRAMES = (
     Frame("(run~|happen~|leave~|start~|meet~|rotate~|ship~|is (scheduled|held|run|rotated|taken|sent))( at| on| for)?"
           "|take~ place( at| on)?|is( at| on)?", "schedule", v.schedule),
     Frame(f"({_BEEN} )?(move^|reschedule^|push^|postpone^) {_FROM}to", "schedule", v.slot_in_week),
+    Frame("is (in|on)|take~ place (in|on)", "date", v.calendar_date, before="[.,!]|(and|now|at|in) |$"),
     Frame("is (in|on)", "location", v.either(v.street, v.proper), before="[.,!]|and|now|$"),
     Frame("is on the", "floor", v.shaped(r"\S+ floor")),
     Frame("is at|is located at", "address", v.street),

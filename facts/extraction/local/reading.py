@@ -173,6 +173,8 @@ def apply(frames: Sequence[Frame], entity: str, tokens: Tokens, category: str) -
             return []
         if frame.key == "location" and kinds.is_no_place(items[0]) and not tokens[0].startswith(("live", "reside")):
             continue
+        if frame.key in ("location", "address") and v.calendar_date(items[0]) == (items[0], []):
+            continue
         if frame.key == "host" and kinds.is_software(items[0]):
             continue
         found = []

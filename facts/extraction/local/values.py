@@ -86,6 +86,12 @@ def tongue(tokens: Tokens) -> Read:
     return language(tokens[level.group().count(" ") if level else 0 :])
 
 
+def calendar_date(tokens: Tokens) -> Read:
+    """A date that names its month, unlike "Friday" or "2000"."""
+    phrase, rest = date(tokens)
+    return (phrase, rest) if re.search(rf"\b({_MONTH}) |\d-\d\d-\d", lowered(phrase)) else NOTHING
+
+
 def measure(tokens: Tokens) -> Read:
     """ "16 GB of RAM", "three replicas"."""
     return thing(tokens) if len(tokens) > 1 and is_number(tokens[0]) and is_content(tokens[1]) else NOTHING

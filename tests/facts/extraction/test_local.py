@@ -169,3 +169,23 @@ def test_a_value_goes_to_the_key_of_its_kind(text, expected):
 )
 def test_a_change_is_dated_by_its_clause(text, days):
     assert [each.valid_from and str(each.valid_from.date()) for each in read(text)] == days
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Our audit is on 31 December 2026", [("audit", "date", "31 December 2026")]),
+        ("The launch is in March 2027.", [("launch", "date", "March 2027")]),
+        ("The office is on 12 May Street.", [("office", "location", "12 May Street")]),
+        ("The CSV import failed on row 12.", []),
+        ("The PDF imports failed again.", []),
+        ("The CSV import put everything in one column.", []),
+        ("The API call returned errors.", []),
+        ("Atlas imports signed certificates.", [("Atlas", "imports", "signed certificates")]),
+        ("The cakes keep going over the cobbles on Mill Lane", []),
+        ("Atlas keeps dropping connections to Redis.", []),
+        ("Atlas keeps billing data in Postgres.", [("billing data", "stores_in", "Postgres")]),
+    ],
+)
+def test_a_date_is_no_place_a_noun_no_verb_and_keeping_on_no_storing(text, expected):
+    assert asserted(text) == expected

@@ -35,6 +35,18 @@ def restore(actor: Actor, memory: Memory) -> None:
     audit.record(actor, "memory.restore", memory=memory.uid, was=memory.state)
 
 
+@transaction.atomic
+def undo_forgetting(actor: Actor, memory: Memory, *, to_archive: bool) -> None:
+    """Put it back where it was. Unlike restoring, this is no sign that it matters, and so counts as no use."""
+    memory = _hold(actor, memory)
+    if memory.state != Memory.State.FORGOTTEN:
+        return
+    if rival := rivals([memory.pk]).get(memory.pk):
+        raise _another_is_live(actor, rival)
+    change_state([memory.pk], Memory.State.ARCHIVED if to_archive else Memory.State.ACTIVE, only_from=[memory.state])
+    audit.record(actor, "memory.restore", memory=memory.uid, was=memory.state)
+
+
 def strengthen(actor: Actor, memory: Memory) -> None:
     _step_priority(actor, memory, +1)
 

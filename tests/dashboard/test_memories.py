@@ -245,3 +245,26 @@ def test_in_a_browser_search_select_forget_undo_add_edit_and_erase(browse, ana, 
     page.get_by_role("button", name="Erase for good").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Memories")
     assert states() == ["active"] * 3
+
+
+def test_undoing_a_forgetting_returns_each_to_its_state_and_counts_no_use(admin, bud):
+    with time_machine.travel(timezone.now() - timedelta(days=3_000)):
+        old = bud.remember(PORT, importance=1)["id"]
+    Memory.objects.update(state="archived")
+    ids = [old, bud.remember(LUNCH)["id"]]
+    uses = list(Usage.objects.order_by("pk").values())
+
+    undo = admin.do("/memories/forget", ids=ids).json()
+    admin.do(undo["url"], **undo["fields"])
+
+    assert list(Memory.objects.order_by("pk").values_list("state", flat=True)) == ["archived", "active"]
+    assert list(Usage.objects.order_by("pk").values()) == uses
+
+
+def test_a_search_lists_what_holds_its_words_however_old_and_not_what_merely_stood_near(admin, bud):
+    bud.remember("A refund takes five days.", occurred_at="2019-01-01", importance=1)
+    for turn in ("Your refund is on its way.", "Lovely weather today.", LUNCH):
+        bud.remember(turn, session="call")
+
+    shown = admin.see("/memories", q="refund")
+    assert "five days" in shown and "on its way" in shown and LUNCH not in shown

@@ -9,6 +9,7 @@ urlpatterns = [
     path("memories/strengthen", changing.strengthen, name="memories-strengthen"),
     path("memories/weaken", changing.weaken, name="memories-weaken"),
     path("memories/forget", changing.forget, name="memories-forget"),
+    path("memories/unforget", changing.undo_forgetting, name="memories-unforget"),
     path("memories/restore", changing.restore, name="memories-restore"),
     path("memories/sharing", changing.share_form, name="memories-share-form"),
     path("memories/share", changing.share, name="memories-share"),

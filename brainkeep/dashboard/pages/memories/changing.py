@@ -23,6 +23,10 @@ class Selection(Input):
     leave = serializers.BooleanField(default=False)
 
 
+class Forgotten(Input):
+    archived = Items(serializers.UUIDField(), PAGE_ROWS, default=list)
+
+
 class Sharing(Input):
     scope = Text(limits.NAME_CHARS)
     how = Choice(["copy", "move"])
@@ -52,7 +56,19 @@ def forget(visit: Visit) -> Done:
     bulk.change_all(visit.actor, memories, lifecycle.forget)
     # Restoring a superseded one would put it in force, which it was not.
     were_live = [memory for memory in memories if memory.is_live]
-    return Done(f"Forgot {_counted(memories)}.", undo=_undo(visit, "memories-restore", were_live))
+    archived = [str(memory.uid) for memory in memories if memory.state == Memory.State.ARCHIVED]
+    return Done(f"Forgot {_counted(memories)}.", undo=_undo(visit, "memories-unforget", were_live, archived=archived))
+
+
+@action
+def undo_forgetting(visit: Visit) -> Done:
+    memories, archived = _selected(visit), visit.form(Forgotten)["archived"]
+
+    def put_back(actor: Actor, memory: Memory) -> None:
+        lifecycle.undo_forgetting(actor, memory, to_archive=memory.uid in archived)
+
+    bulk.change_all(visit.actor, memories, put_back)
+    return Done(f"Restored {_counted(memories)}.")
 
 
 @action
@@ -119,7 +135,7 @@ def _selected(visit: Visit) -> list[Memory]:
     return find_memories(visit.actor, list(dict.fromkeys(ids)))
 
 
-def _undo(visit: Visit, route: str, memories: Sequence[Memory], **fields: str) -> Undo | None:
+def _undo(visit: Visit, route: str, memories: Sequence[Memory], **fields: str | list[str]) -> Undo | None:
     return Undo(visit.url(route), {"ids": [str(memory.uid) for memory in memories], **fields}) if memories else None
 
 

@@ -1,7 +1,8 @@
 """The last stage, on request: a cross-encoder reads the query together with each of the best results."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 from django.conf import settings
@@ -17,10 +18,12 @@ from memories.recall.query import Query
 from memories.recall.ranking import signal
 from memories.vectors.chunks import SPEAKER_CHARS, passages_of
 
-# The value that it weighs is 1 for the pool's best, and falls in step with the model's logit, to 0 for what lies as far
-# below that as an unrelated text lies below an answer.
-RERANK_WEIGHT = 0.6
+# It weighs a value from 0 to 1: see `_values`. Conversations do equally well from 0.6 to 0.8, and the upper end
+# leaves the model more say over notes, which have no context to go by.
+RERANK_WEIGHT = 0.8
 POOL = 30
+# By place, the model's sixth choice is worth half of its first.
+HALF_PLACE = 5
 # Enough to download and export the default model. After that, recall answers without it until it is ready.
 WAIT_SECONDS = 60.0
 
@@ -37,6 +40,13 @@ ENOUGH_WORDS = 0.5
 RECUT_CHARS = 200_000
 
 
+@dataclass(frozen=True)
+class _Turn:
+    id: int
+    speaker: str
+    ending: str
+
+
 def rerank(hits: Sequence[Hit], query: Query, probe: Probe | None) -> list[Hit]:
     """The hits, best first again. Raises ModelUnavailable.
 
@@ -44,14 +54,30 @@ def rerank(hits: Sequence[Hit], query: Query, probe: Probe | None) -> list[Hit]:
     """
     if not hits or query.is_only_about_days:
         return list(hits)
-    passages = _passages([hit.memory for hit in hits[:POOL]], query, probe)
+    pool = [hit.memory for hit in hits[:POOL]]
+    earlier = _earlier_turns(pool)
+    passages = _passages(pool, earlier, query, probe)
     release_connection()
     reranker = embedding.load_reranker(settings.RERANK_MODEL, wait_seconds=WAIT_SECONDS)
     logits = reranker.score([(_clipped(query.text), passage) for passage in passages])
     values = np.zeros(len(hits))
-    values[:POOL] = np.clip(1 - (logits.max() - logits) / reranker.score_range, 0, 1)
+    values[:POOL] = _values(logits / reranker.score_range, pool, earlier)
     blended = [_blended(hit, value) for hit, value in zip(hits, values.tolist(), strict=True)]
     return sorted(blended, key=lambda hit: hit.score or 0, reverse=True)
+
+
+def _values(scores: np.ndarray, pool: Sequence[Memory], earlier: Mapping[int, list[_Turn]]) -> np.ndarray:
+    """In `scores`, an answer lies about 1 above an unrelated text."""
+    by_score = np.clip(1 - (scores.max() - scores), 0, 1)
+    # The model's first choices deserve a lift even where it is unsure of them all.
+    by_place = HALF_PLACE / (HALF_PLACE + (scores > scores[:, None]).sum(axis=1))
+    own = (by_score + by_place) / 2
+    # An answer is often spread over a few turns, of which the model recognises one.
+    nearby, row_of = own.copy(), {memory.pk: row for row, memory in enumerate(pool)}
+    for pk, turns in earlier.items():
+        for rows in ([row_of[pk], row_of[turn.id]] for turn in turns if turn.id in row_of):
+            nearby[rows] = np.maximum(nearby[rows], own[rows].max())
+    return (own + nearby) / 2
 
 
 def _blended(hit: Hit, value: float) -> Hit:
@@ -64,13 +90,15 @@ def _clipped(text: str) -> str:
     return text if len(text) <= QUERY_CHARS else f"{text[: QUERY_CHARS // 2]} … {text[-QUERY_CHARS // 2 :]}"
 
 
-def _passages(memories: Sequence[Memory], query: Query, probe: Probe | None) -> list[str]:
-    before, parts = _said_before(memories), _excerpts(memories, query, probe)
+def _passages(
+    memories: Sequence[Memory], earlier: Mapping[int, list[_Turn]], query: Query, probe: Probe | None
+) -> list[str]:
+    parts = _excerpts(memories, query, probe)
     passages = []
     for memory in memories:
         title = f"{shorten(memory.title, TITLE_CHARS)}. " if memory.title else ""
         # Measured: the context helps more behind the turn than in front of it.
-        context = f" (after: {before[memory.pk]})" if memory.pk in before else ""
+        context = f" (after: {_last_words(earlier[memory.pk])})" if memory.pk in earlier else ""
         passages.append(_lead(memory.speaker) + title + parts.get(memory.pk, memory.content) + context)
     return passages
 
@@ -79,10 +107,10 @@ def _lead(speaker: str) -> str:
     return f"{shorten(speaker, SPEAKER_CHARS)}: " if speaker else ""
 
 
-def _said_before(memories: Sequence[Memory]) -> dict[int, str]:
+def _earlier_turns(memories: Sequence[Memory]) -> dict[int, list[_Turn]]:
     rows = fetch(
         f"""
-        SELECT m.id, n.speaker, right(n.content, {CONTEXT_CHARS + 1}) FROM memories_memory m, LATERAL (
+        SELECT m.id, n.id, n.speaker, right(n.content, {CONTEXT_CHARS + 1}) FROM memories_memory m, LATERAL (
             SELECT id, occurred_at, speaker, content FROM memories_memory n
             WHERE n.scope_id = m.scope_id AND n.session = m.session AND n.session <> ''
                 AND n.state IN ('active', 'archived') AND (n.occurred_at, n.id) < (m.occurred_at, m.id)
@@ -91,15 +119,15 @@ def _said_before(memories: Sequence[Memory]) -> dict[int, str]:
         """,
         [[memory.pk for memory in memories]],
     )
-    said: dict[int, str] = {}
-    last_speaker: dict[int, str] = {}
-    for pk, speaker, content in rows:
-        lead = "" if last_speaker.get(pk) == speaker else _lead(speaker)
-        said[pk], last_speaker[pk] = f"{said.get(pk, '')} {lead}{content}".lstrip(), speaker
-    return {pk: _ending(text) for pk, text in said.items()}
+    earlier: dict[int, list[_Turn]] = {}
+    for pk, *turn in rows:
+        earlier.setdefault(pk, []).append(_Turn(*turn))
+    return earlier
 
 
-def _ending(text: str) -> str:
+def _last_words(turns: Sequence[_Turn]) -> str:
+    bursts = groupby(turns, key=lambda turn: turn.speaker)
+    text = " ".join(_lead(speaker) + " ".join(turn.ending for turn in burst) for speaker, burst in bursts)
     return text if len(text) <= CONTEXT_CHARS else text[-CONTEXT_CHARS:].split(" ", 1)[-1]
 
 

@@ -78,6 +78,16 @@ def test_turn_is_read_with_the_live_turns_before_it(bud, read):
     assert "Ben: Biscuit. (after: Ana: What is your cat called?)" in read
 
 
+def test_turn_beside_an_answer_shares_in_its_verdict(bud):
+    def verdict(scope, session):
+        bud.remember(ANSWER, scope=scope, session="chat")
+        bud.remember("Yes, roughly.", scope=scope, session=session)
+        answer = ok(bud.post("/recall", query=QUERY, scopes=[scope], rerank=True, explain=True))
+        return answer["results"][1]["explain"]["signals"]["rerank"]["value"]
+
+    assert verdict("./apart", "another") < 0.5 < verdict("./together", "chat")
+
+
 @pytest.mark.parametrize("query", ["spare key boathouse", "How can I get into the boat shed if I am locked out?"])
 def test_long_memory_is_read_where_it_answers(bud, read, query):
     sentences = [f"In week {week} the committee reviewed its usual operating procedures." for week in range(60)]

@@ -1,10 +1,15 @@
 """The audit log. Write the event in the transaction of the change, with ids and counts but no content."""
 
+import json
 from typing import Any
 
+from django.core.serializers.json import DjangoJSONEncoder
+from django.utils import timezone
+
 from accounts.access import Actor
-from accounts.models import AuditEvent, Team
+from accounts.models import Team
 from core import live
+from core.database import execute
 
 # Stands in for a person where the change came from the server's command line or its own schedules.
 SERVER = "server"
@@ -23,5 +28,13 @@ def record_for(team: Team, who: str, action: str, **details: Any) -> None:
 
 
 def _add(team: Team, who: str, key_prefix: str, action: str, details: dict[str, Any]) -> None:
-    published = live.publishing(live.Event(live.Kind.AUDIT, team.pk), action)
-    AuditEvent.objects.create(team=team, who=who, key_prefix=key_prefix, action=published, details=details)
+    execute(
+        """
+        INSERT INTO accounts_auditevent (team_id, at, who, key_prefix, action, details)
+        SELECT %s, %s, %s, %s, %s, %s::jsonb FROM pg_notify(%s, %s)
+        """,
+        [
+            *(team.pk, timezone.now(), who, key_prefix, action, json.dumps(details, cls=DjangoJSONEncoder)),
+            *(live.CHANNEL, live.Event(live.Kind.AUDIT, team.pk).payload),
+        ],
+    )

@@ -13,8 +13,11 @@ Params = Sequence[Any] | Mapping[str, Any] | None
 
 
 def fetch(sql: str, params: Params = None) -> list[tuple[Any, ...]]:
+    """The rows of a statement, or of the last of several. Several run as one transaction, in one round trip."""
     with connection.cursor() as cursor:
         cursor.execute(sql, params)
+        while cursor.nextset():
+            pass
         return cursor.fetchall()
 
 

@@ -5,9 +5,7 @@ events of one transaction once.
 """
 
 from enum import StrEnum
-from typing import Any, NamedTuple, Self
-
-from django.db.models.expressions import RawSQL
+from typing import NamedTuple, Self
 
 from core.database import execute
 
@@ -47,8 +45,3 @@ class Event(NamedTuple):
 def publish(*events: Event) -> None:
     if events:
         execute("SELECT pg_notify(%s, each) FROM unnest(%s::text[]) each", [CHANNEL, [e.payload for e in events]])
-
-
-def publishing(event: Event, value: Any) -> Any:
-    """A column's value that publishes the event as it is written, which saves a frequent write a statement."""
-    return RawSQL("SELECT %s FROM pg_notify(%s, %s)", [value, CHANNEL, event.payload])

@@ -13,6 +13,7 @@ YOUNGEST_DAYS = 1 / (24 * 60)
 # With 90 days for the ordinary one, importance 1 lasts a month and importance 8 thirteen.
 LIFETIME_BY_IMPORTANCE = (1 / 3, 0.38, 0.5, 0.7, 1.0, 1.6, 2.6, 4.4, 6.5, 10.0)
 LIFETIME_BY_PRIORITY = {-1: 0.5, 0: 1.0, 1: 3.0}
+AN_HOUR_DAYS = 1 / 24
 # What lasts longer than this is said to last for ever.
 HORIZON = timedelta(days=36_500)
 
@@ -34,8 +35,10 @@ class Fading:
     retention_days: float
 
     def activation(self, history: History, now: datetime) -> float:
-        uses = (history.occurred_at, *history.recent)
-        first_age, *ages = (max((now - use) / timedelta(days=1), YOUNGEST_DAYS) for use in uses)
+        return self._level(history, _ages_in_days(history, now))
+
+    def _level(self, history: History, ages_in_days: Sequence[float], days_later: float = 0) -> float:
+        first_age, *ages = [max(age + days_later, YOUNGEST_DAYS) for age in ages_in_days]
         known = ages if history.count > len(ages) > 0 else [*ages, first_age]
         return base_level(known, history.count + 1, first_age, self.decay)
 
@@ -50,15 +53,21 @@ class Fading:
         room = min(HORIZON, datetime.max.replace(tzinfo=latest.tzinfo) - latest - timedelta(days=1))
         if days > room.days:
             return None
-        early, late, threshold = latest + timedelta(days=days), latest + room, -self.decay * math.log(days)
         if not history.count:
-            return early
-        if self.activation(history, late) >= threshold:
+            return latest + timedelta(days=days)
+        ages, threshold = _ages_in_days(history, latest), -self.decay * math.log(days)
+        # It lasts at least as long as after its latest use alone, and at most as if all its uses had been then.
+        early, late = days, min(room.days, days * math.exp(min(math.log(history.count + 1) / self.decay, 30)))
+        if late == room.days and self._level(history, ages, late) >= threshold:
             return None
-        while late - early > timedelta(hours=1):
-            middle = early + (late - early) / 2
-            early, late = (middle, late) if self.activation(history, middle) >= threshold else (early, middle)
-        return late
+        while late - early > AN_HOUR_DAYS:
+            middle = (early + late) / 2
+            early, late = (middle, late) if self._level(history, ages, middle) >= threshold else (early, middle)
+        return latest + timedelta(days=late)
+
+
+def _ages_in_days(history: History, now: datetime) -> list[float]:
+    return [(now - use).total_seconds() / 86_400 for use in (history.occurred_at, *history.recent)]
 
 
 def base_level(ages: Sequence[float], uses: int, first_age: float, decay: float) -> float:

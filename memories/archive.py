@@ -15,7 +15,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from accounts import events
-from core.database import fetch
+from core.database import execute, fetch
 from memories.activation import LIFETIME_BY_IMPORTANCE, LIFETIME_BY_PRIORITY, YOUNGEST_DAYS, Fading, History
 from memories.models import FadingRule, Memory, Usage
 
@@ -94,12 +94,16 @@ def preview(scope_id: int) -> Counter[str]:
     return _counted(fetch(sql, _params() | {"scope": scope_id}))
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def reconsider(memory_ids: Sequence[int]) -> None:
     """After a change to importance, priority, time or state. The archive gives back at once what no longer belongs."""
     _make_due(memory_ids)
-    while _settle("m.id = ANY(%(ids)s::bigint[]) AND m.state = 'archived'", {"ids": list(memory_ids)}):
-        pass
+    for start in range(0, len(memory_ids), SLICE_ROWS):
+        ids = list(memory_ids[start : start + SLICE_ROWS])
+        _settle(
+            "m.id = ANY(%(ids)s::bigint[]) AND u.memory_id = ANY(%(ids)s::bigint[]) AND m.state = 'archived'",
+            {"ids": ids},
+        )
 
 
 @transaction.atomic
@@ -120,8 +124,10 @@ def follow_settings() -> bool:
 
 
 def _make_due(memory_ids: Sequence[int]) -> None:
-    in_order = Usage.objects.filter(pk__in=memory_ids).order_by("pk").select_for_update(no_key=True)
-    Usage.objects.filter(pk__in=in_order).update(check_at=timezone.now())
+    in_order = "SELECT memory_id FROM memories_usage WHERE memory_id = ANY(%s::bigint[]) ORDER BY 1 FOR NO KEY UPDATE"
+    execute(
+        f"UPDATE memories_usage SET check_at = %s WHERE memory_id IN ({in_order})", [timezone.now(), list(memory_ids)]
+    )
 
 
 def _settle(which: str, params: dict[str, object]) -> list[tuple[Any, ...]]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from core.database import execute
-from memories.models import LIVE_STATES, Unconsolidated
+from memories.models import LIVE_STATES
 
 MOST_NOTES = 20
 
@@ -25,12 +25,12 @@ class Outcome:
 
 def mark(memory_ids: Sequence[int]) -> None:
     """After a write or a change. Of these, the live ones are to be read at their present revision."""
-    Unconsolidated.objects.filter(pk__in=memory_ids).delete()
     execute(
         """
+        DELETE FROM memories_unconsolidated WHERE memory_id = ANY(%(ids)s::bigint[]);
         INSERT INTO memories_unconsolidated (memory_id, team_id, scope_id, importance, since, attempts)
         SELECT id, team_id, scope_id, importance, updated_at, 0 FROM memories_memory
-        WHERE id = ANY(%s::bigint[]) AND state = ANY(%s)
+        WHERE id = ANY(%(ids)s::bigint[]) AND state = ANY(%(live)s)
         """,
-        [list(memory_ids), list(LIVE_STATES)],
+        {"ids": list(memory_ids), "live": list(LIVE_STATES)},
     )

@@ -7,11 +7,14 @@ from collections.abc import Collection, Sequence
 from accounts.access import Actor
 from accounts.models import Level
 from core.errors import Conflict, NotFound, located
+from core.loader import Loader
 from core.text import clean, shorten
 from memories.models import Memory
 
 SHORTEST_PREFIX = 6
 MATCHES_LISTED = 10
+# As `Memory.objects.for_display`.
+FOR_DISPLAY = Loader(Memory, "scope", "author", "usage", deferred=["terms"])
 _HEX_DIGITS = re.compile(rf"[0-9a-f]{{{SHORTEST_PREFIX},32}}")
 
 
@@ -37,7 +40,8 @@ def find_memory(actor: Actor, id: str, level: Level = Level.READ) -> Memory:
 
 def find_memories(actor: Actor, uids: Sequence[str | uuid.UUID]) -> list[Memory]:
     """By their full ids, in the same order."""
-    found = {str(memory.uid): memory for memory in Memory.objects.visible_to(actor).for_display().filter(uid__in=uids)}
+    visible = f"t.team_id = %s AND t.uid = ANY(%s::uuid[]) AND t.scope_id IN ({actor.scopes_sql()})"
+    found = {str(each.uid): each for each in FOR_DISPLAY.where(visible, [actor.team.pk, list(map(str, uids))])}
     if missing := [uid for uid in uids if str(uid) not in found]:
         raise NotFound(f"There is no memory '{missing[0]}' that you may see.")
     return [found[str(uid)] for uid in uids]

@@ -1,6 +1,7 @@
 """Recording uses, which is what keeps a memory from fading. Always on the real clock."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 from django.db import transaction
@@ -8,7 +9,7 @@ from django.utils import timezone
 
 from accounts.access import Actor
 from accounts.models import Level
-from core.database import execute, fetch
+from core.database import fetch
 from memories import archive
 from memories.activation import KEPT_USES
 from memories.models import Memory
@@ -18,16 +19,14 @@ def reinforce(actor: Actor, memories: Sequence[Memory]) -> None:
     """Count a recall, where the actor may write. It takes a memory out of the archive. The objects are updated too."""
     if not memories or actor.is_read_only:
         return
-    theirs = actor.scopes(Level.WRITE).filter(pk__in={memory.scope_id for memory in memories})
-    writable = set(theirs.values_list("pk", flat=True))
+    writable = actor.held_among({memory.scope_id for memory in memories}, Level.WRITE)
     used = {memory.pk: memory for memory in memories if memory.scope_id in writable}
-    with transaction.atomic():
-        # A use lost in a crash matters less than every recall waiting for the disk.
-        execute("SET LOCAL synchronous_commit = off")
+    archived = [memory for memory in used.values() if memory.state == Memory.State.ARCHIVED]
+    with transaction.atomic() if archived else nullcontext():
         for memory_id, *values in _use(list(used), is_recall=True):
             usage = used[memory_id].usage
             usage.count, usage.recent, usage.recall_count, usage.last_recalled_at = values
-        if archived := [memory for memory in used.values() if memory.state == Memory.State.ARCHIVED]:
+        if archived:
             archive.reconsider([memory.pk for memory in archived])
     for memory in archived:
         memory.state = Memory.State.ACTIVE
@@ -40,8 +39,11 @@ def rehearse(memory_ids: Sequence[int]) -> None:
 
 
 def _use(memory_ids: Sequence[int], *, is_recall: bool) -> list[tuple[Any, ...]]:
+    # A recall lost in a crash matters less than every recall waiting for the disk.
+    unhurried = "SELECT set_config('synchronous_commit', 'off', true);" if is_recall else ""
     return fetch(
-        """
+        f"""
+        {unhurried}
         UPDATE memories_usage SET
             count = count + 1,
             recent = (%(now)s::timestamptz || recent)[1:%(kept)s],

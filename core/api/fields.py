@@ -1,5 +1,6 @@
 """Serializer parts that refuse what DRF would quietly accept."""
 
+import copy
 import difflib
 import json
 import math
@@ -31,7 +32,18 @@ def suggest(name: str, valid: Iterable[str]) -> str:
     )
 
 
-class Input(serializers.Serializer):
+class Shape(serializers.Serializer):
+    """Quicker to make than DRF's own, which builds each field anew for every request."""
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        # A field with others inside is bound to them, and so cannot share them with its copies.
+        return {
+            name: (copy.deepcopy if hasattr(field, "child") or hasattr(field, "get_fields") else copy.copy)(field)
+            for name, field in self._declared_fields.items()
+        }
+
+
+class Input(Shape):
     """A body or query string in which an unknown name is an error. A null in an optional field means "not given"."""
 
     # Names that people bring from other APIs or from a sibling route, which spelling alone would not lead back from.

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Q
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
@@ -14,7 +13,8 @@ from accounts.access import Actor
 from accounts.models import Principal
 from accounts.rest import scope_field
 from core import limits
-from core.api.fields import Choice, Input, Items, JsonObject, Label, Moment, Number, Text, Whole
+from core.api.fields import Choice, Input, Items, JsonObject, Label, Moment, Number, Shape, Text, Whole
+from core.database import fetch
 from core.times import format_moment
 from memories.api.decision_shapes import DecisionSerializer
 from memories.archive import fading, history_of
@@ -81,7 +81,7 @@ class NewMemory(MemoryChanges):
     type = Choice(Memory.Type.values)
 
 
-class MemorySerializer(serializers.Serializer):
+class MemorySerializer(Shape):
     """Use it through `show`."""
 
     id = serializers.UUIDField(source="uid")
@@ -163,19 +163,26 @@ def show(actor: Actor, memories: Sequence[Memory], now: datetime | None = None) 
 def _visible_links(actor: Actor, memories: Sequence[Memory]) -> dict[tuple[int, str], list[str]]:
     """By a memory and a kind of link, the ids at the other end, oldest link first."""
     ids = [memory.pk for memory in memories]
-    links = Link.objects.filter(
-        Q(source__in=ids, kind__in=[Link.Kind.CITES, Link.Kind.SUPERSEDES])
-        | Q(target__in=ids, kind=Link.Kind.SUPERSEDES)
-    ).order_by("pk")
-    columns = ("kind", "source", "source__uid", "source__scope", "target", "target__uid", "target__scope")
+    links = fetch(
+        """
+        SELECT kind, s.id, s.uid, s.scope_id, t.id, t.uid, t.scope_id FROM (
+            SELECT * FROM memories_link WHERE source_id = ANY(%(ids)s::bigint[]) AND kind IN ('cites', 'supersedes')
+            UNION SELECT * FROM memories_link WHERE target_id = ANY(%(ids)s::bigint[]) AND kind = 'supersedes'
+        ) l,
+            LATERAL (SELECT id, uid, scope_id FROM memories_memory WHERE id = source_id OFFSET 0) s,
+            LATERAL (SELECT id, uid, scope_id FROM memories_memory WHERE id = target_id OFFSET 0) t
+        ORDER BY l.id
+        """,
+        {"ids": ids},
+    )
     ends = []
-    for kind, source, source_uid, source_scope, target, target_uid, target_scope in links.values_list(*columns):
+    for kind, source, source_uid, source_scope, target, target_uid, target_scope in links:
         ends.append(((source, kind), target_uid, target_scope))
         if kind == Link.Kind.SUPERSEDES:
             ends.append(((target, _SUPERSEDED_BY), source_uid, source_scope))
     visible = defaultdict(list)
     if ends:
-        readable = set(actor.scopes().filter(pk__in={scope for *_, scope in ends}).values_list("pk", flat=True))
+        readable = actor.held_among({scope for *_, scope in ends})
         for key, uid, scope in ends:
             if scope in readable:
                 visible[key].append(str(uid))

@@ -3,22 +3,25 @@
 Statistics come from the queried scopes alone, so that no score says anything about another scope.
 """
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+import time
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from django.core.cache import cache
 from django.db.models import Q, QuerySet
 
 from core.database import fetch, subquery
-from core.text import digest
 from memories.filters import Filters
 from memories.models import Memory
 
-# Up to here things are counted afresh for every recall. A larger count hardly moves in a few minutes, and is cached.
-COUNTED_AFRESH = 4_000
+# Below these, memories and a term's postings are counted afresh for every recall. A larger count hardly moves in a
+# few minutes, and is remembered.
+LARGE = 4_000
+COMMON = 500
 CACHE_SECONDS = 300
+
+_LIVE = "team_id = %(team)s AND scope_id = ANY(%(scopes)s::int[]) AND state IN ('active', 'archived')"
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,9 @@ class Corpus:
 
     @cached_property
     def eligible_sql(self) -> str:
-        return subquery(self.eligible.values("pk"))
+        if self.is_narrowed:
+            return subquery(self.eligible.values("pk"))
+        return f"SELECT id FROM memories_memory WHERE {_LIVE}"
 
     @property
     def params(self) -> dict[str, Any]:
@@ -53,41 +58,49 @@ class Corpus:
 
     def frequencies(self, terms: Collection[str]) -> dict[str, int]:
         """In how many live memories each term occurs. Those that occur in none are left out."""
-        found = self._count_postings(terms, COUNTED_AFRESH)
-        for term in [term for term, count in found.items() if count == COUNTED_AFRESH]:
-            found |= _cached(self.scope_ids, term, lambda term=term: self._count_postings([term], None))  # type: ignore[misc]
+        large = _large.get(_key(self.scope_ids))
+        common = large.frequencies if large else {}
+        found = {term: common[term] for term in terms if term in common}
+        if rest := [term for term in terms if term not in found]:
+            sql = """
+                SELECT t, (
+                    SELECT count(*) FROM memories_posting
+                    WHERE team_id = %(team)s AND term = t AND scope_id = ANY(%(scopes)s::int[])
+                ) FROM unnest(%(terms)s::text[]) t
+            """
+            found |= fetch(sql, {**self.params, "terms": rest})
+            common |= {term: found[term] for term in rest if found[term] >= COMMON}
         return {term: count for term, count in found.items() if count}
 
-    def _count_postings(self, terms: Collection[str], most: int | None) -> dict[str, int]:
-        sql = """
-            SELECT t, (SELECT count(*) FROM (
-                SELECT FROM memories_posting
-                WHERE team_id = %(team)s AND term = t AND scope_id = ANY(%(scopes)s::int[]) LIMIT %(most)s
-            ) postings)
-            FROM unnest(%(terms)s::text[]) t
-        """
-        return dict(fetch(sql, {**self.params, "terms": list(terms), "most": most}))
+
+@dataclass(frozen=True)
+class _Large:
+    """What is remembered of large scopes: their size, and the frequencies of their common terms."""
+
+    size: int
+    mean_length: float
+    until: float
+    frequencies: dict[str, int] = field(default_factory=dict)
+
+
+_large: dict[tuple[int, ...], _Large] = {}
 
 
 def open_corpus(team_id: int, scope_ids: list[int], filters: Filters) -> Corpus:
-    sql = """
-        SELECT count(*), coalesce(avg(length), 0)::float,
-            EXISTS (SELECT FROM memories_pendingvector WHERE scope_id = ANY(%(scopes)s::int[]))
-        FROM (
-            SELECT length FROM memories_memory
-            WHERE team_id = %(team)s AND scope_id = ANY(%(scopes)s::int[]) AND state IN ('active', 'archived')
-            LIMIT %(most)s
-        ) live
-    """
-
-    def measure(most: int | None) -> tuple[Any, ...]:
-        return fetch(sql, {"team": team_id, "scopes": scope_ids, "most": most})[0]
-
-    size, mean_length, lacks_vectors = measure(COUNTED_AFRESH)
-    if size == COUNTED_AFRESH:
-        size, mean_length, _ = _cached(scope_ids, "", lambda: measure(None))
+    key, now = _key(scope_ids), time.monotonic()
+    for stale in [each for each, large in list(_large.items()) if large.until < now]:
+        _large.pop(stale, None)
+    params = {"team": team_id, "scopes": scope_ids}
+    waiting = "EXISTS (SELECT FROM memories_pendingvector WHERE scope_id = ANY(%(scopes)s::int[]))"
+    if large := _large.get(key):
+        size, mean_length, [(lacks_vectors,)] = large.size, large.mean_length, fetch(f"SELECT {waiting}", params)
+    else:
+        sql = f"SELECT count(*), coalesce(avg(length), 0)::float, {waiting} FROM memories_memory WHERE {_LIVE}"
+        [(size, mean_length, lacks_vectors)] = fetch(sql, params)
+        if size >= LARGE:
+            _large[key] = _Large(size, mean_length, now + CACHE_SECONDS)
     return Corpus(team_id, scope_ids, size, max(mean_length, 1), lacks_vectors, filters.condition(), filters.narrows)
 
 
-def _cached(scope_ids: list[int], term: str, count: Callable[[], Any]) -> Any:
-    return cache.get_or_set(digest("corpus", str(sorted(scope_ids)), term), count, CACHE_SECONDS)
+def _key(scope_ids: list[int]) -> tuple[int, ...]:
+    return tuple(sorted(scope_ids))

@@ -5,9 +5,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from django.db import transaction
 
-from core.database import execute, fetch
+from core.database import fetch
 from memories.recall.corpus import Corpus
 from memories.vectors import Encoder, literal
 from memories.vectors.current import INDEXED_DIMENSIONS
@@ -64,18 +63,14 @@ def _exactly(corpus: Corpus, probe: Probe, count: int) -> list[int]:
     return [memory_id for (memory_id,) in rows]
 
 
-@transaction.atomic
 def _from_index(corpus: Corpus, probe: Probe, count: int) -> list[int]:
     chunks = count * CHUNKS_PER_MEMORY
     kind = f"halfvec({probe.encoder.embedder.dimensions:d})"
-    execute(
-        # With sorting off, the planner cannot prefer to read every chunk of the scopes.
-        "SELECT set_config('hnsw.ef_search', %s, true), set_config('hnsw.iterative_scan', 'relaxed_order', true),"
-        " set_config('enable_sort', 'off', true), set_config('jit', 'off', true)",
-        [str(min(chunks, MOST_EF_SEARCH))],
-    )
     rows = fetch(
         f"""
+        -- With sorting off, the planner cannot prefer to read every chunk of the scopes.
+        SELECT set_config('hnsw.ef_search', '{min(chunks, MOST_EF_SEARCH):d}', true), set_config('jit', 'off', true),
+            set_config('hnsw.iterative_scan', 'relaxed_order', true), set_config('enable_sort', 'off', true);
         SELECT memory_id, vector::{kind} <#> %(vector)s::{kind} AS distance FROM memories_chunk c
         WHERE model_id = %(model)s AND scope_id = ANY(%(scopes)s::int[])
             -- OFFSET 0 keeps this a check on each row that the index yields.

@@ -8,6 +8,7 @@ from core.embedding import ModelUnavailable
 from core.errors import NotFound, located
 from memories import uses
 from memories.filters import NEWEST_FIRST
+from memories.lookup import FOR_DISPLAY
 from memories.models import Memory
 from memories.recall import reranking
 from memories.recall.asking import NO_RERANK, Answer, Ask, Hit
@@ -33,13 +34,14 @@ def recall_batch(actor: Actor, asks: Sequence[Ask]) -> list[Answer]:
 
 def _answer(actor: Actor, ask: Ask) -> Answer:
     scope_ids = actor.scopes_to_read(ask.scopes)
-    memories = Memory.objects.filter(team=actor.team, scope__in=scope_ids).for_display()
     if not scope_ids:
         answer = Answer([])
     elif ask.query.strip():
         search = Search(actor, replace(ask, n=max(ask.n, reranking.POOL)) if ask.rerank else ask, scope_ids)
         ranked = search.run()
-        found = memories.live().in_bulk([each.id for each in ranked])
+        read = FOR_DISPLAY.where("t.id = ANY(%s::bigint[])", [[each.id for each in ranked]])
+        # One may have been moved or forgotten meanwhile.
+        found = {memory.pk: memory for memory in read if memory.is_live and memory.scope_id in scope_ids}
         hits = [
             Hit(found[each.id], each.score, each.signals, search.activations.get(each.id))
             for each in ranked
@@ -50,6 +52,7 @@ def _answer(actor: Actor, ask: Ask) -> Answer:
             hits = _reranked(hits, search)[: ask.n]
         answer = Answer(hits, search.degraded, search.reading)
     else:
+        memories = Memory.objects.filter(team=actor.team, scope__in=scope_ids).for_display()
         newest = memories.filter(ask.filters.condition()).order_by(*NEWEST_FIRST)
         answer = Answer([Hit(memory) for memory in newest[: ask.n]])
     if ask.strict and not answer.hits:

@@ -4,7 +4,6 @@ import numpy as np
 from django.utils import timezone
 
 from accounts.access import Actor
-from core.database import release_connection
 from core.embedding import ModelUnavailable
 from core.stopwatch import Stopwatch
 from memories.archive import fading
@@ -110,7 +109,6 @@ class Search:
         return wording.addressed(self.query.text, names) if len(names) < len(self.query.words) else self.query.text
 
     def _embed(self, encoder: Encoder, text: str) -> Probe | None:
-        release_connection()
         try:
             [vector] = encoder.embedder.embed_queries([text])
         except ModelUnavailable:

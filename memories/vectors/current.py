@@ -9,6 +9,7 @@ from django_q.tasks import async_task
 
 from core import embedding
 from core.database import execute, lock, release_connection
+from core.loader import Loader
 from memories.models import Chunk, EmbeddingModel, PendingVector
 
 # Loading a prepared model takes a second or two. A request does not wait for a download.
@@ -16,6 +17,7 @@ REQUEST_WAIT_SECONDS = 20.0
 # pgvector's limit for HNSW on halfvec. A wider model is searched exactly.
 INDEXED_DIMENSIONS = 4_000
 
+_MODELS = Loader(EmbeddingModel)
 _last_used: list[str] = []
 
 
@@ -28,8 +30,8 @@ class Encoder:
 
 
 def current_model() -> EmbeddingModel:
-    if model := EmbeddingModel.objects.filter(is_current=True).first():
-        return model
+    if current := _MODELS.where("is_current"):
+        return current[0]
     return make_current(settings.EMBEDDING_MODEL or embedding.DEFAULT_MODEL)
 
 

@@ -1,0 +1,60 @@
+"""Reading model instances by plain SQL, for the few queries that every request makes.
+
+Building and compiling a queryset takes the ORM several times as long as Postgres needs to answer it.
+"""
+
+from collections.abc import Collection
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from django.db import connection, models
+
+from core.database import Params, fetch
+
+Row = TypeVar("Row", bound=models.Model)
+
+
+class Loader(Generic[Row]):
+    """As `select_related(*related).defer(*deferred)`, for relations that are never null. The table is called `t`."""
+
+    def __init__(self, model: type[Row], *related: str, deferred: Collection[str] = ()) -> None:
+        self._model, self._related, self._deferred = model, related, deferred
+
+    def where(self, condition: str, params: Params = None) -> list[Row]:
+        found = []
+        for values in fetch(f"{self._select} WHERE {condition}", params):
+            rest = iter(values)
+            instance, *others = [table.instance([next(rest) for _ in table.names]) for table in self._tables]
+            for name, other in zip(self._related, others, strict=True):
+                instance._state.fields_cache[name] = other
+            found.append(instance)
+        return found
+
+    @cached_property
+    def _tables(self) -> list["_Table"]:
+        others: list[Any] = [self._model._meta.get_field(name).related_model for name in self._related]
+        return [_Table("t", self._model, self._deferred), *map(_Table, self._related, others)]
+
+    @cached_property
+    def _select(self) -> str:
+        joins = ""
+        for table in self._tables[1:]:
+            relation: Any = self._model._meta.get_field(table.alias)
+            [(ours, theirs)] = relation.get_joining_fields()
+            joins += f' JOIN {table.source} ON "{table.alias}"."{theirs.column}" = t."{ours.column}"'
+        return f"SELECT {', '.join(table.columns for table in self._tables)} FROM {self._tables[0].source}{joins}"
+
+
+class _Table:
+    def __init__(self, alias: str, model: type[models.Model], deferred: Collection[str] = ()) -> None:
+        fields: list[Any] = [field for field in model._meta.concrete_fields if field.name not in deferred]
+        self.alias, self.model = alias, model
+        self.source = f'{model._meta.db_table} "{alias}"'
+        self.names = [field.attname for field in fields]
+        self.columns = ", ".join(f'"{alias}"."{field.column}"' for field in fields)
+        self._converted = [(place, field) for place, field in enumerate(fields) if hasattr(field, "from_db_value")]
+
+    def instance(self, values: list[Any]) -> Any:
+        for place, field in self._converted:
+            values[place] = field.from_db_value(values[place], None, connection)
+        return self.model.from_db(connection.alias, self.names, values)

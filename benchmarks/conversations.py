@@ -1,6 +1,7 @@
 """Reading a LoCoMo file into memories and questions, as it is or reshaped like other kinds of input."""
 
 import json
+import random
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
+# In the shape `chat`: of the messages, of the longer words, and of the names in questions.
+CARELESS_SHARE, TYPO_SHARE, NICKNAME_SHARE = 0.6, 0.08, 0.3
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,39 @@ def as_bursts(conversation: Conversation) -> Conversation:
     )
 
 
+def as_chat(conversation: Conversation) -> Conversation:
+    """Bursts as thumbs type them: mostly no capitals or full stops, with slips. Questions have slips and nicknames."""
+    bursts, chance = as_bursts(conversation), random.Random(conversation.name)
+    names = {memory["speaker"] for memory in bursts.memories}
+
+    def slipped(text: str) -> str:
+        return re.sub(r"\b[a-z]{5,}\b", lambda word: _slip(word[0], chance), text)
+
+    def typed(text: str) -> str:
+        return slipped(text.lower().rstrip(".!?") or text if chance.random() < CARELESS_SHARE else text)
+
+    def asked(text: str) -> str:
+        for name in sorted(names):
+            text = text.replace(name, name[:4]) if chance.random() < NICKNAME_SHARE else text
+        return slipped(text)
+
+    return replace(
+        bursts,
+        name=f"{conversation.name}-chat",
+        memories=[{**memory, "content": typed(memory["content"])} for memory in bursts.memories],
+        questions=[replace(question, text=asked(question.text)) for question in bursts.questions],
+    )
+
+
+def _slip(word: str, chance: random.Random) -> str:
+    if chance.random() >= TYPO_SHARE:
+        return word
+    place = chance.randrange(1, len(word) - 1)
+    head, letter, following, tail = word[:place], word[place], word[place + 1], word[place + 2 :]
+    middles = [following, letter * 2 + following, following + letter, chance.choice("aeiourstn") + following]
+    return head + chance.choice(middles) + tail
+
+
 def as_notes(conversation: Conversation) -> Conversation:
     """Plain texts, with no speaker and no session to go by."""
     notes = [
@@ -81,7 +117,7 @@ def as_notes(conversation: Conversation) -> Conversation:
     return replace(conversation, name=f"{conversation.name}-notes", memories=notes)
 
 
-SHAPES = {"turns": lambda conversation: conversation, "bursts": as_bursts, "notes": as_notes}
+SHAPES = {"turns": lambda conversation: conversation, "bursts": as_bursts, "chat": as_chat, "notes": as_notes}
 
 
 def _turns(conversation: dict[str, Any]) -> Iterator[dict[str, Any]]:

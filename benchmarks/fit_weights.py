@@ -2,26 +2,33 @@
 
 python -m benchmarks.fit_weights PATH
 
-The signals' values come from `explain`, over HTTP. The weights maximise the likelihood of the evidence under a softmax
-over each question's candidates, on whole turns and on bursts alike. Every figure is cross-validated: a conversation is
-scored with weights fitted on the others.
+The signals' values come from recall itself, run in this process on a throwaway database. The weights maximise the
+likelihood of the evidence under a softmax over each question's candidates, on all shapes of conversation alike. Every
+figure is cross-validated: a conversation is scored with weights fitted on the others.
 """
 
 import argparse
+import tempfile
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
+from unittest.mock import patch
 
-import httpx
 import numpy as np
 from scipy.optimize import minimize
 
 from benchmarks import conversations, harness
 from benchmarks.conversations import SHAPES, Conversation
+from benchmarks.speed.plan import django_on
 
-FITTED_SHAPES = ("turns", "bursts")
+# Notes are only scored. For them most signals are one and the same, which would blur the fit.
+FITTED_SHAPES = ("turns", "bursts", "chat")
 # Those of memories/recall/ranking.py. The first six measure the match itself, and are scaled to add up to 1.
 MATCH = ("keywords", "meaning", "window", "nearby", "reply", "session")
-SIGNALS = (*MATCH, "length", "statement", "speaker", "date", "time_word")
+SIGNALS = (*MATCH, "length", "statement", "specific", "speaker", "date", "speaks_of", "time_word")
+# Steps that change the query, and what stands in for each to switch it off.
+STEPS = {"addressing": ("regular_speakers", []), "typos": ("corrections", {})}
 CANDIDATES = 100
 # Keeps any one weight from growing on the strength of a few questions.
 PENALTY = 0.0005
@@ -42,39 +49,77 @@ class Sample:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Fit the ranking's weights on a LoCoMo file.")
     parser.add_argument("path", type=Path)
-    harness.add_server_option(parser)
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the database here, and reuse it")
     options = parser.parse_args()
-    with harness.connected(options.url) as client:
-        samples = [
-            sample
-            for conversation in conversations.read(options.path)
-            for shape in FITTED_SHAPES
-            for sample in collect(client, conversation, shape)
-        ]
-    print(f"{'without':<12}" + "".join(f"{shape:>8}" for shape in FITTED_SHAPES))
-    for left_out in (None, *SIGNALS):
-        scores = cross_validate(samples, left_out)
-        print(f"{left_out or '(nothing)':<12}" + "".join(f"{scores[shape]:8.1f}" for shape in FITTED_SHAPES))
-    print("\nWeights:")
-    for name, weight in zip(SIGNALS, fit(samples), strict=True):
-        print(f'    "{name}": {weight:.2f},')
+    data = conversations.read(options.path)
+    with ExitStack() as stack:
+        folder = options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="brainkeep-fit-")))
+        folder.mkdir(parents=True, exist_ok=True)
+        # Under root, Postgres runs as another user, who must be able to pass through.
+        folder.chmod(folder.stat().st_mode if options.keep else 0o711)
+        stack.enter_context(django_on(folder))
+
+        samples = collect_all(data)
+        print(
+            "Weights:",
+            *(f'    "{name}": {weight:.2f},' for name, weight in zip(SIGNALS, fit(samples), strict=True)),
+            sep="\n",
+        )
+        print(f"\n{'without':<12}" + "".join(f"{shape:>8}" for shape in SHAPES))
+        for left_out in (None, *SIGNALS):
+            _row(left_out or "(nothing)", cross_validate(samples, left_out))
+        for step in STEPS:
+            _row(step, cross_validate(collect_all(data, step)))
 
 
-def collect(client: httpx.Client, original: Conversation, shape: str) -> list[Sample]:
-    conversation = SHAPES[shape](original)
-    harness.load(client, conversation)
+def _row(name: str, scores: dict[str, float]) -> None:
+    print(f"{name:<12}" + "".join(f"{scores[shape]:8.1f}" for shape in SHAPES), flush=True)
+
+
+def collect_all(data: list[Conversation], without: str | None = None) -> list[Sample]:
+    function, stand_in = STEPS.get(without or "", ("", None))
+    with patch(f"memories.recall.wording.{function}", return_value=stand_in) if function else nullcontext():
+        return [sample for conversation in data for shape in SHAPES for sample in collect(conversation, shape)]
+
+
+def collect(original: Conversation, shape: str) -> list[Sample]:
+    # These need Django set up.
+    from accounts.access import Actor
+    from accounts.teams import ensure_agent, ensure_team
+    from core.database import execute
+    from memories import store
+    from memories.models import Memory
+    from memories.recall import Ask, search
+    from memories.recall.ranking import rank
+    from memories.vectors import current_encoder
+
+    conversation, actor = SHAPES[shape](original), Actor(ensure_agent(ensure_team("benchmark"), "reader"))
+    scope, now = harness.scope_of(conversation), datetime.fromisoformat(conversation.now)
+    current_encoder(wait_seconds=600)
+    stored = Memory.objects.filter(scope__in=actor.scopes_to_read([scope])).count()
+    for start in range(stored, len(conversation.memories), harness.BATCH):
+        batch = conversation.memories[start : start + harness.BATCH]
+        items = [each | {"scope": scope, "occurred_at": datetime.fromisoformat(each["occurred_at"])} for each in batch]
+        store.commit(actor, store.prepare(actor, items))
+    if stored < len(conversation.memories):
+        execute("ANALYZE")
+    scope_ids = actor.scopes_to_read([scope])
+    external_ids = dict(Memory.objects.filter(scope__in=scope_ids).values_list("pk", "external_id"))
+
     samples = []
-    for question in conversation.questions:
-        results = harness.ask(client, conversation, question.text, n=CANDIDATES, explain=True)
-        values = [[result["explain"]["signals"][name]["value"] for name in SIGNALS] for result in results]
-        shares = [(result["external_id"] in question.evidence) / len(question.evidence) for result in results]
-        missing = CANDIDATES - len(results)
-        padded = np.array([*values, *[[0] * len(SIGNALS)] * missing]), np.array([*shares, *[0] * missing])
-        samples.append(Sample(original.name, shape, *padded))
+    # The candidates are those of a recall for ten results. Only the cut is wider.
+    with patch.object(search, "rank", lambda candidates, values, count, share: rank(candidates, values, CANDIDATES, 0)):
+        for question in conversation.questions:
+            values, shares = np.zeros((CANDIDATES, len(SIGNALS))), np.zeros(CANDIDATES)
+            for row, each in enumerate(search.Search(actor, Ask(question.text, now=now), scope_ids).run()):
+                values[row] = [each.signals[name].value for name in SIGNALS]
+                shares[row] = (external_ids[each.id] in question.evidence) / len(question.evidence)
+            samples.append(Sample(original.name, shape, values, shares))
     return samples
 
 
 def fit(samples: list[Sample], left_out: str | None = None) -> np.ndarray:
+    samples = [each for each in samples if each.shape in FITTED_SHAPES]
     values, shares = np.stack([each.values for each in samples]), np.stack([each.shares for each in samples])
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:

@@ -1,10 +1,8 @@
 """Recording uses, which is what keeps a memory from fading. Always on the real clock."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from typing import Any
 
-from django.db import transaction
 from django.utils import timezone
 
 from accounts.access import Actor
@@ -21,15 +19,12 @@ def reinforce(actor: Actor, memories: Sequence[Memory]) -> None:
         return
     writable = actor.held_among({memory.scope_id for memory in memories}, Level.WRITE)
     used = {memory.pk: memory for memory in memories if memory.scope_id in writable}
-    archived = [memory for memory in used.values() if memory.state == Memory.State.ARCHIVED]
-    with transaction.atomic() if archived else nullcontext():
-        for memory_id, *values in _use(list(used), is_recall=True):
-            usage = used[memory_id].usage
-            usage.count, usage.recent, usage.recall_count, usage.last_recalled_at = values
-        if archived:
-            archive.reconsider([memory.pk for memory in archived])
-    for memory in archived:
-        memory.state = Memory.State.ACTIVE
+    for memory_id, *values in _use(list(used), is_recall=True):
+        usage = used[memory_id].usage
+        usage.count, usage.recent, usage.recall_count, usage.last_recalled_at = values
+    for memory in used.values():
+        if memory.state == Memory.State.ARCHIVED:
+            memory.state = Memory.State.ACTIVE
 
 
 def rehearse(memory_ids: Sequence[int]) -> None:
@@ -44,6 +39,13 @@ def _use(memory_ids: Sequence[int], *, is_recall: bool) -> list[tuple[Any, ...]]
     return fetch(
         f"""
         {unhurried}
+        WITH restored AS (
+            -- Just used, it has not faded. One that somebody is writing is due now, and left to the next refresh.
+            UPDATE memories_memory SET state = 'active' WHERE id = ANY(ARRAY(
+                SELECT id FROM memories_memory WHERE id = ANY(%(ids)s::bigint[]) AND state = 'archived'
+                FOR NO KEY UPDATE SKIP LOCKED
+            ))
+        )
         UPDATE memories_usage SET
             count = count + 1,
             recent = (%(now)s::timestamptz || recent)[1:%(kept)s],

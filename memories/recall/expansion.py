@@ -14,6 +14,7 @@ import numpy as np
 from core.terms import Word
 from memories.filters import Filters
 from memories.lexicon import learning
+from memories.lexicon.learning import MOST_POSTINGS
 from memories.lexicon.links import Choices, read_choices
 from memories.lexicon.phrases import ADDED_WORDS, LEARNED_WORDS, Phrase, key_of, phrase_of, spans
 from memories.lexicon.strength import LEAST_SUPPORT
@@ -25,6 +26,8 @@ from memories.recall.signals import Pool
 # What goes with a small part of a query says little about the answer. A phrase is looked into from the first share of
 # the query's weight, and lifts in full from the second.
 LEAST_COVERAGE, FULL_COVERAGE = 0.4, 0.6
+# Where more memories hold a word, direct matches fill the answer, and no lift could reach it.
+MOST_HOLDERS = 100
 TESTED_PHRASES = 6
 MOST_CUES = 2
 MOST_SEEDS = 15
@@ -120,6 +123,7 @@ class Expander:
             phrase
             for phrase in spans(self.words, LEARNED_WORDS)
             if all(self.frequencies.get(term, 0) >= LEAST_SUPPORT for term in phrase)
+            and min(self.frequencies[term] for term in phrase) <= (MOST_HOLDERS if len(phrase) == 1 else MOST_POSTINGS)
             and self._coverage(phrase) >= LEAST_COVERAGE
         ]
         if not phrases:

@@ -1,5 +1,7 @@
 """The stages of a search, in order."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 from django.utils import timezone
 
@@ -31,12 +33,13 @@ class Search:
         self.watch = Stopwatch()
         self.now = ask.now or timezone.now()
         self.hybrid = ask.mode == "hybrid"
+        self.count = max(CANDIDATES, ask.n)
         self.degraded: list[str] = []
         self.corrections: dict[str, str] = {}
         self.activations: dict[int, ties.Activation] = {}
         self.unrelated = False
 
-        encoder = None if ask.mode == "keywords" else self._encoder()
+        encoder = None if ask.mode == "keywords" else _encoder()
         self.query = read_query(ask.query, self.now, actor.team.zone)
         in_mind = cue_terms(actor, scope_ids, ask.filters.session) if self.hybrid else []
         self.watch.lap("query")
@@ -48,14 +51,22 @@ class Search:
         self.cues = [*(word.term for word in self.query.words), *self.in_mind]
         embedded_text = self._as_addressed() if encoder and self.hybrid else self.query.text
         self.watch.lap("statistics")
-        self.probe = encoder and self._embed(encoder, embedded_text)
+
+        # The model runs on one core while Postgres searches the words on another.
+        with ThreadPoolExecutor(1) as aside:
+            embedding = aside.submit(_probe, encoder, embedded_text) if encoder else None
+            self.expander = Expander(self.corpus, self.query.words if self.hybrid else [], self.frequencies, self.now)
+            self.watch.lap("lexicon")
+            self.terms = keywords.weigh_terms(self.query.weights, self.frequencies, self.corpus.size)
+            self.by_keywords = keywords.by_keywords(self.corpus, self.terms, self.count)
+            self.watch.lap("keywords")
+        self.probe = embedding.result() if embedding else None
         self.watch.lap("embedding")
+        if ask.mode != "keywords" and (self.probe is None or self.corpus.lacks_vectors):
+            self.degraded.append(VECTORS_PENDING if self.probe else NO_VECTORS)
         self.by_words = ask.mode != "vectors" or self.probe is None
-        self.terms = (
-            keywords.weigh_terms(self.query.weights, self.frequencies, self.corpus.size) if self.by_words else {}
-        )
-        self.expander = Expander(self.corpus, self.query.words if self.hybrid else [], self.frequencies, self.now)
-        self.watch.lap("lexicon")
+        if not self.by_words:
+            self.terms, self.by_keywords = {}, []
 
     @property
     def reading(self) -> Reading:
@@ -70,12 +81,11 @@ class Search:
         )
 
     def run(self) -> list[Ranked]:
-        count = max(CANDIDATES, self.ask.n)
         has_no_terms = self.by_words and not self.query.weights and not self.query.periods
-        literal_matches = keywords.by_characters(self.corpus, self.query.text, count) if has_no_terms else []
+        literal_matches = keywords.by_characters(self.corpus, self.query.text, self.count) if has_no_terms else []
         # Cues weigh nothing as keywords. They are counted for the activation that they spread.
         counted = self.terms | {cue: 0.0 for cue in self.cues if cue in self.frequencies and cue not in self.terms}
-        reaches = self._seeds(literal_matches, count)
+        reaches = self._seeds(literal_matches)
         if not (candidates := gather(self.corpus, reaches, list(counted), self.probe) if reaches else []):
             return []
         self.watch.lap("candidates")
@@ -89,13 +99,6 @@ class Search:
         self.watch.lap("ranking")
         return gate.without_filler(ranked, self.probe) if self.ask.no_filler and self.hybrid else ranked
 
-    def _encoder(self) -> Encoder | None:
-        try:
-            return current_encoder()
-        except ModelUnavailable:
-            self.degraded.append(NO_VECTORS)
-            return None
-
     def _mend_typos(self, encoder: Encoder, actor: Actor) -> None:
         unknown = [word for word in self.query.words if word.term not in self.frequencies]
         self.corrections = wording.corrections(self.corpus, unknown, encoder.embedder.count_tokens)
@@ -108,22 +111,11 @@ class Search:
         # Where the query is about nothing else, the name is all that it means.
         return wording.addressed(self.query.text, names) if len(names) < len(self.query.words) else self.query.text
 
-    def _embed(self, encoder: Encoder, text: str) -> Probe | None:
-        try:
-            [vector] = encoder.embedder.embed_queries([text])
-        except ModelUnavailable:
-            self.degraded.append(NO_VECTORS)
-            return None
-        if self.corpus.lacks_vectors:
-            self.degraded.append(VECTORS_PENDING)
-        return Probe(encoder, vector)
-
-    def _seeds(self, literal_matches: list[int], count: int) -> dict[int, int]:
+    def _seeds(self, literal_matches: list[int]) -> dict[int, int]:
         """The memories that a search finds by themselves, each with how much of its conversation to read."""
         corpus, terms, probe = self.corpus, self.terms, self.probe
-        by_words = [*literal_matches, *keywords.by_keywords(corpus, terms, count)]
-        self.watch.lap("keywords")
-        by_meaning = nearest.by_meaning(corpus, probe, count) if probe else []
+        by_words = [*literal_matches, *self.by_keywords]
+        by_meaning = nearest.by_meaning(corpus, probe, self.count) if probe else []
         self.watch.lap("vectors")
         if not self.hybrid:
             return dict.fromkeys([*by_words, *by_meaning], 0)
@@ -158,7 +150,21 @@ class Search:
     def _contenders(self, pool: signals.Pool, scores: np.ndarray) -> list[int]:
         """The rows that could end among the results. Activation is slow to work out, and cannot lift the others."""
         scores = np.where(pool.column("eligible") > 0, scores, -np.inf)
-        last_place = np.sort(scores)[-max(CANDIDATES, self.ask.n) :][0]
+        last_place = np.sort(scores)[-self.count :][0]
         linked = self.expander.holders
         is_near = scores >= last_place - WEIGHTS["activation"]
         return [row for row, each in enumerate(pool.candidates) if is_near[row] or each.id in linked]
+
+
+def _encoder() -> Encoder | None:
+    try:
+        return current_encoder()
+    except ModelUnavailable:
+        return None
+
+
+def _probe(encoder: Encoder, text: str) -> Probe | None:
+    try:
+        return Probe(encoder, encoder.embedder.embed_queries([text])[0])
+    except ModelUnavailable:
+        return None

@@ -75,7 +75,7 @@ def in_context(pool: Pool, own: Values) -> Values:
     sessions = [(each.scope_id, each.session) for each in pool.candidates]
     for session, value in zip(sessions, match.tolist(), strict=True):
         best_in_session[session] = max(best_in_session.get(session, 0), value)
-    as_turn_and_as_note = {
+    as_turn_and_as_note: dict[str, tuple[np.ndarray, np.ndarray | float]] = {
         "window": (_scaled(bm25(windows.summed(pool.counts), relative_lengths, pool.weights)), own["keywords"]),
         "nearby": (windows.summed(match) / windows.sizes, match),
         "reply": (np.maximum(windows.best_replied_to(match * questions), match), own["meaning"]),

@@ -17,7 +17,7 @@ from tests.callers import ok, refusal
 
 # A Monday.
 NOW = datetime(2027, 3, 1, 12, tzinfo=UTC)
-DENTIST = "The dentist appointment is on 4 March."
+DENTIST = "I have a dentist appointment on 4 March."
 GOAL = "I plan to repaint the garden fence."
 
 
@@ -104,6 +104,17 @@ def test_cancelled_appointment_is_withdrawn(bud):
     assert len(after_sleep(bud)) == 1
     bud.remember("The dentist appointment was cancelled.")
     assert after_sleep(bud) == []
+
+
+def test_dated_fact_reminds_unless_its_event_was_called_off_long_before(bud, clock):
+    bud.remember_all(["The piano recital is on 20 April.", "The tax audit is on 21 April."])
+    bud.sleep()
+    clock(1)
+    bud.remember("The piano recital was cancelled.")
+    clock(45)
+    assert [said["text"] for said in after_sleep(bud)] == [
+        "Coming up on Wednesday 21 April: tax audit (date: 21 April)."
+    ]
 
 
 def test_quiet_scope_sleeps_only_when_a_date_draws_near(bud, clock):

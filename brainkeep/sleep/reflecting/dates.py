@@ -65,6 +65,9 @@ def in_facts(look: Look) -> Iterator[Thought]:
             continue
         if following := occasion.next_from(day + DAY):
             look.again_at.append(notice_begins(occasion, following, look.zone))
+        # With this key the entity is itself the event, which may have been called off since.
+        if key == "date" and look.is_settled(sentences.gist(fact.slot.entity.name), fact.valid_from):
+            continue
         what = "birthday" if "birth" in key.lower() or key.lower() in ("born", "born on", "dob") else key
         entity = shorten(fact.slot.entity.name, 80)
         text = f"Coming up on {_spelled(day)}: {named(entity, what, shorten(fact.value, 80))}."

@@ -129,9 +129,9 @@ def test_conflict_arrives_live_and_is_settled_in_the_browser(browse, bud, ana):
 
 
 def test_the_sidebar_counts_what_waits_for_each_member_and_follows_the_inbox(ana, bud, eli):
-    copy, _ = twice(bud, second="The office is in Graz!")
+    copy, kept = twice(bud, second="The office is in Graz!")
     admin = Reader(ana)
     assert [each.client.get("/inbox/count").json()["waiting"] for each in (admin, Reader(eli))] == [1, 0]
-    admin.do(f"/inbox/copies/{copy}/forget")
+    admin.do(f"/inbox/copies/{copy}/forget", kept=kept)
     admin.see("/inbox")
     assert admin.client.get("/inbox/count").json() == {"waiting": 0}

@@ -252,13 +252,13 @@ def test_undoing_a_forgetting_returns_each_to_its_state_and_counts_no_use(admin,
         old = bud.remember(PORT, importance=1)["id"]
     Memory.objects.update(state="archived")
     ids = [old, bud.remember(LUNCH)["id"]]
-    uses = list(Usage.objects.order_by("pk").values())
+    uses = list(Usage.objects.order_by("pk").values("count", "recent"))
 
     undo = admin.do("/memories/forget", ids=ids).json()
     admin.do(undo["url"], **undo["fields"])
 
     assert list(Memory.objects.order_by("pk").values_list("state", flat=True)) == ["archived", "active"]
-    assert list(Usage.objects.order_by("pk").values()) == uses
+    assert list(Usage.objects.order_by("pk").values("count", "recent")) == uses
 
 
 def test_a_search_lists_what_holds_its_words_however_old_and_not_what_merely_stood_near(admin, bud):

@@ -8,15 +8,17 @@ from typing import Any
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
+from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from accounts.models import Member, Role, Team
 from accounts.teams import add_member
+from brainkeep.dashboard.methods import allowing
 from core.errors import Problem
 
 CHOSEN_TEAM = "team"
@@ -51,9 +53,18 @@ def signed_in(view: View) -> View:
         # htmx would follow a redirect, and put the sign-in page in the middle of this one.
         if "HX-Request" in request.headers and not request.user.is_authenticated:
             return HttpResponseClientRefresh()
+        # Signing in ends with a GET, which an action's address would not take.
+        if request.method == "POST" and not request.user.is_authenticated:
+            return redirect_to_login(came_from(request) or "/")
         return with_visitor(request, **path)
 
     return guarded
+
+
+def came_from(request: HttpRequest) -> str:
+    """The page that sent a form, if it is one of ours."""
+    back = request.headers.get("Referer", "")
+    return back if url_has_allowed_host_and_scheme(back, request.get_host()) else ""
 
 
 def _visitor(request: HttpRequest) -> Visitor:
@@ -79,7 +90,7 @@ def _chosen(request: HttpRequest, memberships: list[Member]) -> Member | None:
     return None
 
 
-@require_POST
+@allowing("POST")
 @signed_in
 def join_team(request: HttpRequest, visitor: Visitor, team_id: int) -> HttpResponse:
     """Even a server admin reads a team's memories only as a member, which the team's audit log then shows."""

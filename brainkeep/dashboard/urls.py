@@ -3,6 +3,7 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 
 from brainkeep.dashboard import membership, navigation, signin
+from brainkeep.dashboard.methods import allowing
 
 urlpatterns = [
     path("", include("brainkeep.dashboard.pages.overview")),
@@ -24,7 +25,7 @@ urlpatterns = [
     path("sign-in", signin.SignIn.as_view(), name="sign-in"),
     path("sign-in/", RedirectView.as_view(pattern_name="sign-in", query_string=True)),
     path("sign-in/<str:token>", signin.sign_in_by_link, name="sign-in-link"),
-    path("sign-out", LogoutView.as_view(next_page="sign-in"), name="sign-out"),
+    path("sign-out", allowing("POST")(LogoutView.as_view(next_page="sign-in")), name="sign-out"),
     path("password", signin.set_password, name="password"),
     path("teams/<int:team_id>/join", membership.join_team, name="join-team"),
     path("favicon.ico", RedirectView.as_view(url="/static/brainkeep/icon.svg")),

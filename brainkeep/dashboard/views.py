@@ -10,12 +10,13 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
-from django.utils.http import url_has_allowed_host_and_scheme
-from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh, reswap, trigger_client_event
 
 from accounts.access import Actor
-from brainkeep.dashboard.membership import View, Visitor, signed_in
+from brainkeep.dashboard.meanwhile import ChangedMeanwhile
+from brainkeep.dashboard.membership import View, Visitor, came_from, signed_in
+from brainkeep.dashboard.methods import allowing
+from brainkeep.dashboard.refusals import in_plain_words, subject_of
 from brainkeep.dashboard.visit import Visit
 from core.errors import Problem
 from core.text import shorten
@@ -43,7 +44,7 @@ class Done:
 
 
 def page(view: Callable[..., HttpResponse]) -> View:
-    return require_safe(_visited(view))
+    return allowing("GET", "HEAD")(_visited(view))
 
 
 def action(view: Callable[..., Done | HttpResponse]) -> View:
@@ -54,7 +55,7 @@ def action(view: Callable[..., Done | HttpResponse]) -> View:
         outcome = view(visit, **path)
         return _done(visit, outcome) if isinstance(outcome, Done) else outcome
 
-    return require_POST(_visited(act))
+    return allowing("POST")(_visited(act))
 
 
 def _visited(view: Callable[..., HttpResponse]) -> View:
@@ -86,24 +87,34 @@ def _done(visit: Visit, done: Done) -> HttpResponse:
     messages.success(request, done.message)
     if _by_htmx(request):
         return HttpResponseClientRedirect(done.to)
-    back = request.headers.get("Referer")
-    is_ours = url_has_allowed_host_and_scheme(back, request.get_host())
-    return redirect(done.to or (back if back and is_ours else visit.url("overview")))
+    return redirect(done.to or came_from(request) or visit.url("overview"))
 
 
 def _refused(visit: Visit, problem: Problem) -> HttpResponse:
     if not _by_htmx(visit.request):
-        response = visit.render("problem.html", problem=problem)
-        response.status_code = problem.status
-        return response
+        return _problem_page(visit, problem)
     # A slip in a form is an ordinary answer. With a 4xx status the browser would log it as a fault of the page.
     is_slip = problem.status in (HTTPStatus.BAD_REQUEST, HTTPStatus.CONFLICT)
-    response = reswap(HttpResponse(status=HTTPStatus.OK if is_slip else problem.status), "none")
+    response = HttpResponse(status=HTTPStatus.OK if is_slip else problem.status)
+    if isinstance(problem, ChangedMeanwhile):
+        response = JsonResponse({"holds": problem.holds, "resend": problem.resend})
     response["HX-Push-Url"] = "false"
-    fields = [shorten(name, 50) for name in problem.fields][:MARKED_FIELDS]
-    return trigger_client_event(
-        response, "refused", {"message": shorten(problem.message, TOLD_CHARS), "fields": fields}
-    )
+    told = {
+        "message": shorten(in_plain_words(problem), TOLD_CHARS),
+        "subject": shorten(subject_of(problem), 50),
+        "fields": [shorten(name, 50) for name in problem.fields][:MARKED_FIELDS],
+    }
+    return trigger_client_event(reswap(response, "none"), "refused", told)
+
+
+def _problem_page(visit: Visit, problem: Problem) -> HttpResponse:
+    response = visit.render("problem.html", problem=problem, why=in_plain_words(problem))
+    if "Live-Refresh" in visit.request.headers and problem.status in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):
+        # An open page that learns that its record is gone is at no fault either.
+        response["Live-Gone"] = "true"
+    else:
+        response.status_code = problem.status
+    return response
 
 
 def _by_htmx(request: HttpRequest) -> bool:

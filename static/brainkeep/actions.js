@@ -1,36 +1,33 @@
 // What happens around a request by htmx: asking first, dialogs, and telling how it went.
 import { closeMenus } from "./frame.js";
-import { refresh } from "./refresh.js";
+import { holdRefreshes, NAVIGATION_MS, refresh } from "./refresh.js";
+import { clearRefusal, refuse } from "./refusals.js";
 import { say } from "./toasts.js";
 
 const dialog = document.getElementById("dialog");
 const confirmation = document.getElementById("confirm");
+// Sources whose action the page does not show yet.
+const busy = new WeakSet();
 
 function toldBy(xhr) {
   return JSON.parse(xhr.getResponseHeader("HX-Trigger") ?? "{}");
 }
 
-function clearRefusal(form) {
-  form?.querySelector(".refusal")?.remove();
-  form?.querySelectorAll("[aria-invalid]").forEach((field) => field.removeAttribute("aria-invalid"));
+function disable(source) {
+  // A button that is really disabled would lose the focus.
+  const buttons = source.matches("button") ? [source] : source.querySelectorAll("button:not([type=button], [hx-post])");
+  busy.add(source);
+  for (const button of buttons) button.ariaDisabled = "true";
+  return () => {
+    busy.delete(source);
+    for (const button of buttons) button.ariaDisabled = null;
+  };
 }
 
-function refuse(source, { message, fields = [] }) {
-  const place = source.closest("form:not([data-filters], [data-inline]), dialog[open]");
-  if (!place?.isConnected) return say(message, { isError: true });
-  const note = document.createElement("p");
-  note.className = "note bad refusal";
-  note.role = "alert";
-  note.textContent = message;
-  place.insertBefore(note, place.querySelector(":scope > .row:last-child"));
-  const names = fields.map((name) => name.split(/[.[]/)[0]);
-  const wrong = [...place.querySelectorAll("[name]")].filter((field) => names.includes(field.name));
-  for (const field of wrong) {
-    field.setAttribute("aria-invalid", "true");
-    field.closest("details")?.setAttribute("open", "");
-  }
-  wrong[0]?.focus();
-  note.scrollIntoView({ block: "nearest" });
+// The second click of a double click may land on the next row's button, once that has moved up.
+function isRepeat(source, event) {
+  if (!source.matches("[hx-post]") || !["click", "submit"].includes(event?.type)) return false;
+  return busy.has(source) || event.detail > 1;
 }
 
 function finish(source, { message }, body) {
@@ -40,7 +37,14 @@ function finish(source, { message }, body) {
   dialog.close();
   closeMenus();
   say(message, { undo });
-  refresh({ byOwnAction: true });
+  return refresh({ byOwnAction: true });
+}
+
+function tell(source, xhr) {
+  const { done, refused } = toldBy(xhr);
+  if (done) return finish(source, done, xhr.responseText);
+  if (refused) refuse(source, refused, xhr.responseText && JSON.parse(xhr.responseText));
+  else if (xhr.status >= 400) refuse(source, { message: `The server refused this (${xhr.status}). Reload the page, and try again.` });
 }
 
 document.addEventListener("htmx:configRequest", ({ detail }) => {
@@ -49,6 +53,7 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
 
 document.addEventListener("htmx:confirm", (event) => {
   const { question, elt, triggeringEvent, issueRequest } = event.detail;
+  if (isRepeat(elt, triggeringEvent)) return event.preventDefault();
   if (!question) return;
   event.preventDefault();
   confirmation.querySelector("p").textContent = question;
@@ -60,14 +65,20 @@ document.addEventListener("htmx:confirm", (event) => {
 });
 
 // On the request itself, since a live refresh may take its source off the page before the answer comes.
-document.addEventListener("htmx:beforeSend", ({ detail: { xhr, elt } }) => {
+document.addEventListener("htmx:beforeSend", ({ detail: { xhr, elt, requestConfig } }) => {
   clearRefusal(elt.closest("dialog") ?? elt.closest("form"));
   xhr.addEventListener("error", () => refuse(elt, { message: "The server did not answer. Check that it is running, and try again." }));
-  xhr.addEventListener("load", () => {
-    const { done, refused } = toldBy(xhr);
-    if (done) finish(elt, done, xhr.responseText);
-    else if (refused) refuse(elt, refused);
-    else if (xhr.status >= 400) refuse(elt, { message: `The server refused this (${xhr.status}). Reload the page, and try again.` });
+  const [release, enable] = requestConfig.verb === "post" ? [holdRefreshes(), disable(elt)] : [];
+  xhr.addEventListener("loadend", async () => {
+    if (xhr.getResponseHeader("HX-Redirect") || xhr.getResponseHeader("HX-Refresh")) {
+      await new Promise((resolve) => setTimeout(resolve, NAVIGATION_MS));
+    }
+    release?.();
+    try {
+      await tell(elt, xhr);
+    } finally {
+      enable?.();
+    }
   });
 });
 

@@ -1,5 +1,5 @@
 // The socket only says that something changed. So catching up after a gap is the same as any other refresh.
-import { refreshSoon } from "./refresh.js";
+import { refreshSoon, whenFree } from "./refresh.js";
 
 const ACCESS_ENDED = 4403;
 const LONGEST_WAIT_MS = 15_000;
@@ -23,7 +23,7 @@ function connect() {
     refreshSoon();
   };
   socket.onclose = ({ code }) => {
-    if (code === ACCESS_ENDED && wasLive) return location.reload();
+    if (code === ACCESS_ENDED && wasLive) return whenFree().then(() => location.reload());
     status.textContent = "Reconnecting";
     status.classList.remove("live");
     setTimeout(connect, Math.min(500 * 2 ** failures++, LONGEST_WAIT_MS) * (1 + Math.random() / 2));

@@ -48,7 +48,7 @@ def test_fact_is_added_edited_undone_ended_and_retracted(eli):
     assert values(eli, history="true", category="home") == ["Graz", "Linz"]
     reader.do(undo["url"])
     assert values(eli) == ["Graz"]
-    assert "value" in reader.refusal(f"{address}/edit", value=" ")
+    assert "Value" in reader.refusal(f"{address}/edit", value=" ")
     assert "later than the start" in reader.refusal(f"{address}/end", valid_to="2019-01-01T00:00")
     reader.do(f"{address}/end", valid_to="2021-01-01T00:00")
     assert spans(eli) == [("Graz", "2020-01-01", "2021-01-01")]

@@ -114,8 +114,8 @@ def test_an_edit_changes_only_what_was_touched(admin, bud):
     edited = bud.memory(memory)
     assert (edited["title"], edited["tags"], edited["importance"]) == ("Ports", ["a, b", "c", "d"], 9)
     assert (edited["occurred_at"], edited["estimated_fields"]) == (memory["occurred_at"], memory["estimated_fields"])
-    assert "metadata" in admin.refusal(f"{path}/edit", metadata="{oops")
-    assert "content" in admin.refusal(f"{path}/edit", content=" ")
+    assert "Metadata" in admin.refusal(f"{path}/edit", metadata="{oops")
+    assert "Content" in admin.refusal(f"{path}/edit", content=" ")
 
 
 def test_superseded_memory_has_a_lineage_and_cannot_return_beside_its_successor(admin, bud):

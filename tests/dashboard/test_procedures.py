@@ -59,7 +59,7 @@ def test_failures_stay_on_their_step_when_it_is_moved_and_reworded(ana, path):
     assert all(words in marks for words in ("2 failures", "timed out", "× 2", "Raised the timeout"))
     assert "The runner vanished" in rest
     assert "The runner vanished" not in reader.see(path, tab="runs", step=migrate)
-    assert "at version 2" in reader.refusal(f"{path}/save", steps=["Late"], version=1)
+    assert "while you were editing" in reader.refusal(f"{path}/save", steps=["Late"], version=1)
 
 
 def test_removed_step_is_shown_where_it_stood():

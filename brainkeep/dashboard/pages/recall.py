@@ -11,6 +11,7 @@ from accounts.keys import actor_for
 from accounts.models import Agent
 from brainkeep.context.api import ContextRequest
 from brainkeep.context.building import build_context
+from brainkeep.dashboard.refusals import in_plain_words
 from brainkeep.dashboard.views import page
 from brainkeep.dashboard.visit import Visit
 from brainkeep.search import search
@@ -49,7 +50,7 @@ def lab(visit: Visit) -> HttpResponse:
     try:
         outcome = _run(visit, agents)
     except Problem as problem:
-        outcome = {"problem": problem.message}
+        outcome = {"problem": in_plain_words(problem)}
     return visit.render("recall/lab.html", agents=agents, calls=CALLS, types=Memory.Type.values, **outcome)
 
 

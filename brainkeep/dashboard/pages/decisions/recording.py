@@ -5,6 +5,7 @@ from typing import Any
 from django.http import HttpResponse
 
 from accounts.models import Level
+from brainkeep.dashboard.meanwhile import marks, require_seen
 from brainkeep.dashboard.pages.decisions.reading import decision_at
 from brainkeep.dashboard.repeated import posted_list, posted_rows
 from brainkeep.dashboard.views import Done, action, page
@@ -26,7 +27,8 @@ def revision_form(visit: Visit, uid: str) -> HttpResponse:
     memory = decision_at(visit, uid)
     visit.actor.require(Level.WRITE, memory.scope)
     decision = decision_of(memory) or Decision(memory.content, "", "")
-    return visit.render("decisions/form.html", memory=memory, decision=decision, tags=_own_tags(memory))
+    shown = {"decision": decision, "tags": _own_tags(memory), "opened_with": marks(_held(memory))}
+    return visit.render("decisions/form.html", memory=memory, **shown)
 
 
 @action
@@ -39,8 +41,16 @@ def record(visit: Visit) -> Done:
 @action
 def revise(visit: Visit, uid: str) -> Done:
     old = decision_at(visit, uid)
+    visit.actor.require(Level.WRITE, old.scope)
+    held = _held(old)
+    require_seen(visit, held, held)
     new = versions.supersede(visit.actor, old, **_posted(visit, _own_tags(old)))
     return Done("Revised. The earlier decision stays in its chain.", to=visit.url("decision", new.uid))
+
+
+def _held(memory: Memory) -> dict[str, str]:
+    """All that a revision replaces."""
+    return {"content": memory.content, "title": memory.title or "", "tags": ", ".join(_own_tags(memory))}
 
 
 def _own_tags(memory: Memory) -> list[str]:

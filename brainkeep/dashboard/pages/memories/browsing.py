@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from django.utils import timezone
 
 from brainkeep.dashboard.pages.memories.breakdown import PRIORITIES, breakdown
+from brainkeep.dashboard.refusals import in_plain_words
 from brainkeep.dashboard.views import page
 from brainkeep.dashboard.visit import PAGE_ROWS, Visit
 from core import limits
@@ -77,7 +78,7 @@ def memories(visit: Visit) -> HttpResponse:
     try:
         outcome = _outcome(visit, visit.query(BrowsingQuery))
     except Invalid as problem:
-        outcome = {"problem": problem}
+        outcome = {"problem": in_plain_words(problem)}
     counts = outcome.get("counts", {})
     return visit.render(
         "memories/list.html",

@@ -1,15 +1,16 @@
 """Adding, editing and superseding, which share one form."""
 
 import csv
-import hashlib
 import io
 import json
 from typing import Any
 
+from django.db import transaction
 from django.http import HttpResponse
 from django.utils import timezone
 
 from accounts.models import Level
+from brainkeep.dashboard.meanwhile import mark, marks, require_seen
 from brainkeep.dashboard.pages.memories.breakdown import PRIORITIES
 from brainkeep.dashboard.views import Done, action, page
 from brainkeep.dashboard.visit import Visit
@@ -22,7 +23,6 @@ from memories.lookup import find_memory
 from memories.models import Link, Memory
 
 PLAIN_FIELDS = ("content", "external_id", *(name for name in versions.INHERITED if name not in ("tags", "metadata")))
-MANY_LINES = ("content", "metadata")
 
 
 @page
@@ -40,8 +40,7 @@ def edit_form(visit: Visit, id: str) -> HttpResponse:
 @page
 def supersede_form(visit: Visit, id: str) -> HttpResponse:
     memory = find_memory(visit.actor, id, Level.WRITE)
-    not_inherited = dict.fromkeys(["occurred_at", "external_id", *memory.emotion_estimated], "")
-    return _form(visit, "supersede", _as_typed(memory) | _refs(visit, memory) | not_inherited, memory)
+    return _form(visit, "supersede", _inherited(visit, memory), memory)
 
 
 @action
@@ -56,7 +55,11 @@ def add(visit: Visit) -> Done:
 def edit(visit: Visit, id: str) -> Done:
     memory = find_memory(visit.actor, id, Level.WRITE)
     changes = _touched(visit, _posted(visit, MemoryChanges))
-    editing.edit(visit.actor, memory, **changes)
+    planned = editing.prepare_edit(visit.actor, memory, changes)
+    with transaction.atomic():
+        standing = editing.lock_memory(memory)
+        require_seen(visit, _as_typed(standing) | _refs(visit, standing), changes)
+        editing.commit_edit(visit.actor, planned)
     return Done("Saved." if changes else "Nothing was changed.")
 
 
@@ -65,6 +68,7 @@ def supersede(visit: Visit, id: str) -> Done:
     memory = find_memory(visit.actor, id, Level.WRITE)
     if not (changes := _touched(visit, _posted(visit, MemoryChanges))):
         raise Invalid.field("content", "This says the same as before. Write what is true now.")
+    require_seen(visit, _inherited(visit, memory), changes)
     new = versions.supersede(visit.actor, memory, **{"content": memory.content} | changes)
     return Done("Superseded. This is the new version.", to=visit.url("memory", new.uid))
 
@@ -75,7 +79,7 @@ def _form(visit: Visit, purpose: str, typed: dict[str, str], memory: Memory | No
         purpose=purpose,
         memory=memory,
         typed=typed,
-        opened_with=" ".join(_mark(name, text) for name, text in typed.items()),
+        opened_with=marks(typed),
         types=Memory.Type.values,
         roles=Memory.Role.values,
         priorities=PRIORITIES,
@@ -91,6 +95,11 @@ def _as_typed(memory: Memory) -> dict[str, str]:
         "occurred_at": timezone.localtime(memory.occurred_at).replace(tzinfo=None).isoformat(timespec="minutes"),
         "metadata": json.dumps(memory.metadata, indent=2, ensure_ascii=False) if memory.metadata else "",
     }
+
+
+def _inherited(visit: Visit, memory: Memory) -> dict[str, str]:
+    not_inherited = dict.fromkeys(["occurred_at", "external_id", *memory.emotion_estimated], "")
+    return _as_typed(memory) | _refs(visit, memory) | not_inherited
 
 
 def _refs(visit: Visit, memory: Memory) -> dict[str, str]:
@@ -121,11 +130,5 @@ def _read_metadata(text: str) -> Any:
 def _touched(visit: Visit, fields: dict[str, Any]) -> dict[str, Any]:
     """Only what was changed in the form. The rest would undo an agent's edit meanwhile, or make an estimate a given."""
     sent = visit.request.POST
-    marks = sent.get("opened_with", "").split()
-    return {name: value for name, value in fields.items() if _mark(name, clean(sent.get(name, ""))) not in marks}
-
-
-def _mark(name: str, text: str) -> str:
-    # A browser rewrites line ends in a box, and drops them from a field of one line.
-    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\n", "\n" if name in MANY_LINES else "")
-    return hashlib.blake2b(f"{name}={text}".encode(), digest_size=8).hexdigest()
+    opened = sent.get("opened_with", "").split()
+    return {name: value for name, value in fields.items() if mark(name, clean(sent.get(name, ""))) not in opened}

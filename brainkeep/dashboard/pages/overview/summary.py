@@ -15,7 +15,7 @@ from procedures.models import Procedure
 
 @page
 def overview(visit: Visit) -> HttpResponse:
-    if "guide" in visit.request.GET:
+    if visit.may_write and "guide" in visit.request.GET:
         return guide(visit)
     counts = {
         "memories": visit.among(Memory.objects.all()).live().count(),
@@ -23,7 +23,7 @@ def overview(visit: Visit) -> HttpResponse:
         "procedures": visit.among(Procedure.objects.all()).filter(retired_at=None).count(),
     }
     happenings = feed(visit)
-    if not (happenings or visit.scope or any(counts.values())):
+    if visit.may_write and not (happenings or visit.scope or any(counts.values())):
         return guide(visit)
     return visit.render(
         "overview/overview.html",

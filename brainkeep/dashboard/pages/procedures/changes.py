@@ -5,18 +5,21 @@ from typing import Any
 from django.http import HttpResponse
 
 from accounts.models import Level
+from brainkeep.dashboard.meanwhile import ChangedMeanwhile
 from brainkeep.dashboard.membership import View
 from brainkeep.dashboard.pages.procedures.lines import lines_between
 from brainkeep.dashboard.pages.procedures.lookup import procedure_at
 from brainkeep.dashboard.repeated import posted_list, posted_rows
 from brainkeep.dashboard.views import Done, Undo, action, page
 from brainkeep.dashboard.visit import Visit
+from core.errors import Conflict
 from procedures import editing, runs, sharing
 from procedures.api.history import ProcedureRollback
 from procedures.api.procedures import NewProcedure, ProcedureChanges, ProcedureSharing
 from procedures.api.runs import NewRun
 from procedures.indexing import embed_now
 from procedures.lookup import find_version
+from procedures.models import Version
 from procedures.versions import latest
 
 
@@ -50,9 +53,19 @@ def create(visit: Visit) -> Done:
 @action
 def edit(visit: Visit, uid: str) -> Done:
     procedure = procedure_at(visit, uid)
-    tags = posted_list(visit, "tags", latest(procedure).tags)
-    fields = visit.form(ProcedureChanges, steps=_posted_steps(visit), tags=tags)
-    edited = editing.edit(visit.actor, procedure, **_without_scope(fields))
+    before = latest(procedure)
+    fields = visit.form(
+        ProcedureChanges, steps=_posted_steps(visit, before), tags=posted_list(visit, "tags", before.tags)
+    )
+    try:
+        edited = editing.edit(visit.actor, procedure, **_without_scope(fields))
+    except Conflict as conflict:
+        if conflict.code != "version_conflict":
+            raise
+        now = latest(procedure_at(visit, uid))
+        opened = _held(find_version(procedure, fields["version"]))
+        holds = {name: text for name, text in _held(now).items() if text != opened[name]}
+        raise ChangedMeanwhile(holds or _held(now), {"version": str(now.number)}) from None
     embed_now(edited.pk)
     return Done(f"Saved as version {edited.version}." if edited.version > procedure.version else "Nothing was changed.")
 
@@ -110,9 +123,16 @@ def restore(visit: Visit, uid: str) -> Done:
     return Done("Restored.")
 
 
-def _posted_steps(visit: Visit) -> list[dict[str, str]]:
-    rows = posted_rows(visit, "steps", "step_id")
-    return [{"text": row["steps"], "id": row["step_id"]} for row in rows if row["steps"].strip()]
+def _held(version: Version) -> dict[str, str]:
+    steps = "".join(f"\n{number}. {step.text}" for number, step in enumerate(version.steps, 1))
+    return {"title": version.title, "steps": steps, "description": version.description, "tags": ", ".join(version.tags)}
+
+
+def _posted_steps(visit: Visit, before: Version | None = None) -> list[dict[str, str]]:
+    """A step that somebody has removed meanwhile comes back as a new one."""
+    ids = {step.id for step in before.steps} if before else set()
+    rows = [row for row in posted_rows(visit, "steps", "step_id") if row["steps"].strip()]
+    return [{"text": row["steps"], "id": row["step_id"] if row["step_id"] in ids else ""} for row in rows]
 
 
 def _without_scope(fields: dict[str, Any]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from django.db.models import OuterRef, QuerySet, Subquery
 
-from brainkeep.dashboard.views import Done, action
+from brainkeep.dashboard.views import Done, Undo, action
 from brainkeep.dashboard.visit import Visit
 from procedures.evolution import proposals
 from procedures.indexing import embed_now
@@ -29,7 +29,8 @@ def approve(visit: Visit, uid: str) -> Done:
     proposal = proposals.find_proposal(visit.actor, uid)
     proposals.approve(visit.actor, proposal)
     embed_now(proposal.procedure_id)
-    return Done(f"Approved as version {proposal.base_version + 1} of {proposal.procedure.slug}.")
+    undo = Undo(visit.url("procedure-roll-back", proposal.procedure.uid), {"version": proposal.base_version})
+    return Done(f"Approved as version {proposal.base_version + 1} of {proposal.procedure.slug}.", undo=undo)
 
 
 @action

@@ -1,6 +1,8 @@
 // Keeps the address in step with a form of filters, so that Back, a reload and a shared link show the same.
-import { refresh } from "./refresh.js";
+import { holdRefreshes, refresh } from "./refresh.js";
 
+// A little longer than the form waits before it is sent.
+const UNSENT_MS = 400;
 const { team } = document.body.dataset;
 let shownQuery = location.search;
 let lastChanged = null;
@@ -12,6 +14,9 @@ if (team) {
   history.replaceState(null, "", address);
   shownQuery = location.search;
 }
+
+// A refresh would put a choice that has not been sent back to what the address says.
+document.addEventListener("input", ({ target }) => target.closest("[data-filters]") && setTimeout(holdRefreshes(), UNSENT_MS));
 
 document.addEventListener("htmx:afterRequest", ({ detail: { elt, xhr, successful, requestConfig } }) => {
   if (!elt.matches("[data-filters]") || !successful || xhr.getResponseHeader("HX-Trigger")) return;

@@ -9,6 +9,7 @@ figure is cross-validated: a conversation is scored with weights fitted on the o
 
 import argparse
 import tempfile
+from collections.abc import Callable
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
@@ -44,6 +45,9 @@ class Sample:
     values: np.ndarray
     # For each candidate, its share of the question's evidence.
     shares: np.ndarray
+    # The whole score, with the weights that recall has now and every signal, and the lexicon's part of it.
+    scores: np.ndarray
+    lifts: np.ndarray
 
 
 def main() -> None:
@@ -70,6 +74,9 @@ def main() -> None:
             _row(left_out or "(nothing)", cross_validate(samples, left_out))
         for step in STEPS:
             _row(step, cross_validate(collect_all(data, step)))
+        print("\nWith the weights that recall has now:")
+        _row("(nothing)", _found_by(samples, lambda each: each.scores))
+        _row("lexicon", _found_by(samples, lambda each: each.scores - each.lifts))
 
 
 def _row(name: str, scores: dict[str, float]) -> None:
@@ -110,11 +117,12 @@ def collect(original: Conversation, shape: str) -> list[Sample]:
     # The candidates are those of a recall for ten results. Only the cut is wider.
     with patch.object(search, "rank", lambda candidates, values, count, share: rank(candidates, values, CANDIDATES, 0)):
         for question in conversation.questions:
-            values, shares = np.zeros((CANDIDATES, len(SIGNALS))), np.zeros(CANDIDATES)
+            values, (shares, scores, lifts) = np.zeros((CANDIDATES, len(SIGNALS))), np.zeros((3, CANDIDATES))
             for row, each in enumerate(search.Search(actor, Ask(question.text, now=now), scope_ids).run()):
                 values[row] = [each.signals[name].value for name in SIGNALS]
                 shares[row] = (external_ids[each.id] in question.evidence) / len(question.evidence)
-            samples.append(Sample(original.name, shape, values, shares))
+                scores[row], lifts[row] = each.score, each.signals["lexicon"].part
+            samples.append(Sample(original.name, shape, values, shares, scores, lifts))
     return samples
 
 
@@ -138,12 +146,16 @@ def fit(samples: list[Sample], left_out: str | None = None) -> np.ndarray:
 
 
 def cross_validate(samples: list[Sample], left_out: str | None = None) -> dict[str, float]:
+    names = {each.conversation for each in samples}
+    weights = {name: fit([each for each in samples if each.conversation != name], left_out) for name in names}
+    return _found_by(samples, lambda each: each.values @ weights[each.conversation])
+
+
+def _found_by(samples: list[Sample], score: Callable[[Sample], np.ndarray]) -> dict[str, float]:
+    """Recall@10 in percent, by shape."""
     found: dict[str, list[float]] = {each.shape: [] for each in samples}
-    for name in {each.conversation for each in samples}:
-        weights = fit([each for each in samples if each.conversation != name], left_out)
-        for each in samples:
-            if each.conversation == name:
-                found[each.shape].append(each.shares[np.argsort(-each.values @ weights)[:10]].sum())
+    for each in samples:
+        found[each.shape].append(each.shares[np.argsort(-score(each), kind="stable")[:10]].sum())
     return {shape: 100 * float(np.mean(shares)) for shape, shares in found.items()}
 
 

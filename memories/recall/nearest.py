@@ -43,12 +43,41 @@ def closeness(memory_ids: list[int], probe: Probe) -> dict[int, float]:
 
 
 def by_meaning(corpus: Corpus, probe: Probe, count: int) -> list[int]:
-    if probe.encoder.embedder.dimensions <= INDEXED_DIMENSIONS and not corpus.has_at_most(SCANNED_EXACTLY):
-        found = _from_index(corpus, probe, count)
-        # The index gives up when too little of what lies near the query passes the filters.
-        if len(found) == count:
-            return found
-    return _exactly(corpus, probe, count)
+    if corpus.is_narrowed:
+        is_few = corpus.has_at_most(SCANNED_EXACTLY)
+        found = [] if is_few else _from_index(corpus, probe, count)
+    else:
+        found = _from_scan(corpus, probe, count) if _scan_is_quicker(corpus) else _from_index(corpus, probe, count)
+    # Either shortcut gives up when too little of what lies near the query may be returned.
+    return found if len(found) >= min(count, corpus.size) else _exactly(corpus, probe, count)
+
+
+def _scan_is_quicker(corpus: Corpus) -> bool:
+    """The index has to pass over other scopes' vectors, so its time grows as these scopes' share of it shrinks."""
+    if corpus.size <= SCANNED_EXACTLY:
+        return True
+    [(indexed,)] = fetch("SELECT reltuples FROM pg_class WHERE oid = 'memories_chunk'::regclass")
+    return corpus.size <= SCANNED_EXACTLY * indexed / corpus.size
+
+
+def _from_scan(corpus: Corpus, probe: Probe, count: int) -> list[int]:
+    """Exact. It looks at the memories only of the nearest chunks, which is several times quicker than `_exactly`."""
+    rows = fetch(
+        f"""
+        SELECT memory_id FROM (
+            SELECT memory_id, vector <#> %(vector)s::halfvec AS distance FROM memories_chunk
+            WHERE model_id = %(model)s AND scope_id = ANY(%(scopes)s::int[])
+            ORDER BY distance, memory_id DESC LIMIT %(chunks)s
+        ) c WHERE {_is_eligible(corpus)} ORDER BY distance, memory_id DESC
+        """,
+        corpus.params | probe.params | {"chunks": count * CHUNKS_PER_MEMORY},
+    )
+    return list(dict.fromkeys(memory_id for (memory_id,) in rows))[:count]
+
+
+def _is_eligible(corpus: Corpus) -> str:
+    # OFFSET 0 keeps this a check on each chunk, where the planner might first list all the memories.
+    return f"EXISTS (SELECT FROM ({corpus.eligible_sql}) e (id) WHERE e.id = c.memory_id OFFSET 0)"
 
 
 def _exactly(corpus: Corpus, probe: Probe, count: int) -> list[int]:
@@ -64,6 +93,8 @@ def _exactly(corpus: Corpus, probe: Probe, count: int) -> list[int]:
 
 
 def _from_index(corpus: Corpus, probe: Probe, count: int) -> list[int]:
+    if probe.encoder.embedder.dimensions > INDEXED_DIMENSIONS:
+        return []
     chunks = count * CHUNKS_PER_MEMORY
     kind = f"halfvec({probe.encoder.embedder.dimensions:d})"
     rows = fetch(
@@ -72,9 +103,7 @@ def _from_index(corpus: Corpus, probe: Probe, count: int) -> list[int]:
         SELECT set_config('hnsw.ef_search', '{min(chunks, MOST_EF_SEARCH):d}', true), set_config('jit', 'off', true),
             set_config('hnsw.iterative_scan', 'relaxed_order', true), set_config('enable_sort', 'off', true);
         SELECT memory_id, vector::{kind} <#> %(vector)s::{kind} AS distance FROM memories_chunk c
-        WHERE model_id = %(model)s AND scope_id = ANY(%(scopes)s::int[])
-            -- OFFSET 0 keeps this a check on each row that the index yields.
-            AND EXISTS (SELECT FROM ({corpus.eligible_sql}) e (id) WHERE e.id = c.memory_id OFFSET 0)
+        WHERE model_id = %(model)s AND scope_id = ANY(%(scopes)s::int[]) AND {_is_eligible(corpus)}
         ORDER BY distance LIMIT %(chunks)s
         """,
         corpus.params | probe.params | {"chunks": chunks},

@@ -12,18 +12,18 @@ from memories.recall.signals import Values
 # Printed by benchmarks/fit_weights.py.
 WEIGHTS = {
     "keywords": 0.05,
-    "meaning": 0.12,
-    "window": 0.16,
-    "nearby": 0.28,
-    "reply": 0.15,
-    "session": 0.29,
-    "length": 0.12,
+    "meaning": 0.11,
+    "window": 0.18,
+    "nearby": 0.25,
+    "reply": 0.13,
+    "session": 0.32,
+    "length": 0.24,
     "statement": 0.06,
-    "specific": 0.06,
+    "specific": 0.07,
     "speaker": 0.15,
     "date": 0.26,
-    "speaks_of": 0.08,
-    "time_word": 0.09,
+    "speaks_of": 0.09,
+    "time_word": 0.10,
     # Not fitted, as conversations hold too few. Enough that the one memory with the exact id beats close ones without.
     "exact": 0.5,
     # Not fitted either: small enough to decide only between near ties.

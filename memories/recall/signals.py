@@ -22,8 +22,10 @@ MEANING_RANGE = 5.0
 MEANING_SHARE = 0.8
 # A turn of this many terms is as likely to say something as any longer one.
 FULL_LENGTH = 40
+# Half of that is had with this many, which is what sets a remark apart from "haha".
+REMARK_LENGTH = 4
 # A note counts as an informative turn, unless it is a word or two, such as "ok", whose vector is close to everything.
-NOTE_LENGTH_VALUE = 0.85
+NOTE_LENGTH_VALUE = 0.9
 FULL_NOTE_LENGTH = 3
 # A turn that mentions a time tells of an event, which is worth a little even where the query does not ask when.
 TIME_WORD_UNASKED = 0.25
@@ -75,12 +77,13 @@ def in_context(pool: Pool, own: Values) -> Values:
     sessions = [(each.scope_id, each.session) for each in pool.candidates]
     for session, value in zip(sessions, match.tolist(), strict=True):
         best_in_session[session] = max(best_in_session.get(session, 0), value)
+    turn_length = (_fullness(pool.lengths, FULL_LENGTH) + _fullness(pool.lengths, REMARK_LENGTH)) / 2
     as_turn_and_as_note: dict[str, tuple[np.ndarray, np.ndarray | float]] = {
         "window": (_scaled(bm25(windows.summed(pool.counts), relative_lengths, pool.weights)), own["keywords"]),
         "nearby": (windows.summed(match) / windows.sizes, match),
         "reply": (np.maximum(windows.best_replied_to(match * questions), match), own["meaning"]),
         "session": (np.array([best_in_session[session] for session in sessions]), own["meaning"]),
-        "length": (_fullness(pool.lengths, FULL_LENGTH), NOTE_LENGTH_VALUE * _fullness(pool.lengths, FULL_NOTE_LENGTH)),
+        "length": (turn_length, NOTE_LENGTH_VALUE * _fullness(pool.lengths, FULL_NOTE_LENGTH)),
         "statement": (1 - questions, 1),
         "specific": (pool.column("is_specific"), 1),
     }

@@ -3,6 +3,7 @@
 import pytest
 
 from memories.recall.speakers import named_speakers
+from memories.vectors import current_encoder
 from tests.callers import ok
 from tests.memories.recall.notes import HOUSEHOLD
 
@@ -87,3 +88,56 @@ def test_dates_at_the_ends_of_the_calendar_do_no_harm(bud, now):
     bud.remember("pump")
     for query in ("pump last year", "pump next year", "pump before 2020", "pump on 31 December 9999"):
         assert bud.recalled(query, now=now) == ["pump"]
+
+
+def test_answer_is_found_at_the_end_of_a_burst_after_the_question(bud):
+    chat(bud, "chores", *(("Ines", note) for note in HOUSEHOLD))
+    asked = [("Omar", "where did you go on your honeymoon?"), ("Omar", "just curious")]
+    chat(bud, "s", *asked, ("Ines", "haha"), ("Ines", "oh man"), ("Ines", "tbilisi, and it poured all week"))
+    assert "tbilisi, and it poured all week" in bud.recalled("Where was Ines's honeymoon?", n=2)
+
+
+def test_yesterday_in_a_memory_means_the_day_before_it_was_said(bud):
+    said = "Yesterday we replaced the pump seal"
+    told = bud.remember(said, occurred_at="2023-05-09T10:00")
+    bud.remember(said, occurred_at="2023-05-08T10:00")
+
+    def best(day):
+        [first, _] = bud.recall(f"Which seal on {day} May 2023?", explain=True, reinforce=False)
+        return first["id"], first["explain"]["signals"]["speaks_of"]["value"]
+
+    assert best(8) == (told["id"], 1)
+    ok(bud.patch(f"/memories/{told['id']}", occurred_at="2023-05-05T10:00"))
+    assert best(4) == (told["id"], 1)
+
+
+def test_typo_is_read_as_the_word_that_memories_hold_and_real_words_are_left(bud):
+    bud.remember_all([*HOUSEHOLD, "The restaurant closes on Mondays.", "Both lobbies were painted.", "Ticket ABCDE-1"])
+
+    def asked(query):
+        return ok(bud.post("/recall", query=query, explain=True))
+
+    answer = asked("restuarant")
+    assert answer["explain"]["corrections"] == {"restuarant": "restaurant"}
+    assert answer["results"][0]["content"] == "The restaurant closes on Mondays."
+    assert asked("pointed ABCDF-1")["explain"]["corrections"] == {}
+
+
+@pytest.mark.parametrize(
+    ("query", "embedded"),
+    [
+        ("Where does Ines's dog sleep?", "Where does your dog sleep?"),
+        ("What do Ines and Omar cook?", "What do you cook?"),
+        ("what does ines cook", "what does you cook"),
+        ("Ines", "Ines"),
+        ("When are support hours?", "When are support hours?"),
+        ("What does Zed cook?", "What does Zed cook?"),
+    ],
+)
+def test_query_is_put_to_a_regular_speaker_but_other_words_stay(bud, monkeypatch, query, embedded):
+    chat(bud, "s", ("Ines", "Zed cooks soup"), ("Omar", "Zed has a dog"), ("support", "We open at nine"))
+    embedder, seen = current_encoder().embedder, []
+    embed = embedder.embed_queries
+    monkeypatch.setattr(embedder, "embed_queries", lambda texts: seen.extend(texts) or embed(texts))
+    bud.recall(query)
+    assert seen == [embedded]

@@ -21,6 +21,16 @@ def fetch(sql: str, params: Params = None) -> list[tuple[Any, ...]]:
         return cursor.fetchall()
 
 
+def look_up(sql: str, params: Params = None) -> list[tuple[Any, ...]]:
+    """As `fetch`, for one statement that most requests run. Postgres keeps its plan, which is often half of its time.
+
+    So its best plan must not depend on its values: it goes by ids or terms, never by a scope alone.
+    """
+    with connection.prepared_cursor() as cursor:  # type: ignore[attr-defined]
+        cursor.execute(sql, params)
+        return cursor.fetchall()
+
+
 def execute(sql: str, params: Params = None) -> int:
     """Run a statement, and return how many rows it touched."""
     with connection.cursor() as cursor:

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from django.db import connection, models
 
-from core.database import Params, fetch
+from core.database import Params, look_up
 
 Row = TypeVar("Row", bound=models.Model)
 
@@ -22,7 +22,7 @@ class Loader(Generic[Row]):
 
     def where(self, condition: str, params: Params = None) -> list[Row]:
         found = []
-        for values in fetch(f"{self._select} WHERE {condition}", params):
+        for values in look_up(f"{self._select} WHERE {condition}", params):
             rest = iter(values)
             instance, *others = [table.instance([next(rest) for _ in table.names]) for table in self._tables]
             for name, other in zip(self._related, others, strict=True):

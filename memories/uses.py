@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from accounts.access import Actor
 from accounts.models import Level
-from core.database import fetch
+from core.database import look_up
 from memories import archive
 from memories.activation import KEPT_USES
 from memories.models import Memory
@@ -34,11 +34,8 @@ def rehearse(memory_ids: Sequence[int]) -> None:
 
 
 def _use(memory_ids: Sequence[int], *, is_recall: bool) -> list[tuple[Any, ...]]:
-    # A recall lost in a crash matters less than every recall waiting for the disk.
-    unhurried = "SELECT set_config('synchronous_commit', 'off', true);" if is_recall else ""
-    return fetch(
-        f"""
-        {unhurried}
+    return look_up(
+        """
         WITH restored AS (
             -- Just used, it has not faded. One that somebody is writing is due now, and left to the next refresh.
             UPDATE memories_memory SET state = 'active' WHERE id = ANY(ARRAY(
@@ -49,10 +46,13 @@ def _use(memory_ids: Sequence[int], *, is_recall: bool) -> list[tuple[Any, ...]]
         UPDATE memories_usage SET
             count = count + 1,
             recent = (%(now)s::timestamptz || recent)[1:%(kept)s],
-            recall_count = recall_count + %(is_recall)s::int,
+            recall_count = recall_count + %(is_recall)s::bool::int,
             last_recalled_at = CASE WHEN %(is_recall)s THEN %(now)s ELSE last_recalled_at END,
             -- The refresh may have archived it since it was read.
             check_at = coalesce(check_at, %(now)s)
+        -- A recall lost in a crash matters less than every recall waiting for the disk.
+        FROM set_config('synchronous_commit', CASE WHEN %(is_recall)s THEN 'off'
+            ELSE current_setting('synchronous_commit') END, true) unhurried
         WHERE memory_id IN (
             -- In id order, or two recalls could each wait for the other.
             SELECT memory_id FROM memories_usage WHERE memory_id = ANY(%(ids)s::bigint[])

@@ -14,7 +14,7 @@ from accounts.models import Principal
 from accounts.rest import scope_field
 from core import limits
 from core.api.fields import Choice, Input, Items, JsonObject, Label, Moment, Number, Shape, Text, Whole
-from core.database import fetch
+from core.database import look_up
 from core.times import format_moment
 from memories.api.decision_shapes import DecisionSerializer
 from memories.archive import fading, history_of
@@ -163,7 +163,7 @@ def show(actor: Actor, memories: Sequence[Memory], now: datetime | None = None) 
 def _visible_links(actor: Actor, memories: Sequence[Memory]) -> dict[tuple[int, str], list[str]]:
     """By a memory and a kind of link, the ids at the other end, oldest link first."""
     ids = [memory.pk for memory in memories]
-    links = fetch(
+    links = look_up(
         """
         SELECT kind, s.id, s.uid, s.scope_id, t.id, t.uid, t.scope_id FROM (
             SELECT * FROM memories_link WHERE source_id = ANY(%(ids)s::bigint[]) AND kind IN ('cites', 'supersedes')

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from core.database import fetch
+from core.database import look_up
 from memories.lexicon.phrases import LEARNED_WORDS, Phrase, key_of, phrases_in, spans
 from memories.lexicon.strength import LEAST_SHARE, LEAST_STRENGTH, LEAST_SUPPORT, faded, npmi
 
@@ -72,7 +72,7 @@ def find_cues(
         SELECT FROM memories_posting o
         WHERE (o.team_id, o.term, o.scope_id, o.memory_id) = (%(team)s, q.{0}, p.scope_id, p.memory_id) OFFSET 0
     ))"""
-    rows = fetch(
+    rows = look_up(
         f"""
         SELECT q.place, h.scope_id, h.holders, h.memory_id, m.revision, m.text, m.used_at
         FROM unnest(%(t0)s::text[], %(t1)s::text[], %(t2)s::text[]) WITH ORDINALITY q (t0, t1, t2, place), LATERAL (
@@ -129,7 +129,7 @@ def read_postings(team_id: int, scope_id: int, terms: Iterable[str]) -> dict[str
             ORDER BY memory_id DESC LIMIT {MOST_POSTINGS}
         ) FROM unnest(%s::text[]) t
     """
-    return {term: set(ids) for term, ids in fetch(sql, [team_id, scope_id, list(terms)])}
+    return {term: set(ids) for term, ids in look_up(sql, [team_id, scope_id, list(terms)])}
 
 
 def count_postings(team_id: int, scope_id: int, terms: Iterable[str]) -> dict[str, int]:

@@ -14,7 +14,7 @@ from django.utils import timezone
 from accounts import audit
 from accounts.access import Actor, open_scopes
 from accounts.models import Level, Scope
-from core.database import fetch
+from core.database import look_up
 from core.errors import Invalid, NotFound
 from memories.lexicon.phrases import ADDED_WORDS, Phrase, key_of, pair_key_of, phrase_of
 from memories.lexicon.strength import LEAST_SUPPORT, LIFETIME, faded
@@ -35,7 +35,7 @@ class Choices:
 
 
 def read_choices(team_id: int, scope_ids: Sequence[int], keys: Collection[str]) -> Choices:
-    rows = fetch(
+    rows = look_up(
         """
         SELECT scope_id, kind, term_key, related_key, term, related FROM memories_association
         WHERE team_id = %(team)s AND scope_id = ANY(%(scopes)s::int[]) AND NOT (kind = 'learned')

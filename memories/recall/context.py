@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
 
-from core.database import fetch
+from core.database import look_up
 from memories.recall.corpus import Corpus
 from memories.recall.nearest import Probe
 
@@ -74,7 +74,7 @@ def _runs(reaches: Mapping[int, int]) -> list[list[int]]:
         WHERE n.scope_id = m.scope_id AND n.session = m.session AND n.session <> ''
             AND n.state IN ('active', 'archived')
     """
-    rows = fetch(
+    rows = look_up(
         f"""
         SELECT m.id,
             ARRAY({same_session} AND (n.occurred_at, n.id) < (m.occurred_at, m.id)
@@ -98,7 +98,7 @@ def _read(corpus: Corpus, ids: set[int], terms: Sequence[str], probe: Probe | No
         if corpus.is_narrowed
         else "true"
     )
-    rows = fetch(
+    rows = look_up(
         f"""
         SELECT id, scope_id, session, speaker, role, occurred_at, about_from, about_until,
             length, is_question, is_specific, mentions_time, state = 'archived', priority, confidence,

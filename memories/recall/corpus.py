@@ -11,7 +11,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from core.database import fetch, subquery
+from core.database import fetch, look_up, subquery
 from memories.filters import Filters
 from memories.models import Memory
 
@@ -68,7 +68,7 @@ class Corpus:
                     WHERE team_id = %(team)s AND term = t AND scope_id = ANY(%(scopes)s::int[])
                 ) FROM unnest(%(terms)s::text[]) t
             """
-            found |= fetch(sql, {**self.params, "terms": rest})
+            found |= look_up(sql, {**self.params, "terms": rest})
             common |= {term: found[term] for term in rest if found[term] >= COMMON}
         return {term: count for term, count in found.items() if count}
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from core.database import fetch
+from core.database import look_up
 from memories.filters import NEWEST_FIRST
 from memories.recall.corpus import Corpus
 
@@ -40,7 +40,7 @@ def by_keywords(corpus: Corpus, terms: Mapping[str, float], count: int) -> list[
         return []
     # Only live memories have postings, so without filters there is nothing to check.
     passes = f"AND memory_id IN ({corpus.eligible_sql})" if corpus.is_narrowed else ""
-    rows = fetch(
+    rows = look_up(
         f"""
         SELECT p.memory_id
         FROM unnest(%(terms)s::text[], %(weights)s::float[]) q (term, weight), LATERAL (

@@ -13,9 +13,13 @@ from memories.vectors.current import INDEXED_DIMENSIONS
 
 # Up to here an exact scan takes a few milliseconds, and misses nothing.
 SCANNED_EXACTLY = 3_000
+NEVER_SCANNED = 80_000
 # A long memory can take several of the nearest places, so the index is asked for more chunks than memories.
 CHUNKS_PER_MEMORY = 2
 MOST_EF_SEARCH = 1_000
+# How many places the index keeps in view to find 95% of the true top ten, by the number of memories. A question lies
+# outside the crowd of the statements, so this is far more than pgvector's default. From benchmarks/speed.
+EF_SEARCH = {10_000: 60, 100_000: 320, 1_000_000: 1_000}
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,8 @@ def _scan_is_quicker(corpus: Corpus) -> bool:
     """The index has to pass over other scopes' vectors, so its time grows as these scopes' share of it shrinks."""
     if corpus.size <= SCANNED_EXACTLY:
         return True
+    if corpus.size > NEVER_SCANNED:
+        return False
     [(indexed,)] = fetch("SELECT reltuples FROM pg_class WHERE oid = 'memories_chunk'::regclass")
     return corpus.size <= SCANNED_EXACTLY * indexed / corpus.size
 
@@ -96,11 +102,12 @@ def _from_index(corpus: Corpus, probe: Probe, count: int) -> list[int]:
     if probe.encoder.embedder.dimensions > INDEXED_DIMENSIONS:
         return []
     chunks = count * CHUNKS_PER_MEMORY
+    breadth = min(max(chunks, _breadth(corpus.size)), MOST_EF_SEARCH)
     kind = f"halfvec({probe.encoder.embedder.dimensions:d})"
     rows = fetch(
         f"""
         -- With sorting off, the planner cannot prefer to read every chunk of the scopes.
-        SELECT set_config('hnsw.ef_search', '{min(chunks, MOST_EF_SEARCH):d}', true), set_config('jit', 'off', true),
+        SELECT set_config('hnsw.ef_search', '{breadth:d}', true), set_config('jit', 'off', true),
             set_config('hnsw.iterative_scan', 'relaxed_order', true), set_config('enable_sort', 'off', true);
         SELECT memory_id, vector::{kind} <#> %(vector)s::{kind} AS distance FROM memories_chunk c
         WHERE model_id = %(model)s AND scope_id = ANY(%(scopes)s::int[]) AND {_is_eligible(corpus)}
@@ -109,3 +116,7 @@ def _from_index(corpus: Corpus, probe: Probe, count: int) -> list[int]:
         corpus.params | probe.params | {"chunks": chunks},
     )
     return list(dict.fromkeys(memory_id for memory_id, _ in sorted(rows, key=lambda row: row[1])))[:count]
+
+
+def _breadth(size: int) -> int:
+    return round(np.exp(np.interp(np.log(size), np.log(list(EF_SEARCH)), np.log(list(EF_SEARCH.values())))))

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+from django.conf import settings
 from django.utils import timezone
 
 from accounts.access import Actor
@@ -23,6 +24,8 @@ from memories.working import cue_terms
 # Candidates from each of keywords and meaning, and from a named date, when few results are asked for.
 CANDIDATES = 30
 DATED_CANDIDATES = 15
+
+_aside = ThreadPoolExecutor(settings.REQUEST_THREADS, "embed-query")
 
 
 class Search:
@@ -53,13 +56,12 @@ class Search:
         self.watch.lap("statistics")
 
         # The model runs on one core while Postgres searches the words on another.
-        with ThreadPoolExecutor(1) as aside:
-            embedding = aside.submit(_probe, encoder, embedded_text) if encoder else None
-            self.expander = Expander(self.corpus, self.query.words if self.hybrid else [], self.frequencies, self.now)
-            self.watch.lap("lexicon")
-            self.terms = keywords.weigh_terms(self.query.weights, self.frequencies, self.corpus.size)
-            self.by_keywords = keywords.by_keywords(self.corpus, self.terms, self.count)
-            self.watch.lap("keywords")
+        embedding = _aside.submit(_probe, encoder, embedded_text) if encoder else None
+        self.expander = Expander(self.corpus, self.query.words if self.hybrid else [], self.frequencies, self.now)
+        self.watch.lap("lexicon")
+        self.terms = keywords.weigh_terms(self.query.weights, self.frequencies, self.corpus.size)
+        self.by_keywords = keywords.by_keywords(self.corpus, self.terms, self.count)
+        self.watch.lap("keywords")
         self.probe = embedding.result() if embedding else None
         self.watch.lap("embedding")
         if ask.mode != "keywords" and (self.probe is None or self.corpus.lacks_vectors):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import regex
 
-from core.database import fetch
+from core.database import look_up
 from core.terms import Word, count_terms, stems
 from memories.recall.corpus import Corpus
 
@@ -57,7 +57,7 @@ def regular_speakers(corpus: Corpus, words: Sequence[Word], frequencies: Mapping
     common = {word.term: word for word in words if frequencies.get(word.term, 0) >= COMMON_NAME_SHARE * corpus.size > 0}
     if not common:
         return []
-    rows = fetch(
+    rows = look_up(
         f"""
         SELECT t, m.speaker, count(*) FROM unnest(%(terms)s::text[]) t, LATERAL (
             SELECT (SELECT speaker FROM memories_memory WHERE id = memory_id) FROM memories_posting

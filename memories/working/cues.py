@@ -6,7 +6,7 @@ from itertools import chain, islice
 from django.db.models.functions import Left
 
 from accounts.access import Actor
-from core.database import fetch
+from core.database import look_up
 from core.terms import words
 from memories.working.reading import latest_turns, slots_in_mind
 
@@ -21,7 +21,7 @@ CHARS_READ = 400
 def cue_terms(actor: Actor, scope_ids: Sequence[int], session: str | None) -> list[str]:
     """The most valuable first: from slots by their value, then from the last few turns of a named session."""
     # Most callers keep no slots, and asking that first costs a tenth of reading them.
-    if not session and not fetch("SELECT FROM memories_slot WHERE owner_id = %s LIMIT 1", [actor.principal.pk]):
+    if not session and not look_up("SELECT FROM memories_slot WHERE owner_id = %s LIMIT 1", [actor.principal.pk]):
         return []
     opening = Left("content", CHARS_READ)
     slots = slots_in_mind(actor, scope_ids, session).values_list(opening, flat=True)[:MOST_CUES]

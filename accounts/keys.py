@@ -14,12 +14,15 @@ from accounts.access import Actor
 from accounts.models import Key, Principal
 from core import limits
 from core.errors import Invalid, NotFound, Unauthenticated
+from core.loader import Loader
 from core.text import digest, shorten
 
 # "bk_" and twelve hex digits: public, and what a key is looked up by.
 PREFIX_CHARS = 15
 # Noting every use would turn each read into a write.
 LAST_USED_PRECISION = timedelta(minutes=1)
+
+_KEYS = Loader(Key, "principal", "principal__team")
 
 
 @dataclass(frozen=True)
@@ -83,8 +86,7 @@ def revoke_key(key: Key, *, by: str = audit.SERVER) -> None:
 
 
 def authenticate(secret: str) -> Actor:
-    keys = Key.objects.select_related("principal__team", "principal__user")
-    key = keys.filter(prefix=secret[:PREFIX_CHARS]).first() if secret.isprintable() else None
+    key = next(iter(_KEYS.where("t.prefix = %s", [secret[:PREFIX_CHARS]])), None) if secret.isprintable() else None
     if key is None or not hmac.compare_digest(key.digest, digest(secret)):
         raise Unauthenticated("This key is not known here. `brainkeep createkey` or an admin can make one.")
     actor = actor_for(key.principal, key)

@@ -24,25 +24,33 @@ class Loader(Generic[Row]):
         found = []
         for values in look_up(f"{self._select} WHERE {condition}", params):
             rest = iter(values)
-            instance, *others = [table.instance([next(rest) for _ in table.names]) for table in self._tables]
-            for name, other in zip(self._related, others, strict=True):
-                instance._state.fields_cache[name] = other
-            found.append(instance)
+            instances = {table.alias: table.instance([next(rest) for _ in table.names]) for table in self._tables}
+            for path in self._related:
+                owner, name = _split(path)
+                instances[owner]._state.fields_cache[name] = instances[path]
+            found.append(instances["t"])
         return found
 
     @cached_property
     def _tables(self) -> list["_Table"]:
-        others: list[Any] = [self._model._meta.get_field(name).related_model for name in self._related]
-        return [_Table("t", self._model, self._deferred), *map(_Table, self._related, others)]
+        tables = {"t": _Table("t", self._model, self._deferred)}
+        for path in self._related:
+            owner, name = _split(path)
+            relation: Any = tables[owner].model._meta.get_field(name)
+            [(ours, theirs)] = relation.get_joining_fields()
+            tables[path] = _Table(path, relation.related_model)
+            tables[path].source += f' ON "{path}"."{theirs.column}" = "{owner}"."{ours.column}"'
+        return list(tables.values())
 
     @cached_property
     def _select(self) -> str:
-        joins = ""
-        for table in self._tables[1:]:
-            relation: Any = self._model._meta.get_field(table.alias)
-            [(ours, theirs)] = relation.get_joining_fields()
-            joins += f' JOIN {table.source} ON "{table.alias}"."{theirs.column}" = t."{ours.column}"'
-        return f"SELECT {', '.join(table.columns for table in self._tables)} FROM {self._tables[0].source}{joins}"
+        columns = ", ".join(table.columns for table in self._tables)
+        return f"SELECT {columns} FROM {' JOIN '.join(table.source for table in self._tables)}"
+
+
+def _split(path: str) -> tuple[str, str]:
+    owner, _, name = path.rpartition("__")
+    return owner or "t", name
 
 
 class _Table:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import httpx
@@ -99,11 +100,20 @@ class Bench:
 @contextmanager
 def opened(plan: Plan, server: Server) -> Iterator[Bench]:
     key = (plan.folder / store.KEY).read_text()
+    _read_into_cache(plan.folder)
     with server.client(key) as client, psycopg.connect(environment.DATABASE_URL.read(), autocommit=True) as database:
         client.timeout = httpx.Timeout(PATIENCE_SECONDS)
         # Or the planner would scan a small table, and the floor would hold no HNSW query.
         database.execute("SET enable_sort = off")
         yield Bench(plan, server, key, client, database, current_encoder(), store.material_of(plan))
+
+
+def _read_into_cache(folder: Path) -> None:
+    """The figures are for a database that the system's file cache holds, as it does on a server in use."""
+    for path in folder.rglob("base/*/*"):
+        with suppress(FileNotFoundError), path.open("rb") as file:
+            while file.read(2**24):
+                pass
 
 
 def has_work() -> bool:

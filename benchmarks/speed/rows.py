@@ -1,6 +1,5 @@
 """Copying one block of memories straight into the tables, as the product would have left them after sleep."""
 
-import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,7 +13,8 @@ from benchmarks.speed.plan import RARE_TAG
 from benchmarks.speed.texts import Text
 from core.database import execute
 from memories import archive, emotion, indexing
-from memories.models import Chunk, Memory, Usage
+from memories.models import Memory, Usage
+from memories.vectors.chunks import Embedded, write_chunks
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,8 @@ def load(block: Block) -> None:
         usages.append(Usage(memory_id=pk, team_id=memory.team_id, check_at=fades_at))
     _copy(memories)
     _copy(usages)
-    _copy_vectors(block)
+    vectors = {memory.uid: vector[None] for memory, vector in zip(memories, block.vectors, strict=True)}
+    write_chunks(memories, Embedded(block.model_id, vectors))
     indexing.add_postings([memory.pk for memory in memories])
 
 
@@ -73,17 +74,3 @@ def _copy(rows: Sequence[models.Model]) -> None:
     with connection.cursor() as cursor, cursor.copy(f"COPY {meta.db_table} ({columns}) FROM STDIN") as copy:
         for row in rows:
             copy.write_row([field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields])
-
-
-def _copy_vectors(block: Block) -> None:
-    connection = connections["default"]
-    fields: list[Any] = [Chunk._meta.get_field(name) for name in ("team", "scope", "model", "memory", "position")]
-    columns = ", ".join(field.column for field in fields)
-    # A halfvec on the wire: its length, two unused bytes, then the values.
-    header = struct.pack(">HH", block.vectors.shape[1], 0)
-    statement = f"COPY {Chunk._meta.db_table} ({columns}, vector) FROM STDIN (FORMAT BINARY)"
-    with connection.cursor() as cursor, cursor.copy(statement) as copy:
-        copy.set_types([*(field.db_type(connection) for field in fields), "bytea"])
-        team_id, scope_id = block.owners["team_id"], block.owners["scope_id"]
-        for pk, vector in enumerate(block.vectors.astype(">f2"), block.first_id):
-            copy.write_row((team_id, scope_id, block.model_id, pk, 0, header + vector.tobytes()))

@@ -1,6 +1,6 @@
 """Sharing the cores among all that runs a model in this process.
 
-Each batch runs on one thread, and batches run side by side, which scales better than splitting one among threads.
+Batches run side by side, which scales better than splitting each among all the cores.
 """
 
 import os

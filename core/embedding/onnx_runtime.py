@@ -7,6 +7,7 @@ import onnxruntime
 from tokenizers import Tokenizer
 
 from core.embedding import cache
+from core.embedding.lanes import LANES
 from core.embedding.model import Pair
 
 OUTPUT = "output"
@@ -22,8 +23,10 @@ class OnnxRuntime:
         self._tokenizer.enable_padding(direction=profile.pad_side, pad_id=profile.pad_id)
 
         options = onnxruntime.SessionOptions()
-        # lanes.py spreads the work over the cores.
-        options.intra_op_num_threads = 1
+        # lanes.py spreads bulk work over the cores. One helper thread makes a lone text a quarter quicker, as long as
+        # it sleeps when idle instead of spinning.
+        options.intra_op_num_threads = min(LANES, 2)
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.log_severity_level = ERRORS_ONLY
         self._session = onnxruntime.InferenceSession(
             str(entry / cache.ONNX_MODEL),

@@ -93,11 +93,7 @@ def _read(corpus: Corpus, ids: set[int], terms: Sequence[str], probe: Probe | No
         "(SELECT -min(vector <#> %(vector)s::halfvec) FROM memories_chunk"
         " WHERE memory_id = m.id AND model_id = %(model)s)"
     )
-    passes = (
-        f"EXISTS (SELECT FROM ({corpus.eligible_sql}) e (id) WHERE e.id = m.id OFFSET 0)"
-        if corpus.is_narrowed
-        else "true"
-    )
+    passes = corpus.passes_sql("m.id") if corpus.is_narrowed else "true"
     rows = look_up(
         f"""
         SELECT id, scope_id, session, speaker, role, occurred_at, about_from, about_until,

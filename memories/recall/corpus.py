@@ -20,6 +20,8 @@ from memories.models import Memory
 LARGE = 4_000
 COMMON = 500
 CACHE_SECONDS = 300
+# Up to here, memories that pass the filters are all scored, which takes a few milliseconds and misses nothing.
+FEW = 3_000
 
 _LIVE = "team_id = %(team)s AND scope_id = ANY(%(scopes)s::int[]) AND state IN ('active', 'archived')"
 
@@ -41,10 +43,33 @@ class Corpus:
         return Memory.objects.filter(self.condition, team=self.team_id, scope__in=self.scope_ids)
 
     @cached_property
+    def _filtered_sql(self) -> str:
+        return subquery(self.eligible.values("pk"))
+
+    @cached_property
+    def few_sql(self) -> str | None:
+        """Where the filters leave few memories, their ids as an array, so that each stage need not find them again."""
+        if not self.is_narrowed:
+            return None
+        [(count, ids)] = fetch(
+            f"SELECT count(*), string_agg(id::text, ',') FROM ({self._filtered_sql} LIMIT %s) few (id)", [FEW + 1]
+        )
+        return f"'{{{ids or ''}}}'::bigint[]" if count <= FEW else None
+
+    def passes_sql(self, memory_id: str) -> str:
+        """Whether the memory with this id may be returned, as a check on each row. It needs `params`."""
+        if self.few_sql:
+            return f"{memory_id} = ANY({self.few_sql})"
+        # OFFSET 0 keeps the planner from first listing all the memories.
+        return f"EXISTS (SELECT FROM ({self.eligible_sql}) e (id) WHERE e.id = {memory_id} OFFSET 0)"
+
+    def among_sql(self, memory_id: str) -> str:
+        """As `passes_sql`, for a statement that goes through all of them anyway."""
+        return self.passes_sql(memory_id) if self.few_sql else f"{memory_id} IN ({self.eligible_sql})"
+
+    @property
     def eligible_sql(self) -> str:
-        if self.is_narrowed:
-            return subquery(self.eligible.values("pk"))
-        return f"SELECT id FROM memories_memory WHERE {_LIVE}"
+        return self._filtered_sql if self.is_narrowed else f"SELECT id FROM memories_memory WHERE {_LIVE}"
 
     @property
     def params(self) -> dict[str, Any]:
@@ -52,9 +77,6 @@ class Corpus:
 
     def narrowed(self, condition: Q) -> "Corpus":
         return replace(self, condition=self.condition & condition, is_narrowed=True)
-
-    def has_at_most(self, count: int) -> bool:
-        return self.size <= count or (self.is_narrowed and self.eligible[: count + 1].count() <= count)
 
     def frequencies(self, terms: Collection[str]) -> dict[str, int]:
         """In how many live memories each term occurs. Those that occur in none are left out."""

@@ -39,7 +39,7 @@ def by_keywords(corpus: Corpus, terms: Mapping[str, float], count: int) -> list[
     if not terms:
         return []
     # Only live memories have postings, so without filters there is nothing to check.
-    passes = f"AND memory_id IN ({corpus.eligible_sql})" if corpus.is_narrowed else ""
+    passes = f"AND {corpus.among_sql('memory_id')}" if corpus.is_narrowed else ""
     rows = look_up(
         f"""
         SELECT p.memory_id

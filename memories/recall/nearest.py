@@ -48,8 +48,7 @@ def closeness(memory_ids: list[int], probe: Probe) -> dict[int, float]:
 
 def by_meaning(corpus: Corpus, probe: Probe, count: int) -> list[int]:
     if corpus.is_narrowed:
-        is_few = corpus.has_at_most(SCANNED_EXACTLY)
-        found = [] if is_few else _from_index(corpus, probe, count)
+        found = [] if corpus.few_sql else _from_index(corpus, probe, count)
     else:
         found = _from_scan(corpus, probe, count) if _scan_is_quicker(corpus) else _from_index(corpus, probe, count)
     # Either shortcut gives up when too little of what lies near the query may be returned.
@@ -74,23 +73,20 @@ def _from_scan(corpus: Corpus, probe: Probe, count: int) -> list[int]:
             SELECT memory_id, vector <#> %(vector)s::halfvec AS distance FROM memories_chunk
             WHERE model_id = %(model)s AND scope_id = ANY(%(scopes)s::int[])
             ORDER BY distance, memory_id DESC LIMIT %(chunks)s
-        ) c WHERE {_is_eligible(corpus)} ORDER BY distance, memory_id DESC
+        ) c WHERE {corpus.passes_sql("c.memory_id")} ORDER BY distance, memory_id DESC
         """,
         corpus.params | probe.params | {"chunks": count * CHUNKS_PER_MEMORY},
     )
     return list(dict.fromkeys(memory_id for (memory_id,) in rows))[:count]
 
 
-def _is_eligible(corpus: Corpus) -> str:
-    # OFFSET 0 keeps this a check on each chunk, where the planner might first list all the memories.
-    return f"EXISTS (SELECT FROM ({corpus.eligible_sql}) e (id) WHERE e.id = c.memory_id OFFSET 0)"
-
-
 def _exactly(corpus: Corpus, probe: Probe, count: int) -> list[int]:
+    # A short list of ids is best looked up by itself.
+    in_scopes = "true" if corpus.few_sql else "scope_id = ANY(%(scopes)s::int[])"
     rows = fetch(
         f"""
         SELECT memory_id FROM memories_chunk
-        WHERE model_id = %(model)s AND scope_id = ANY(%(scopes)s::int[]) AND memory_id IN ({corpus.eligible_sql})
+        WHERE model_id = %(model)s AND {in_scopes} AND {corpus.among_sql("memory_id")}
         GROUP BY memory_id ORDER BY min(vector <#> %(vector)s::halfvec), memory_id DESC LIMIT %(count)s
         """,
         corpus.params | probe.params | {"count": count},
@@ -110,7 +106,7 @@ def _from_index(corpus: Corpus, probe: Probe, count: int) -> list[int]:
         SELECT set_config('hnsw.ef_search', '{breadth:d}', true), set_config('jit', 'off', true),
             set_config('hnsw.iterative_scan', 'relaxed_order', true), set_config('enable_sort', 'off', true);
         SELECT memory_id, vector::{kind} <#> %(vector)s::{kind} AS distance FROM memories_chunk c
-        WHERE model_id = %(model)s AND scope_id = ANY(%(scopes)s::int[]) AND {_is_eligible(corpus)}
+        WHERE model_id = %(model)s AND scope_id = ANY(%(scopes)s::int[]) AND {corpus.passes_sql("c.memory_id")}
         ORDER BY distance LIMIT %(chunks)s
         """,
         corpus.params | probe.params | {"chunks": chunks},

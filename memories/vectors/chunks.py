@@ -4,9 +4,11 @@ import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from django.db import connection
+from pgvector import HalfVector
 
 from core import limits
 from core.database import release_connection
@@ -71,18 +73,20 @@ def drop_vectors(memory: Memory) -> None:
 def write_chunks(memories: Sequence[Memory], embedded: Embedded) -> None:
     if not memories:
         return
-    statement = "COPY memories_chunk (team_id, scope_id, model_id, memory_id, position, vector) FROM STDIN"
+    keys: list[Any] = [Chunk._meta.get_field(name) for name in ("team", "scope", "model", "memory", "position")]
+    columns = ", ".join([*(key.column for key in keys), "vector"])
+    statement = f"COPY memories_chunk ({columns}) FROM STDIN (FORMAT BINARY)"
     with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
+        copy.set_types([*(key.db_type(connection) for key in keys), "bytea"])
         for memory in memories:
             for position, vector in enumerate(embedded.vectors[memory.uid]):
-                copy.write_row(
-                    (memory.team_id, memory.scope_id, embedded.model_id, memory.pk, position, literal(vector))
-                )
+                packed = HalfVector(vector).to_binary()
+                copy.write_row((memory.team_id, memory.scope_id, embedded.model_id, memory.pk, position, packed))
 
 
 def literal(vector: np.ndarray) -> str:
     """A vector as pgvector reads it. Five decimals are more than half precision keeps."""
-    return "[" + ",".join([f"{value:.5f}" for value in vector.tolist()]) + "]"
+    return "[" + ",".join(["%.5f"] * len(vector)) % tuple(vector.tolist()) + "]"
 
 
 def passages_of(embedder: Embedder, memory: Memory) -> list[str]:

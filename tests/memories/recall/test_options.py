@@ -67,6 +67,7 @@ def test_filter_applies_before_the_cut_with_and_without_the_index(bud, monkeypat
     check()
     # The ways of a large scope: the HNSW index, cached counts, and only some of a common term's postings.
     monkeypatch.setattr(nearest, "SCANNED_EXACTLY", 5)
+    monkeypatch.setattr(corpus, "FEW", 5)
     monkeypatch.setattr(corpus, "LARGE", 50)
     monkeypatch.setattr(corpus, "COMMON", 50)
     monkeypatch.setattr(keywords, "MOST_POSTINGS", 50)

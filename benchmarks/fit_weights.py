@@ -29,7 +29,7 @@ FITTED_SHAPES = ("turns", "bursts", "chat")
 MATCH = ("keywords", "meaning", "window", "nearby", "reply", "session")
 SIGNALS = (*MATCH, "length", "statement", "specific", "speaker", "date", "speaks_of", "time_word")
 # Steps that change the query, and what stands in for each to switch it off.
-STEPS = {"addressing": ("regular_speakers", []), "typos": ("corrections", {})}
+STEPS: dict[str, tuple[str, object]] = {"addressing": ("regular_speakers", []), "typos": ("corrections", {})}
 CANDIDATES = 100
 # Keeps any one weight from growing on the strength of a few questions.
 PENALTY = 0.0005

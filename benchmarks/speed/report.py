@@ -92,7 +92,7 @@ def _background(figures: Figures) -> None:
 
 
 def _resources(figures: Figures) -> None:
-    for name, label in (("megabytes", "at rest"), ("megabytes after import", "after an import")):
+    for name, label in (("megabytes", "at rest"), ("megabytes after import", "at rest again")):
         if name in figures:
             _row(f"Web, worker and Postgres {label}", f"{figures[name]:.0f} MB PSS", "under 1 GB", figures[name] < 1000)
     if "start" in figures:

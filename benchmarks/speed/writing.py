@@ -14,6 +14,7 @@ from benchmarks import harness
 from benchmarks.speed.bench import Bench, floor_figures, has_work, spread, timed
 from benchmarks.speed.plan import BIG, Figures
 from core.database import execute
+from core.embedding import idling
 from memories.models import Memory, Usage
 from tests.server.running import PATIENCE_SECONDS, wait_until
 
@@ -79,8 +80,10 @@ def busy(bench: Bench) -> Figures:
     job = bench.client.post("/imports", files={"file": file}, data={"scope": BIG}).raise_for_status().json()["job"]
     figures |= spread("import", _during(bench, job, ask))
     wait_until(lambda: not has_work(), PATIENCE_SECONDS)
-    figures["megabytes after import"] = bench.megabytes()
-    return figures | spread("sleep", _during(bench, harness.post(bench.client, "/sleep", scope=BIG)["job"], ask))
+    figures |= spread("sleep", _during(bench, harness.post(bench.client, "/sleep", scope=BIG)["job"], ask))
+    bench.settle()
+    time.sleep(idling.IDLE_SECONDS + 2 * idling.CHECK_SECONDS)
+    return figures | {"megabytes after import": bench.megabytes()}
 
 
 def decay(bench: Bench) -> Figures:

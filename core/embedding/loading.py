@@ -29,6 +29,7 @@ class _Attempt:
     model: Model | None = None
     started_at: float = field(default_factory=time.monotonic)
     ended_at: float = 0.0
+    asked_at: float = 0.0
     ended: threading.Event = field(default_factory=threading.Event)
 
 
@@ -62,6 +63,16 @@ def unload(name: str, kind: cache.Kind = "embedder") -> None:
         _attempts.pop((kind, name), None)
 
 
+def unload_idle(idle_seconds: float) -> bool:
+    """Forget the models that nobody has asked for in this long. Whether there was one."""
+    with _lock:
+        since = time.monotonic() - idle_seconds
+        idle = [key for key, each in _attempts.items() if each.model and max(each.asked_at, each.ended_at) < since]
+        for key in idle:
+            del _attempts[key]
+    return bool(idle)
+
+
 def _load(kind: cache.Kind, name: str, wait_seconds: float) -> Model:
     with _lock:
         attempt = _attempts.get((kind, name))
@@ -69,6 +80,7 @@ def _load(kind: cache.Kind, name: str, wait_seconds: float) -> Model:
             attempt = _Attempt(failure=attempt.failure if attempt else "")
             threading.Thread(target=_run, args=(kind, name, attempt), name=f"load-{kind}", daemon=True).start()
             _attempts[kind, name] = attempt
+        attempt.asked_at = time.monotonic()
     if not attempt.failure:
         attempt.ended.wait(max(0.0, attempt.started_at + wait_seconds - time.monotonic()))
     if attempt.model:

@@ -14,7 +14,7 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 from core import embedding
-from core.embedding import cache, lanes
+from core.embedding import cache, lanes, loading
 from core.embedding.preparation import prepared
 from core.embedding.prompts import prompts_for
 from core.embedding.samples import STATEMENTS
@@ -229,3 +229,12 @@ def test_one_sentence_in_three_thousand_words_is_found(e5, position):
     assert "boathouse" in chunks[cosines.argmax()]
     assert cosines.max() > (e5.embed_passages(STATEMENTS) @ query).max()
     assert cosines.max() > e5.noise_mean + 2.5 * e5.noise_spread
+
+
+def test_idle_model_is_unloaded_and_comes_back_when_asked_for():
+    before = embedding.load(embedding.DEFAULT_MODEL)
+    loading.unload_idle(60)
+    assert embedding.is_loaded(embedding.DEFAULT_MODEL)
+    assert loading.unload_idle(0) and not embedding.is_loaded(embedding.DEFAULT_MODEL)
+    after = embedding.load(embedding.DEFAULT_MODEL)
+    assert (after.embed_queries(["pump"]) == before.embed_queries(["pump"])).all()

@@ -69,7 +69,7 @@ def main() -> None:
             *(f'    "{name}": {weight:.2f},' for name, weight in zip(SIGNALS, fit(samples), strict=True)),
             sep="\n",
         )
-        print(f"\n{'without':<12}" + "".join(f"{shape:>8}" for shape in SHAPES))
+        print(f"\nRecall@10 / recall@3\n{'without':<12}" + "".join(f"{shape:>16}" for shape in SHAPES))
         for left_out in (None, *SIGNALS):
             _row(left_out or "(nothing)", cross_validate(samples, left_out))
         for step in STEPS:
@@ -79,8 +79,8 @@ def main() -> None:
         _row("lexicon", _found_by(samples, lambda each: each.scores - each.lifts))
 
 
-def _row(name: str, scores: dict[str, float]) -> None:
-    print(f"{name:<12}" + "".join(f"{scores[shape]:8.1f}" for shape in SHAPES), flush=True)
+def _row(name: str, scores: dict[str, np.ndarray]) -> None:
+    print(f"{name:<12}" + "".join("{:9.1f} /{:5.1f}".format(*scores[shape]) for shape in SHAPES), flush=True)
 
 
 def collect_all(data: list[Conversation], without: str | None = None) -> list[Sample]:
@@ -145,18 +145,19 @@ def fit(samples: list[Sample], left_out: str | None = None) -> np.ndarray:
     return np.maximum(weights / weights[: len(MATCH)].sum(), least)
 
 
-def cross_validate(samples: list[Sample], left_out: str | None = None) -> dict[str, float]:
+def cross_validate(samples: list[Sample], left_out: str | None = None) -> dict[str, np.ndarray]:
     names = {each.conversation for each in samples}
     weights = {name: fit([each for each in samples if each.conversation != name], left_out) for name in names}
     return _found_by(samples, lambda each: each.values @ weights[each.conversation])
 
 
-def _found_by(samples: list[Sample], score: Callable[[Sample], np.ndarray]) -> dict[str, float]:
-    """Recall@10 in percent, by shape."""
-    found: dict[str, list[float]] = {each.shape: [] for each in samples}
+def _found_by(samples: list[Sample], score: Callable[[Sample], np.ndarray]) -> dict[str, np.ndarray]:
+    """Recall@10 and recall@3 in percent, by shape."""
+    found: dict[str, list[list[float]]] = {each.shape: [] for each in samples}
     for each in samples:
-        found[each.shape].append(each.shares[np.argsort(-score(each), kind="stable")[:10]].sum())
-    return {shape: 100 * float(np.mean(shares)) for shape, shares in found.items()}
+        shares = each.shares[np.argsort(-score(each), kind="stable")]
+        found[each.shape].append([shares[:10].sum(), shares[:3].sum()])
+    return {shape: 100 * np.mean(shares, axis=0) for shape, shares in found.items()}
 
 
 if __name__ == "__main__":

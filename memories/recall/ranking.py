@@ -12,7 +12,7 @@ from memories.recall.signals import Values
 # Printed by benchmarks/fit_weights.py.
 WEIGHTS = {
     "keywords": 0.05,
-    "meaning": 0.11,
+    "meaning": 0.12,
     "window": 0.18,
     "nearby": 0.25,
     "reply": 0.13,

@@ -73,12 +73,8 @@ def _rebuild(summary_id: int) -> bool:
         ):
             memory.state = Memory.State.ACTIVE
         summary.retired = False
-    _rewrite(memory, fields)
+    rewriting.rewrite(memory, {**fields, "state": memory.state})
+    archive.reconsider([memory.pk])
     summary.scope_id, summary.revisions, summary.written_revision = memory.scope_id, revisions, memory.revision
     summary.save()
     return True
-
-
-def _rewrite(memory: Memory, fields: dict[str, object]) -> None:
-    rewriting.rewrite(memory, fields)
-    archive.reconsider([memory.pk])

@@ -90,7 +90,7 @@ def test_it_holds_no_word_and_no_id_of_what_the_caller_may_not_see(bud, mae, ana
 
 @pytest.mark.django_db(transaction=True)
 def test_it_is_one_snapshot_which_ends_when_the_client_goes_away(bud, monkeypatch):
-    monkeypatch.setattr("brainkeep.transfer.exporting.api.PIECE_CHARS", 1)
+    monkeypatch.setattr("brainkeep.transfer.exporting.download.PIECE_CHARS", 1)
     bud.remember("before")
     pieces = iter(bud.get("/export").streaming_content)
     header = next(pieces)

@@ -40,7 +40,7 @@ class Shell:
         return json.loads(self(f"{line} --json"))
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def server():
     with running_server(BRAIN_RATE_LIMIT="0") as server:
         made = server.command("createkey", "--team", "default", "--member", "admin")

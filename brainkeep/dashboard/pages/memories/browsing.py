@@ -42,9 +42,7 @@ CAVEATS = {
 # Each word is another pass over the text.
 MATCHED_WORDS = 20
 # Recall ranks a long tail for an agent to sift. A person takes whatever is listed for a match.
-LEAST_SHARE_OF_BEST = 0.75
-# One that matches the words this well is listed however far it has faded.
-GOOD_WORD_MATCH = 0.5
+PLAUSIBLE_FROM = {"reply": 0.7, "keywords": 0.5, "exact": 0.5, "lexicon": 0.01}
 
 
 class BrowsingQuery(Input):
@@ -122,8 +120,7 @@ def _recalled(visit: Visit, words: str, filters: Filters, in_reach: MemoryQueryS
     # A person looking around is not an agent using a memory, so nothing is reinforced.
     ask = Ask(words, PAGE_ROWS, visit.scopes, filters, reinforce=False, no_filler=True)
     answer = recall(visit.actor, ask)
-    best = max((hit.score or 0 for hit in answer.hits), default=0)
-    rows = [hit.memory for hit in answer.hits if _is_plausible(hit, best)]
+    rows = [hit.memory for hit in answer.hits if _is_plausible(hit)]
     found = in_reach.filter(pk__in=[memory.pk for memory in rows])
     return {
         "words": words,
@@ -136,7 +133,7 @@ def _recalled(visit: Visit, words: str, filters: Filters, in_reach: MemoryQueryS
     }
 
 
-def _is_plausible(hit: Hit, best: float) -> bool:
-    if hit.score is None or hit.score >= LEAST_SHARE_OF_BEST * best:
-        return True
-    return any(hit.signals[name].value >= GOOD_WORD_MATCH for name in ("keywords", "exact") if name in hit.signals)
+def _is_plausible(hit: Hit) -> bool:
+    """By what it says or replies to. Its score would also count the turns that merely stood near it."""
+    values = {name: signal.value for name, signal in hit.signals.items()}
+    return hit.score is None or any(values.get(name, 0) >= least for name, least in PLAUSIBLE_FROM.items())

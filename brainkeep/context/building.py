@@ -11,10 +11,11 @@ from brainkeep.context import entries
 from brainkeep.context.layout import Entry, Section, count_tokens, lay_out
 from brainkeep.search import Results, search
 from core import limits
+from core.terms import words
 from facts.models import Fact
 from memories import reflections, uses, working
 from memories.models import Memory
-from memories.recall import Ask, Hit, recall
+from memories.recall import Ask, Hit, excerpts, recall
 from memories.working.reading import TURNS
 
 DEFAULT_TOKENS = 2_000
@@ -76,6 +77,7 @@ def build_context(
             ),
         ],
         max_tokens,
+        excerpts.stems_of(words(query)),
     )
     if reinforce and query.strip():
         quoted = {entry.id for entry in layout.entries}

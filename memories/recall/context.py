@@ -16,6 +16,8 @@ from memories.recall.nearest import Probe
 # The first results of a search bring this many turns from either side, and the rest one. More finds nothing more.
 WIDE_REACH = 4
 WIDE_SEEDS = 12
+# Enough of a turn to tell whom it is about.
+OPENING_CHARS = 120
 
 
 @dataclass(slots=True)
@@ -25,6 +27,8 @@ class Candidate:
     session: str
     speaker: str
     role: str
+    # The start of what was said. Empty for a memory with no speaker.
+    opening: str
     occurred_at: datetime
     about_from: datetime | None
     about_until: datetime | None
@@ -96,7 +100,9 @@ def _read(corpus: Corpus, ids: set[int], terms: Sequence[str], probe: Probe | No
     passes = corpus.passes_sql("m.id") if corpus.is_narrowed else "true"
     rows = look_up(
         f"""
-        SELECT id, scope_id, session, speaker, role, occurred_at, about_from, about_until,
+        SELECT id, scope_id, session, speaker, role,
+            CASE speaker WHEN '' THEN '' ELSE left(content, {OPENING_CHARS}) END,
+            occurred_at, about_from, about_until,
             length, is_question, is_specific, mentions_time, state = 'archived', priority, confidence,
             u.count, u.recent, ARRAY(SELECT coalesce((unpacked.terms -> t)::int, 0) FROM unnest(%(terms)s::text[]) t),
             {cosine if probe else "NULL"}, {passes}

@@ -2,13 +2,19 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+
+from core.terms import Word
 
 # Each word is a pass over the text.
 MOST_WORDS = 24
 # Windows overlap by two thirds, so that a sentence is whole in one of them.
 STEPS_PER_WINDOW = 3
 _SENTENCE_START = re.compile(r"[.!?]\s+|[。！？\n]")
+
+
+def stems_of(words: Iterable[Word]) -> list[str]:
+    return [word.typed if word.parts else word.term for word in words]
 
 
 def by_words(text: str, stems: Collection[str], chars: int) -> tuple[str, float]:

@@ -7,6 +7,7 @@ import math
 from collections.abc import Collection, Sequence
 
 import numpy as np
+import regex
 
 from core.terms import Word
 from memories.recall import dates, nearest
@@ -20,13 +21,17 @@ from memories.recall.ranking import Ranked
 CLOSE_ENOUGH = {1: 2.0, 32: 2.65, 400: 3.3, 10_000: 3.8}
 # The signals that are zero for a memory that has nothing to do with the query.
 REASONS = ("keywords", "window", "date", "exact", "lexicon")
+# A letter, a digit or an emoji. The vector of bare punctuation lies close to every short message.
+_SAYS_SOMETHING = regex.compile(r"[\p{L}\p{N}\p{So}]")
 
 
 def is_related(
     query: Query, candidates: Sequence[Candidate], known_terms: Collection[str], probe: Probe, size: int
 ) -> bool:
+    if not _SAYS_SOMETHING.search(query.text):
+        return False
     # "What happened last week?" shares nothing with last week's memories but their time.
-    if len(query.words) <= 2 and any(dates.fit(each.occurred_at, query.periods) for each in candidates):
+    if len(query.words) <= 2 and any(_is_of_the_time(each, query) for each in candidates):
         return True
     if query.is_only_about_days:
         # The query's own terms come first among the counts.
@@ -37,6 +42,14 @@ def is_related(
         return True
     closeness = nearest.closeness([each.id for each in candidates], probe)
     return max(closeness.values(), default=0) >= close_enough(size)
+
+
+def _is_of_the_time(candidate: Candidate, query: Query) -> bool:
+    fit = dates.fit(candidate.occurred_at, query.periods)
+    if not query.is_only_about_days:
+        return fit > 0
+    # With no subject to go by, a memory from the days after is no answer.
+    return fit == 1 or dates.overlap(candidate.about_from, candidate.about_until, query.periods) > 0
 
 
 def without_filler(ranked: Sequence[Ranked], probe: Probe | None) -> list[Ranked]:

@@ -44,7 +44,7 @@ MEANINGS = {
     "length": "It is long enough to say something",
     "statement": "It is no question",
     "specific": "It holds a name or a number",
-    "speaker": "The query names who said it",
+    "speaker": "The query names who said it, or whom it is about",
     "date": "It is from the time that the query names",
     "speaks_of": "It speaks of the time that the query names",
     "time_word": "It mentions a time, above all where the query asks when",

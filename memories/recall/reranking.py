@@ -133,7 +133,7 @@ def _last_words(turns: Sequence[_Turn]) -> str:
 
 def _excerpts(memories: Sequence[Memory], query: Query, probe: Probe | None) -> dict[int, str]:
     """For the memories that are too long to be read whole."""
-    stems = [word.typed if word.parts else word.term for word in query.words]
+    stems = excerpts.stems_of(query.words)
     found, room = {}, RECUT_CHARS
     for memory in memories:
         if len(memory.content) > EXCERPT_CHARS:

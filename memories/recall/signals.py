@@ -11,7 +11,7 @@ from memories.recall import dates
 from memories.recall.context import Candidate
 from memories.recall.keywords import bm25
 from memories.recall.query import Query
-from memories.recall.speakers import named_speakers
+from memories.recall.speakers import concerning, named_speakers
 from memories.recall.windows import Windows
 
 Values = dict[str, np.ndarray]
@@ -96,6 +96,7 @@ def from_query(pool: Pool, query: Query, literal_matches: Sequence[int]) -> Valu
     named = named_speakers(query.text, {each.speaker for each in candidates if each.speaker})
     # A note has no speaker, so one that is about the person counts as much as the person's own words.
     about_them = pool.held(dict.fromkeys(count_terms(" ".join(named)), 1.0)) > 0
+    said_or_told = concerning(named, [(each.speaker, each.opening) for each in candidates])
     weights = dict(zip(pool.terms, pool.weights, strict=True))
     identifiers = {term: weights[term] for term in query.identifiers if term in weights}
     fits = speaks_of = np.zeros(len(candidates))
@@ -104,10 +105,7 @@ def from_query(pool: Pool, query: Query, literal_matches: Sequence[int]) -> Valu
         speaks_of = np.array([dates.overlap(each.about_from, each.about_until, query.periods) for each in candidates])
     asked_for = np.isin(pool.column("id"), literal_matches) | (query.is_only_about_days & (fits == 1))
     return {
-        "speaker": np.array(
-            [named.get(each.speaker, 0) if each.speaker else about_them[row] for row, each in enumerate(candidates)],
-            dtype=float,
-        ),
+        "speaker": np.where([bool(each.speaker) for each in candidates], said_or_told, about_them),
         "date": fits,
         "speaks_of": speaks_of,
         "time_word": pool.column("mentions_time") * (1 if query.asks_when else TIME_WORD_UNASKED * ~pool.windows.alone),

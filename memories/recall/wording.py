@@ -23,19 +23,20 @@ SPOKEN_SHARE = 0.25
 def corrections(corpus: Corpus, unknown: Sequence[Word], count_tokens: Callable[[str], int]) -> dict[str, str]:
     """For words that occur in no memory, the spelling one slip away that occurs in most.
 
-    A word that the model knows whole is a real one, and is left alone. So are identifiers.
+    A word that the model knows whole is a real one, and is left alone. So are identifiers, and words with a capital:
+    Mikaela is somebody other than Mikael.
     """
-    letters = [word.typed for word in unknown if word.typed.isascii() and word.typed.isalpha() and not word.parts]
-    suspects = [typed for typed in letters if len(typed) in TYPO_LETTERS and count_tokens(typed.lower()) > 1]
+    plain = [word.typed for word in unknown if word.typed.isascii() and not word.parts]
+    letters = [typed for typed in plain if typed.isalpha() and typed.islower()]
+    suspects = [typed for typed in letters if len(typed) in TYPO_LETTERS and count_tokens(typed) > 1]
     found = {}
     for typed in suspects[:MOST_TYPOS]:
-        spellings = _slips(typed.lower())
+        spellings = _slips(typed)
         term_of = dict(zip(spellings, stems(spellings), strict=True))
         if frequencies := corpus.frequencies(set(term_of.values())):
             best = max(sorted(frequencies), key=frequencies.__getitem__)
             # Several spellings share a stem. The real one is that which the model cuts into the fewest pieces.
-            right = min((each for each in spellings if term_of[each] == best), key=count_tokens)
-            found[typed] = right.capitalize() if typed[0].isupper() else right
+            found[typed] = min((each for each in spellings if term_of[each] == best), key=count_tokens)
     return found
 
 

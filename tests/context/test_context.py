@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -98,3 +99,15 @@ def test_text_never_exceeds_its_budget(texts, budget):
         for row, each in enumerate(texts)
     ]
     assert count_tokens(lay_out(sections, budget).text) <= budget
+
+
+@pytest.mark.parametrize("max_tokens", [200, 2000])
+def test_long_memory_keeps_the_passage_that_answers(bud, max_tokens):
+    filler = " ".join(f"Section {number} describes how the office is run." for number in range(120))
+    bud.remember(f"{filler} Employees get 27 days of paid holiday each year. {filler}")
+
+    answer = ok(bud.post("/context", query="How much paid holiday do employees get?", max_tokens=max_tokens))
+
+    assert "Employees get 27 days of paid holiday each year." in answer["text"]
+    assert answer["truncated"]
+    assert answer["tokens"] <= max_tokens

@@ -20,6 +20,7 @@ _KINDS = {
 }
 
 query_argument = click.argument("query", nargs=-1, callback=words_or_stdin)
+rerank_option = click.option("--rerank", is_flag=True, help="Let a cross-encoder reorder the best memories. Slower.")
 
 
 @command()
@@ -32,7 +33,7 @@ query_argument = click.argument("query", nargs=-1, callback=words_or_stdin)
 @click.option("--session", help="Only memories of this conversation.")
 @click.option("--speaker", help="Only what this speaker said.")
 @click.option("--explain", is_flag=True, help="Show each signal's part of each memory's score.")
-@click.option("--rerank", is_flag=True, help="Let a cross-encoder reorder the best memories. Slower.")
+@rerank_option
 def recall(
     run: Invocation, query: str | None, kind: str, limit: int, explain: bool, rerank: bool, **filters: Any
 ) -> None:
@@ -92,6 +93,7 @@ def hints(run: Invocation, context: str, limit: int) -> None:
 @query_argument
 @click.option("--session", help="The conversation whose working memory belongs in it.")
 @click.option("--max-tokens", type=int, help="The budget (2000).")
+@rerank_option
 def context(run: Invocation, **request: Any) -> None:
     """Print what an agent should know before it answers QUERY."""
     run.show(

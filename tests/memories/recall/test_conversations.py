@@ -2,7 +2,7 @@
 
 import pytest
 
-from memories.recall.speakers import named_speakers
+from memories.recall.speakers import concerning, named_speakers
 from memories.vectors import current_encoder
 from tests.callers import ok
 from tests.memories.recall.notes import HOUSEHOLD
@@ -141,3 +141,53 @@ def test_query_is_put_to_a_regular_speaker_but_other_words_stay(bud, monkeypatch
     monkeypatch.setattr(embedder, "embed_queries", lambda texts: seen.extend(texts) or embed(texts))
     bud.recall(query)
     assert seen == [embedded]
+
+
+def test_unknown_name_is_not_taken_for_a_similar_one(bud):
+    bud.remember("Mikael owns the billing service.")
+
+    assert ok(bud.post("/recall", query="What does Mikaela own?", explain=True))["explain"]["corrections"] == {}
+
+
+@pytest.mark.parametrize(
+    ("query", "answer"),
+    [
+        ("What is Marta's favourite band?", "Marta's favourite band is Radiohead"),
+        ("What is Priya's favourite band?", "Priya's favourite band is Abba"),
+        ("What is Omar's favourite band?", "my favourite band is Blur"),
+    ],
+)
+def test_what_is_told_of_a_speaker_beats_what_they_tell_of_another(bud, query, answer):
+    said = [
+        ("Priya", "Marta's favourite band is Radiohead"),
+        ("Marta", "Priya's favourite band is Abba"),
+        ("Omar", "my favourite band is Blur"),
+    ]
+    bud.remember_all([{"speaker": who, "content": text, "session": who} for who, text in said])
+
+    assert bud.recalled(query)[0] == answer
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [("Zoë's dog is ill", 1), ("I think zoe moved", 1), ("Thanks, Zoë!", 0), ("hey zoe is that yours", 0)],
+)
+def test_speaking_to_somebody_is_not_telling_of_them(text, value):
+    assert concerning({"Zoë Ng": 1.0}, [("Omar", text)]) == [value]
+
+
+def test_bare_punctuation_finds_only_what_holds_it(bud):
+    bud.remember_all(["heyy", "yo", "guess what", "what?!"], session="chat", speaker="Ana")
+
+    assert bud.recalled('(["') == []
+    assert bud.recalled("?!")[0] == "what?!"
+
+
+def test_empty_day_is_not_answered_with_the_days_after_it(bud):
+    bud.remember("The fence was painted yesterday.", occurred_at="2026-12-08T12:00:00Z")
+
+    def asked(day):
+        return bud.recalled(f"What happened on {day} December?", now="2026-12-20T12:00:00Z")
+
+    assert asked(3) == []
+    assert asked(7) == asked(8) == ["The fence was painted yesterday."]

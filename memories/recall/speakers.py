@@ -1,6 +1,8 @@
 """Which speakers a query names, and whom a turn is about. Pure."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 
 import regex
 
@@ -11,14 +13,12 @@ _NAME_PART = regex.compile(r"[\p{L}\p{N}\p{M}]+")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]")
 # "Mel" may stand for Melanie, but "Al" is too little to go by.
 SHORTEST_NICKNAME = 3
-# A name as an owner or a subject, unlike the name in "Thanks, Ana" or "Hi Ana, how are you?".
-_TOLD_OF = regex.compile(
-    r"(?<!\b(?:hi|hey|hello|thanks|oh|wow),? )\b(\w+)"
-    r"(?:['’]s\b| (?=(?:is|was|has|had|will|does|did|can|won|isn|doesn|didn"
-    r"|(?!thanks|this|its|yes)\w+(?:s|ed))\b(?!['’]s)))",
-    regex.IGNORECASE,
+# What follows a name that is an owner or a subject, unlike the name in "Thanks, Ana" or "Hi Ana, how are you?".
+_TOLD_OF = re.compile(
+    r"['’]s\b| (?:is|was|has|had|will|does|did|can|won|isn|doesn|didn|(?!thanks|this|its|yes)\w+(?:s|ed))\b(?!['’]s)"
 )
-_FIRST_PERSON = regex.compile(r"\b(?:i|my|me|we|our|us)\b", regex.IGNORECASE)
+_GREETINGS = tuple(word + gap for word in ("hi", "hey", "hello", "thanks", "oh", "wow") for gap in (" ", ", "))
+_FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our|us)\b")
 
 
 def named_speakers(text: str, speakers: Collection[str]) -> dict[str, float]:
@@ -28,7 +28,7 @@ def named_speakers(text: str, speakers: Collection[str]) -> dict[str, float]:
     plain = {word.casefold() for word in typed} - STOP_WORDS
     proper = {word.casefold() for place, word in enumerate(typed) if word[0].isupper() and place and len(word) > 1}
     proper |= {word.casefold() for word in typed[:1] if word[0].isupper()} - STOP_WORDS
-    parts = {speaker: _NAME_PART.findall(fold(speaker)) for speaker in speakers}
+    parts = {speaker: _parts(speaker) for speaker in speakers}
     mentioned = {
         speaker: {part for part in name if part in plain | proper or (_UNSPACED.match(part) and part in text)}
         for speaker, name in parts.items()
@@ -51,15 +51,30 @@ def concerning(named: Mapping[str, float], turns: Sequence[tuple[str, str]]) -> 
     """
     if not named:
         return [0.0] * len(turns)
-    first_names = {
-        parts[0]: speaker for speaker in {*named, *dict(turns)} if (parts := _NAME_PART.findall(fold(speaker)))
-    }
+    others = {speaker for speaker, _ in turns if speaker not in named}
     values = []
-    for speaker, text in turns:
-        lowered = text.casefold()
-        holds_a_name = any(name in lowered or not lowered.isascii() for name in first_names)
-        found = map(fold, _TOLD_OF.findall(text)) if holds_a_name else ()
-        told_of = {first_names[name] for name in found if name in first_names} - {speaker}
-        own = 0.0 if told_of and not _FIRST_PERSON.search(text) else named.get(speaker, 0.0)
-        values.append(max([own, *(named.get(other, 0.0) for other in told_of)]))
+    for speaker, said in turns:
+        text = said.lower() if said.isascii() else fold(said)
+        value = named.get(speaker, 0.0)
+        if value and not _FIRST_PERSON.search(text) and any(_tells_of(text, other) for other in others):
+            value = 0.0
+        for name, worth in named.items():
+            if worth > value and _tells_of(text, name):
+                value = worth
+        values.append(value)
     return values
+
+
+def _tells_of(text: str, speaker: str) -> bool:
+    for name in _parts(speaker)[:1]:
+        start = -1
+        while (start := text.find(name, start + 1)) >= 0:
+            is_addressed = text.endswith(_GREETINGS, 0, start)
+            if not is_addressed and not text[start - 1 : start].isalnum() and _TOLD_OF.match(text, start + len(name)):
+                return True
+    return False
+
+
+@lru_cache(maxsize=4096)
+def _parts(speaker: str) -> tuple[str, ...]:
+    return tuple(_NAME_PART.findall(fold(speaker)))

@@ -97,6 +97,12 @@ def _number(least: float, most: float) -> Callable[[str], float]:
     return parse
 
 
+def _count(text: str) -> int:
+    if not (text.isascii() and text.isdecimal() and len(text) < 10):
+        raise ValueError("must be a whole number from 0 to 999999999")
+    return int(text)
+
+
 def _switch(text: str) -> bool:
     return _choice("1", "true", "yes", "on", "0", "false", "no", "off")(text) in ("1", "true", "yes", "on")
 
@@ -153,6 +159,7 @@ RETENTION_DAYS = Setting(
     90.0,
     "After how many days an ordinary memory that is never recalled goes to the archive.",
 )
+RATE_LIMIT = Setting("BRAIN_RATE_LIMIT", _count, 6000, "Requests that one key may make in a minute. 0 is no limit.")
 LLM_URL = Setting("BRAIN_LLM_URL", endpoint.check_url, "", "The full chat-completions URL of an LLM. Optional.")
 LLM_KEY = Setting("BRAIN_LLM_KEY", endpoint.check_key, "", "The LLM's key. With no URL, it is a key for Gemini.")
 LLM_MODEL = Setting("BRAIN_LLM_MODEL", endpoint.check_model, "", "The LLM's model. For Gemini, gemini-2.5-flash.")

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+RETRY_AFTER_SECONDS = 5
+
 
 class Problem(Exception):
     """A refusal whose message says what is wrong and what to do next."""
@@ -27,6 +29,10 @@ class Problem(Exception):
         fields = {f"{place}.{name}": why for name, why in self.fields.items()} or {place: [self.message]}
         return type(self)(f"{place}: {self.message}", code=self.code, fields=fields, **self.details)
 
+    @property
+    def headers(self) -> dict[str, str]:
+        return {}
+
     def as_json(self) -> dict[str, Any]:
         return {"error": {"code": self.code, "message": self.message, "fields": self.fields, **self.details}}
 
@@ -40,6 +46,10 @@ class Invalid(Problem):
 class Unauthenticated(Problem):
     status = 401
     code = "unauthenticated"
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"WWW-Authenticate": "Bearer"}
 
 
 class Forbidden(Problem):
@@ -64,7 +74,20 @@ class TooLarge(Problem):
     code = "too_large"
 
 
-class Unavailable(Problem):
+class Passing(Problem):
+    """The same request may well succeed later. Pass `retry_after`, in seconds, where that time is known."""
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"Retry-After": str(self.details.get("retry_after", RETRY_AFTER_SECONDS))}
+
+
+class RateLimited(Passing):
+    status = 429
+    code = "rate_limited"
+
+
+class Unavailable(Passing):
     status = 503
     code = "unavailable"
 

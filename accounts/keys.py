@@ -3,13 +3,14 @@
 import hmac
 import secrets
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db import transaction
+from django.db import InternalError, OperationalError, transaction
 from django.utils import timezone
 
-from accounts import audit, events, scope_names
+from accounts import audit, events, rates, scope_names
 from accounts.access import Actor
 from accounts.models import Key, Principal
 from core import limits
@@ -92,7 +93,25 @@ def authenticate(secret: str) -> Actor:
     actor = actor_for(key.principal, key)
     now = timezone.now()
     if key.last_used_at is None or now - key.last_used_at > LAST_USED_PRECISION:
-        Key.objects.filter(pk=key.pk).update(last_used_at=now)
+        # A database that is full or read-only can still be read.
+        with suppress(OperationalError, InternalError):
+            Key.objects.filter(pk=key.pk).update(last_used_at=now)
+    return actor
+
+
+def admit(secret: str) -> Actor:
+    """As `authenticate`, for a request that counts towards its key's rate limit."""
+    actor = authenticate(secret)
+    assert actor.key
+    rates.count_request(actor.key)
+    return actor
+
+
+def admit_early(secret: str) -> Actor:
+    """Refuses whom `admit` would refuse, but counts nothing: for an upload, before its body is taken in."""
+    actor = authenticate(secret)
+    assert actor.key
+    rates.require_room(actor.key)
     return actor
 
 

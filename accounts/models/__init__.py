@@ -4,7 +4,7 @@ from accounts.models.invitations import Invitation
 from accounts.models.llm import LlmConfig, LlmUsage
 from accounts.models.sharing import Grant, Level, Scope
 from accounts.models.teams import Agent, Member, Principal, Role, Team
-from accounts.models.throttling import PasswordTries
+from accounts.models.throttling import PasswordTries, RequestCount
 
 __all__ = [
     "Agent",
@@ -20,6 +20,7 @@ __all__ = [
     "PasswordTries",
     "Principal",
     "Receipt",
+    "RequestCount",
     "Role",
     "Scope",
     "SignInLink",

@@ -1,5 +1,7 @@
 from django.db import models
 
+from core.unlogged import Unlogged
+
 
 class PasswordTries(models.Model):
     """The failed and unfinished tries of one username or one client address."""
@@ -14,3 +16,19 @@ class PasswordTries(models.Model):
 
     def __str__(self) -> str:
         return f"{self.count} tries of {self.digest[:8]}"
+
+
+class RequestCount(models.Model):
+    """The requests of one key in its current minute. Every request writes here, so no write may wait for the disk."""
+
+    # No foreign key, since checking one locks the key's row, which is a logged write.
+    key_id = models.BigIntegerField(primary_key=True)
+    count = models.PositiveIntegerField()
+    # No index, so that the row is updated within its page and the table does not grow.
+    began_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [Unlogged(name="request_count_unlogged")]
+
+    def __str__(self) -> str:
+        return f"{self.count} requests of key {self.key_id}"

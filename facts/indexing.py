@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -67,11 +67,6 @@ def index_vectors(encoder: Encoder, passages: Sequence[tuple[int, str]]) -> None
 def names_changed(entity: Entity) -> None:
     """Call this with the scope locked. The vectors stay, since they are made of the entity's own name alone."""
     SearchEntry.objects.filter(Q(slot__entity=entity) | Q(slot__object=entity)).update(terms=None)
-
-
-def drop_orphans(slot_ids: Collection[int]) -> None:
-    """Call this with the scope locked, after deleting facts: the entries of values that none has any more go too."""
-    SearchEntry.objects.filter(~Exists(Fact.objects.filter(**_SAME_VALUE)), slot__in=slot_ids).delete()
 
 
 @transaction.atomic

@@ -1,27 +1,22 @@
 """Finding facts and relations by their words and by their meaning."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-import numpy as np
 from django.core.exceptions import EmptyResultSet
 from django.db import transaction
 from django.db.models import QuerySet
 
 from core.database import execute, fetch, release_connection, subquery
 from core.embedding import ModelUnavailable
-from core.terms import Word, words
 from facts import indexing
-from facts.indexing import drop_orphans
 from facts.models import Fact
+from facts.ranking import Candidate, heights, rank, vector_params
 from memories.recall import gate
 from memories.recall.asking import NO_VECTORS, VECTORS_PENDING
 from memories.recall.nearest import Probe
-from memories.recall.query import MOST_WORDS, PARTS_WEIGHT
-from memories.vectors import current_encoder, literal
-
-__all__ = ["WORDS_PENDING", "Found", "drop_orphans", "search_facts"]
+from memories.recall.query import distinct_words, weigh
+from memories.vectors import current_encoder
 
 # In `degraded`: so many facts are new that the older of them cannot be found yet.
 WORDS_PENDING = "facts_pending"
@@ -30,8 +25,6 @@ INLINE_ENTRIES = 2_000
 INLINE_PASSAGE_CHARS = 6_000
 # From each of words and meaning, when few results are asked for.
 CANDIDATES = 60
-# The best match by words gains as much as standing this many spreads of the model's noise closer in meaning.
-WORDS_WEIGHT = 3.0
 
 _CANDIDATES_SQL = """
     WITH pool AS MATERIALIZED (
@@ -62,14 +55,6 @@ class Found:
     degraded: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class Candidate:
-    id: int
-    words: float
-    meaning: float | None
-    topic: float | None
-
-
 def search_facts(queryset: QuerySet[Fact], text: str, n: int) -> Found:
     """The best `n` of these facts, which the caller must be known to read. Call it outside a transaction."""
     try:
@@ -80,7 +65,7 @@ def search_facts(queryset: QuerySet[Fact], text: str, n: int) -> Found:
         return Found()
     degraded = [WORDS_PENDING] if indexing.index_words(queryset, INLINE_ENTRIES) else []
     probe = _embed(queryset, text, degraded)
-    asked = list({word.term: word for word in words(text)}.values())[:MOST_WORDS]
+    asked = distinct_words(text)
     whole = indexing.whole_term(text)
     weights = weigh(asked) | {whole: 1.0}
     params = {"terms": list(weights), "weights": list(weights.values()), "count": max(n, CANDIDATES)}
@@ -93,7 +78,8 @@ def search_facts(queryset: QuerySet[Fact], text: str, n: int) -> Found:
     candidates = [Candidate(*row[:4]) for row in rows]
     size, known_terms = rows[0][4], set(rows[0][5] or ())
     # Punctuation has a vector too, but no topic.
-    close = _close(candidates, probe, size) if asked else set()
+    needed = gate.close_enough(size)
+    close = {pk for pk, height in heights(candidates, probe).items() if asked and height >= needed}
     # While vectors are missing, that nothing comes close says nothing.
     if not (close or degraded or whole in known_terms or gate.shares_words(asked, known_terms)):
         return Found()
@@ -117,35 +103,3 @@ def _embed(queryset: QuerySet[Fact], text: str, degraded: list[str]) -> Probe | 
     if affordable < len(passages):
         degraded.append(VECTORS_PENDING)
     return Probe(encoder, vector)
-
-
-def weigh(asked: Sequence[Word]) -> dict[str, float]:
-    parts = {part: PARTS_WEIGHT / max(len(word.parts), 2) for word in asked for part in word.parts}
-    return parts | {word.term: 1.0 for word in asked}
-
-
-def vector_params(probe: Probe | None) -> dict[str, object]:
-    if probe is None:
-        return dict.fromkeys(["model", "vector", "topic"])
-    return probe.params | {"topic": literal(probe.encoder.embedder.calibration.topic(probe.vector))}
-
-
-def _close(candidates: Sequence[Candidate], probe: Probe | None, size: int) -> set[int]:
-    """Those that are on the query's topic, whether or not they share a word with it."""
-    if probe is None:
-        return set()
-    above_noise, needed = probe.encoder.embedder.calibration.above_noise, gate.close_enough(size)
-    return {each.id for each in candidates if each.topic is not None and above_noise(each.topic) >= needed}
-
-
-def rank(candidates: Sequence[Candidate], probe: Probe | None) -> list[int]:
-    most_words = max((each.words for each in candidates), default=0) or 1
-    meanings = [each.meaning for each in candidates if each.meaning is not None]
-    typical = float(np.median(meanings)) if meanings else 0.0
-    spread = probe.encoder.embedder.noise_spread if probe else 1.0
-
-    def score(each: Candidate) -> tuple[float, int]:
-        closer = 0.0 if each.meaning is None else (each.meaning - typical) / spread
-        return WORDS_WEIGHT * each.words / most_words + closer, each.id
-
-    return [each.id for each in sorted(candidates, key=score, reverse=True)]

@@ -8,12 +8,11 @@ from django.db.models import QuerySet
 
 from core.database import fetch, release_connection
 from core.embedding import ModelUnavailable
-from core.terms import words
-from facts.searching import Candidate, rank, vector_params, weigh
+from facts.ranking import Candidate, heights, rank, vector_params
 from memories.recall import gate
 from memories.recall.asking import NO_VECTORS, VECTORS_PENDING
 from memories.recall.nearest import Probe
-from memories.recall.query import MOST_WORDS
+from memories.recall.query import distinct_words, weigh
 from memories.vectors import current_encoder
 from procedures.indexing import index_vectors
 from procedures.models import Entry, Procedure
@@ -47,7 +46,7 @@ class Found:
 
 def search_procedures(queryset: QuerySet[Procedure], task: str, n: int) -> Found:
     """The best `n` of these procedures, which the caller must be known to read. Call it outside a transaction."""
-    asked = list({word.term: word for word in words(task)}.values())[:MOST_WORDS]
+    asked = distinct_words(task)
     if not asked or not (ids := list(queryset.values_list("pk", flat=True))):
         return Found()
     # "How do I" lies close to any list of steps, whatever follows it, so only the content words are embedded.
@@ -71,12 +70,9 @@ def search_procedures(queryset: QuerySet[Procedure], task: str, n: int) -> Found
 
 
 def _close(candidates: list[Candidate], probe: Probe | None) -> set[int]:
-    if probe is None:
-        return set()
-    above_noise = probe.encoder.embedder.calibration.above_noise
-    heights = {each.id: above_noise(each.topic) for each in candidates if each.topic is not None}
-    needed = max(CLOSE_ENOUGH, gate.close_enough(len(candidates)), max(heights.values(), default=0) - MOST_BEHIND)
-    return {pk for pk, height in heights.items() if height >= needed}
+    above = heights(candidates, probe)
+    needed = max(CLOSE_ENOUGH, gate.close_enough(len(candidates)), max(above.values(), default=0) - MOST_BEHIND)
+    return {pk for pk, height in above.items() if height >= needed}
 
 
 def _embed(ids: list[int], task: str) -> tuple[Probe | None, list[str]]:

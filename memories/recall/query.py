@@ -1,5 +1,6 @@
 """Stage 1: reading the query. Pure."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -45,13 +46,23 @@ def read_query(text: str, now: datetime, zone: ZoneInfo) -> Query:
     undated = text
     for start, end in {period.span for period in periods}:
         undated = undated[:start] + " " * (end - start) + undated[end:]
-    content = list({word.term: word for word in words(undated)}.values())[:MOST_WORDS]
+    content = distinct_words(undated)
     if periods and all(word.term in _EMPTY_TERMS for word in content):
         content = []
     date_terms = (word.term for period in periods for word in words(period.text))
     weights = {term: DATE_WORD_WEIGHT for term in date_terms if term not in _RELATIVE_TERMS}
-    for word in content:
-        for part in word.parts:
-            weights[part] = max(weights.get(part, 0), PARTS_WEIGHT / max(len(word.parts), 2))
-    weights |= {word.term: 1.0 for word in content}
+    for term, weight in weigh(content).items():
+        weights[term] = max(weights.get(term, 0), weight)
     return Query(text, content, weights, periods, asks_when(text))
+
+
+def distinct_words(text: str) -> list[Word]:
+    return list({word.term: word for word in words(text)}.values())[:MOST_WORDS]
+
+
+def weigh(asked: Sequence[Word]) -> dict[str, float]:
+    parts: dict[str, float] = {}
+    for word in asked:
+        for part in word.parts:
+            parts[part] = max(parts.get(part, 0), PARTS_WEIGHT / max(len(word.parts), 2))
+    return parts | {word.term: 1.0 for word in asked}

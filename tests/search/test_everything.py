@@ -2,7 +2,6 @@ import pytest
 
 from core import embedding
 from facts import searching
-from facts.models import Fact, SearchEntry
 from facts.tasks import index_facts
 from memories.vectors.current import make_current
 from tests.callers import ok, refusal
@@ -119,15 +118,6 @@ def test_vectors_of_a_former_model_are_never_compared(told, monkeypatch):
     assert (found["facts"], found["degraded"]) == ([], ["vectors_pending"])
     index_facts()
     assert values(told, "dog breed")[0] == "a golden retriever"
-
-
-def test_entries_go_with_the_last_fact_that_has_their_value(bud):
-    tell(bud, "Ines", "city", "Graz", valid_from="2020-01-01")
-    tell(bud, "Ines", "city", "Lisbon")
-    index_facts()
-    Fact.objects.filter(value="Graz").delete()
-    searching.drop_orphans([Fact.objects.get().slot_id])
-    assert list(SearchEntry.objects.values_list("passage", flat=True)) == ["Ines city: Lisbon"]
 
 
 def test_query_is_required(bud):

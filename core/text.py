@@ -45,3 +45,7 @@ def shorten(text: str, max_chars: int) -> str:
 
 def digest(*parts: str) -> str:
     return hashlib.sha256("\x00".join(parts).encode(errors="replace")).hexdigest()
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"

@@ -7,6 +7,7 @@ from itertools import groupby
 from statistics import fmean
 
 BEST, WORST = 10.0, 1.0
+NEEDS_NOTHING_FROM = 8
 # What an agent would get wrong counts for more than how it keeps its diary.
 WEIGHTS = {
     "freshness": 3,

@@ -11,7 +11,8 @@ from core.errors import NotFound
 from core.text import shorten
 from health import formulas
 from health.metrics import consistency, ratings, runs, timing
-from health.metrics.subject import Metric, Subject
+from health.metrics.metric import Metric
+from health.metrics.subject import Subject
 
 METRICS: dict[str, Callable[[Subject], Metric]] = {
     "freshness": timing.freshness,
@@ -44,6 +45,10 @@ def report(actor: Actor, scopes: Sequence[str] | None = None, agent: str | None 
 
 def assess(subject: Subject) -> Report:
     return Report({name: measure(subject) for name, measure in METRICS.items()})
+
+
+def label_of(metric: str) -> str:
+    return metric.replace("_", " ").capitalize()
 
 
 def _find_agent(actor: Actor, name: str) -> Principal:

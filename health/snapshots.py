@@ -13,7 +13,7 @@ from accounts.models import Scope
 from health import drops
 from health.metrics.subject import Subject
 from health.models import Snapshot
-from health.report import Report, assess
+from health.report import Report, assess, label_of
 from memories import reflections
 from memories.models import Reflection
 
@@ -72,8 +72,8 @@ def _news(scope: Scope, fallen: list[drops.Drop], known: list[str], before: list
 def _thought(subject: Subject, news: list[drops.Drop], found: Report) -> reflections.Thought:
     # A remedy is a fixed text. A metric's detail may quote a caller's words, which erasing could not find here.
     text = " ".join(
-        f"{drop.metric.replace('_', ' ').capitalize()} fell from {drop.before:g} to {drop.after:g} out of 10. "
-        f"{found.metrics[drop.metric].remedy}"
+        f"{label_of(drop.metric)} fell from {drop.before:g} to {drop.after:g} out of 10. "
+        f"{found.metrics[drop.metric].remedy.words}"
         for drop in news
     )
     usefulness = 1 - news[0].after / 10

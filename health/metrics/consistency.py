@@ -6,11 +6,12 @@ from datetime import timedelta
 from django.db.models import Exists, OuterRef
 
 from accounts.models import Scope
-from core.text import shorten
+from core.text import counted, shorten
 from facts import conflicts
 from facts.models import Assertion, Fact
-from health import formulas
-from health.metrics.subject import LABEL_CHARS, MOST_RECORDS, Metric, Record, Subject, counted
+from health import formulas, remedies
+from health.metrics.metric import LABEL_CHARS, MOST_RECORDS, Metric, Record
+from health.metrics.subject import Subject
 
 LATEST_FACTS = 2000
 # Back from the latest fact, not from now, so that an old import can be judged and an old quarrel is outlived.
@@ -36,11 +37,9 @@ def fact_consistency(subject: Subject) -> Metric:
         if score is None
         else f"{counted(open_count, 'open conflict')}, {counted(len(flipping), 'flipping value')} and "
         f"{counted(len(disagreeing), 'disagreement')} between scopes, among {counted(timelines, 'recent fact')}.",
-        "Read GET /facts/conflicts, and settle each with POST /facts/review/{id}/accept or /reject. Where a value "
-        "flips or scopes disagree, read GET /facts?history=true and retract what was wrong with DELETE /facts/{id}.",
+        remedies.FACT_CONSISTENCY,
         {"facts": timelines, "conflicts": open_count, "flipping": len(flipping), "disagreements": len(disagreeing)},
         records[:MOST_RECORDS],
-        to_begin="Facts come from sleep, or from POST /facts.",
     )
 
 

@@ -3,8 +3,9 @@
 from collections import defaultdict
 
 from core.text import fold
-from health import formulas
-from health.metrics.subject import MOST_RECORDS, Metric, Subject, memory_records
+from health import formulas, remedies
+from health.metrics.metric import MOST_RECORDS, Metric, memory_records
+from health.metrics.subject import Subject
 from memories.emotion.vocabulary import FEELINGS
 from memories.models import Memory
 
@@ -18,8 +19,7 @@ def importance_calibration(subject: Subject) -> Metric:
         f"It takes {formulas.FEWEST_RATED} memories to tell."
         if score is None
         else f"Importance is {formulas.HIGH_IMPORTANCE} or more in {len(high)} of the latest {total} memories.",
-        f"Keep importance {formulas.HIGH_IMPORTANCE} and above for the exceptional, and leave it out for routine "
-        "notes. Lower it with PATCH /memories/{id}.",
+        remedies.IMPORTANCE_CALIBRATION,
         {"memories": total, "high": len(high)},
         memory_records(high),
     )
@@ -39,8 +39,7 @@ def emotional_diversity(subject: Subject) -> Metric:
         f"It takes {formulas.FEWEST_RATED} memories with an emotion to tell. Those estimated as neutral have none."
         if score is None
         else f"The commonest emotion is '{label}', in {len(commonest)} of the latest {total} memories.",
-        "Give each memory the emotion that fits it, or leave it out to have it estimated. "
-        "PATCH /memories/{id} with emotion null estimates it afresh.",
+        remedies.EMOTIONAL_DIVERSITY,
         {
             "memories": total,
             "with_emotion": with_emotion,

@@ -5,9 +5,11 @@ from datetime import date, datetime, timedelta
 from django.db.models import Count, Min
 from django.db.models.functions import TruncDate
 
+from core.text import counted
 from core.times import day_bounds, format_moment
-from health import formulas
-from health.metrics.subject import MOST_RECORDS, Metric, Record, Subject, counted, memory_records
+from health import formulas, remedies
+from health.metrics.metric import MOST_RECORDS, Metric, Record, memory_records
+from health.metrics.subject import Subject
 from memories.models import Unconsolidated
 
 CADENCE_DAYS = 30
@@ -16,16 +18,15 @@ STRAY_MEMORIES = 2
 
 
 def freshness(subject: Subject) -> Metric:
-    remedy = "Check that the agent runs and its key works, and store what happens with POST /memories or POST /ingest."
     if not subject.latest:
         figures = {"last_episode_at": None, "silent_hours": None}
-        return Metric(formulas.freshness(None), "No episode has occurred yet.", remedy, figures)
+        return Metric(formulas.freshness(None), "No episode has occurred yet.", remedies.FRESHNESS, figures)
     last = subject.latest[0]
     hours = _hours_since(last.occurred_at, subject.now)
     return Metric(
         formulas.freshness(hours),
         f"The last episode occurred {_span(hours)} ago.",
-        remedy,
+        remedies.FRESHNESS,
         {"last_episode_at": format_moment(last.occurred_at), "silent_hours": round(hours, 1)},
         memory_records([last.pk]),
     )
@@ -40,7 +41,7 @@ def consolidation_debt(subject: Subject) -> Metric:
         f"Sleep has yet to read {counted(backlog, 'memory', 'memories')}. The longest wait is {_span(hours)}."
         if backlog
         else "Nothing is waiting for sleep.",
-        "Run POST /sleep. If the backlog stays, check that the worker runs, and read the notes in GET /sleep/runs.",
+        remedies.CONSOLIDATION_DEBT,
         {"backlog": backlog, "longest_wait_hours": round(hours, 1)},
         memory_records(list(marks.order_by("since", "pk").values_list("pk", flat=True)[:MOST_RECORDS])),
     )
@@ -60,8 +61,7 @@ def recording_cadence(subject: Subject) -> Metric:
         else f"Nothing was recorded on {len(silent)} of the last {len(days)} days."
         if silent
         else f"Something was recorded on each of the last {len(days)} days.",
-        "Have the agent call POST /memories or POST /ingest as it works. Fill in missed days with "
-        "POST /memories/batch, giving each memory its occurred_at.",
+        remedies.RECORDING_CADENCE,
         {"days": len(days), "silent_days": len(silent), "time_zone": subject.team.time_zone},
         [Record("day", day.isoformat(), None, "Nothing was recorded.") for day in silent[:MOST_RECORDS]],
     )

@@ -4,6 +4,7 @@ import pytest
 
 from health import tasks
 from health.models import Snapshot
+from health.report import report
 from tests.callers import ok, refusal, run_worker
 from tests.erase.residue import erase_scope
 from tests.health.stores import build, run, scores, write
@@ -46,8 +47,14 @@ def test_a_scope_that_goes_silent_says_so_once_and_is_then_left_alone(bud, pass_
     assert drops(bud) == []
     pass_days(13)
     [text] = drops(bud)
-    assert text.startswith("Freshness fell from 10 to 4.9")
+    assert text == "Freshness fell from 10 to 4.9 out of 10. Check that the agent runs and that its key works."
     assert [each["date"] for each in history(bud, days=6)] == ["2027-03-23"]
+
+
+def test_the_words_that_pages_and_reflections_show_name_no_route(bud):
+    words = [metric.remedy.words for metric in report(bud.actor).metrics.values()]
+    assert len(set(words)) == 7
+    assert [each for each in words if "/" in each] == []
 
 
 def test_a_second_drop_is_told_only_after_a_recovery(bud, pass_days):

@@ -1,0 +1,46 @@
+"""What a metric answers: its score, and the records behind it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models.functions import Left
+
+from health.formulas import NEEDS_NOTHING_FROM
+from health.remedies import Remedy
+from memories.models import Memory
+
+MOST_RECORDS = 10
+LABEL_CHARS = 100
+
+
+@dataclass(frozen=True)
+class Record:
+    type: str
+    id: str
+    scope: str | None
+    summary: str
+
+
+@dataclass(frozen=True)
+class Metric:
+    score: float | None
+    detail: str
+    remedy: Remedy
+    figures: dict[str, Any]
+    records: Sequence[Record] = ()
+
+    @property
+    def advice(self) -> str:
+        """For callers of the API. Elsewhere, show `remedy.words`."""
+        if self.score is None:
+            return f"There is too little data to judge, and nothing to mend. {self.remedy.to_begin}"
+        remedy = f"{self.remedy.words} {self.remedy.routes}"
+        return f"Nothing is needed now. Should it fall: {remedy}" if self.score >= NEEDS_NOTHING_FROM else remedy
+
+
+def memory_records(ids: Sequence[int]) -> list[Record]:
+    ids = ids[:MOST_RECORDS]
+    rows = Memory.objects.filter(pk__in=ids).values_list("pk", "uid", "scope__name", Left("content", LABEL_CHARS))
+    found = {pk: Record("memory", str(uid), scope, label) for pk, uid, scope, label in rows}
+    return [found[pk] for pk in ids if pk in found]

@@ -13,6 +13,8 @@ usage: brainkeep COMMAND [OPTIONS]
 Long-term memory for AI agents.
 
   serve       Start the database, the web server and the worker
+  web         Start a web server alone, on a shared database
+  worker      Start a worker alone, on a shared database
   createkey   Print a new key for an agent
   signin      Print a new one-time sign-in link
   demo        Fill a separate team with invented sample data
@@ -54,11 +56,12 @@ def _dispatch(arguments: list[str]) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
 
     # Imported late, so that the answers above come at once.
-    from brainkeep.server import commands, serve
+    from brainkeep.server import commands, serve, standalone
 
-    if arguments[0] == "serve":
-        serve.main(arguments[1:])
-    elif arguments == ["help", "serve"]:
-        serve.main(["--help"])
+    servers = {"serve": serve.main, "web": standalone.web, "worker": standalone.worker}
+    if arguments[0] in servers:
+        servers[arguments[0]](arguments[1:])
+    elif arguments[0] == "help" and arguments[-1] in servers:
+        servers[arguments[-1]](["--help"])
     else:
         commands.run(arguments)

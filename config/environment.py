@@ -1,5 +1,6 @@
 """Every server setting, declared once. Imports no Django, so the launcher can read it first."""
 
+import ipaddress
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -87,6 +88,13 @@ def _names(text: str) -> list[str]:
     return names
 
 
+def _networks(text: str) -> list[str]:
+    try:
+        return [str(ipaddress.ip_network(each.strip(), strict=False)) for each in text.split(",") if each.strip()]
+    except ValueError:
+        raise ValueError("must be addresses or networks with commas between them, such as 10.0.0.5,fd00::/8") from None
+
+
 def _number(least: float, most: float) -> Callable[[str], float]:
     def parse(text: str) -> float:
         with suppress(ValueError):
@@ -133,6 +141,12 @@ ALLOWED_HOSTS: Setting[list[str]] = Setting(
     _names,
     [],
     "Host names to answer to, with commas between them, besides loopback and that of BRAIN_PUBLIC_URL.",
+)
+TRUSTED_PROXIES: Setting[list[str]] = Setting(
+    "BRAIN_TRUSTED_PROXIES",
+    _networks,
+    [],
+    "Addresses or networks whose X-Forwarded-For and X-Forwarded-Proto are believed. Unset: loopback.",
 )
 EMBEDDING_MODEL = Setting(
     "BRAIN_EMBEDDING_MODEL",

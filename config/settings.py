@@ -31,6 +31,19 @@ if _public.hostname:
     ALLOWED_HOSTS.append(f"[{_public.hostname}]" if ":" in _public.hostname else _public.hostname)
     CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+# Not for localhost, where a browser would hold every other program's port to TLS too.
+TLS_ORIGIN = (
+    _public.geturl() if SESSION_COOKIE_SECURE and _public.hostname not in ("localhost", "127.0.0.1", "::1") else ""
+)
+if TLS_ORIGIN:
+    SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
+    SILENCED_SYSTEM_CHECKS = [
+        # SECURE_SSL_REDIRECT would turn away probes and loopback too. core/tls.py redirects instead.
+        "security.W008",
+        # HSTS for sub-domains, and preloading, bind hosts that are not ours. That is for the domain's owner to say.
+        "security.W005",
+        "security.W021",
+    ]
 # Cookies ignore ports, so Django's usual names would clash with any other project on localhost.
 SESSION_COOKIE_NAME = "brainkeep_session"
 CSRF_COOKIE_NAME = "brainkeep_csrf"
@@ -90,6 +103,7 @@ INSTALLED_APPS = [
     "brainkeep.demo",
 ]
 MIDDLEWARE = [
+    "core.tls.insist_on_tls",
     "django.middleware.security.SecurityMiddleware",
     "core.policy.content_security_policy",
     "whitenoise.middleware.WhiteNoiseMiddleware",

@@ -4,6 +4,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from accounts.keys import authenticate, issue_key
+from accounts.models import Team
 from accounts.teams import add_member, ensure_agent, ensure_team
 from brain_client.errors import BrainError
 from brain_client.profiles import resolve_profile, save_login
@@ -20,12 +21,23 @@ def set_up() -> str | None:
     """The first agent's key, or None where this is not the first start."""
     # Two servers may be starting on one database.
     with database.migration_lock(), transaction.atomic():
-        # An `admin` who has been demoted on purpose must not be promoted again by a restart.
-        if User.objects.filter(is_superuser=True).exists() or User.objects.filter(username=ADMIN).exists():
-            return None
-        team = ensure_team(TEAM)
-        add_member(team, User.objects.create_superuser(ADMIN, password=None), "admin")
-        return issue_key(ensure_agent(team, AGENT), label="first start").secret
+        team = _first_team()
+        return issue_key(ensure_agent(team, AGENT), label="first start").secret if team else None
+
+
+def set_up_without_key() -> bool:
+    """Whether this is the first start. For a service, whose output is a log and so no place for a key."""
+    with database.migration_lock(), transaction.atomic():
+        return _first_team() is not None
+
+
+def _first_team() -> Team | None:
+    # An `admin` who has been demoted on purpose must not be promoted again by a restart.
+    if User.objects.filter(is_superuser=True).exists() or User.objects.filter(username=ADMIN).exists():
+        return None
+    team = ensure_team(TEAM)
+    add_member(team, User.objects.create_superuser(ADMIN, password=None), "admin")
+    return team
 
 
 def leave_brain_ready(url: str, new_key: str | None, *, previous_url: str | None) -> None:

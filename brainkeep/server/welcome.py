@@ -14,6 +14,10 @@ from config import environment
 
 EXAMPLE_MEMORY = {"content": "The staging database moved to port 6543 on Tuesday.", "type": "world"}
 EXAMPLE_QUERY = "Which port does staging use?"
+FIRST_START_WITHOUT_SECRETS = (
+    f'Made the team "{TEAM}" and the server admin "{ADMIN}". With the same settings, `brainkeep signin` prints a'
+    f" sign-in link, and `brainkeep createkey --team {TEAM} --agent NAME` a key."
+)
 
 
 def sign_in_link(user: User, url: str) -> str:

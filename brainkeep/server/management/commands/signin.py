@@ -21,5 +21,5 @@ class Command(BaseCommand):
         if user is None and username:
             raise CommandError(f"There is no active user {username!r}.")
         if user is None:
-            raise CommandError("There is no server admin. The first `brainkeep serve` makes one.")
+            raise CommandError("There is no server admin. The first `brainkeep serve` or `web` makes one.")
         self.stdout.write(sign_in_link(user, Instance(environment.HOME.read()).last_url or Address().url))

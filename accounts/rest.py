@@ -40,7 +40,7 @@ class BearerKey(BaseAuthentication):
         scheme, _, secret = request.headers.get("Authorization", "").strip().partition(" ")
         if scheme.lower() != "bearer" or not secret:
             raise Unauthenticated("Send your key in the header 'Authorization: Bearer KEY'.")
-        return None, acting.act_as(keys.authenticate(secret.strip()), request.headers.get(acting.HEADER))
+        return None, acting.act_as(keys.admit(secret.strip()), request.headers.get(acting.HEADER))
 
 
 class BearerKeyScheme(OpenApiAuthenticationExtension):

@@ -85,7 +85,7 @@ def admit_upload(scope: Message) -> None:
     if scheme.lower() != "bearer" or not secret:
         raise Unauthenticated("Send your key in the header 'Authorization: Bearer KEY'.")
     try:
-        keys.authenticate(secret.strip()).require_writer()
+        keys.admit_early(secret.strip()).require_writer()
     except OperationalError:
         raise Unavailable("The database cannot be reached. Try again shortly.") from None
     finally:

@@ -1,10 +1,20 @@
 """How much one request may bring. docs/api.md lists these, and a test keeps the two alike."""
 
+HEAD_BYTES = 64 * 1024
 BODY_BYTES = 16 * 1024 * 1024
+STRANGER_BODY_BYTES = 64 * 1024
+# The form of a procedure has two fields for each step.
+FORM_FIELDS = 1_100
 UPLOAD_BYTES = 1024 * 1024 * 1024
 UNPACKED_BYTES = 4 * 1024 * 1024 * 1024
 ZIP_MEMBERS = 50_000
+# Room for the most members with long names.
+ZIP_DIRECTORY_BYTES = 16 * 1024 * 1024
+IMPORT_LINE_CHARS = 4_000_000
+IMPORT_ITEM_CHARS = 64_000_000
 JSON_DEPTH = 32
+# Each costs about a hundred bytes once it is read, however short it is written.
+JSON_VALUES = 500_000
 CONTENT_CHARS = 200_000
 BATCH_MEMORIES = 1_000
 # Embedding more than this while the client waits would outlast its patience, so the worker takes the rest.
@@ -39,6 +49,8 @@ STEPS = 500
 STEP_CHARS = 10_000
 PROCEDURE_TEXT_CHARS = 50_000
 CONTEXT_TOKENS = 200_000
+# Merging compares every pair.
+UPKEEP_MEMORIES = 10_000
 SOCKET_MESSAGE_BYTES = 1_024
 PASSWORD_TRIES_PER_NAME = 10
 # A whole office may share an address.

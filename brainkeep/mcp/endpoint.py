@@ -18,7 +18,7 @@ from brainkeep.mcp import calling
 from brainkeep.mcp.admission import admit
 from brainkeep.mcp.tools import TOOLS
 from core import limits
-from core.api.bodies import Application, Message, Receive, Send, with_whole_body
+from core.api.bodies import Application, Message, Receive, Send, read_all, with_whole_body
 from core.api.fields import suggest
 from core.api.parsing import JsonParser
 from core.api.responses import as_problem, problem_response
@@ -86,7 +86,7 @@ class Endpoint:
 
     async def _hand_over(self, scope: Message, receive: Receive, send: Send) -> None:
         """Clean the body as REST does. The SDK would refuse a whole message for half of a surrogate pair."""
-        body = (await receive())["body"]
+        body = await read_all(receive)
         try:
             if scope["method"] == "POST":
                 body = await self._on_thread(lambda: _cleaned(body))

@@ -5,6 +5,7 @@ import io
 import json
 import tempfile
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import ExitStack
 from typing import IO, Any
 
 from core import limits
@@ -17,16 +18,18 @@ Application = Callable[[Any, Any, Any], Awaitable[None]]
 # Takes the request's ASGI scope, and raises a Problem to refuse. It may block.
 Admit = Callable[[Message], None]
 
-UPLOAD_PIECE_BYTES = 2**18
+# A larger body waits for its thread in a temporary file, so that many at once cannot fill the memory.
+PIECE_BYTES = 2**18
 
 _LARGE_BODY = f"The body is larger than {limits.BODY_BYTES // 2**20} MiB. Send it in several requests."
 _LARGE_UPLOAD = f"The upload is larger than {limits.UPLOAD_BYTES // 2**20:,} MiB. Pack it as a ZIP, or split it."
+_NO_ROOM = "The server's temporary folder has no room for this request."
 
 
 def with_whole_body(inner: Application, uploads: Mapping[str, Admit] | None = None) -> Application:
     """Refuse a body over the limit, and hand the rest on complete and with its length, chunked ones too.
 
-    A POST to a path in `uploads` may be far larger once it is admitted, and passes through a temporary file.
+    A POST to a path in `uploads` may be far larger once it is admitted.
     """
 
     async def application(scope: Message, receive: Receive, send: Send) -> None:
@@ -36,12 +39,14 @@ def with_whole_body(inner: Application, uploads: Mapping[str, Admit] | None = No
         headers = dict(scope["headers"])
         admit = (uploads or {}).get(scope["path"].removesuffix("/")) if scope["method"] == "POST" else None
         most, why = (limits.UPLOAD_BYTES, _LARGE_UPLOAD) if admit else (limits.BODY_BYTES, _LARGE_BODY)
-        with tempfile.TemporaryFile(buffering=0) if admit else io.BytesIO() as body:
+        with ExitStack() as stack:
             try:
-                if int(headers.get(b"content-length", 0)) > most:
+                if (stated := int(headers.get(b"content-length", 0))) > most:
                     raise TooLarge(why)
                 if admit:
                     await asyncio.to_thread(admit, scope)
+                is_small = stated <= PIECE_BYTES and b"transfer-encoding" not in headers
+                body = stack.enter_context(io.BytesIO() if is_small else _temporary_file())
                 is_whole = await _take_in(receive, body, most, why)
             except Problem as problem:
                 await _refuse(send, problem)
@@ -49,10 +54,25 @@ def with_whole_body(inner: Application, uploads: Mapping[str, Admit] | None = No
             if is_whole:
                 size = body.tell()
                 kept = [each for each in scope["headers"] if each[0] not in (b"content-length", b"transfer-encoding")]
-                replay = _replay(body, size, UPLOAD_PIECE_BYTES if admit else size, receive)
+                replay = _replay(body, size, receive)
                 await inner({**scope, "headers": [*kept, (b"content-length", b"%d" % size)]}, replay, send)
 
     return application
+
+
+async def read_all(receive: Receive) -> bytes:
+    """For an application inside `with_whole_body`."""
+    pieces = [await receive()]
+    while pieces[-1]["more_body"]:
+        pieces.append(await receive())
+    return b"".join(piece["body"] for piece in pieces)
+
+
+def _temporary_file() -> IO[bytes]:
+    try:
+        return tempfile.TemporaryFile(buffering=0)
+    except OSError:
+        raise Unavailable(_NO_ROOM) from None
 
 
 async def _take_in(receive: Receive, body: IO[bytes], most: int, why: str) -> bool:
@@ -66,13 +86,13 @@ async def _take_in(receive: Receive, body: IO[bytes], most: int, why: str) -> bo
             while piece:
                 piece = piece[body.write(piece) :]
         except OSError:
-            raise Unavailable("The server's temporary folder has no room for this upload.") from None
+            raise Unavailable(_NO_ROOM) from None
         if not message.get("more_body"):
             return True
     return False
 
 
-def _replay(body: IO[bytes], size: int, piece_bytes: int, receive: Receive) -> Receive:
+def _replay(body: IO[bytes], size: int, receive: Receive) -> Receive:
     body.seek(0)
     more = True
 
@@ -80,7 +100,7 @@ def _replay(body: IO[bytes], size: int, piece_bytes: int, receive: Receive) -> R
         nonlocal more
         if not more:
             return await receive()
-        piece = body.read(piece_bytes)
+        piece = body.read(PIECE_BYTES)
         more = body.tell() < size
         return {"type": "http.request", "body": piece, "more_body": more}
 
@@ -90,7 +110,6 @@ def _replay(body: IO[bytes], size: int, piece_bytes: int, receive: Receive) -> R
 async def _refuse(send: Send, problem: Problem) -> None:
     body = json.dumps(problem.as_json()).encode()
     headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
-    if problem.status == 401:
-        headers.append((b"www-authenticate", b"Bearer"))
+    headers += [(name.lower().encode(), value.encode()) for name, value in problem.headers.items()]
     await send({"type": "http.response.start", "status": problem.status, "headers": headers})
     await send({"type": "http.response.body", "body": body})

@@ -11,10 +11,12 @@ from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
 from core import limits
-from core.errors import Invalid
+from core.errors import Invalid, TooLarge
 from core.text import clean
 
 _TOO_DEEP = f"The body is nested deeper than {limits.JSON_DEPTH} levels."
+_TOO_MANY = f"The body holds more than {limits.JSON_VALUES:,} values. Send it in several requests."
+_PIECE_CHARS = 2**16
 
 
 class JsonParser(BaseParser):
@@ -24,13 +26,33 @@ class JsonParser(BaseParser):
         self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
     ) -> Any:
         try:
-            return storable(json.loads(stream.read()))
+            return storable(json.loads(_text_of(stream.read())))
         except RecursionError:
             raise Invalid(_TOO_DEEP, code="bad_json") from None
         except UnicodeDecodeError as error:
             raise Invalid(f"The body is not UTF-8 (at byte {error.start}).", code="bad_json") from None
         except ValueError as error:
             raise Invalid(f"The body is not valid JSON: {error}.", code="bad_json") from None
+
+
+def _text_of(body: bytes) -> str:
+    """Refuses too many values by their punctuation, before any of them is made."""
+    text = body.decode(json.detect_encoding(body), "surrogatepass")
+    if _marks(text) < limits.JSON_VALUES:
+        return text
+    bare = text.replace("\\\\", "").replace('\\"', "")
+    values, in_string = 1, 0
+    for start in range(0, len(bare), _PIECE_CHARS):
+        stretches = bare[start : start + _PIECE_CHARS].split('"')
+        if (values := values + _marks("".join(stretches[in_string::2]))) > limits.JSON_VALUES:
+            raise TooLarge(_TOO_MANY)
+        in_string = (in_string + len(stretches) - 1) % 2
+    return text
+
+
+def _marks(text: str) -> int:
+    """One of these stands before each value but the outermost."""
+    return sum(map(text.count, ",[{"))
 
 
 def storable(value: Any, depth: int = 0) -> Any:

@@ -54,6 +54,7 @@ RERANK_MODEL = environment.RERANK_MODEL.read()
 DECAY = environment.DECAY.read()
 RETENTION_DAYS = environment.RETENTION_DAYS.read()
 RATE_LIMIT = environment.RATE_LIMIT.read()
+AUDIT_DAYS = environment.AUDIT_DAYS.read()
 LLM_URL = environment.LLM_URL.read()
 LLM_KEY = environment.LLM_KEY.read()
 LLM_MODEL = environment.LLM_MODEL.read()
@@ -112,13 +113,13 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "accounts.strangers.small_forms_until_signed_in",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 ROOT_URLCONF = "config.urls"
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.BODY_BYTES
-# The form of a procedure has two fields for each step.
-DATA_UPLOAD_MAX_NUMBER_FIELDS = 2 * limits.STEPS + 100
+DATA_UPLOAD_MAX_NUMBER_FIELDS = limits.FORM_FIELDS
 
 TEMPLATES = [
     {

@@ -1,0 +1,1 @@
+"""What an operator watches: a log line and figures for each request and task, and /metrics."""

@@ -102,6 +102,7 @@ INSTALLED_APPS = [
     "brainkeep.transfer",
     "brainkeep.dashboard",
     "brainkeep.demo",
+    "brainkeep.monitoring",
 ]
 MIDDLEWARE = [
     "core.tls.insist_on_tls",

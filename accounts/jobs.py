@@ -1,7 +1,8 @@
 """Long work in short slices that survive a crash.
 
 An app registers a function for each kind of job. It does one slice, moves `job.plan`, `job.progress` and `job.result`
-on, and returns whether the job is finished. A slice may run twice, so it must do no harm when it does.
+on, and returns whether the job is finished. A slice may run twice, so it must do no harm when it does. To
+fail and still leave a result, it sets `job.error` and finishes.
 """
 
 import logging
@@ -11,7 +12,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import autodiscover_modules
 from django_q.tasks import async_task
@@ -21,6 +22,8 @@ from accounts.keys import actor_for
 from accounts.models import Job
 from core.database import try_lock
 from core.errors import NotFound, Problem
+from core.ids import find_by_id
+from core.outages import as_outage, outlast
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +33,8 @@ Slice = Callable[[Job, Actor], bool]
 MOST_ATTEMPTS = 5
 # After this long a slice or a task makes way, so that others get a turn.
 SLICE_SECONDS = 10
+# How long a slice that an outage cut short waits for its end, within the worker's time-out for a task.
+OUTAGE_WAIT_SECONDS = 240
 OPEN_STATES = (Job.State.QUEUED, Job.State.RUNNING)
 
 _slices: dict[str, Slice] = {}
@@ -63,54 +68,72 @@ def visible_jobs(actor: Actor) -> QuerySet[Job]:
 
 
 def find_job(actor: Actor, job_id: str | uuid.UUID) -> Job:
-    try:
-        return visible_jobs(actor).get(pk=uuid.UUID(str(job_id)))
-    except (ValueError, Job.DoesNotExist):
-        raise NotFound("There is no such job.") from None
+    return find_by_id(visible_jobs(actor), job_id, NotFound("There is no such job."), column="pk")
 
 
 def run_slice(job_id: uuid.UUID) -> None:
-    with try_lock("job", str(job_id)) as ours:
-        job = Job.objects.filter(pk=job_id, state__in=OPEN_STATES).first() if ours else None
-        if job is None:
-            return
-        goes_on = _advance(job)
-    if goes_on:
-        _enqueue(job.pk)
+    job = None
+    try:
+        with try_lock("job", str(job_id)) as ours:
+            job = _begin(job_id) if ours else None
+            goes_on = job is not None and _advance(job)
+        if goes_on:
+            _enqueue(job_id)
+    except Exception as error:
+        if not (outage := as_outage(error)):
+            raise
+        logger.warning("Job %s is paused, and will go on by itself: %s", job_id, outage.message)
+        if job:
+            # The try was not the job's fault, so it does not count. `resume_stalled` queues the next.
+            counted = Job.objects.filter(pk=job_id, attempts__gt=0)
+            outlast(lambda: counted.update(attempts=F("attempts") - 1), OUTAGE_WAIT_SECONDS)
 
 
 def resume_stalled(quiet_for: timedelta = timedelta(0)) -> None:
-    """Queue again the jobs whose worker died or failed. One that is being worked on is locked, and shrugs this off."""
+    """Queue again the open jobs that no worker holds: theirs died, failed, or lost the database."""
     stalled = Job.objects.filter(state__in=OPEN_STATES, updated_at__lte=timezone.now() - quiet_for)
     for job_id in stalled.values_list("pk", flat=True):
-        Job.objects.filter(pk=job_id).update(updated_at=timezone.now())
-        _enqueue(job_id)
+        with try_lock("job", str(job_id)) as is_free:
+            is_ours = is_free and stalled.filter(pk=job_id).update(updated_at=timezone.now())
+        if is_ours:
+            _enqueue(job_id)
+
+
+def _begin(job_id: uuid.UUID) -> Job | None:
+    """The job with this try counted, if it is to have one."""
+    if (job := Job.objects.filter(pk=job_id, state__in=OPEN_STATES).first()) is None:
+        return None
+    if job.attempts >= MOST_ATTEMPTS:
+        _fail(job, f"Gave up after {MOST_ATTEMPTS} tries at one step. The server's log has the details.")
+        return None
+    job.state, job.attempts = Job.State.RUNNING, job.attempts + 1
+    job.save(update_fields=["state", "attempts", "updated_at"])
+    return job
 
 
 def _advance(job: Job) -> bool:
-    if job.attempts >= MOST_ATTEMPTS:
-        return _fail(job, f"Gave up after {MOST_ATTEMPTS} tries at one step. The server's log has the details.")
-    job.state, job.attempts = Job.State.RUNNING, job.attempts + 1
-    job.save(update_fields=["state", "attempts", "updated_at"])
+    """Whether the job goes on at once."""
     autodiscover_modules("tasks")
     try:
         finished = _slices[job.kind](job, actor_for(job.principal, job.key))
-    except Problem as problem:
-        return _fail(job, problem.message)
-    except Exception:
-        logger.exception("Job %s failed a slice, and will be tried again", job.pk)
+    except Exception as error:
+        if as_outage(error):
+            raise
+        if isinstance(error, Problem):
+            _fail(job, error.message)
+        else:
+            logger.exception("Job %s failed a slice, and will be tried again", job.pk)
         return False
     job.attempts = 0
     if finished:
-        job.state, job.progress, job.plan = Job.State.DONE, 1, {}
+        job.state, job.progress, job.plan = Job.State.FAILED if job.error else Job.State.DONE, 1, {}
     job.save()
     return not finished
 
 
-def _fail(job: Job, why: str) -> bool:
+def _fail(job: Job, why: str) -> None:
     job.state, job.error = Job.State.FAILED, why
     job.save(update_fields=["state", "error", "updated_at"])
-    return False
 
 
 def _enqueue(job_id: uuid.UUID) -> None:

@@ -52,20 +52,31 @@ def lock(*name: str, shared: bool = False) -> None:
 
 @contextmanager
 def try_lock(*name: str) -> Iterator[bool]:
-    """Hold a named lock across transactions, if it is free. Postgres lets go of it when this process dies."""
+    """Hold a named lock across transactions, if it is free.
+
+    Postgres lets go of it when the connection ends. From then on every statement inside fails, rather than reconnect.
+    """
     number = _lock_number(name)
     [(taken,)] = fetch("SELECT pg_try_advisory_lock(%s)", [number])
+    if not taken:
+        yield False
+        return
+    holder: Any = connection
+    holder.held_locks += 1
     try:
-        yield taken
+        yield True
     finally:
-        if taken:
+        try:
             execute("SELECT pg_advisory_unlock(%s)", [number])
+        finally:
+            holder.held_locks -= 1
 
 
 def release_connection() -> None:
-    """Give a pooled connection back before slow work that needs none. Never call it under `try_lock`."""
-    if getattr(connection, "pool", None) and not connection.in_atomic_block:
-        connection.close()
+    """Give a pooled connection back before slow work that needs none, unless it holds a transaction or a lock."""
+    holder: Any = connection
+    if holder.pool and not holder.in_atomic_block and not holder.held_locks:
+        holder.close()
 
 
 def _lock_number(name: Sequence[str]) -> int:

@@ -4,11 +4,12 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import transaction
 from django.db.models import F, QuerySet
 
 from accounts.access import lock_scope
 from accounts.models import Scope
+from core.outages import as_outage
 from facts.asserting import assert_from
 from facts.extraction import llm, local
 from facts.extraction.episodes import Episode, Extracted
@@ -38,8 +39,20 @@ def consolidate_batch(scope: Scope) -> Outcome:
         _give_up(outcome, marks[0].memory)
         Unconsolidated.objects.filter(pk=marks[0].pk, attempts__gte=MOST_ATTEMPTS).delete()
         return outcome
+    tried = Unconsolidated.objects.filter(pk__in=[mark.pk for mark in marks])
+    tried.update(attempts=F("attempts") + 1)
+    try:
+        return _read(scope, marks)
+    except Exception as error:
+        if as_outage(error):
+            # Or a disk that stays full would use up every memory's tries.
+            tried.filter(attempts__gt=0).update(attempts=F("attempts") - 1)
+        raise
+
+
+def _read(scope: Scope, marks: Sequence[Unconsolidated]) -> Outcome:
+    outcome = Outcome()
     memories = [mark.memory for mark in marks]
-    Unconsolidated.objects.filter(pk__in=[mark.pk for mark in marks]).update(attempts=F("attempts") + 1)
     episodes = _episodes(memories)
     # A memory that has failed once is not sent out again.
     by_llm = llm.extract(scope.team, list(episodes.values())) if episodes and not marks[0].attempts else Extracted()
@@ -53,9 +66,9 @@ def consolidate_batch(scope: Scope) -> Outcome:
                 statements = local.extract(episodes[memory.pk]) if memory.pk in episodes else []
                 origin = Assertion.Origin.LOCAL
             outcome.counts += _record(scope, memory, statements, origin)
-        except (OperationalError, InterfaceError):
-            raise
         except Exception as error:  # One bad memory must not block the rest. Its mark stays, to be tried alone.
+            if as_outage(error):
+                raise
             logger.warning("Reading memory %s failed with %s", memory.uid, type(error).__name__)
             outcome.counts["retried"] += 1
     return outcome

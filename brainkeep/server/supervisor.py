@@ -5,16 +5,17 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Protocol
 
 import psutil
 
 from brainkeep.server.address import Address
 from brainkeep.server.console import StartupError, say
 from brainkeep.server.postgres.embedded import EmbeddedPostgres
-from brainkeep.server.processes import ProcessRecord, family, give_way, wait_until_gone
+from brainkeep.server.processes import family, give_way, is_alive, wait_until_gone
 from config import environment
 from core import limits
 
@@ -28,6 +29,12 @@ HEALTHY_SECONDS = 60
 GRACE_SECONDS = 3
 # Above the idle time of common HTTP clients and proxies, so that they close first and never write to a closed socket.
 KEEP_ALIVE_SECONDS = 75
+
+
+class Record(Protocol):
+    """Where the children's ids go, so that they can be ended if the supervisor is killed."""
+
+    def save(self, pids: Iterable[int]) -> None: ...
 
 
 class Backoff:
@@ -45,7 +52,7 @@ class Backoff:
             repeated = now - self._last_try < HEALTHY_SECONDS
             self._delay = min(max(2 * self._delay if repeated else 0, FIRST_DELAY_SECONDS), LONGEST_DELAY_SECONDS)
             self._due = now + self._delay
-            say(f"{what_happened}. Restarting it in {self._delay:g} s.")
+            _tell(f"{what_happened}. Restarting it in {self._delay:g} s.")
         if now < self._due:
             return False
         self._due, self._last_try = None, now
@@ -95,20 +102,41 @@ class Child:
             self._process = None
 
 
+class Worker(Child):
+    """The worker and its forks, which start over together when one of them dies.
+
+    django-q2 would replace that one alone. But it may have held a lock that they share, and then no task runs again.
+    """
+
+    def __init__(self) -> None:
+        super().__init__("worker", "django", "qcluster", background=True)
+        self._forks: set[psutil.Process] = set()
+
+    def keep_running(self) -> None:
+        # Its one child is the sentinel, whose children are the forks. Theirs come and go.
+        with suppress(psutil.NoSuchProcess):
+            for process in self.family()[:1]:
+                self._forks.update(fork for sentinel in process.children() for fork in sentinel.children())
+        if not all(map(is_alive, self._forks)):
+            self.kill()
+        super().keep_running()
+
+    def kill(self) -> None:
+        super().kill()
+        self._forks.clear()
+
+
 class Supervisor:
-    def __init__(self, address: Address, postgres: EmbeddedPostgres | None, record: ProcessRecord) -> None:
+    def __init__(
+        self, address: Address | None, postgres: EmbeddedPostgres | None, record: Record, *, worker: bool = True
+    ) -> None:
+        """With no address there is no web server."""
         self._address = address
         self._postgres = postgres
         self._postgres_backoff = Backoff()
         self._record = record
-        self._web = Child(
-            "web server",
-            *("uvicorn", "config.asgi:application", f"--host={address.host}", f"--port={address.port}"),
-            *("--lifespan=on", "--no-access-log", "--no-server-header", "--log-level=warning"),
-            f"--ws-max-size={limits.SOCKET_MESSAGE_BYTES}",
-            *(f"--timeout-graceful-shutdown={GRACE_SECONDS}", f"--timeout-keep-alive={KEEP_ALIVE_SECONDS}"),
-        )
-        self._children = [self._web, Child("worker", "django", "qcluster", background=True)]
+        self._web = _web_server(address) if address else None
+        self._children = [child for child in (self._web, Worker() if worker else None) if child]
 
     def run(self, on_first_answer: Callable[[], None]) -> None:
         """Ends only by an exception, such as the one that a signal raises, and leaves no child behind."""
@@ -128,7 +156,7 @@ class Supervisor:
             self._stop_children()
 
     def _wait_for_first_answer(self) -> None:
-        while not self._address.answers():
+        while self._address and self._web and not self._address.answers():
             if not self._web.is_running():
                 raise StartupError("The web server did not start, for the reason above.")
             time.sleep(STARTING_TICK_SECONDS)
@@ -144,14 +172,17 @@ class Supervisor:
     def _keep_postgres_running(self) -> None:
         if not self._postgres:
             return
-        if not self._postgres.is_running() and self._postgres_backoff.is_due("Postgres has stopped"):
-            try:
+        self._postgres.trim_log()
+        try:
+            if not self._postgres.is_running() and self._postgres_backoff.is_due("Postgres has stopped"):
                 self._postgres.restart()
-            except (StartupError, OSError) as error:
-                say(str(error))
-        if self._postgres.url != environment.DATABASE_URL.read():
+            url = self._postgres.url
+        except (StartupError, OSError) as error:
+            _tell(str(error))
+            return
+        if url != environment.DATABASE_URL.read():
             # Something took its port while it was down, and the children know only the old one.
-            os.environ[environment.DATABASE_URL.name] = self._postgres.url
+            os.environ[environment.DATABASE_URL.name] = url
             self._stop_children()
 
     def _stop_children(self) -> None:
@@ -164,6 +195,22 @@ class Supervisor:
             for child in self._children:
                 child.kill()
             wait_until_gone(everyone, GRACE_SECONDS)
+
+
+def _web_server(address: Address) -> Child:
+    return Child(
+        "web server",
+        *("uvicorn", "config.asgi:application", f"--host={address.host}", f"--port={address.port}"),
+        *("--lifespan=on", "--no-access-log", "--no-server-header", "--log-level=warning"),
+        f"--ws-max-size={limits.SOCKET_MESSAGE_BYTES}",
+        *(f"--timeout-graceful-shutdown={GRACE_SECONDS}", f"--timeout-keep-alive={KEEP_ALIVE_SECONDS}"),
+    )
+
+
+def _tell(message: str) -> None:
+    # Standard error may be a file on the very disk that is full.
+    with suppress(OSError):
+        say(message)
 
 
 def _child_environment() -> dict[str, str]:

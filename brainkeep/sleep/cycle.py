@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass
 
-from django.db import IntegrityError, InterfaceError, OperationalError
+from django.db import IntegrityError
 from django.utils import timezone
 
 from accounts import events
@@ -13,6 +13,7 @@ from accounts.models import Scope
 from brainkeep.sleep.models import SleepRun
 from brainkeep.sleep.stages import STAGES, Stage, shown
 from core.database import try_lock
+from core.outages import as_outage
 from memories.consolidation import Outcome
 
 logger = logging.getLogger(__name__)
@@ -56,9 +57,9 @@ def _run_stage(stage: Stage, scope: Scope, run: SleepRun, outcome: Outcome, dead
     while True:
         try:
             done = stage.step(scope)
-        except (OperationalError, InterfaceError):
-            raise
-        except Exception:  # The other stages, and the other scopes, must still get their turn.
+        except Exception as error:  # The other stages, and the other scopes, must still get their turn.
+            if as_outage(error):
+                raise
             logger.exception("The %s stage failed in scope %s", stage.name, scope.pk)
             done = Outcome(notes=[f"The {stage.name} stage failed. The server's log has the details."])
         if done.counts or done.notes:

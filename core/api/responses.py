@@ -4,18 +4,17 @@ import logging
 from typing import Any
 
 from django.core.exceptions import SuspiciousOperation
-from django.db import IntegrityError, InterfaceError, OperationalError
+from django.db import IntegrityError, OperationalError
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from psycopg.errors import ForeignKeyViolation
 from rest_framework import exceptions, serializers
 
-from core.errors import Conflict, Invalid, NotFound, Problem, Unauthenticated, Unavailable
+from core.errors import Conflict, Invalid, NotFound, Problem, Unavailable
+from core.outages import as_outage
 from core.text import clean, shorten
 
 logger = logging.getLogger(__name__)
-
-RETRY_AFTER_SECONDS = 5
 
 
 class ErrorDetail(serializers.Serializer):
@@ -30,12 +29,7 @@ class Error(serializers.Serializer):
 
 
 def problem_response(problem: Problem) -> JsonResponse:
-    response = JsonResponse(problem.as_json(), status=problem.status)
-    if isinstance(problem, Unauthenticated):
-        response["WWW-Authenticate"] = "Bearer"
-    elif isinstance(problem, Unavailable):
-        response["Retry-After"] = str(RETRY_AFTER_SECONDS)
-    return response
+    return JsonResponse(problem.as_json(), status=problem.status, headers=problem.headers)
 
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> JsonResponse:
@@ -56,9 +50,10 @@ def as_problem(error: Exception) -> Problem:
         return error
     if isinstance(error, SuspiciousOperation):
         return Invalid(str(error))
-    if isinstance(error, OperationalError | InterfaceError):
-        logger.warning("The database did not answer: %s", type(error.__cause__ or error).__name__)
-        return Unavailable("The database is not answering. Try again shortly.")
+    # The rest of OperationalError is what Postgres gave up on, such as a statement that an operator cancelled.
+    if (outage := as_outage(error)) or isinstance(error, OperationalError):
+        logger.warning("A request was answered with 503, for %s", type(error.__cause__ or error).__name__)
+        return outage or Unavailable("The database could not finish this request. Try again shortly.")
     if isinstance(error, IntegrityError) and isinstance(error.__cause__, ForeignKeyViolation):
         return Conflict("A record that this request refers to has just been erased. Nothing was saved.", code="erased")
     if isinstance(error, exceptions.APIException):

@@ -1,1 +1,1 @@
-"""Our database backend: Django's own, with a pool that recovers at once from a restart of Postgres."""
+"""Our database backend: Django's own, with a pool that notices an outage soon and recovers from it at once."""

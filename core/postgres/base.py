@@ -3,10 +3,24 @@ from typing import Any
 
 import psycopg
 from django.db.backends.postgresql import base
-from psycopg_pool import ConnectionPool
+from psycopg_pool import ConnectionPool, PoolTimeout
+
+from core.postgres.watch import State, WatchedConnection, watch
 
 # A prepared statement keeps its plan. One made for a small table would go on scanning it whole while it fills up.
 PLAN_SECONDS = 10
+# How long a request waits for a connection to a database that is answering.
+CONNECTION_WAIT_SECONDS = 10
+
+_POOL = {
+    "connection_class": WatchedConnection,
+    # Short, so that whoever waits hears soon that the database is away.
+    "timeout": 0.25,
+    # Left alone, the pool pauses ever longer between tries, and so outstays an outage by up to its length.
+    "reconnect_timeout": 0,
+}
+# Without these, a connection to a machine that has vanished would wait for a quarter of an hour or more.
+_KEEPALIVES = {"keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3}
 
 _TIMESTAMPTZ = psycopg.adapters.types["timestamptz"].oid
 # Django's own loader is written in Python, to add a time zone that is UTC here anyway.
@@ -14,21 +28,43 @@ _COMPILED_LOADER = psycopg.adapters.get_loader(_TIMESTAMPTZ, psycopg.pq.Format.T
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    # How many of `core.database.try_lock`'s locks this connection holds.
+    held_locks = 0
+
+    def __init__(self, settings_dict: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+        if pool := settings_dict["OPTIONS"].get("pool"):
+            pool.update(_POOL)
+        super().__init__(settings_dict, *args, **kwargs)
+
     def get_connection_params(self) -> dict[str, Any]:
         # Only `prepared_cursor` prepares anything, once it has run a statement this often.
-        return super().get_connection_params() | {"prepare_threshold": 2}
+        return _KEEPALIVES | super().get_connection_params() | {"prepare_threshold": 2}
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
-        """The pool's own health check pauses ever longer after each dead connection, and a restart kills them all."""
-        connection = super().get_new_connection(conn_params)
-        if pool := getattr(self, "pool", None):
+        if self.held_locks:
+            # Another worker may have the lock by now, so the work that it guarded must not go on.
+            raise psycopg.OperationalError("the connection was lost, and its locks with it")
+        if not (pool := getattr(self, "pool", None)):
+            return super().get_new_connection(conn_params)
+        deadline = time.monotonic() + CONNECTION_WAIT_SECONDS
+        while time.monotonic() < deadline and not _is_away(pool):
+            try:
+                connection = super().get_new_connection(conn_params)
+            except PoolTimeout:
+                watch.doubt(pool)
+                continue
             try:
                 _check(connection)
+                return connection
             except psycopg.Error:
+                # The pool's own health check pauses ever longer after each dead connection, and a restart kills all.
                 pool.putconn(connection)
-                pool.check()
-                return super().get_new_connection(conn_params)
-        return connection
+        raise psycopg.OperationalError("the database is not answering")
+
+    def close_if_unusable_or_obsolete(self) -> None:
+        # The task queue calls this whenever a task is added.
+        if not self.held_locks:
+            super().close_if_unusable_or_obsolete()
 
     def create_cursor(self, name: str | None = None) -> Any:
         return _reading_times_quickly(super().create_cursor(name))
@@ -40,6 +76,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
         with self.wrap_database_errors:
             cursor: Any = _reading_times_quickly(psycopg.Cursor(self.connection))
         return self.make_debug_cursor(cursor) if self.queries_logged else self.make_cursor(cursor)
+
+
+def _is_away(pool: ConnectionPool[Any]) -> bool:
+    return watch.state is State.SILENT or (watch.state is State.REFUSING and not pool.get_stats()["pool_available"])
 
 
 def _check(connection: Any) -> None:

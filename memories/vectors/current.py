@@ -1,14 +1,15 @@
 """Which embedding model is in use. The database says so, which keeps every process on the same one."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from django.conf import settings
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.utils import timezone
 from django_q.tasks import async_task
 
 from core import embedding
-from core.database import execute, lock, release_connection
+from core.database import execute, fetch, lock, release_connection
 from core.loader import Loader
 from memories.models import Chunk, EmbeddingModel, PendingVector
 
@@ -16,6 +17,7 @@ from memories.models import Chunk, EmbeddingModel, PendingVector
 REQUEST_WAIT_SECONDS = 20.0
 # pgvector's limit for HNSW on halfvec. A wider model is searched exactly.
 INDEXED_DIMENSIONS = 4_000
+DROP_WAIT_MILLISECONDS = 200
 
 _MODELS = Loader(EmbeddingModel)
 _last_used: list[str] = []
@@ -113,11 +115,23 @@ def drop_former_models() -> None:
     for model in EmbeddingModel.objects.filter(is_current=False).exclude(current_since=None):
         with transaction.atomic():
             lock("embedding model", shared=True)
-            if not EmbeddingModel.objects.filter(pk=model.pk, is_current=False).exclude(current_since=None).delete()[0]:
-                continue
-            Chunk.objects.filter(model=model.pk).delete()
-        # This waits for every writer, so it must hold no row that one of them could be waiting for.
-        execute(f"DROP INDEX IF EXISTS chunk_nearest_{model.pk:d}")
+            if EmbeddingModel.objects.filter(pk=model.pk, is_current=False).exclude(current_since=None).delete()[0]:
+                Chunk.objects.filter(model=model.pk).delete()
+    _drop_unused_indexes()
+
+
+def _drop_unused_indexes() -> None:
+    """Dropping one waits for everyone who uses the table, a backup included, and all requests queue behind it.
+
+    So it holds no row meanwhile, and gives up soon. The index is empty by now, and can wait for the next try.
+    """
+    unused = fetch(
+        "SELECT indexname FROM pg_indexes WHERE tablename = 'memories_chunk' AND indexname ~ '^chunk_nearest_[0-9]+$'"
+        " AND schemaname = current_schema() EXCEPT SELECT 'chunk_nearest_' || id FROM memories_embeddingmodel"
+    )
+    for (name,) in unused:
+        with suppress(OperationalError), transaction.atomic():
+            execute(f"SET LOCAL lock_timeout = '{DROP_WAIT_MILLISECONDS}ms'; DROP INDEX IF EXISTS {name}")
 
 
 @transaction.atomic

@@ -1,16 +1,43 @@
 """Moving every memory to another model while the old one goes on serving."""
 
+import logging
+import time
 from collections.abc import Callable
 
 from django.db.models import Exists, OuterRef
 
+from core.errors import RETRY_AFTER_SECONDS
+from core.outages import as_outage, outlast
 from memories.models import Chunk, EmbeddingModel, Memory
 from memories.vectors import backlog
 from memories.vectors.current import drop_former_models, make_current, open_encoder
 
+logger = logging.getLogger(__name__)
+
+# Long enough for Postgres to restart and recover.
+OUTAGE_WAIT_SECONDS = 300
+
 
 def reembed(name: str, report: Callable[[int, int], None]) -> None:
     """Calls `report(done, total)` after each batch. Run again after an interruption, it does only what is left."""
+    # The wait starts with the outage, which may come hours into the work.
+    while not _gets_through(name, report):
+        outlast(EmbeddingModel.objects.exists, OUTAGE_WAIT_SECONDS)
+        time.sleep(RETRY_AFTER_SECONDS)
+
+
+def _gets_through(name: str, report: Callable[[int, int], None]) -> bool:
+    try:
+        _reembed(name, report)
+    except Exception as error:
+        if not (outage := as_outage(error)):
+            raise
+        logger.warning("Re-embedding is paused, and will go on by itself: %s", outage.message)
+        return False
+    return True
+
+
+def _reembed(name: str, report: Callable[[int, int], None]) -> None:
     model, _ = EmbeddingModel.objects.get_or_create(name=name)
     # Marks a former model as being built again, so that the worker does not drop it meanwhile.
     EmbeddingModel.objects.filter(pk=model.pk, is_current=False).update(current_since=None)

@@ -95,6 +95,15 @@ class Cluster:
         if self._child:
             self._child.poll()
 
+    def trim_log(self) -> None:
+        """Set a long log aside, in place of the one before. Postgres keeps the file open, so it is copied and emptied."""
+        with suppress(OSError):
+            if self.log.stat().st_size > LOG_LIMIT_BYTES:
+                try:
+                    shutil.copy(self.log, self.log.with_suffix(".log.old"))
+                finally:
+                    os.truncate(self.log, 0)
+
     def _create(self, account: Account, programs: Path) -> None:
         say(f"Creating the database in {self.folder}")
         for abandoned in self.folder.glob("draft-*"):
@@ -122,8 +131,7 @@ class Cluster:
         (self.data / "postmaster.pid").unlink(missing_ok=True)
         port = _free_port(data_folder.read_state(self.state).get("port", 0))
         data_folder.update_state(self.state, port=port)
-        if self.log.exists() and self.log.stat().st_size > LOG_LIMIT_BYTES:
-            self.log.replace(self.log.with_suffix(".log.old"))
+        self.trim_log()
         options = [f"--port={port}", f"--listen_addresses={HOST}", "--unix_socket_directories="]
         options += [] if self.durable else ["--fsync=off", "--full_page_writes=off"]
         descriptor = os.open(self.log, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
@@ -131,7 +139,13 @@ class Cluster:
             start = log.tell()
             command: list[str | Path] = [programs / "postgres", "-D", path / "data", *options]
             self._child = account.spawn(command, output=log, inherit=descriptors)
-            self.record.save([self._child.pid])
+            try:
+                self.record.save([self._child.pid])
+            except OSError:
+                # Nobody would know of this one, and the next try would start a second on the same files.
+                self._child.send_signal(signal.SIGQUIT)
+                self._child.wait()
+                raise
             if self._becomes_ready(psutil.Process(self._child.pid)):
                 return None
             self._child.wait()

@@ -51,6 +51,9 @@ class EmbeddedPostgres:
     def is_running(self) -> bool:
         return self._cluster.postmaster() is not None
 
+    def trim_log(self) -> None:
+        self._cluster.trim_log()
+
     def restart(self) -> None:
         with self._turn:
             self._cluster.ensure_running()

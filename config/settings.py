@@ -73,7 +73,7 @@ if "qcluster" in sys.argv:
     # The worker forks, and a pool's threads do not survive that.
     _database |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 else:
-    _database["OPTIONS"]["pool"] = {"min_size": 2, "max_size": REQUEST_THREADS + 2, "timeout": 10, "max_idle": 60}
+    _database["OPTIONS"]["pool"] = {"min_size": 2, "max_size": REQUEST_THREADS + 2, "max_idle": 60}
 DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -117,6 +117,7 @@ MIDDLEWARE = [
     "accounts.strangers.small_forms_until_signed_in",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "core.outage_pages.OutagePages",
 ]
 ROOT_URLCONF = "config.urls"
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.BODY_BYTES
@@ -182,6 +183,7 @@ Q_CLUSTER = {
     "name": "brainkeep",
     "label": "Worker",
     "orm": "default",
+    "broker_class": "accounts.broker.Broker",
     "workers": 2,
     "poll": 0.5,
     # A task's lock starts when it is fetched, so fetch none ahead, and retry only well after the time-out.

@@ -26,3 +26,5 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("", include("brainkeep.dashboard.urls")),
 ]
+
+handler400 = "core.outage_pages.bad_request"

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from brainkeep.dashboard.charts import Tone
 from brainkeep.dashboard.remembering import remembered
 from brainkeep.dashboard.visit import Visit
-from health.metrics.subject import NEEDS_NOTHING_FROM
-from health.report import Report, report
+from health.formulas import NEEDS_NOTHING_FROM
+from health.report import Report, label_of, report
 
 POOR_BELOW = 5
 VERDICTS = {"good": "Healthy", "warn": "Needs a look", "bad": "Needs mending", "quiet": "Too little data"}
@@ -39,10 +39,6 @@ def current_report(visit: Visit, agent: str | None = None) -> Report:
 def summed_up(found: Report) -> Glance:
     scores = [Score(name, label_of(name), score, tone_of(score)) for name, score in found.scores.items()]
     return Glance(found.overall, tone_of(found.overall), VERDICTS[tone_of(found.overall)], scores)
-
-
-def label_of(metric: str) -> str:
-    return metric.replace("_", " ").capitalize()
 
 
 def tone_of(score: float | None) -> Tone:

@@ -6,14 +6,13 @@ from brainkeep.dashboard.pages.sleep.runs import may_start
 from brainkeep.dashboard.visit import Visit
 from facts.models import Fact
 from health.formulas import HIGH_IMPORTANCE
-from health.metrics.subject import Record
+from health.metrics.metric import Record
 from health.report import Report
 from procedures.models import Procedure
 
 
 @dataclass(frozen=True)
 class Mend:
-    advice: str
     label: str
     url: str
     # A button starts sleep, in place of the link.
@@ -53,35 +52,29 @@ def mends(visit: Visit, found: Report, links: dict[Record, str]) -> dict[str, Me
     flipping = [links[each] for each in metrics["fact_consistency"].records if each.type == "flipping_fact"]
     only_flips = flipping and not metrics["fact_consistency"].figures["conflicts"]
     return {
-        "freshness": Mend("Check that the agent runs and that its key works.", "See the agents", visit.url("overview")),
+        "freshness": Mend("See the agents", visit.url("overview")),
         "consolidation_debt": Mend(
-            "Run sleep. If the backlog stays, check that the worker runs, and read sleep's reports.",
             "See sleep's reports",
             visit.url("sleep"),
             sleeps=bool(metrics["consolidation_debt"].figures["backlog"]) and may_start(visit),
         ),
         "importance_calibration": Mend(
-            f"Keep importance {HIGH_IMPORTANCE} and above for the exceptional, and lower it on routine notes.",
             "See the important",
             visit.url("memories", min_importance=HIGH_IMPORTANCE),
         ),
         "emotional_diversity": Mend(
-            "Give each memory the emotion that fits it, or leave it out to have it estimated.",
             "See the commonest",
             visit.url("memories", emotion=commonest),
         ),
         "fact_consistency": Mend(
-            "Settle each conflict. Where a value flips or scopes disagree, retract what was wrong.",
             "See the flipping value" if only_flips else "Review conflicts",
             flipping[0] if only_flips else visit.url("inbox", tab="conflicts"),
         ),
         "procedure_health": Mend(
-            "Evolve a failing procedure, or roll back a change that made it worse.",
             "Open the weakest" if worst else "See the procedures",
             worst[0] if worst else visit.url("procedures"),
         ),
         "recording_cadence": Mend(
-            "Have the agent store what happens as it works, and import the days that it missed.",
             "Import missed days" if visit.may_write else "See the memories",
             visit.url("data" if visit.may_write else "memories"),
         ),

@@ -36,6 +36,7 @@ def health(visit: Visit) -> HttpResponse:
             "score": score,
             "is_ailing": score.tone in ("warn", "bad"),
             "detail": found.metrics[score.name].detail,
+            "advice": found.metrics[score.name].remedy.words,
             "evidence": [(record, links[record]) for record in found.metrics[score.name].records],
             "trend": charts.get(score.name),
             "mend": mends[score.name],

@@ -9,12 +9,12 @@ from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 
 from brainkeep.dashboard.charts import Series, time_chart
-from brainkeep.dashboard.pages.health.glance import Glance, Score, label_of, tone_of
+from brainkeep.dashboard.pages.health.glance import Glance, Score, tone_of
 from brainkeep.dashboard.remembering import remembered
 from brainkeep.dashboard.visit import Visit
 from health import snapshots
 from health.models import Snapshot
-from health.report import METRICS
+from health.report import METRICS, label_of
 from memories.emotion.trends import Days, emotions_over
 from memories.models import Memory
 

@@ -3,8 +3,8 @@
 from brainkeep.dashboard.views import Done, Undo, action
 from brainkeep.dashboard.visit import Visit
 from core.api.fields import Input, Text
+from core.text import counted
 from facts import retracting, reviewing
-from health.metrics.subject import counted
 from memories import lifecycle, reflections
 from memories.api.reflections import ReflectionIds
 from memories.lookup import find_memory

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from health.metrics.subject import counted
+from core.text import counted
 
 # For each count: the sentence, and its noun for one and for many.
 _SAID = {

@@ -1,26 +1,25 @@
 """What every REST route shares: the key, checked input, paging, idempotency and its entry in the schema."""
 
+import inspect
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any, TypeVar
 
 from django.db.models import QuerySet
-from drf_spectacular.extensions import OpenApiAuthenticationExtension
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
-from accounts import acting, idempotency, keys
+from accounts import acting, idempotency, keys, rest_schema
 from accounts.access import Actor
 from core import limits
 from core.api.fields import Input, Items, Text
 from core.api.paging import paginate
-from core.api.responses import Error
 from core.api.validation import validate, validate_query
 from core.errors import Unauthenticated
 
@@ -28,27 +27,18 @@ Outcome = TypeVar("Outcome")
 Plan = TypeVar("Plan")
 Handler = Callable[..., Response]
 
-_IDEMPOTENCY_KEY = OpenApiParameter(
-    "Idempotency-Key",
-    location=OpenApiParameter.HEADER,
-    description="A repeat with the same key does nothing twice, and gets the same records back.",
-)
-
 
 class BearerKey(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[None, Actor]:
-        scheme, _, secret = request.headers.get("Authorization", "").strip().partition(" ")
-        if scheme.lower() != "bearer" or not secret:
-            raise Unauthenticated("Send your key in the header 'Authorization: Bearer KEY'.")
-        return None, acting.act_as(keys.admit(secret.strip()), request.headers.get(acting.HEADER))
+        actor = keys.admit(bearer_secret(request.headers.get("Authorization", "")))
+        return None, acting.act_as(actor, request.headers.get(acting.HEADER))
 
 
-class BearerKeyScheme(OpenApiAuthenticationExtension):
-    target_class = BearerKey
-    name = "key"
-
-    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
-        return {"type": "http", "scheme": "bearer"}
+def bearer_secret(authorization: str) -> str:
+    scheme, _, secret = authorization.strip().partition(" ")
+    if scheme.lower() != "bearer" or not secret:
+        raise Unauthenticated("Send your key in the header 'Authorization: Bearer KEY'.")
+    return secret.strip()
 
 
 def scope_field() -> Text:
@@ -97,22 +87,28 @@ def each(shape: type[serializers.Serializer]) -> Callable[[list[Any]], Any]:
 
 def endpoint(
     name: str,
-    answers: dict[int, type[serializers.Serializer] | None],
+    answers: Mapping[Any, Any],  # By status, or by status and media type.
     *,
     body: type[Input] | None = None,
     query: type[Input] = Input,
     writes: bool = False,
     previews: bool = False,  # It has a dry run that a reader may ask for, so it checks for a writer itself.
+    ambiguous: bool = False,  # A name in its query string may stand for several records.
 ) -> Callable[[Handler], Handler]:
     """Declare a view's method once, for validation and the schema alike. The method receives a Call."""
 
     def decorate(method: Handler) -> Handler:
+        is_get = method.__name__ == "get"
+        has_path_parameter = len(inspect.signature(method).parameters) > 2
+        errors = rest_schema.errors(has_body=not is_get, may_conflict=not is_get or has_path_parameter or ambiguous)
+        headers = rest_schema.headers(writes=writes, starts_job=202 in answers)
+
         @extend_schema(
             operation_id=name,
             summary=name.replace("_", " ").capitalize(),
             request=body,
-            parameters=[*([query] if query is not Input else []), *([_IDEMPOTENCY_KEY] if writes else [])],
-            responses={**answers, "4XX": Error, 503: Error},
+            parameters=[*([query] if query is not Input else []), *headers],
+            responses={**answers, **errors},
         )
         @wraps(method)
         def handle(view: object, request: Request, **path: str) -> Response:

@@ -161,7 +161,7 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "core.api.parsing.OneFormat",
     "DEFAULT_METADATA_CLASS": None,
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "core.api.schema.AutoSchema",
     "EXCEPTION_HANDLER": "core.api.responses.handle_exception",
     "UNAUTHENTICATED_USER": None,
 }
@@ -177,6 +177,8 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
     # Choices stay inline: named ones would clash wherever two records have a `state` or a `type`.
     "POSTPROCESSING_HOOKS": [],
+    # An edit needs the fields that its serializer says it needs.
+    "COMPONENT_SPLIT_PATCH": False,
 }
 
 Q_CLUSTER = {

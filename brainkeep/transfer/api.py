@@ -17,12 +17,12 @@ from rest_framework.views import APIView
 
 from accounts import idempotency, keys
 from accounts.api import AcceptedSerializer, accepted
-from accounts.rest import Call, endpoint, scope_field
+from accounts.rest import Call, bearer_secret, endpoint, scope_field
 from brainkeep.transfer.importing import job, uploads
 from brainkeep.transfer.importing.staging import format_names
 from core.api.bodies import Message
 from core.api.fields import Choice, Input
-from core.errors import Invalid, Unauthenticated, Unavailable
+from core.errors import Invalid, Unavailable
 from core.text import clean
 
 _HOW = "Send the file as multipart/form-data, as `curl -F file=@notes.csv` does."
@@ -80,12 +80,9 @@ class Imports(APIView):
 
 def admit_upload(scope: Message) -> None:
     """Refuse a key that may not write, before its upload is taken in. This runs outside any request."""
-    authorization = dict(scope["headers"]).get(b"authorization", b"").decode("latin-1")
-    scheme, _, secret = authorization.strip().partition(" ")
-    if scheme.lower() != "bearer" or not secret:
-        raise Unauthenticated("Send your key in the header 'Authorization: Bearer KEY'.")
+    secret = bearer_secret(dict(scope["headers"]).get(b"authorization", b"").decode("latin-1"))
     try:
-        keys.admit_early(secret.strip()).require_writer()
+        keys.admit_early(secret).require_writer()
     except OperationalError:
         raise Unavailable("The database cannot be reached. Try again shortly.") from None
     finally:

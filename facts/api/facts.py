@@ -149,7 +149,7 @@ class Facts(APIView):
 
 
 class FactLookup(APIView):
-    @endpoint("look_up_fact", {200: FactSerializer}, query=FactLookupQuery)
+    @endpoint("look_up_fact", {200: FactSerializer}, query=FactLookupQuery, ambiguous=True)
     def get(self, call: Call) -> Response:
         """The one value of an entity's key. Of several scopes the caller's own wins, or a 409 asks for `scope`."""
         query = call.query

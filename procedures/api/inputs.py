@@ -48,7 +48,14 @@ class StepDraft(Input):
         return Draft(fields["text"], fields.get("id", ""))
 
 
-@extend_schema_field(str)
+@extend_schema_field(
+    {
+        "oneOf": [
+            {"type": "string", "minLength": 1, "maxLength": limits.STEP_CHARS},
+            {"$ref": "#/components/schemas/StepDraft"},
+        ]
+    }
+)
 class StepText(serializers.Field):
     """A step's text, or one of `step_details` in its place."""
 

@@ -9,7 +9,7 @@ from brainkeep.transfer.exporting.download import FORMATS, download
 from core import limits
 from core.api.fields import Choice, Input, Items, Text
 
-_FILE: Any = OpenApiTypes.BINARY
+_FILES = {(200, media_type): OpenApiTypes.BINARY for _, media_type, _ in FORMATS.values()}
 
 
 class ExportQuery(Input):
@@ -20,7 +20,7 @@ class ExportQuery(Input):
 
 
 class Export(APIView):
-    @endpoint("export", {200: _FILE}, query=ExportQuery)
+    @endpoint("export", _FILES, query=ExportQuery)
     def get(self, call: Call) -> Any:
         """Everything that the caller may see, as a streamed file."""
         return download(call.actor, call.query.get("scope"), call.query.get("format", "jsonl"))

@@ -9,6 +9,7 @@ import numpy as np
 from core.embedding import cache, chunks, lanes
 from core.embedding.calibration import Calibration
 from core.embedding.model import Model, Runtime, well_formed
+from core.measures import EMBEDDING
 
 # However much a caller reserves, a chunk needs room for a few words.
 MIN_ROOM_TOKENS = 8
@@ -60,7 +61,7 @@ class Embedder(Model):
         if not texts:
             return np.empty((0, self.dimensions), np.float32)
         texts = [well_formed(text) for text in texts]
-        with self._running():
+        with EMBEDDING.labels("query" if query else "passage").time(), self._running():
             rows = self._gatherers[query](texts[0]) if len(texts) == 1 else self._run(texts, query=query, bulk=True)
         vectors = self._finite(rows)
         # A model without special tokens has nothing to say about an empty text, and zero has no cosine.

@@ -41,6 +41,8 @@ class TorchRuntime:
 
 def open_model(folder: Path, kind: Kind) -> Original:
     transformers_logging.disable_progress_bar()
+    transformers_logging.disable_default_handler()
+    transformers_logging.enable_propagation()
     device = "cuda" if torch.cuda.is_available() else "cpu"
     if kind == "reranker":
         _require_scoring_head(folder)

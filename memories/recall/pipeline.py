@@ -6,6 +6,7 @@ from dataclasses import replace
 from accounts.access import Actor
 from core.embedding import ModelUnavailable
 from core.errors import NotFound, located
+from core.measures import RECALL
 from memories import uses
 from memories.filters import NEWEST_FIRST
 from memories.lookup import FOR_DISPLAY
@@ -32,6 +33,7 @@ def recall_batch(actor: Actor, asks: Sequence[Ask]) -> list[Answer]:
     return answers
 
 
+@RECALL.time()
 def _answer(actor: Actor, ask: Ask) -> Answer:
     scope_ids = actor.scopes_to_read(ask.scopes)
     if not scope_ids:

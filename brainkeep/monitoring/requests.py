@@ -1,0 +1,105 @@
+"""Around every request and socket: an id, one log line, and its figures."""
+
+import logging
+import re
+import secrets
+import time
+
+from prometheus_client import Counter, Gauge, Histogram
+from starlette.responses import JSONResponse
+
+from brainkeep.monitoring import routes
+from core.api.bodies import Application, Message, Receive, Send
+from core.logs import context
+from core.measures import REGISTRY, SECONDS
+
+logger = logging.getLogger(__name__)
+
+HEADER = b"x-request-id"
+METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
+SOCKET = "WEBSOCKET"
+# nginx's status for a client that left before its answer.
+CLIENT_LEFT = 499
+
+_SANE_ID = re.compile(rb"(?!.*bk_)[\w.:=-]{1,128}")
+_ANSWERS = ("http.response.start", "websocket.accept", "websocket.http.response.start")
+
+_REQUESTS = Counter(
+    "brainkeep_requests", "Requests answered and sockets closed.", ["method", "route", "status"], registry=REGISTRY
+)
+_SECONDS = Histogram(
+    "brainkeep_request_seconds",
+    "Time from a request's arrival to the end of its answer, refusals left out.",
+    ["method", "route"],
+    buckets=SECONDS,
+    registry=REGISTRY,
+)
+_OPEN = Gauge("brainkeep_requests_open", "Requests being served or waiting for a thread.", registry=REGISTRY)
+_SOCKETS = Gauge("brainkeep_sockets_open", "Live sockets of the dashboard.", registry=REGISTRY)
+
+
+def observed(inner: Application) -> Application:
+    async def application(scope: Message, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await inner(scope, receive, send)
+            return
+        exchange = _Exchange(scope, send)
+        with context.about(exchange.fields), (_SOCKETS if exchange.method == SOCKET else _OPEN).track_inprogress():
+            try:
+                await inner(scope, receive, exchange.send)
+            except Exception:
+                logger.exception("A request failed")
+                await exchange.fail(receive)
+            finally:
+                exchange.finish()
+
+    return application
+
+
+class _Exchange:
+    def __init__(self, scope: Message, send: Send) -> None:
+        self._scope = scope
+        self._send = send
+        self._started = time.perf_counter()
+        self._status = 0
+        given = next((value for name, value in scope["headers"] if name == HEADER), b"")
+        self._id = given if _SANE_ID.fullmatch(given) else secrets.token_hex(12).encode()
+        self.method = SOCKET if scope["type"] == "websocket" else scope["method"]
+        if scope["type"] == "http" and self.method not in METHODS:
+            self.method = "OTHER"
+        self.fields: context.Fields = {"request_id": self._id.decode()}
+
+    async def send(self, message: Message) -> None:
+        if message["type"] in _ANSWERS:
+            self._status = message.get("status", 101)
+            message = {**message, "headers": [*(message.get("headers") or ()), (HEADER, self._id)]}
+        elif message["type"] == "websocket.close":
+            self._status = self._status or 403
+        await self._send(message)
+
+    async def fail(self, receive: Receive) -> None:
+        """Where the answer has begun, uvicorn cuts the connection, so that half of it does not pass for the whole."""
+        if not self._status and self.method != SOCKET:
+            message = f"The server failed on this request. {context.where_to_look()}"
+            answer = JSONResponse({"error": {"code": "server_error", "message": message, "fields": {}}}, 500)
+            await answer(self._scope, receive, self.send)  # type: ignore[arg-type]
+        self._status = 500
+
+    def finish(self) -> None:
+        seconds = time.perf_counter() - self._started
+        status = self._status or CLIENT_LEFT
+        route = str(self.fields.pop("route", "")) or routes.of_path(self._scope["path"])
+        _REQUESTS.labels(self.method, route, status).inc()
+        # Quick refusals would flatter the times, and let a stranger add a histogram for each method of each route.
+        if self.method != SOCKET and not 400 <= status < 500:
+            _SECONDS.labels(self.method, route).observe(seconds)
+        self.fields.update(method=self.method, route=route, status=status, duration_ms=round(seconds * 1000, 1))
+        logger.log(_level(route, status), "request")
+
+
+def _level(route: str, status: int) -> int:
+    if status == 500:
+        return logging.ERROR
+    # /readyz answers 503 at every start.
+    is_routine = route in routes.ROUTINE and (status < 400 or status == 503)
+    return logging.DEBUG if is_routine else logging.INFO

@@ -13,20 +13,24 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
 from core.api.bodies import with_whole_body
+from core.logs.context import Threads
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
 _django: Any = get_wsgi_application()
-_threaded = WSGIMiddleware(_django, workers=settings.REQUEST_THREADS)
+_threaded = WSGIMiddleware(_django)
+_threaded.executor = Threads(settings.REQUEST_THREADS, "WSGI")
 
 from brainkeep.dashboard.live.routing import with_live  # noqa: E402
 from brainkeep.dashboard.pages.data.admission import admit_member  # noqa: E402
 from brainkeep.mcp.endpoint import Endpoint  # noqa: E402
+from brainkeep.monitoring.requests import observed  # noqa: E402
+from brainkeep.monitoring.scraping import with_metrics  # noqa: E402
 from brainkeep.server.probes import warm_up  # noqa: E402  (Needs Django set up.)
 from brainkeep.transfer.api import admit_upload  # noqa: E402  (Needs Django set up.)
 
 _uploads = {"/api/v1/imports": admit_upload, "/data/import": admit_member}
 _http = Endpoint(with_whole_body(_threaded, _uploads), _threaded.executor)
-application = with_live(_http, _threaded.executor)
+application = observed(with_metrics(with_live(_http, _threaded.executor)))
 
 warm_up()

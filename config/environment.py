@@ -111,6 +111,12 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _long_key(text: str) -> str:
+    if not (len(text) >= 16 and text.isascii() and text.isprintable()) or text.startswith("bk_"):
+        raise ValueError("must be 16 or more ASCII characters, and no agent's key. `openssl rand -hex 20` makes one")
+    return text
+
+
 def _switch(text: str) -> bool:
     return _choice("1", "true", "yes", "on", "0", "false", "no", "off")(text) in ("1", "true", "yes", "on")
 
@@ -178,6 +184,16 @@ AUDIT_DAYS = Setting("BRAIN_AUDIT_DAYS", _number(1, 36_500), 365.0, "For how man
 LLM_URL = Setting("BRAIN_LLM_URL", endpoint.check_url, "", "The full chat-completions URL of an LLM. Optional.")
 LLM_KEY = Setting("BRAIN_LLM_KEY", endpoint.check_key, "", "The LLM's key. With no URL, it is a key for Gemini.")
 LLM_MODEL = Setting("BRAIN_LLM_MODEL", endpoint.check_model, "", "The LLM's model. For Gemini, gemini-2.5-flash.")
+LOG_FORMAT = Setting(
+    "BRAIN_LOG_FORMAT", _choice("auto", "json", "text"), "auto", "json or text. auto: text on a terminal, else json."
+)
+LOG_LEVEL = Setting(
+    "BRAIN_LOG_LEVEL",
+    _choice("debug", "info", "warning", "error"),
+    "",
+    "debug, info (a line for each request), warning or error. Unset: info for json, warning for text.",
+)
+METRICS_KEY = Setting("BRAIN_METRICS_KEY", _long_key, "", "The bearer key for GET /metrics. Unset: no metrics.")
 DEBUG = Setting("BRAIN_DEBUG", _switch, False, "Django's debug pages. For development only.")
 
 

@@ -106,6 +106,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "core.tls.insist_on_tls",
+    "brainkeep.monitoring.routes.note_route",
     "django.middleware.security.SecurityMiddleware",
     "core.policy.content_security_policy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -195,6 +196,8 @@ Q_CLUSTER = {
     "ack_failures": True,
     "catch_up": False,
     "save_limit": 50,
+    # So that the last run of a daily task is still on record.
+    "save_limit_per": "func",
     # A new process would have to load the model again.
     "recycle": 100_000,
     # Preparing a model happens in a child process, which a daemon may not have.
@@ -202,16 +205,10 @@ Q_CLUSTER = {
     "log_level": "WARNING",
 }
 
+METRICS_KEY = environment.METRICS_KEY.read()
+LOGGING_CONFIG = "core.logs.setup.configure"
 LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"line": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "line"}},
-    "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {
-        "django": {"handlers": [], "level": "WARNING"},
-        # A caller's mistake is told to the caller, and /readyz answers 503 at every start.
-        "django.request": {"level": "ERROR", "filters": ["crashes"]},
-    },
-    "filters": {"crashes": {"()": "django.utils.log.CallbackFilter", "callback": lambda record: record.exc_info}},
+    "format": environment.LOG_FORMAT.read(),
+    "level": environment.LOG_LEVEL.read(),
+    "secrets": [SECRET_KEY, LLM_KEY, METRICS_KEY, _database.get("PASSWORD") or ""],
 }

@@ -19,6 +19,9 @@ Long-term memory for AI agents.
   signin      Print a new one-time sign-in link
   demo        Fill a separate team with invented sample data
   reembed     Move all memories to another embedding model
+  backup      Write everything to one file, also while serving
+  restore     Load a backup
+  doctor      Check settings, database, model, worker and schedules
   help        List every command, Django's included
 
 `brainkeep COMMAND --help` shows a command's options. Commands work with the server up or down.
@@ -50,7 +53,8 @@ def _dispatch(arguments: list[str]) -> None:
     if arguments in (["--version"], ["version"]):
         print(f"brainkeep {version('brainkeep')}")
         return
-    for setting in environment.declared():
+    # The doctor reports bad settings itself, with all else that it finds.
+    for setting in environment.declared() if arguments[0] != "doctor" else []:
         setting.read()
     # Not a default: the variable may be left over from another Django project.
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"

@@ -1,7 +1,9 @@
 """Django's settings. What a user may change is declared in config/environment.py."""
 
 import os
+import socket
 import sys
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -69,7 +71,12 @@ REQUEST_THREADS = 24
 _database: Any = dj_database_url.parse(environment.DATABASE_URL.read() or "postgres:///brainkeep")
 _database["ENGINE"] = "core.postgres"
 _database.setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
+# Postgres lists connections by these names, which is how a restore and core/heartbeat.py see other machines.
+WORKER_LABEL = "brainkeep worker "
+_database["OPTIONS"]["application_name"] = "brainkeep"
 if "qcluster" in sys.argv:
+    _worker = f"{version('brainkeep')} {socket.gethostname()[-24:]}:{os.getpid()}"
+    _database["OPTIONS"]["application_name"] = WORKER_LABEL + _worker
     # The worker forks, and a pool's threads do not survive that.
     _database |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 else:

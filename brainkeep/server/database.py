@@ -1,5 +1,6 @@
 """Gets Django a database that is up, fit for use and migrated."""
 
+import itertools
 import os
 import time
 from collections.abc import Iterator
@@ -9,11 +10,12 @@ import django
 import psycopg
 from django.conf import settings
 from django.core.management import call_command
+from django.core.management.sql import emit_post_migrate_signal
 from django.db import Error, connection, connections
 from django.db.migrations.exceptions import MigrationSchemaMissing
 from django.db.migrations.executor import MigrationExecutor
 
-from brainkeep.server import home, requirements
+from brainkeep.server import home, requirements, schema
 from brainkeep.server.console import StartupError, first_line, say
 from brainkeep.server.postgres.embedded import EmbeddedPostgres
 from config import environment
@@ -21,6 +23,7 @@ from config import environment
 # Any number that nothing else uses as an advisory lock. This one spells "bkschema".
 MIGRATION_LOCK = int.from_bytes(b"bkschema")
 LOCK_POLL_SECONDS = 0.1
+QUIET_TRIES = 50
 
 
 @contextmanager
@@ -53,23 +56,50 @@ def disconnect() -> None:
 
 
 @contextmanager
-def migration_lock() -> Iterator[None]:
+def migration_lock() -> Iterator[psycopg.Connection]:
     """One process at a time changes the schema, on this machine or another. The lock ends with its connection."""
     with requirements.connect(environment.DATABASE_URL.read()) as holder:
-        # Asked for repeatedly: a statement that waited would hold up a migration's CREATE INDEX CONCURRENTLY.
-        while holder.execute("SELECT pg_try_advisory_lock(%s)", [MIGRATION_LOCK]).fetchone() != (True,):
-            time.sleep(LOCK_POLL_SECONDS)
+        take_turn(holder)
         requirements.install_pgvector(holder)
-        yield
+        yield holder
+
+
+def take_turn(holder: psycopg.Connection) -> None:
+    """Wait for the migration lock."""
+    try:
+        # The lock would go with a session that a hosted Postgres ends for being idle, in the middle of a migration.
+        holder.execute("SET idle_session_timeout = 0")
+        for tries in itertools.count():
+            # Asked for repeatedly: a statement that waited would hold up a migration's CREATE INDEX CONCURRENTLY.
+            if holder.execute("SELECT pg_try_advisory_lock(%s)", [MIGRATION_LOCK]).fetchone() == (True,):
+                return
+            if tries == QUIET_TRIES:
+                say("Waiting for another process that is migrating or restoring the database")
+            time.sleep(LOCK_POLL_SECONDS)
+    except psycopg.OperationalError as error:
+        raise StartupError(f"Lost the database while waiting to migrate it: {first_line(str(error))}.") from None
+
+
+def refuse_newer() -> None:
+    with requirements.connect(environment.DATABASE_URL.read()) as probe:
+        schema.refuse_newer(schema.applied(probe))
 
 
 def migrate() -> None:
     django.setup()
-    with migration_lock():
+    with migration_lock() as holder:
         try:
-            executor = MigrationExecutor(connection)
-            if plan := executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            schema.refuse_newer(schema.applied(holder))
+            if plan := pending_migrations():
                 say(f"Applying {len(plan)} database migrations")
                 call_command("migrate", interactive=False, verbosity=0)
+            else:
+                # A release may bring a schedule and no migration, and a start may have been killed just before this.
+                emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)
         except (Error, psycopg.Error, MigrationSchemaMissing) as error:
             raise StartupError(f"Could not migrate the database: {first_line(str(error))}.") from None
+
+
+def pending_migrations() -> list[schema.Migration]:
+    executor = MigrationExecutor(connection)
+    return [(each.app_label, each.name) for each, _ in executor.migration_plan(executor.loader.graph.leaf_nodes())]

@@ -56,3 +56,11 @@ def install_pgvector(connection: psycopg.Connection) -> None:
             f"Cannot switch on pgvector ({first_line(str(error))}). "
             "Have a superuser run this in the database: CREATE EXTENSION vector"
         ) from None
+
+
+def lift_time_limits(connection: psycopg.Connection) -> None:
+    """A role's limits are meant for requests, and would end a backup or a restore half way."""
+    connection.execute(
+        "SELECT set_config(name, '0', false) FROM pg_settings WHERE name IN"
+        " ('statement_timeout', 'lock_timeout', 'idle_in_transaction_session_timeout', 'transaction_timeout')"
+    )

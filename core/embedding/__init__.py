@@ -3,7 +3,7 @@
 from core.embedding.embedder import Embedder
 from core.embedding.errors import ModelUnavailable
 from core.embedding.loading import is_loaded, load, load_reranker, unload
-from core.embedding.preparation import prepare
+from core.embedding.preparation import is_prepared, prepare
 from core.embedding.reranker import Reranker
 
 DEFAULT_MODEL = "intfloat/e5-small-v2"
@@ -14,6 +14,7 @@ __all__ = [
     "ModelUnavailable",
     "Reranker",
     "is_loaded",
+    "is_prepared",
     "load",
     "load_reranker",
     "prepare",

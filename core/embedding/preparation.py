@@ -28,6 +28,11 @@ def prepare(name: str, report: Report = logger.info) -> None:
     prepared(name, report)
 
 
+def is_prepared(name: str) -> bool:
+    """Whether loading it would download and write nothing. Raises ModelUnavailable for a name that cannot work."""
+    return cache.read(cache.entry_for(settings.CACHE_FOLDER, _source(name), settings.EMBEDDING_RUNTIME)) is not None
+
+
 def prepared(name: str, report: Report = logger.info, kind: cache.Kind = "embedder") -> tuple[Path, cache.Profile]:
     try:
         source = _source(name)

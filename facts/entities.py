@@ -1,6 +1,5 @@
 """Finding entities, and the names that they go by."""
 
-import uuid
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -12,6 +11,7 @@ from accounts.access import Actor, open_scopes
 from accounts.models import Level
 from core import limits
 from core.errors import Conflict, Invalid, NotFound
+from core.ids import find_by_id
 from core.text import shorten
 from facts import indexing
 from facts.merging import absorb
@@ -47,10 +47,8 @@ def list_entities(
 
 def find_entity(actor: Actor, id: str, *, lapsed_too: bool = False) -> Entity:
     visible = Entity.objects.visible_to(actor)
-    try:
-        return (visible if lapsed_too else spoken_of(visible)).select_related("scope").get(uid=uuid.UUID(id))
-    except (ValueError, Entity.DoesNotExist):
-        raise NotFound(f"There is no entity with the id '{shorten(id, 50)}'. Look it up by its name.") from None
+    unknown = NotFound(f"There is no entity with the id '{shorten(id, 50)}'. Look it up by its name.")
+    return find_by_id((visible if lapsed_too else spoken_of(visible)).select_related("scope"), id, unknown)
 
 
 @transaction.atomic

@@ -1,6 +1,5 @@
 """From the ids, names and dates in a request to the facts that the caller may see."""
 
-import uuid
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -9,7 +8,8 @@ from django.utils import timezone
 
 from accounts.access import Actor
 from core.errors import Conflict, NotFound
-from core.text import clean, shorten
+from core.ids import find_by_id, missing
+from core.text import shorten
 from facts.models import Fact, Name
 from facts.models.timelines import FactQuerySet
 from facts.naming import key_digest, name_digest
@@ -87,9 +87,7 @@ def find_fact(actor: Actor, id: str, *, is_relation: bool = False) -> Fact:
     """As it is known now, whether or not it still holds."""
     noun = "relation" if is_relation else "fact"
     facts = Fact.objects.visible_to(actor).known().filter(slot__object__isnull=not is_relation)
-    if fact := facts.filter(uid=parse_id(id, noun)).select_related("scope", "slot").first():
-        return fact
-    raise missing(id, noun)
+    return find_by_id(facts.select_related("scope", "slot"), id, missing(id, noun))
 
 
 def last_known(actor: Actor, uid: str) -> Fact:
@@ -97,14 +95,3 @@ def last_known(actor: Actor, uid: str) -> Fact:
     if fact := Fact.objects.visible_to(actor).filter(uid=uid).order_by("pk").last():
         return fact
     raise missing(uid, "fact")
-
-
-def parse_id(id: str, noun: str) -> uuid.UUID:
-    try:
-        return uuid.UUID(id.strip())
-    except ValueError:
-        raise missing(id, noun) from None
-
-
-def missing(id: str, noun: str) -> NotFound:
-    return NotFound(f"There is no {noun} '{shorten(clean(id), 40)}' that you may see.")

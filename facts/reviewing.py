@@ -6,9 +6,9 @@ from accounts import audit
 from accounts.access import Actor, open_scopes
 from accounts.models import Level
 from core.errors import Conflict
+from core.ids import find_by_id, missing
 from facts.asserting import decide
 from facts.conflicts import held_for_review, open_conflicts, opposed_facts
-from facts.lookup import missing, parse_id
 from facts.models import Assertion
 from facts.retracting import withdraw
 
@@ -40,14 +40,12 @@ def reject(actor: Actor, id: str) -> None:
 
 
 def _waiting(actor: Actor, id: str) -> Assertion:
-    found = Assertion.objects.visible_to(actor).backed().filter(uid=parse_id(id, "statement")).select_related("scope")
-    if assertion := found.first():
-        actor.require(Level.WRITE, assertion.scope)
-        open_scopes([assertion.scope])
-        # Another writer may have decided while we waited for the lock.
-        assertion = found.first()
-    if assertion is None:
-        raise missing(id, "statement")
+    visible, gone = Assertion.objects.visible_to(actor).backed().select_related("scope"), missing(id, "statement")
+    scope = find_by_id(visible, id, gone).scope
+    actor.require(Level.WRITE, scope)
+    open_scopes([scope])
+    # Another writer may have decided while we waited for the lock.
+    assertion = find_by_id(visible, id, gone)
     if not assertion.contested and assertion.status != Assertion.Status.DOUBTFUL:
         raise Conflict(f"This statement waits for no decision: it is {assertion.status}.", code="already_decided")
     return assertion

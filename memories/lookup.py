@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from accounts.access import Actor
 from accounts.models import Level
 from core.errors import Conflict, NotFound, located
+from core.ids import missing, parse_id
 from core.loader import Loader
 from core.text import clean, shorten
 from memories.models import Memory
@@ -28,7 +29,7 @@ def find_memory(actor: Actor, id: str, level: Level = Level.READ) -> Memory:
     span = uuid.UUID(digits.ljust(32, "0")), uuid.UUID(digits.ljust(32, "f"))
     found = list(Memory.objects.visible_to(actor).for_display().filter(uid__range=span)[:MATCHES_LISTED])
     if not found:
-        raise NotFound(f"There is no memory '{shorten(id, 40)}' that you may see.")
+        raise missing(id, "memory")
     if len(found) > 1:
         matches = sorted(str(memory.uid) for memory in found)
         message = f"'{id}' is the start of several ids: {', '.join(matches)}. Give more of it."
@@ -42,8 +43,8 @@ def find_memories(actor: Actor, uids: Sequence[str | uuid.UUID]) -> list[Memory]
     """By their full ids, in the same order."""
     visible = f"t.team_id = %s AND t.uid = ANY(%s::uuid[]) AND t.scope_id IN ({actor.scopes_sql()})"
     found = {str(each.uid): each for each in FOR_DISPLAY.where(visible, [actor.team.pk, list(map(str, uids))])}
-    if missing := [uid for uid in uids if str(uid) not in found]:
-        raise NotFound(f"There is no memory '{missing[0]}' that you may see.")
+    if unseen := [uid for uid in uids if str(uid) not in found]:
+        raise missing(str(unseen[0]), "memory")
     return [found[str(uid)] for uid in uids]
 
 
@@ -52,7 +53,7 @@ class References:
 
     def __init__(self, actor: Actor, ids: Collection[str]) -> None:
         self._actor = actor
-        full = [uid for id in ids if (uid := _full_id(id))]
+        full = [uid for id in ids if (uid := parse_id(id))]
         visible = Memory.objects.visible_to(actor).filter(uid__in=full).values_list("uid", "pk") if full else []
         self._known = {str(uid): pk for uid, pk in visible}
 
@@ -62,10 +63,3 @@ class References:
                 with located(f"refs[{index}]"):
                     self._known[id] = find_memory(self._actor, id).pk
         return list(dict.fromkeys(self._known[id] for id in ids))
-
-
-def _full_id(text: str) -> uuid.UUID | None:
-    try:
-        return uuid.UUID(text)
-    except ValueError:
-        return None

@@ -14,6 +14,7 @@ from accounts.access import Actor, lock_scope
 from accounts.models import Level, Scope
 from accounts.scope_names import EVERYTHING
 from core.errors import NotFound
+from core.ids import parse_id
 from core.text import clean, digest, shorten
 from memories.models import LIVE_STATES, Lead, Memory, Reflection, ReflectionSource, Slot
 
@@ -146,11 +147,11 @@ def _for_display(reflections: QuerySet[Reflection]) -> QuerySet[Reflection]:
 
 @transaction.atomic
 def _settle(actor: Actor, ids: Sequence[str], before: Sequence[str], state: str, action: str) -> int:
-    uids = [_as_uid(id) for id in ids]
+    uids = [parse_id(id) for id in ids]
     visible = _meant_for(actor).filter(scope__in=actor.scopes(), uid__in=uids)
     found = {reflection.uid: reflection for reflection in visible.select_related("scope")}
-    if missing := [uid for uid in uids if uid not in found]:
-        raise _no_reflection(str(missing[0]))
+    if missing := [id for id, uid in zip(ids, uids, strict=True) if uid not in found]:
+        raise _no_reflection(missing[0])
     for scope in sorted({reflection.scope for reflection in found.values()}, key=lambda scope: scope.name):
         actor.require(Level.WRITE, scope)
         lock_scope(scope)
@@ -159,13 +160,6 @@ def _settle(actor: Actor, ids: Sequence[str], before: Sequence[str], state: str,
         events.scopes_changed(reflection.scope_id for reflection in found.values())
         audit.record(actor, action, reflections=[str(uid) for uid in found], count=count)
     return count
-
-
-def _as_uid(id: str) -> uuid.UUID:
-    try:
-        return uuid.UUID(id)
-    except ValueError:
-        raise _no_reflection(id) from None
 
 
 def _no_reflection(id: str) -> NotFound:

@@ -1,6 +1,5 @@
 """What was not stored stays reviewable for a few days."""
 
-import uuid
 from datetime import timedelta
 
 from django.db import transaction
@@ -10,6 +9,7 @@ from accounts import audit
 from accounts.access import Actor, ScopedQuerySet
 from accounts.models import Level, Scope
 from core.errors import NotFound
+from core.ids import find_by_id
 from memories import store
 from memories.models import Discard
 
@@ -31,10 +31,7 @@ def expire() -> None:
 
 
 def prepare_rescue(actor: Actor, id: str) -> tuple[Discard, store.Prepared]:
-    try:
-        discard = reviewable().visible_to(actor).get(uid=uuid.UUID(id))
-    except (ValueError, Discard.DoesNotExist):
-        raise _gone() from None
+    discard = find_by_id(reviewable().visible_to(actor), id, _gone())
     actor.require(Level.WRITE, discard.scope)
     fields = {"content": discard.content, "occurred_at": discard.occurred_at, "scope": discard.scope.name}
     return discard, store.prepare(actor, [discard.details | fields])

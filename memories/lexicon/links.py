@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
-from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Count, F, Max, OuterRef, Q, QuerySet, Subquery
@@ -16,6 +15,7 @@ from accounts.access import Actor, open_scopes
 from accounts.models import Level, Scope
 from core.database import look_up
 from core.errors import Invalid, NotFound
+from core.ids import find_by_id
 from memories.lexicon.phrases import ADDED_WORDS, Phrase, key_of, pair_key_of, phrase_of
 from memories.lexicon.strength import LEAST_SUPPORT, LIFETIME, faded
 from memories.models import LIVE_STATES, Association, AssociationSource, Memory
@@ -86,10 +86,8 @@ def list_links(actor: Actor, scopes: Sequence[str] | None, term: str | None, kin
 
 
 def find_link(actor: Actor, id: str, *, ended_too: bool = False) -> Association:
-    try:
-        return (_with_support if ended_too else standing)(Association.objects.visible_to(actor)).get(uid=UUID(id))
-    except (ValueError, Association.DoesNotExist):
-        raise NotFound("There is no such link that you may see. It may have faded or been removed.") from None
+    links = (_with_support if ended_too else standing)(Association.objects.visible_to(actor))
+    return find_by_id(links, id, NotFound("There is no such link that you may see. It may have faded or been removed."))
 
 
 def strength_now(link: Any) -> float:

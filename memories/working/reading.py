@@ -1,6 +1,5 @@
 """What is in a caller's working memory. Functions that take `scope_ids` trust that the actor may read them."""
 
-import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,6 +8,7 @@ from django.utils import timezone
 
 from accounts.access import Actor
 from core.errors import NotFound
+from core.ids import find_by_id
 from core.text import clean, shorten
 from memories.filters import NEWEST_FIRST
 from memories.models import ClearedTurns, Memory, Slot
@@ -60,10 +60,7 @@ def latest_turns(actor: Actor, scope_ids: Sequence[int], session: str | None) ->
 
 
 def find_slot(actor: Actor, id: str) -> Slot:
-    try:
-        return own_slots(actor).select_related("scope").get(scope__in=actor.scopes(), uid=uuid.UUID(id))
-    except (ValueError, Slot.DoesNotExist):
-        raise no_slot(id) from None
+    return find_by_id(own_slots(actor).select_related("scope").filter(scope__in=actor.scopes()), id, no_slot(id))
 
 
 def no_slot(id: str) -> NotFound:

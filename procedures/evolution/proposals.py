@@ -1,7 +1,6 @@
 """Finding, approving and rejecting the evolutions that wait for a decision."""
 
 from collections.abc import Sequence
-from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -9,8 +8,8 @@ from django.utils import timezone
 
 from accounts.access import Actor
 from accounts.models import Level
-from core.errors import Conflict, NotFound
-from core.text import clean, shorten
+from core.errors import Conflict
+from core.ids import find_by_id, missing
 from procedures.evolution.evolving import add_evolved, answer_up_to, record
 from procedures.models import Procedure, Proposal
 from procedures.versions import lock_procedure, require_in_use
@@ -25,10 +24,7 @@ def read_by(actor: Actor, scopes: Sequence[str] | None) -> QuerySet[Proposal]:
 
 def find_proposal(actor: Actor, id: str) -> Proposal:
     visible = Proposal.objects.filter(procedure__in=Procedure.objects.visible_to(actor))
-    try:
-        return visible.select_related(*_RELATED).get(uid=UUID(id))
-    except (ValueError, Proposal.DoesNotExist):
-        raise NotFound(f"There is no proposal '{shorten(clean(id), 100)}' that you may see.") from None
+    return find_by_id(visible.select_related(*_RELATED), id, missing(id, "proposal"))
 
 
 @transaction.atomic

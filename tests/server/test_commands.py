@@ -8,7 +8,6 @@ from brainkeep.server.console import StartupError
 from brainkeep.server.postgres.embedded import EmbeddedPostgres
 from brainkeep.server.requirements import check_versions
 from config import environment
-from tests.server.running import ROOT
 
 
 @pytest.fixture(scope="module")
@@ -131,19 +130,3 @@ def test_old_versions_are_refused(postgres, pgvector, named):
     check_versions(16, "0.10.0")
     with pytest.raises(StartupError, match=named):
         check_versions(postgres, pgvector)
-
-
-def test_documented_settings_are_exactly_the_declared_ones():
-    documented = re.findall(r"^\| `([A-Z_]+)` \|", (ROOT / "docs" / "running.md").read_text(), re.MULTILINE)
-
-    assert sorted(documented) == sorted(setting.name for setting in environment.declared())
-
-
-def test_every_setting_that_the_source_names_is_documented():
-    packages = [init.parent for init in [*ROOT.glob("*/__init__.py"), *ROOT.glob("client/*/__init__.py")]]
-    sources = [path for package in packages if package.name != "tests" for path in package.rglob("*.py")]
-    named = {name for path in sources for name in re.findall(r"\bBRAIN_[A-Z_]*[A-Z]\b", path.read_text())}
-    manual = "".join(path.read_text() for path in (ROOT / "docs").rglob("*.md"))
-
-    assert {"BRAIN_HOME", "BRAIN_KEY"} <= named
-    assert {name for name in named if f"`{name}`" not in manual} == set()

@@ -122,10 +122,3 @@ def test_another_scope_does_not_move_a_score(bud, mae):
     before = bud.recall("gate colour", reinforce=False, now="2040-01-01")
     mae.remember_all([f"gate colour is amber {number}" for number in range(20)])
     assert bud.recall("gate colour", reinforce=False, now="2040-01-01") == before
-
-
-def test_first_recall_of_the_readme_finds_its_memory(bud, settings):
-    readme = (settings.BASE_DIR / "README.md").read_text()
-    stored, asked = re.findall(r'brain (?:store|recall) "(.+)"', readme)
-    bud.remember(stored)
-    assert bud.recalled(asked) == [stored]

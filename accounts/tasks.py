@@ -1,15 +1,16 @@
+import time
 from datetime import timedelta
 
 from django.utils import timezone
+from django_q.tasks import async_task
 
-from accounts import jobs
-from accounts.idempotency import RECEIPT_LIFETIME
-from accounts.models import Invitation, PasswordTries, Receipt, SignInLink
+from accounts import jobs, trimming
 from core.schedules import Every
+from core.trimming import drop
 
 SCHEDULES = [
     Every(1, "accounts.tasks.resume_stalled_jobs", "Resume stalled jobs"),
-    Every(60, "accounts.tasks.drop_expired", "Drop expired receipts, sign-in links and password tries"),
+    Every(60, "accounts.tasks.drop_expired", "Drop old jobs, logs, sessions and receipts"),
 ]
 
 
@@ -18,8 +19,8 @@ def resume_stalled_jobs() -> None:
 
 
 def drop_expired() -> None:
-    now = timezone.now()
-    Receipt.objects.filter(created_at__lt=now - RECEIPT_LIFETIME).delete()
-    PasswordTries.objects.filter(expires_at__lt=now).delete()
-    Invitation.objects.filter(expires_at__lt=now, member=None).delete()
-    SignInLink.objects.filter(expires_at__lt=now).delete()
+    deadline = time.monotonic() + jobs.SLICE_SECONDS
+    # Every table gets its turn, however far behind another is.
+    finished = [drop(rows, deadline) for rows in trimming.expired(timezone.now())]
+    if not all([*finished, trimming.drop_old_audit_events(deadline)]):
+        async_task("accounts.tasks.drop_expired")

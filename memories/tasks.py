@@ -1,6 +1,8 @@
 import time
 from contextlib import suppress
+from datetime import timedelta
 
+from django.utils import timezone
 from django_q.tasks import async_task
 
 from accounts.access import Actor
@@ -9,14 +11,20 @@ from accounts.models import Job
 from core.database import try_lock
 from core.embedding import ModelUnavailable
 from core.schedules import Every
+from core.trimming import drop
 from memories import archive, store, working
 from memories.attention import discards, habits
+from memories.models import Reflection
+from memories.upkeep import runs
 from memories.vectors import backlog
 from memories.vectors.current import drop_former_models, embed_later
+
+PAST_REFLECTIONS_KEPT = timedelta(days=365)
 
 SCHEDULES = [
     Every(60, "memories.tasks.expire_attention", "Drop expired discards and faded habits"),
     Every(15, "memories.tasks.drop_expired_slots", "Drop expired slots of working memory"),
+    Every(24 * 60, "memories.tasks.drop_old_records", "Drop old runs of upkeep, and reflections that are long past"),
     Every(1, "memories.tasks.embed_pending", "Embed memories that have no vectors yet"),
     Every(60, "memories.tasks.refresh_decay", "Archive memories that have faded"),
 ]
@@ -25,6 +33,12 @@ SCHEDULES = [
 def expire_attention() -> None:
     discards.expire()
     habits.expire()
+
+
+def drop_old_records() -> None:
+    runs.expire()
+    # Such a thought was about its day, so its row is no longer needed to keep it from being had again.
+    drop(Reflection.objects.filter(expires_at__lt=timezone.now() - PAST_REFLECTIONS_KEPT))
 
 
 def refresh_decay() -> None:

@@ -3,7 +3,8 @@
 import uuid
 from collections import Counter
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
+from itertools import chain
 
 from django.db import transaction
 from django.utils import timezone
@@ -11,8 +12,9 @@ from django.utils import timezone
 from accounts import audit
 from accounts.access import Actor, open_scopes
 from accounts.models import Level, Scope
-from core.errors import Conflict, NotFound
-from core.text import shorten
+from core.errors import Conflict
+from core.ids import find_by_id, missing
+from core.trimming import drop
 from memories import store
 from memories.models import LIVE_STATES, Link, Memory, Summary, UpkeepRun
 from memories.states import change_state
@@ -21,6 +23,7 @@ from memories.upkeep.plans import Plan
 from memories.upkeep.summaries import merged_ids
 
 FORGOTTEN = Memory.State.FORGOTTEN
+KEPT_FOR = timedelta(days=365)
 
 
 @dataclass(frozen=True)
@@ -92,10 +95,7 @@ def commit(actor: Actor, ready: Ready) -> Applied:
 
 
 def find_run(actor: Actor, id: str) -> UpkeepRun:
-    try:
-        return UpkeepRun.objects.visible_to(actor).select_related("scope", "author").get(uid=uuid.UUID(id))
-    except (ValueError, UpkeepRun.DoesNotExist):
-        raise NotFound(f"There is no run '{shorten(id, 40)}' that you may see.") from None
+    return find_by_id(UpkeepRun.objects.visible_to(actor).select_related("scope", "author"), id, missing(id, "run"))
 
 
 @transaction.atomic
@@ -108,7 +108,8 @@ def undo(actor: Actor, run: UpkeepRun) -> Undone:
     own = [each.pk for each in made if (each.scope_id, each.written_revision) == (run.scope_id, each.memory.revision)]
     Summary.objects.filter(pk__in=own).update(undone=True)
     withdrawn = len(change_state(own, FORGOTTEN, only_from=LIVE_STATES))
-    standing = dict(Memory.objects.filter(scope=run.scope, state=FORGOTTEN).values_list("pk", "updated_at"))
+    forgotten = Memory.objects.filter(scope=run.scope, state=FORGOTTEN, pk__in=[pk for pk, *_ in run.forgotten])
+    standing = dict(forgotten.values_list("pk", "updated_at"))
     untouched = [(pk, state) for pk, state, at in run.forgotten if standing.get(pk) == datetime.fromisoformat(at)]
     restored = sum(
         len(change_state([pk for pk, former in untouched if former == state], state, only_from=[FORGOTTEN]))
@@ -119,8 +120,14 @@ def undo(actor: Actor, run: UpkeepRun) -> Undone:
     return undone
 
 
+def expire() -> None:
+    """What these runs forgot can still be restored, one memory at a time."""
+    drop(UpkeepRun.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).defer("forgotten"))
+
+
 def _still_true(scope: Scope, plan: Plan) -> Plan:
-    standing = dict(Memory.objects.live().filter(scope=scope).values_list("pk", "updated_at"))
+    named = [memory.pk for memory in chain(plan.old, *plan.copies, *plan.clusters)]
+    standing = dict(Memory.objects.live().filter(scope=scope, pk__in=named).values_list("pk", "updated_at"))
     merged = merged_ids(scope.pk)
 
     def unchanged(*memories: Memory) -> bool:

@@ -35,7 +35,7 @@ def fold(text: str) -> str:
 
 def shorten(text: str, max_chars: int) -> str:
     """One line of at most `max_chars`, cut at a word where there is one."""
-    line = " ".join(text.split())
+    line = " ".join(text.split(maxsplit=max_chars))
     if len(line) <= max_chars:
         return line
     head = line[: max_chars - 1]

@@ -18,6 +18,7 @@ from memories.upkeep.histogram import histogram
 from memories.upkeep.summaries import FEWEST_MEMBERS
 
 CENTURY_DAYS = 36_500
+MOST_PARTS = 1_000_000
 
 
 class UpkeepRequest(Input):
@@ -25,6 +26,7 @@ class UpkeepRequest(Input):
 
     scope = scope_field()
     dry_run = serializers.BooleanField(default=True, help_text="Report what it would do, and change nothing.")
+    part = Whole(1, MOST_PARTS, default=1, help_text="Of a large scope, from the newest. The answer has `parts`.")
 
 
 class MergeRequest(UpkeepRequest):
@@ -67,6 +69,7 @@ class UpkeepReportSerializer(serializers.Serializer):
     duplicates = UpkeepCopySerializer(many=True)
     clusters = UpkeepClusterSerializer(many=True)
     degraded = serializers.ListField(child=serializers.CharField())
+    parts = serializers.IntegerField(help_text="More than 1 in a large scope. Ask for each `part` in turn.")
 
 
 class UpkeepRunSerializer(serializers.Serializer):

@@ -47,8 +47,8 @@ def load_meanings(scope_id: int, memory_ids: Sequence[int]) -> Meanings:
     rows = {pk: row for row, pk in enumerate(memory_ids)}
     for pk, packed in fetch(
         "SELECT memory_id, halfvec_send(vector) FROM memories_chunk"
-        " WHERE scope_id = %s AND model_id = %s AND position = 0",
-        [scope_id, encoder.model.pk],
+        " WHERE scope_id = %s AND model_id = %s AND position = 0 AND memory_id BETWEEN %s AND %s",
+        [scope_id, encoder.model.pk, min(rows, default=0), max(rows, default=0)],
     ):
         if pk in rows:
             vectors[rows[pk]], known[rows[pk]] = np.frombuffer(packed, ">f2", offset=HEADER_BYTES), True

@@ -14,6 +14,7 @@ from memories.models import Memory, Summary, UpkeepRun
 from memories.upkeep.clusters import find_clusters
 from memories.upkeep.copies import find_copies
 from memories.upkeep.meanings import Meanings, load_meanings
+from memories.upkeep.parts import part_of
 from memories.upkeep.repeats import kept_copies
 from memories.upkeep.summaries import merged_ids
 
@@ -32,6 +33,8 @@ class Plan:
     copies: list[tuple[Memory, Memory]] = field(default_factory=list)
     clusters: list[list[Memory]] = field(default_factory=list)
     degraded: list[str] = field(default_factory=list)
+    # How many the scope has. This plan is for one.
+    parts: int = 1
 
     @property
     def to_forget(self) -> list[Memory]:
@@ -58,17 +61,20 @@ def scope_for(actor: Actor, name: str | None, *, dry_run: bool) -> Scope:
     return found or Scope(team=actor.team, name=name)
 
 
-def plan_prune(scope: Scope, *, older_than_days: float = OLDER_THAN_DAYS, max_priority: int = MAX_PRIORITY) -> Plan:
+def plan_prune(
+    scope: Scope, *, older_than_days: float = OLDER_THAN_DAYS, max_priority: int = MAX_PRIORITY, part: int = 1
+) -> Plan:
     before = timezone.now() - timedelta(days=older_than_days)
-    old = _originals(scope).filter(occurred_at__lt=before, priority__lte=max_priority)
-    return Plan(UpkeepRun.Operation.PRUNE, old=list(old.only("uid", "state", "updated_at")))
+    old = part_of(_originals(scope).filter(occurred_at__lt=before, priority__lte=max_priority), part)
+    return Plan(UpkeepRun.Operation.PRUNE, list(old.memories.only("uid", "state", "updated_at")), parts=old.of)
 
 
-def plan_merge(scope: Scope, *, min_cluster: int = MIN_CLUSTER) -> Plan:
-    memories = list(_originals(scope))
+def plan_merge(scope: Scope, *, min_cluster: int = MIN_CLUSTER, part: int = 1) -> Plan:
+    read = part_of(_originals(scope), part)
+    memories = list(read.memories)
     meanings = load_meanings(scope.pk, [memory.pk for memory in memories])
     clusters = _clusters(scope, memories, meanings, min_cluster, without=set())
-    return Plan(UpkeepRun.Operation.MERGE, clusters=clusters, degraded=list(meanings.degraded))
+    return Plan(UpkeepRun.Operation.MERGE, clusters=clusters, degraded=list(meanings.degraded), parts=read.of)
 
 
 def plan_curate(
@@ -77,29 +83,26 @@ def plan_curate(
     min_cluster: int = MIN_CLUSTER,
     older_than_days: float = OLDER_THAN_DAYS,
     max_priority: int = MAX_PRIORITY,
+    part: int = 1,
 ) -> Plan:
     """Each step looks at what the one before leaves, so no copy gives way to a memory that is itself going."""
     before = timezone.now() - timedelta(days=older_than_days)
-    aged = _originals(scope).filter(
-        occurred_at__lt=before, priority__lte=max_priority, importance__lte=STALE_IMPORTANCE
-    )
+    read = part_of(_originals(scope), part)
+    aged = read.memories.filter(occurred_at__lt=before, priority__lte=max_priority, importance__lte=STALE_IMPORTANCE)
     stale = list(aged.filter(Q(usage__recent__len=0) | Q(usage__recent__0__lt=before)))
     stale_ids = {memory.pk for memory in stale}
-    memories = [memory for memory in _originals(scope) if memory.pk not in stale_ids]
+    memories = [memory for memory in read.memories if memory.pk not in stale_ids]
     meanings = load_meanings(scope.pk, [memory.pk for memory in memories])
     wanted = kept_copies(scope.pk)
     copies = [(copy, kept) for copy, kept in find_copies(memories, meanings) if copy.pk not in wanted]
     clusters = _clusters(scope, memories, meanings, min_cluster, without={copy.pk for copy, _ in copies})
-    return Plan(UpkeepRun.Operation.CURATE, stale, copies, clusters, list(meanings.degraded))
+    return Plan(UpkeepRun.Operation.CURATE, stale, copies, clusters, list(meanings.degraded), read.of)
 
 
 def _originals(scope: Scope) -> QuerySet[Memory]:
-    """Summaries follow their members, and are not themselves merged or pruned."""
-    if scope.pk is None:
-        return Memory.objects.none()
-    summaries = Summary.objects.filter(scope=scope).values("pk")
-    memories = Memory.objects.live().filter(team=scope.team_id, scope=scope).exclude(pk__in=summaries)
-    return memories.defer("terms").order_by("pk")
+    """In every state. Summaries follow their members, and are not themselves merged or pruned."""
+    summaries = Summary.objects.filter(scope=scope.pk or 0).values("pk")
+    return Memory.objects.filter(team=scope.team_id, scope=scope.pk or 0).exclude(pk__in=summaries)
 
 
 def _clusters(

@@ -62,6 +62,7 @@ def _in_ids(plan: Plan) -> Report:
         "duplicates": [{**_entry(copy), "kept": _entry(kept)} for copy, kept in plan.copies],
         "clusters": [{"members": [_entry(member) for member in members]} for members in plan.clusters],
         "degraded": plan.degraded,
+        "parts": plan.parts,
     }
 
 

@@ -257,3 +257,19 @@ def test_histogram_counts_what_the_caller_reads(bud, mae):
 def test_very_short_memories_are_not_related_by_their_shortness(bud):
     bud.remember_all(["a cat", "a dog", "cow", "pig"])
     assert ok(bud.post("/maintenance/merge"))["clusters"] == []
+
+
+def test_large_scope_is_tidied_in_parts_that_stay_put(bud, monkeypatch):
+    monkeypatch.setattr("core.limits.UPKEEP_MEMORIES", 3)
+    older, newer = (ids(bud.remember_all(texts, tags=["db"], occurred_at=ago(100))) for texts in (BACKUPS, STRAYS))
+    newest = apply(bud, "merge")
+    assert (newest["parts"], newest["count"]) == (2, 0)
+    assert [ids(cluster["members"]) for cluster in apply(bud, "merge", part=2)["clusters"]] == [older]
+    assert ids(apply(bud, "curate")["stale"]) == newer
+    assert [ids(apply(bud, "prune", part=part)["pruned"]) for part in (1, 2, 3)] == [[], older, []]
+
+
+def test_long_memories_make_smaller_parts(bud, monkeypatch):
+    monkeypatch.setattr("core.limits.UPKEEP_MEMORIES", 3)
+    bud.remember_all([f"{word} " * 800 for word in ("apple", "lemon")])
+    assert ok(bud.post("/maintenance/merge"))["parts"] == 2

@@ -22,7 +22,10 @@ _SECTIONS: dict[str, Columns] = {
     },
 }
 
-_apply_option = click.option("--dry-run/--apply", default=True, help="Only report (the default), or do it.")
+_run_options = together(
+    click.option("--dry-run/--apply", default=True, help="Only report (the default), or do it."),
+    click.option("--part", type=int, help="Which part of a large scope, from 1, the newest."),
+)
 _cluster_option = click.option("--min-cluster", type=int, help="The fewest memories that are merged into one.")
 _age_options = together(
     click.option("--older-than", "older_than_days", type=float, metavar="DAYS", help="Only memories older than this."),
@@ -34,7 +37,7 @@ upkeep = group("upkeep", "Merge, prune and curate memories, and undo it.")
 
 @upkeep.command()
 @_cluster_option
-@_apply_option
+@_run_options
 def merge(run: Invocation, **options: Any) -> None:
     """Merge memories on one subject into a summary."""
     run.show(run.in_scope("POST", "/maintenance/merge", **options), _print_report)
@@ -42,7 +45,7 @@ def merge(run: Invocation, **options: Any) -> None:
 
 @upkeep.command()
 @_age_options
-@_apply_option
+@_run_options
 def prune(run: Invocation, **options: Any) -> None:
     """Forget old memories of low priority."""
     run.show(run.in_scope("POST", "/maintenance/prune", **options), _print_report)
@@ -51,7 +54,7 @@ def prune(run: Invocation, **options: Any) -> None:
 @upkeep.command()
 @_cluster_option
 @_age_options
-@_apply_option
+@_run_options
 def curate(run: Invocation, **options: Any) -> None:
     """Tidy duplicates, stale memories and clusters in one go."""
     run.show(run.in_scope("POST", "/maintenance/curate", **options), _print_report)
@@ -65,6 +68,8 @@ def _print_report(report: Json) -> None:
         say(f"Dry run: {changes}. Add --apply to go ahead.")
     else:
         say(f"Made {changes}. To undo: brain upkeep undo {report['run']}")
+    if (parts := report.get("parts", 1)) > 1:
+        say(f"That is one of this large scope's {parts} parts. Choose another with --part.")
     for name, columns in _SECTIONS.items():
         print_records(report.get(name, []), columns, title=name.capitalize())
 

@@ -11,10 +11,16 @@ from brain_client.plans import Plan
 from brain_client.results import ErasurePreview, Health, Histogram, Job, UpkeepReport, UpkeepUndone
 
 
+class PartOfScope(ScopedWrite, total=False):
+    """A large scope is tidied a part at a time, from 1 to the report's `parts`."""
+
+    part: int | None
+
+
 class Upkeep(Group[Runner]):
     @operation
     def consolidate(
-        self, *, min_cluster: int | None = None, dry_run: bool = True, **write: Unpack[ScopedWrite]
+        self, *, min_cluster: int | None = None, dry_run: bool = True, **write: Unpack[PartOfScope]
     ) -> Plan[UpkeepReport]:
         """Merge each cluster of related memories into a summary. For a sleep cycle, see `sleep`."""
         return self._maintain("merge", {"min_cluster": min_cluster, "dry_run": dry_run, **write})
@@ -26,7 +32,7 @@ class Upkeep(Group[Runner]):
         max_priority: int | None = None,
         *,
         dry_run: bool = True,
-        **write: Unpack[ScopedWrite],
+        **write: Unpack[PartOfScope],
     ) -> Plan[UpkeepReport]:
         """Forget old memories of low priority."""
         limits = {"older_than_days": older_than_days, "max_priority": max_priority}
@@ -40,7 +46,7 @@ class Upkeep(Group[Runner]):
         older_than_days: float | None = None,
         max_priority: int | None = None,
         dry_run: bool = True,
-        **write: Unpack[ScopedWrite],
+        **write: Unpack[PartOfScope],
     ) -> Plan[UpkeepReport]:
         """Deal with copies, stale memories and clusters in one run."""
         limits = {"min_cluster": min_cluster, "older_than_days": older_than_days, "max_priority": max_priority}

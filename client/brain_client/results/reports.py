@@ -74,6 +74,7 @@ class UpkeepReport(Record):
     stale: list[UpkeepEntry]
     duplicates: list[UpkeepCopy]
     clusters: list[UpkeepCluster]
+    parts: int
     degraded: list[str]
 
 

@@ -16,6 +16,7 @@ from accounts.models import Key, Principal
 from core import limits
 from core.errors import Invalid, NotFound, Unauthenticated
 from core.loader import Loader
+from core.logs import context
 from core.text import digest, shorten
 
 # "bk_" and twelve hex digits: public, and what a key is looked up by.
@@ -117,6 +118,7 @@ def admit_early(secret: str) -> Actor:
 
 def actor_for(principal: Principal, key: Key | None) -> Actor:
     """The actor, provided that it and its key are still good."""
+    context.note(team=principal.team_id, key=key.prefix if key else None)
     if key and key.state != "active":
         raise Unauthenticated(f"This key is {key.state}. Ask an admin for a new one.")
     if not principal.may_act:

@@ -10,7 +10,8 @@ from accounts.access import Actor, NoScope
 from brainkeep.mcp.declaring import Effect, Tool
 from core.api.responses import as_problem
 from core.api.validation import validate
-from core.errors import Forbidden, Invalid, NotFound, Problem
+from core.errors import Forbidden, Invalid, NotFound, Problem, Unavailable
+from core.logs import context
 
 _FOUND_WITH = {
     "end_fact": "get_facts and graph give full ids.",
@@ -21,6 +22,8 @@ _FOUND_WITH = {
 
 
 def call(tool: Tool, actor: Actor, arguments: dict[str, Any]) -> types.CallToolResult:
+    """Raises Unavailable, which is no fault of the call, and is best told by HTTP."""
+    context.note(tool=tool.name)
     writes = tool.effect is not Effect.READS
     try:
         if writes:
@@ -28,7 +31,9 @@ def call(tool: Tool, actor: Actor, arguments: dict[str, Any]) -> types.CallToolR
         given = validate(tool.form, arguments, actor.team.zone)
         answer = acting.as_existing(actor, lambda existing: tool.run(existing, given), writes=writes)
     except Exception as error:
-        text = _explain(as_problem(error), tool, actor)
+        if isinstance(problem := as_problem(error), Unavailable):
+            raise problem from None
+        text = _explain(problem, tool, actor)
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
     if isinstance(answer, str):
         return types.CallToolResult(content=[types.TextContent(text=answer)])

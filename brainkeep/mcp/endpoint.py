@@ -21,8 +21,8 @@ from core import limits
 from core.api.bodies import Application, Message, Receive, Send, read_all, with_whole_body
 from core.api.fields import suggest
 from core.api.parsing import JsonParser
-from core.api.responses import as_problem, problem_response
-from core.errors import Problem
+from core.api.responses import as_problem
+from core.errors import Problem, Unavailable
 
 Outcome = TypeVar("Outcome")
 
@@ -36,6 +36,7 @@ INSTRUCTIONS = (
 REFUSED = -32000
 
 _ACTOR = "brainkeep.actor"
+_OUTAGES = "brainkeep.outages"
 
 
 class Endpoint:
@@ -98,7 +99,16 @@ class Endpoint:
         async def replay() -> Message:
             return waiting.pop() if waiting else await receive()
 
-        await self._sdk.handle_request(scope, replay, send)  # type: ignore[arg-type]
+        outages: list[Unavailable] = []
+
+        async def unless_out(message: Message) -> None:
+            if not outages:
+                await send(message)
+
+        await self._sdk.handle_request({**scope, _OUTAGES: outages}, replay, unless_out)  # type: ignore[arg-type]
+        # The SDK answers 200 whatever a tool does.
+        if outages:
+            await _refusal(outages[0], REFUSED)(scope, receive, send)
 
     async def _list_tools(self, context: object, params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[tool.listing for tool in TOOLS.values()])
@@ -110,7 +120,11 @@ class Endpoint:
             raise MCPError(types.INVALID_PARAMS, f"There is no such tool. {suggest(params.name, TOOLS)}")
         assert context.request
         actor = context.request.scope[_ACTOR]
-        return await self._on_thread(lambda: calling.call(TOOLS[params.name], actor, params.arguments or {}))
+        try:
+            return await self._on_thread(lambda: calling.call(TOOLS[params.name], actor, params.arguments or {}))
+        except Unavailable as outage:
+            context.request.scope[_OUTAGES].append(outage)
+            raise MCPError(REFUSED, outage.message) from None
 
     async def _on_thread(self, work: Callable[[], Outcome]) -> Outcome:
         def run() -> Outcome:
@@ -129,6 +143,5 @@ def _cleaned(body: bytes) -> bytes:
 
 def _refusal(problem: Problem, code: int) -> Application:
     """REST's status and headers, with a body that MCP clients can show."""
-    error = {"code": code, "message": problem.message, "data": {"code": problem.code}}
-    headers = dict(problem_response(problem).headers)
-    return JSONResponse({"jsonrpc": "2.0", "id": None, "error": error}, problem.status, headers)
+    error = {"code": code, "message": problem.message, "data": {"code": problem.code, **problem.details}}
+    return JSONResponse({"jsonrpc": "2.0", "id": None, "error": error}, problem.status, problem.headers)

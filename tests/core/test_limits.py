@@ -1,13 +1,18 @@
 import asyncio
+import io
+import json
 import random
 import re
+import tracemalloc
 
 import httpx
 import pytest
 from django.conf import settings
 
 from core import embedding, limits
-from core.api.bodies import with_whole_body
+from core.api.bodies import read_all, with_whole_body
+from core.api.parsing import JsonParser
+from core.errors import TooLarge
 from tests.callers import ok, refusal
 
 NOTE = {"content": "x", "type": "world"}
@@ -61,7 +66,7 @@ def test_large_body_is_refused_without_reading_on():
 
     async def echo_length(scope, receive, send):
         await send({"type": "http.response.start", "status": 200, "headers": []})
-        await send({"type": "http.response.body", "body": b"%d" % len((await receive())["body"])})
+        await send({"type": "http.response.body", "body": b"%d" % len(await read_all(receive))})
 
     async def post(mebibytes, **headers):
         async def pieces():
@@ -78,3 +83,71 @@ def test_large_body_is_refused_without_reading_on():
     refusal(asyncio.run(post(99)), 413)
     assert len(pieces_read) == most + 1
     assert ok(asyncio.run(post(most))) == limits.BODY_BYTES
+
+
+def peak_bytes(work):
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def post_in_pieces(application, count):
+    """The start of the answer to a chunked body of `count` MiB."""
+    pieces = ({"type": "http.request", "body": bytes(2**20), "more_body": left > 1} for left in range(count, 0, -1))
+    sent = []
+
+    async def receive():
+        return next(pieces)
+
+    async def send(message):
+        sent.append(message)
+
+    scope = {"type": "http", "method": "POST", "path": "/", "headers": [(b"transfer-encoding", b"chunked")]}
+    asyncio.run(with_whole_body(application)(scope, receive, send))
+    return sent[0]
+
+
+def test_body_that_waits_for_its_thread_is_not_in_memory():
+    async def answer(scope, receive, send):
+        await send({"type": "http.response.start", "status": 200})
+
+    assert peak_bytes(lambda: post_in_pieces(answer, 16)) < 4 * 2**20
+
+
+def test_body_without_room_is_to_be_sent_again(monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "gone"))
+    start = post_in_pieces(None, 1)
+    assert (start["status"], dict(start["headers"])[b"retry-after"]) == (503, b"5")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("text", ["", ',[{"', "\\", '\\",,', "\u2222"])
+def test_values_are_counted_exactly_whatever_the_strings_hold(monkeypatch, text, encoding):
+    monkeypatch.setattr(limits, "JSON_VALUES", 10)
+    monkeypatch.setattr("core.api.parsing._PIECE_CHARS", 3)
+
+    def parse(value):
+        return JsonParser().parse(io.BytesIO(json.dumps(value, ensure_ascii=False).encode(encoding)))
+
+    assert parse({text: [text] * 8}) == {text: [text] * 8}
+    with pytest.raises(TooLarge):
+        parse({text: [text] * 9})
+
+
+@pytest.mark.parametrize("value", [b"0", b"{}", b'""', b"[[]]"])
+def test_body_of_tiny_values_is_refused_before_they_are_made(bud, value):
+    body = b"[%s0]" % ((value + b",") * (limits.BODY_BYTES // (len(value) + 1) - 2))
+    assert "500,000 values" in refusal(bud.send("POST", "/memories", body), 413)["message"]
+    assert peak_bytes(lambda: pytest.raises(TooLarge, JsonParser().parse, io.BytesIO(body))) < 2 * len(body)
+
+
+def test_large_form_is_read_only_for_somebody_signed_in(client, ana):
+    def post(size):
+        return client.post("/upkeep/apply", "a=" + "x" * (size - 2), "application/x-www-form-urlencoded").status_code
+
+    assert post(limits.STRANGER_BODY_BYTES) != 413 == post(limits.STRANGER_BODY_BYTES + 1)
+    client.force_login(ana.principal.user)
+    assert post(limits.STRANGER_BODY_BYTES + 1) != 413

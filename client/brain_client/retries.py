@@ -1,5 +1,6 @@
 """Sending a request until it is answered. Every try carries the same Idempotency-Key, so no write happens twice."""
 
+import logging
 import random
 from collections.abc import Callable
 from typing import Any
@@ -15,6 +16,8 @@ LONGEST_RETRY_AFTER_SECONDS = 60.0
 # 502 and 504 are what a proxy says while the server restarts.
 _PASSING = {429, 502, 503, 504}
 
+log = logging.getLogger("brain_client")
+
 
 def exchange(send: Send, read: Callable[[Any], Result], url: str, retries: int) -> Plan[Result]:
     backoff = FIRST_PAUSE_SECONDS
@@ -29,6 +32,8 @@ def exchange(send: Send, read: Callable[[Any], Result], url: str, retries: int) 
             asked = getattr(error, "retry_after", None) or 0.0
             if retries <= 0 or asked > LONGEST_RETRY_AFTER_SECONDS or not _may_pass(error, send):
                 raise
+            if asked:
+                log.info("Waiting %.0f s, as the server asks: %s", asked, error)
         # The jitter keeps clients that failed together from coming back together.
         yield Pause(asked + backoff * random.uniform(0.5, 1))
         retries, backoff = retries - 1, min(backoff * 2, LONGEST_BACKOFF_SECONDS)

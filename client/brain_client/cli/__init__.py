@@ -1,6 +1,7 @@
 """The `brain` command. Each subject has a module, whose commands are listed here."""
 
 import io
+import logging
 import sys
 
 import click
@@ -63,7 +64,7 @@ SECTIONS: dict[str, list[click.Command]] = {
     ],
     "Care": [
         *(sleep.consolidate, sleep.reflections, sleep.lexicon, memories.attention),
-        *(upkeep.health, browsing.stats, upkeep.upkeep, erasing.erase_scope),
+        *(upkeep.health, browsing.stats, upkeep.upkeep, erasing.erase_scope, erasing.retention),
     ],
     "Connect": [
         *(account.login, account.who, account.scopes, account.config, account.completion),
@@ -93,13 +94,25 @@ def brain() -> None:
     """
 
 
+class _Notes(logging.Handler):
+    """So that a command that waits for a busy server does not seem to hang."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        note(reworded(record.getMessage()))
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A memory may hold characters that this terminal's encoding lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
+    log = logging.getLogger("brain_client")
+    log.setLevel(logging.INFO)
+    log.addHandler(notes := _Notes())
     try:
         # On Windows click would expand * and $NAME in the text of a memory.
         brain.main(prog_name="brain", windows_expand_args=False)
     except errors.BrainError as error:
         note(reworded(str(error)))
         sys.exit(EXIT_CODES.get(type(error), EXIT_FAILED))
+    finally:
+        log.removeHandler(notes)

@@ -6,7 +6,7 @@ from brain_client.cli.columns import memory_text
 from brain_client.cli.invocation import Invocation
 from brain_client.cli.lifecycle import path_of
 from brain_client.cli.options import command, dry_run_option
-from brain_client.cli.output import counted, one_line, print_fields
+from brain_client.cli.output import Json, counted, one_line, print_fields
 
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 
@@ -35,6 +35,46 @@ def erase_scope(run: Invocation, name: str, dry_run: bool, yes: bool) -> None:
     _confirm(f"Erase {preview['scope']} with its {counted(preview['memories'], 'memory', 'memories')}", yes)
     result = run.finish(run.call("POST", "/scopes/erase", scope=name, dry_run=False), "Erasing")
     run.show(result, f"Erased {preview['scope']}")
+
+
+@command()
+@click.argument("name")
+@click.argument("days", type=int, required=False)
+@click.option("--lift", is_flag=True, help="Take the scope's own period away.")
+@dry_run_option
+@yes_option
+def retention(run: Invocation, name: str, days: int | None, lift: bool, dry_run: bool, yes: bool) -> None:
+    """Show or set after how many DAYS a scope's memories are erased.
+
+    NAME is one scope, or './*' for the period that sub-scopes inherit.
+    """
+    if lift and days is not None:
+        raise click.UsageError("Give DAYS or --lift, not both.")
+    if not lift and days is None:
+        answer = run.call("GET", "/scopes/retention", scope=name)
+        run.show(answer, _period(answer))
+        return
+
+    def change(dry_run: bool) -> Json:
+        # Not by `call`, which would leave out the null that lifts a period.
+        return run.brain.request("POST", "/scopes/retention", json={"scope": name, "days": days, "dry_run": dry_run})
+
+    preview = change(dry_run=True)
+    due = counted(preview["memories_due"], "memory", "memories")
+    if dry_run:
+        run.show(preview, f"Dry run: {due} of {preview['scope']} would be erased within the hour.")
+        return
+    if preview["memories_due"]:
+        _confirm(f"Erase {due} of {preview['scope']} within the hour", yes)
+    answer = change(dry_run=False)
+    run.show(answer, _period(answer))
+
+
+def _period(answer: Json) -> str:
+    if answer["effective_days"] is None:
+        return f"{answer['scope']} has no retention period."
+    inherited = ", a period that it inherits" if answer["days"] is None else ""
+    return f"{answer['scope']} erases memories after {counted(answer['effective_days'], 'day')}{inherited}."
 
 
 def _confirm(question: str, yes: bool) -> None:

@@ -14,7 +14,7 @@ from brain_client.cli.invocation import Invocation
 from brain_client.cli.options import command, dry_run_option
 from brain_client.cli.output import Json, counted, note, print_fields, print_records, say
 from brain_client.cli.wording import reworded
-from brain_client.errors import InvalidRequestError
+from brain_client.errors import InvalidRequestError, JobFailedError
 
 _FORMATS = {"jsonl": "JSON Lines", "markdown": "Markdown", "csv": "CSV"}
 _ENDINGS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".md": "markdown", ".markdown": "markdown", ".csv": "csv"}
@@ -40,10 +40,19 @@ def import_files(run: Invocation, path: Path, **options: Any) -> None:
     brain = run.brain
     with as_one_file(path) as file:
         job = brain.import_file(file, **options)
-    report = run.finish(job, "Importing")
+    try:
+        report = run.finish(job, "Importing")
+    except JobFailedError as error:
+        # Where nothing could be read, the report says why.
+        if not _is_unread(report := error.details.get("result") or {}):
+            raise
     run.show(report, lambda report: _print_report(report, options["dry_run"]))
-    if report["problems"] and not report["imported"] and not report["skipped"]:
+    if _is_unread(report):
         raise InvalidRequestError("Nothing in it could be imported.")
+
+
+def _is_unread(report: Json) -> bool:
+    return bool(report.get("problems")) and not report["imported"] and not report["skipped"]
 
 
 @contextmanager

@@ -22,7 +22,7 @@ PROBES = re.compile(r"/(healthz|readyz)/?")
 
 
 def insist_on_tls(get_response: Handler) -> Handler:
-    """Send plain requests for the public name to the public URL. Loopback, private names and probes stay as they are."""
+    """Send plain requests for the public name to the public URL. Other names and the probes stay as they are."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         if PROBES.fullmatch(request.path):

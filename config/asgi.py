@@ -12,13 +12,14 @@ from a2wsgi import WSGIMiddleware
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
+from brainkeep.transfer.exporting.departure import noticing_departure, until_departure
 from core.api.bodies import with_whole_body
 from core.logs.context import Threads
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
 _django: Any = get_wsgi_application()
-_threaded = WSGIMiddleware(_django)
+_threaded = WSGIMiddleware(until_departure(_django))
 _threaded.executor = Threads(settings.REQUEST_THREADS, "WSGI")
 
 from brainkeep.dashboard.live.routing import with_live  # noqa: E402
@@ -30,7 +31,7 @@ from brainkeep.server.probes import warm_up  # noqa: E402  (Needs Django set up.
 from brainkeep.transfer.api import admit_upload  # noqa: E402  (Needs Django set up.)
 
 _uploads = {"/api/v1/imports": admit_upload, "/data/import": admit_member}
-_http = Endpoint(with_whole_body(_threaded, _uploads), _threaded.executor)
+_http = Endpoint(with_whole_body(noticing_departure(_threaded), _uploads), _threaded.executor)
 application = observed(with_metrics(with_live(_http, _threaded.executor)))
 
 warm_up()

@@ -23,6 +23,7 @@ from accounts.models import Job
 from core.database import try_lock
 from core.errors import NotFound, Problem
 from core.ids import find_by_id
+from core.logs import context
 from core.outages import as_outage, outlast
 
 logger = logging.getLogger(__name__)
@@ -113,6 +114,7 @@ def _begin(job_id: uuid.UUID) -> Job | None:
 
 def _advance(job: Job) -> bool:
     """Whether the job goes on at once."""
+    context.note(job=str(job.pk), kind=job.kind)
     autodiscover_modules("tasks")
     try:
         finished = _slices[job.kind](job, actor_for(job.principal, job.key))

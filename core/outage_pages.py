@@ -1,4 +1,4 @@
-"""What a browser gets during an outage: a 503 that says so, in place of a page that blames the server or the visitor."""
+"""What a browser gets during an outage: a 503 that says so, and blames neither the server nor the visitor."""
 
 from http import HTTPStatus
 

@@ -1,5 +1,6 @@
 """Keeps the web server, the worker and the embedded Postgres running."""
 
+import logging
 import os
 import signal
 import subprocess
@@ -13,11 +14,13 @@ from typing import Protocol
 import psutil
 
 from brainkeep.server.address import Address
-from brainkeep.server.console import StartupError, say
+from brainkeep.server.console import StartupError
 from brainkeep.server.postgres.embedded import EmbeddedPostgres
 from brainkeep.server.processes import family, give_way, is_alive, wait_until_gone
 from config import environment
 from core import limits
+
+logger = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.5
 STARTING_TICK_SECONDS = 0.05
@@ -52,7 +55,7 @@ class Backoff:
             repeated = now - self._last_try < HEALTHY_SECONDS
             self._delay = min(max(2 * self._delay if repeated else 0, FIRST_DELAY_SECONDS), LONGEST_DELAY_SECONDS)
             self._due = now + self._delay
-            _tell(f"{what_happened}. Restarting it in {self._delay:g} s.")
+            logger.warning("%s. Restarting it in %g s.", what_happened, self._delay)
         if now < self._due:
             return False
         self._due, self._last_try = None, now
@@ -178,7 +181,7 @@ class Supervisor:
                 self._postgres.restart()
             url = self._postgres.url
         except (StartupError, OSError) as error:
-            _tell(str(error))
+            logger.warning("Postgres cannot be restarted yet. postgres.log may say why. %s", error)
             return
         if url != environment.DATABASE_URL.read():
             # Something took its port while it was down, and the children know only the old one.
@@ -202,15 +205,10 @@ def _web_server(address: Address) -> Child:
         "web server",
         *("uvicorn", "config.asgi:application", f"--host={address.host}", f"--port={address.port}"),
         *("--lifespan=on", "--no-access-log", "--no-server-header", "--log-level=warning"),
+        "--http=core.api.heads:LimitedHead",
         f"--ws-max-size={limits.SOCKET_MESSAGE_BYTES}",
         *(f"--timeout-graceful-shutdown={GRACE_SECONDS}", f"--timeout-keep-alive={KEEP_ALIVE_SECONDS}"),
     )
-
-
-def _tell(message: str) -> None:
-    # Standard error may be a file on the very disk that is full.
-    with suppress(OSError):
-        say(message)
 
 
 def _child_environment() -> dict[str, str]:

@@ -11,6 +11,7 @@ from psycopg.errors import ForeignKeyViolation
 from rest_framework import exceptions, serializers
 
 from core.errors import Conflict, Invalid, NotFound, Problem, Unavailable
+from core.logs import context
 from core.outages import as_outage
 from core.text import clean, shorten
 
@@ -32,10 +33,10 @@ def problem_response(problem: Problem) -> JsonResponse:
     return JsonResponse(problem.as_json(), status=problem.status, headers=problem.headers)
 
 
-def handle_exception(error: Exception, context: dict[str, Any]) -> JsonResponse:
+def handle_exception(error: Exception, where: dict[str, Any]) -> JsonResponse:
     if isinstance(error, exceptions.MethodNotAllowed):
-        allowed = ", ".join(method for method in context["view"].allowed_methods if method not in ("HEAD", "OPTIONS"))
-        error = exceptions.MethodNotAllowed("", f"This route takes {allowed}, not {context['request'].method}.")
+        allowed = ", ".join(method for method in where["view"].allowed_methods if method not in ("HEAD", "OPTIONS"))
+        error = exceptions.MethodNotAllowed("", f"This route takes {allowed}, not {where['request'].method}.")
     return problem_response(as_problem(error))
 
 
@@ -61,6 +62,6 @@ def as_problem(error: Exception) -> Problem:
         problem.status = error.status_code
         return problem
     logger.error("A request failed", exc_info=error)
-    problem = Problem("The server failed on this request. Its log has the details.", code="server_error")
+    problem = Problem(f"The server failed on this request. {context.where_to_look()}", code="server_error")
     problem.status = 500
     return problem

@@ -32,6 +32,8 @@ TUNING = {
     "random_page_cost": "1.1",
     # The log must not keep the text of memories, which failed statements and their details would hold.
     "log_min_error_statement": "panic",
+    # Even the first line of an error may quote a value. This keeps what is worse than an error.
+    "log_min_messages": "log",
     "log_error_verbosity": "terse",
     "log_checkpoints": "off",
 }
@@ -96,7 +98,7 @@ class Cluster:
             self._child.poll()
 
     def trim_log(self) -> None:
-        """Set a long log aside, in place of the one before. Postgres keeps the file open, so it is copied and emptied."""
+        """Set a long log aside, in place of the one before. Postgres keeps it open, so it is copied and emptied."""
         with suppress(OSError):
             if self.log.stat().st_size > LOG_LIMIT_BYTES:
                 try:

@@ -6,9 +6,6 @@ from functools import cached_property
 from django.db.models import Q, QuerySet
 
 from accounts.models import Principal, Team
-from core.text import counted  # noqa: F401
-from health.formulas import NEEDS_NOTHING_FROM  # noqa: F401
-from health.metrics.metric import Record  # noqa: F401
 from memories.models import Memory
 
 LATEST_MEMORIES = 200

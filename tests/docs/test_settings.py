@@ -7,7 +7,7 @@ from config import environment
 from tests.docs.pages import DOCS, PAGES, ROOT, code
 
 OURS = re.compile(r"\bBRAIN_[A-Z_]*[A-Z]\b")
-READERS = ("environ.get", "environ.setdefault", "environ.pop", "getenv")
+READERS = ("os.environ.get", "os.environ.setdefault", "os.environ.pop", "getenv")
 
 
 def variables_in(sources):
@@ -33,10 +33,8 @@ def looked_up(node):
             return key
         case ast.keyword(arg="envvar", value=key):
             return key
-        case ast.Subscript(value=ast.Attribute(attr="environ") | ast.Name(id="environ"), slice=key):
-            return key
-        case ast.Compare(left=key, comparators=[ast.Attribute(attr="environ") | ast.Name(id="environ")]):
-            return key
+        case ast.Subscript(value=mapping, slice=key) | ast.Compare(left=key, comparators=[mapping]):
+            return key if ast.unparse(mapping) == "os.environ" else None
     return None
 
 
@@ -80,7 +78,7 @@ def test_no_page_names_a_setting_that_does_not_exist(read):
         'os.environ.get("COLOUR", "")',
         'getenv("COLOUR")',
         '"COLOUR" not in os.environ',
-        'NAME = "COLOUR"\nenviron.get(names.NAME)',
+        'NAME = "COLOUR"\nos.environ.get(names.NAME)',
         'click.option("--colour", envvar="COLOUR")',
     ],
 )

@@ -1,5 +1,6 @@
 """A request's route as a pattern. The path itself may hold a token, or the name of a scope or an entity."""
 
+import re
 from functools import cache
 
 from django.conf import settings
@@ -49,4 +50,4 @@ def _of_match(match: ResolverMatch) -> str:
 
 @cache
 def _readable(route: str) -> str:
-    return simplify_regex(route.replace("/?$", ""))
+    return re.sub(r"<\w+:", "<", simplify_regex(route.replace("/?$", "")))

@@ -12,6 +12,7 @@ ZIP_MEMBERS = 50_000
 ZIP_DIRECTORY_BYTES = 16 * 1024 * 1024
 IMPORT_LINE_CHARS = 4_000_000
 IMPORT_ITEM_CHARS = 64_000_000
+IMPORT_ITEM_VALUES = 2_000_000
 JSON_DEPTH = 32
 # Each costs about a hundred bytes once it is read, however short it is written.
 JSON_VALUES = 500_000

@@ -141,7 +141,12 @@ def test_values_are_counted_exactly_whatever_the_strings_hold(monkeypatch, text,
 def test_body_of_tiny_values_is_refused_before_they_are_made(bud, value):
     body = b"[%s0]" % ((value + b",") * (limits.BODY_BYTES // (len(value) + 1) - 2))
     assert "500,000 values" in refusal(bud.send("POST", "/memories", body), 413)["message"]
-    assert peak_bytes(lambda: pytest.raises(TooLarge, JsonParser().parse, io.BytesIO(body))) < 2 * len(body)
+
+    def parse():
+        with pytest.raises(TooLarge):
+            JsonParser().parse(io.BytesIO(body))
+
+    assert peak_bytes(parse) < 2 * len(body)
 
 
 def test_large_form_is_read_only_for_somebody_signed_in(client, ana):

@@ -13,6 +13,10 @@ x-brainkeep: &brainkeep
       condition: service_healthy
   volumes:
     - cache:/home/brainkeep/.cache
+  # Any further settings. Not .env, which holds the superuser's password.
+  env_file:
+    - path: brainkeep.env
+      required: false
   environment:
     DATABASE_URL: postgres://brainkeep@database:5432/brainkeep
     # Apart from the URL, where it would have to be percent-encoded.

@@ -1,10 +1,11 @@
 """Making any text safe to store, and comparable whatever its case and accents."""
 
 import hashlib
-import unicodedata
 
 import regex
 from anyascii import anyascii
+
+from core.unicode import normalized
 
 _UNSTORABLE = regex.compile("[\x00\ud800-\udfff]")
 # Only in these scripts is a mark an accent. In Hindi or Thai it is a vowel, and in Japanese it changes the word.
@@ -23,9 +24,9 @@ def clean(text: str) -> str:
 def unaccent(text: str) -> str:
     if text.isascii():
         return text
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", _INVISIBLE.sub("", text)))
+    bare = _ACCENTS.sub("", normalized("NFKD", _INVISIBLE.sub("", text)))
     # Letters such as ø, ł and ß have no accent to drop, yet people type them as o, l and ss.
-    return unicodedata.normalize("NFC", _OTHER_LATIN.sub(lambda letter: anyascii(letter[0]), bare))
+    return normalized("NFC", _OTHER_LATIN.sub(lambda letter: anyascii(letter[0]), bare))
 
 
 def fold(text: str) -> str:

@@ -15,3 +15,9 @@ def test_next_request_is_served_after_every_pooled_connection_has_died(bud):
     assert len(ended) > 5
     connection.close()
     assert ok(bud.get("/me"))["name"] == "bud"
+
+
+@pytest.mark.django_db(transaction=True)
+def test_slow_statement_is_not_taken_for_an_outage(monkeypatch):
+    monkeypatch.setattr("core.postgres.watch.QUIET_SECONDS", 0.1)
+    assert fetch("SELECT 1 FROM pg_sleep(0.6)") == [(1,)]

@@ -1,0 +1,1 @@
+"""Mixed clients on one server for minutes on end: `python -m benchmarks.soak`."""

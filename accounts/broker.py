@@ -1,4 +1,4 @@
-"""The worker's end of the task queue: django-q2's own, made to sit out an outage and to pick up dropped jobs."""
+"""The worker's end of the task queue: django-q2's own, made to keep order, sit out outages and pick up dropped jobs."""
 
 import logging
 import time
@@ -22,6 +22,11 @@ LOOK_EVERY_SECONDS = 2
 class Broker(ORM):
     _looked_at = 0.0
     _is_cut_off = False
+
+    @staticmethod
+    def get_connection(list_key: str | None = None) -> Any:
+        # In no order, an old task can wait for as long as new ones keep filling the gaps before it in the table.
+        return ORM.get_connection(list_key).order_by("pk")
 
     def dequeue(self) -> Any:
         try:

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.faults import kills, outages
-from benchmarks.faults.stage import Stage
+from benchmarks.faults.stage import SETTINGS, Stage
 from tests.server.running import Server
 
 Check = Callable[[Stage], str]
@@ -65,7 +65,7 @@ def _run(checks: dict[str, Check], *, small: bool) -> int:
         if small and not stack.enter_context(_small_disk(folder)):
             print("NOT RUN  a disk that really fills: mounting a tmpfs was refused", flush=True)
             return 0
-        server = stack.enter_context(closing(Server(folder, BRAIN_RATE_LIMIT="0")))
+        server = stack.enter_context(closing(Server(folder, **SETTINGS)))
         server.start()
         stage = stack.enter_context(closing(Stage(server)))
         for name, check in checks.items():

@@ -14,6 +14,7 @@ from brainkeep.server.postgres.cluster import Cluster
 from brainkeep.server.processes import is_alive, wait_until_gone
 from tests.server.running import Server, wait_until
 
+SETTINGS = {"BRAIN_RATE_LIMIT": "0", "BRAIN_LOG_LEVEL": "warning"}
 PATIENCE_SECONDS = 300
 GATE_LOCK = 4242
 _GATE = f"""

@@ -13,7 +13,7 @@ import httpx
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import connect
 
-from benchmarks.faults.stage import Stage
+from benchmarks.faults.stage import SETTINGS, Stage
 from benchmarks.soak import gauges
 from benchmarks.soak.clients import PROCEDURE, Client, Tally
 from tests.server.running import running_server
@@ -33,7 +33,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.minutes <= 0 or options.clients < 1:
         parser.error("--minutes and --clients must be above 0")
-    with running_server(BRAIN_RATE_LIMIT="0") as server, closing(Stage(server)) as stage:
+    with running_server(**SETTINGS) as server, closing(Stage(server)) as stage:
         faults = _soak(stage, options.clients, 60 * options.minutes)
         if faults:
             print(f"\nThe end of the server's log:\n{server.output[-6000:]}")
@@ -44,6 +44,7 @@ def main() -> None:
 def _soak(stage: Stage, count: int, seconds: float) -> list[str]:
     keys = [stage.key, stage.server.create_key("default", "colleague")]
     stage.insist("POST", "/procedures", json=PROCEDURE | {"scope": "shared"})
+    _warm_up_worker(stage)
     before, samples = _processes(stage), []
     with ExitStack() as stack, ThreadPoolExecutor(count + 1) as pool:
         apis = [stack.enter_context(stage.server.client(keys[n % len(keys)])) for n in range(count)]
@@ -70,6 +71,13 @@ def _soak(stage: Stage, count: int, seconds: float) -> list[str]:
         *(["a process was restarted"] if _processes(stage) != before else []),
         *gauges.growth(samples),
     ]
+
+
+def _warm_up_worker(stage: Stage) -> None:
+    """Each of its two forks loads the model for its first import, which is no growth."""
+    files = [("notes.csv", f"content\nThe warm-up has reached step {step}.\n") for step in range(4)]
+    for job in [stage.insist("POST", "/imports", files={"file": file})["job"] for file in files]:
+        stage.result_of(job)
 
 
 def _processes(stage: Stage) -> list[object]:

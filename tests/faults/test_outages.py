@@ -114,6 +114,14 @@ def test_idle_worker_picks_up_a_dropped_job_but_not_one_that_is_being_worked_on(
     assert drop_task_and_look() == 1
 
 
+def test_oldest_task_goes_first():
+    broker = Broker()
+    first, _ = broker.enqueue("first"), broker.enqueue("second")
+    # Which moves its row to the table's end.
+    OrmQ.objects.filter(pk=first).update(payload="still first")
+    assert broker.dequeue() == [(first, "still first")]
+
+
 def test_schedule_fires_once_however_many_workers_look():
     Schedule.objects.all().delete()
     due = Schedule.objects.create(func="math.floor", schedule_type=Schedule.MINUTES, minutes=60)

@@ -5,13 +5,13 @@ from contextlib import closing
 import pytest
 
 from benchmarks.faults import kills, outages
-from benchmarks.faults.stage import Stage
+from benchmarks.faults.stage import SETTINGS, Stage
 from tests.server.running import running_server
 
 
 @pytest.fixture(scope="module")
 def stage():
-    with running_server(BRAIN_RATE_LIMIT="0") as server, closing(Stage(server, hurried=True)) as stage:
+    with running_server(**SETTINGS) as server, closing(Stage(server, hurried=True)) as stage:
         yield stage
 
 

@@ -22,7 +22,7 @@ _ERRORS = {
 _AGENT = OpenApiParameter(
     acting.HEADER,
     location=OpenApiParameter.HEADER,
-    description="An agent's name, percent-encoded. An admin's key then acts as that agent, which its first write makes.",
+    description="An agent's name, percent-encoded. An admin's key then acts as that agent, made by its first write.",
 )
 _IDEMPOTENCY_KEY = OpenApiParameter(
     "Idempotency-Key",

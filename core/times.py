@@ -24,8 +24,11 @@ def parse_moment(text: str, zone: tzinfo, *, end_of_day: bool = False) -> dateti
         raise ValueError(_USE_ISO) from None
     _check_year(moment.year)
     if end_of_day and not shape["time"]:
-        return day_bounds(moment.date(), zone)[1]
-    return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+        moment = day_bounds(moment.date(), zone)[1]
+    moment = (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+    # An export writes it in UTC, and must be able to read that again.
+    _check_year(moment.year)
+    return moment
 
 
 def day_bounds(day: date, zone: tzinfo) -> tuple[datetime, datetime]:
@@ -41,4 +44,4 @@ def format_moment(moment: datetime) -> str:
 
 def _check_year(year: int) -> None:
     if not FIRST_YEAR <= year <= LAST_YEAR:
-        raise ValueError(f"The year must be from {FIRST_YEAR} to {LAST_YEAR}.")
+        raise ValueError(f"The year must be from {FIRST_YEAR} to {LAST_YEAR}, in UTC too.")

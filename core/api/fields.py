@@ -4,6 +4,7 @@ import copy
 import difflib
 import json
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
+from rest_framework.validators import ProhibitSurrogateCharactersValidator as _SurrogateCheck
 
 from core import limits
 from core.text import shorten
@@ -18,6 +20,9 @@ from core.times import FIRST_YEAR, LAST_YEAR, format_moment, parse_moment
 
 # A body of junk would otherwise earn an error as large as itself.
 MOST_UNKNOWN_NAMES = 10
+MOST_FAULTY_ITEMS = 50
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def suggest(name: str, valid: Iterable[str]) -> str:
@@ -81,11 +86,15 @@ class Text(serializers.CharField):
 
     def __init__(self, max_length: int, **kwargs: Any) -> None:
         super().__init__(max_length=max_length, trim_whitespace=False, **kwargs)
+        # DRF's own check goes through the text letter by letter, in Python.
+        self.validators = [each for each in self.validators if not isinstance(each, _SurrogateCheck)]
 
     def to_internal_value(self, data: Any) -> str:
         text = super().to_internal_value(data)
         if not self.allow_blank and not text.strip():
             self.fail("blank")
+        if not text.isascii() and _SURROGATE.search(text):
+            raise serializers.ValidationError("Surrogate characters are not allowed.")
         return text
 
 
@@ -125,6 +134,20 @@ class Items(serializers.ListField):
         if isinstance(data, list) and self.max_length and len(data) > self.max_length:
             raise serializers.ValidationError(f"At most {self.max_length} items are allowed, and this has {len(data)}.")
         return super().to_internal_value(data)
+
+    def run_child_validation(self, data: Any) -> list[Any]:
+        """Stops once it has more faults than an error lists."""
+        checked, faults = [], {}
+        for index, item in enumerate(data):
+            try:
+                checked.append(self.child.run_validation(item))
+            except serializers.ValidationError as error:
+                faults[index] = error.detail
+                if len(faults) == MOST_FAULTY_ITEMS:
+                    break
+        if faults:
+            raise serializers.ValidationError(faults)  # type: ignore[arg-type]
+        return checked
 
 
 @extend_schema_field(OpenApiTypes.DATETIME)

@@ -47,3 +47,9 @@ def test_time_without_a_zone_is_local():
 def test_what_could_be_misread_is_refused(text):
     with pytest.raises(ValueError, match=r"ISO 8601|year"):
         parse_moment(text, UTC)
+
+
+@pytest.mark.parametrize("text", ["0002-01-01", "0002-01-01T00:00:00+05:00", "9998-12-31T23:00:00-05:00"])
+def test_a_time_that_an_export_could_not_bring_back_is_refused(text):
+    with pytest.raises(ValueError, match="in UTC too"):
+        parse_moment(text, VIENNA)

@@ -24,8 +24,11 @@ def finished(caller, response):
 def imported(caller, name, data, **fields):
     """The result of an import that has run to its end."""
     job = finished(caller, upload(caller, name, data, **fields))
-    assert job["state"] == "done", job
-    return job["result"]
+    result = job["result"]
+    is_unread = result["problems"] and not result["imported"] and not result["skipped"]
+    assert job["state"] == ("failed" if is_unread else "done"), job
+    assert not is_unread or job["error"].startswith("Nothing could be imported."), job
+    return result
 
 
 def zipped(files, compression=zipfile.ZIP_DEFLATED):

@@ -13,9 +13,6 @@ from core import limits
 from core.errors import Invalid, TooLarge
 from core.text import clean
 
-# Room for the most members with long names. zipfile reads the directory whole, before its entries can be counted.
-DIRECTORY_BYTES = 16 * 2**20
-
 _ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
 _JUNK_FOLDERS = {"__macosx", ".git", ".obsidian", ".trash"}
 # What chat exports hold beside the chats. The first two have personal details.
@@ -30,6 +27,8 @@ _JUNK_ENDINGS = (
     *("-wal", "-shm", "-journal"),
 )
 _ARCHIVE_ENDINGS = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".rar")
+# What zipfile raises for a wrong offset, name, version or flag.
+_DAMAGED_HEADER = (zipfile.BadZipFile, NotImplementedError, ValueError, OverflowError, OSError)
 _TOO_MANY = f"The ZIP holds more than {limits.ZIP_MEMBERS:,} files. Split it."
 
 
@@ -62,7 +61,7 @@ def contents_of(upload: Source) -> Contents:
         raise TooLarge(f"The ZIP unpacks to more than {limits.UNPACKED_BYTES // 2**30} GiB. Split it.")
 
     def source_of(name: str, entry: zipfile.ZipInfo) -> Source:
-        opener: Callable[[], IO[bytes]] = partial(archive.open, entry)
+        opener: Callable[[], IO[bytes]] = partial(_open_member, archive, entry)
         return replace(upload, name=name, size=entry.file_size, open=opener, sibling=sibling)
 
     readable = {name: entry for name, entry in (*wanted, *siblings) if not _refusal(name, entry)}
@@ -75,7 +74,8 @@ def contents_of(upload: Source) -> Contents:
 
 
 class _SmallReads(io.BufferedReader):
-    limit: int | None = DIRECTORY_BYTES
+    # zipfile reads the directory whole, before its entries can be counted.
+    limit: int | None = limits.ZIP_DIRECTORY_BYTES
 
     def read(self, size: int | None = -1) -> bytes:
         if self.limit and size and size > self.limit:
@@ -87,12 +87,19 @@ def _open_zip(upload: Source) -> zipfile.ZipFile:
     stream = _SmallReads(upload.open())  # type: ignore[arg-type]
     try:
         archive = zipfile.ZipFile(stream)
-    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
+    except _DAMAGED_HEADER:
         raise Invalid("The ZIP is damaged or cut short. Download or pack it again.") from None
     stream.limit = None
     if len(archive.infolist()) > limits.ZIP_MEMBERS:
         raise TooLarge(_TOO_MANY)
     return archive
+
+
+def _open_member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
+    try:
+        return archive.open(entry)
+    except _DAMAGED_HEADER as error:
+        raise zipfile.BadZipFile from error
 
 
 def _name_of(entry: zipfile.ZipInfo) -> str:

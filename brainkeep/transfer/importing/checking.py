@@ -7,7 +7,6 @@ from contextlib import suppress
 from typing import Any
 
 from rest_framework import serializers
-from rest_framework.validators import ProhibitSurrogateCharactersValidator
 
 from brainkeep.transfer.importing.run import Run
 from core.api.fields import Input
@@ -25,11 +24,6 @@ class Checker:
         """A record is better left out than stored without a `vital` field that it came with."""
         self._report = run.report
         self._form = form(context={"zone": run.actor.team.zone})
-        for field in self._form.fields.values():
-            # `storable` has replaced surrogates, and looking for them letter by letter is half of a check's time.
-            field.validators = [
-                each for each in field.validators if not isinstance(each, ProhibitSurrogateCharactersValidator)
-            ]
         self._vital = {*vital, *(name for name, field in self._form.fields.items() if field.required)}
 
     def check(self, place: str, given: Mapping[str, Any]) -> dict[str, Any] | None:

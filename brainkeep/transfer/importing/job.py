@@ -18,7 +18,7 @@ from brainkeep.transfer.importing.report import empty_result
 from brainkeep.transfer.importing.run import Run
 from brainkeep.transfer.models import StagedBatch, Upload
 from core.embedding import ModelUnavailable
-from core.errors import Problem
+from core.errors import Problem, Unavailable
 from memories.models import Memory
 from memories.vectors import backlog
 
@@ -55,6 +55,9 @@ def advance(job: Job, actor: Actor) -> bool:
             with run.step():
                 run.plan |= {"phase": run.plan["phase"] + 1, "next": 0}
         return _PHASES[-1](run, deadline)
+    except Unavailable:
+        # The job will be tried again.
+        raise
     except Problem:
         upload.delete()
         raise
@@ -118,6 +121,8 @@ def _finish(run: Run, deadline: float) -> bool:
     result = run.report.result
     with run.step():
         run.plan["phase"] = len(_PHASES)
+        if result["problems"] and not result["imported"] and not result["skipped"]:
+            run.job.error = "Nothing could be imported. {place}: {why}".format(**result["problems"][0])
     run.upload.delete()
     if not run.dry_run:
         audit.record(run.actor, "import", job=run.job.pk, imported=result["imported"], skipped=result["skipped"])

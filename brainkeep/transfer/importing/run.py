@@ -38,7 +38,7 @@ class Run:
             yield
             if not Upload.objects.filter(pk=self.upload.pk).exists():
                 raise UploadGoneError
-            self.job.save(update_fields=["plan", "result", "progress", "updated_at"])
+            self.job.save(update_fields=["plan", "result", "progress", "error", "updated_at"])
 
     def show_progress(self, progress: float) -> None:
         self.job.progress = max(self.job.progress, min(progress, 0.99))

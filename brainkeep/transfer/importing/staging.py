@@ -18,6 +18,7 @@ from brainkeep.transfer import restoring
 from brainkeep.transfer.importing import readers
 from brainkeep.transfer.importing.archives import Member, contents_of
 from brainkeep.transfer.importing.placing import Places
+from brainkeep.transfer.importing.readers import decoding
 from brainkeep.transfer.importing.records import Fault, MemoryRecord, Owned, Reader, Record, Remark, Skipped, Source
 from brainkeep.transfer.importing.run import Run, Staged, sign
 from brainkeep.transfer.importing.uploads import StoredFile
@@ -104,6 +105,8 @@ class _File:
                 return reader
         if chosen := self.run.options.get("format"):
             raise Invalid(f"It is not in the format {chosen}.")
+        if decoding.head(self.source).lstrip().startswith(("```", "//", "/*", "#")):
+            raise Invalid("Its format is not recognised. Remove the code fence or comment with which it starts.")
         raise Invalid(f"Its format is not recognised. The formats are: {', '.join(format_names())}.")
 
     def _restore(self, deadline: float) -> bool:
@@ -111,7 +114,7 @@ class _File:
         state = run.plan.setdefault("restoring", {})
         scope = run.options.get("scope")
         if not restoring.restore_slice(
-            run.actor, self.source, state, scope=scope, dry_run=run.dry_run, deadline=deadline
+            run.actor, self.source, state, scope=scope, dry_run=run.dry_run, deadline=deadline, step=run.step
         ):
             run.show_progress(0.9 * state.get("progress", 0))
             return False
@@ -123,9 +126,10 @@ class _File:
         report, give_up_at = self.run.report, time.monotonic() + FILE_SECONDS
         report.count("formats", reader.NAME)
         batch: list[tuple[Owned, str]] = []
-        chars = 0
+        chars, is_empty = 0, True
         try:
             for record in self._records(reader):
+                is_empty = False
                 place = record.place if record.place.startswith(self.source.name) else self.prefix + record.place
                 if time.monotonic() > give_up_at:
                     raise Invalid(f"It is too long to read in one go. Import the part from {record.place} on its own.")
@@ -145,6 +149,8 @@ class _File:
             self._save(batch)
             raise
         self._save(batch)
+        if is_empty:
+            report.note(f"A file that was read as {reader.NAME} holds no records.")
 
     def _records(self, reader: Reader) -> Iterator[Record]:
         with self._reading():

@@ -1,8 +1,8 @@
 """Restoring a batch of lines at a time, so that a job can stop anywhere and go on."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -37,9 +37,19 @@ class Line:
 
 
 def restore_slice(
-    actor: Actor, source: Source, state: State, *, scope: str | None, dry_run: bool, deadline: float
+    actor: Actor,
+    source: Source,
+    state: State,
+    *,
+    scope: str | None,
+    dry_run: bool,
+    deadline: float,
+    step: Callable[[], AbstractContextManager[Any]] = nullcontext,
 ) -> bool:
-    """Whether it is finished. `state` starts empty, and holds only ids and counts."""
+    """Whether it is finished. `state` starts empty, and holds only ids and counts.
+
+    Each batch is written inside a `step`, which may save the state in the same transaction.
+    """
     actor.require_writer()
     if scope:
         actor.scope_to_write(scope)
@@ -51,9 +61,11 @@ def restore_slice(
         if "offset" in state:
             stream.seek(int(state["offset"]))
         while not state["read"]:
-            _restore(Destination(actor, header, scope, dry_run=dry_run), _read(stream, state), state, dry_run)
-            # As text, since a text stream's position can be a number too large for some readers of JSON.
-            state["offset"] = str(stream.tell())
+            batch = _read(stream, state)
+            with step():
+                _restore(Destination(actor, header, scope, dry_run=dry_run), batch, state, dry_run)
+                # As text, since a text stream's position can be a number too large for some readers of JSON.
+                state["offset"] = str(stream.tell())
             state["progress"] = READING_SHARE * min(1, int(state["offset"]) % 2**64 / max(source.size, 1))
             if time.monotonic() > deadline:
                 return False

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from brainkeep.transfer.exporting import spreadsheet
 from brainkeep.transfer.importing.readers import decoding
+from core import limits
 from core.errors import Invalid
 from tests.transfer.readers.reading import detected, essence, faults, field, read, utc
 
@@ -81,7 +82,7 @@ def test_a_bad_row_is_named_and_costs_only_itself():
 
 def test_a_bad_line_of_json_costs_only_itself():
     records = read(
-        '{"text": "cut\n{"text": "kept"}\n[1]\n{"text": "' + "x" * decoding.LINE_CHARS + '"}\n{"text": "too"}'
+        '{"text": "cut\n{"text": "kept"}\n[1]\n{"text": "' + "x" * limits.IMPORT_LINE_CHARS + '"}\n{"text": "too"}'
     )
     assert (field("content", records), list(faults(records))) == (["kept", "too"], ["line 1", "line 3", "line 4"])
 

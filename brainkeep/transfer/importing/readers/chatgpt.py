@@ -5,7 +5,8 @@ from datetime import UTC
 from typing import Any
 
 from brainkeep.transfer.importing.readers import chats, dates, json_stream, values
-from brainkeep.transfer.importing.records import Fault, Record, Source
+from brainkeep.transfer.importing.records import Fault, Record, Skipped, Source
+from core.text import counted
 
 NAME = "chatgpt"
 
@@ -35,6 +36,21 @@ def read(source: Source) -> Iterator[Record]:
                 turns=[_turn(name, said) for name in branch if (said := values.mapping(nodes[name].get("message")))],
             )
             yield from chats.records("ChatGPT", conversation)
+            yield from _left_out(item.place, tree, branch)
+
+
+def _left_out(place: str, tree: dict[str, Any], branch: list[str]) -> Iterator[Record]:
+    """Another branch is left out on purpose. Messages that are cut off from the branch, or unreadable, are a loss."""
+    said = {name: node.get("message") if isinstance(node, dict) else node for name, node in tree.items()}
+    aside = [name for name in said.keys() - set(branch) if said[name]]
+    if any(message and not values.mapping(message) for message in said.values()):
+        yield Fault(place=place, why="Some of its messages are not JSON objects, so they are left out.")
+    elif aside and (not branch or tree[branch[0]].get("parent")):
+        yield Fault(
+            place=place, why=f"Its chain of parents is broken, so {counted(len(aside), 'message')} could not be placed."
+        )
+    else:
+        yield from [Skipped(place=place)] * len(aside)
 
 
 def _branch(nodes: Nodes, current: str) -> list[str]:

@@ -9,7 +9,8 @@ from itertools import islice
 
 from brainkeep.transfer.importing.readers import columns, decoding
 from brainkeep.transfer.importing.readers.json_stream import Item
-from brainkeep.transfer.importing.records import Fault, Record, Source
+from brainkeep.transfer.importing.records import Fault, Record, Remark, Source
+from core import limits
 from core.errors import Invalid
 
 NAME = "csv"
@@ -21,8 +22,12 @@ _DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*', re.IGNORECASE)
 _MARKDOWN = re.compile(r"^(#{1,6} |[-*] |```|\|? *:?-{3,}:? *\|)", re.MULTILINE)
 # The apostrophe with which an export keeps a spreadsheet from running a cell as a formula.
 _GUARD = re.compile(r"^'(?='*(?:\s*[=+\-@]|[\t\r\n]))")
+_ROWS_ABOVE = (
+    "Line {} of a table was taken for its header, so the rows above it are left out. If it is none, name the column of "
+    "the real header content, text or note."
+)
 
-csv.field_size_limit(max(csv.field_size_limit(), decoding.LINE_CHARS))
+csv.field_size_limit(max(csv.field_size_limit(), limits.IMPORT_LINE_CHARS))
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,11 @@ def read(source: Source) -> Iterator[Record]:
     decoding.open_text(source).close()
     if not (header := _find_header(decoding.head(source))):
         raise Invalid("No header with a content column was found. Name the column content, text or note.")
-    return columns.read(source, lambda: _rows(source, header))
+    yield from columns.read(source, lambda: _rows(source, header))
+    above = _split(decoding.head(source).split("\n")[: header.line - 1], header.separator)
+    # More than a title: the real header may have no name that is known, and a row of data was taken for it.
+    if any(sum(map(bool, cells)) > 1 for cells in above):
+        yield Remark(place=source.name, text=_ROWS_ABOVE.format(header.line))
 
 
 def _split(lines: list[str], separator: str) -> list[list[str]]:
@@ -105,7 +114,7 @@ def _cells(source: Source, header: _Header) -> Iterator[tuple[str, list[str] | s
         nonlocal has_ended, row_chars
         for _, line in islice(decoding.lines(source), header.line, None):
             row_chars += len(line or "") + 1
-            if line is None or row_chars > decoding.LINE_CHARS:
+            if line is None or row_chars > limits.IMPORT_LINE_CHARS:
                 raise csv.Error
             yield line + "\n"
         has_ended = True

@@ -1,7 +1,6 @@
 """Dates and times as people and spreadsheets spell them."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
@@ -13,6 +12,7 @@ from brainkeep.transfer.importing.readers import values
 from brainkeep.transfer.importing.records import Source
 from core.errors import Invalid
 from core.times import parse_moment
+from core.unicode import normalized
 
 UNREADABLE = "Its time cannot be read. Write it like 2026-03-15 14:30."
 LEFT_OUT = "Its time cannot be read, so it is imported without one."
@@ -40,7 +40,7 @@ def read(value: Any, zone: tzinfo, *, clock: Any = None, day_first: bool | None 
         if time_of_day:
             moment = _spelled(f"{moment.astimezone(zone).date()} {time_of_day}", zone)
         return parse_moment(moment.isoformat(), zone)
-    except (OverflowError, OSError):
+    except (ArithmeticError, OSError):
         raise ValueError(UNREADABLE) from None
 
 
@@ -84,7 +84,7 @@ def is_time_of_day(value: Any) -> bool:
 
 
 def _tidy(value: Any) -> str:
-    return " ".join(unicodedata.normalize("NFKC", values.text(value)[:200]).split())
+    return " ".join(normalized("NFKC", values.text(value)[:200]).split())
 
 
 def _time_of_day(clock: Any) -> str:

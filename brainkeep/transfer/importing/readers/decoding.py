@@ -10,12 +10,11 @@ from typing import IO
 import charset_normalizer
 
 from brainkeep.transfer.importing.records import Source
+from core import limits
 from core.errors import Invalid
 
 HEAD_BYTES = 512 * 1024
-# Room for the longest content with every character escaped, and for its metadata.
-LINE_CHARS = 4_000_000
-TOO_LONG = f"It is longer than {LINE_CHARS} characters."
+TOO_LONG = f"It is longer than {limits.IMPORT_LINE_CHARS} characters."
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -27,6 +26,8 @@ _MARKS = (
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _SAMPLE_BYTES = 64 * 1024
+# `_marked` has ruled these out, and a line of the sample may begin like one of their marks.
+_WIDE = [f"utf_{bits}{order}" for bits in (16, 32) for order in ("", "_be", "_le")]
 
 
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
@@ -63,13 +64,13 @@ def open_text(source: Source) -> IO[str]:
 def lines(source: Source) -> Iterator[tuple[int, str | None]]:
     """Each line with its number and without its end. None stands for one that is too long."""
     with open_text(source) as text:
-        for number, line in enumerate(iter(lambda: text.readline(LINE_CHARS), ""), 1):
-            if len(line) < LINE_CHARS or line.endswith("\n"):
+        for number, line in enumerate(iter(lambda: text.readline(limits.IMPORT_LINE_CHARS), ""), 1):
+            if len(line) < limits.IMPORT_LINE_CHARS or line.endswith("\n"):
                 # Files that were joined keep a mark each, and DOS ends a file with Ctrl-Z.
                 yield number, line.removesuffix("\n").lstrip("\ufeff").removesuffix("\x1a")
                 continue
             while line and not line.endswith("\n"):
-                line = text.readline(LINE_CHARS)
+                line = text.readline(limits.IMPORT_LINE_CHARS)
             yield number, None
 
 
@@ -109,6 +110,6 @@ def _unmarked(chunks: Iterable[bytes]) -> str:
     sample = sample[:_SAMPLE_BYTES]
     runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", sample)]
     if sum(length for length in runs if length > 3) > max(20, sum(runs) / 2):
-        best = charset_normalizer.from_bytes(sample[: sample.rfind(b"\n") + 1] or sample).best()
+        best = charset_normalizer.from_bytes(sample[: sample.rfind(b"\n") + 1] or sample, cp_exclusion=_WIDE).best()
         return best.encoding if best else "cp1252"
     return "cp1252"

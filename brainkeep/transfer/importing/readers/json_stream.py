@@ -17,16 +17,16 @@ from brainkeep.transfer.importing.records import Fault, Source
 from core import limits
 from core.errors import Invalid
 
-# One item, such as a conversation, is held in memory whole.
-ITEM_CHARS = 64_000_000
-ITEM_VALUES = 2_000_000
 DEPTH = 4 * limits.JSON_DEPTH
 
 _CHUNK_CHARS = 16 * 1024
 _NO_OBJECT = "It is not a JSON object."
 _OPENS, _CLOSES = ("start_map", "start_array"), ("end_map", "end_array")
 _SURROGATE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
-_NOT_FINITE = re.compile(r'"(?:[^"\\]|\\.)*+(?:"|$)|(NaN|-?Infinity)', re.DOTALL)
+_MANY_DIGITS = re.compile(r"(?<![0-9.])[0-9]{600}")
+_ODD_NUMBER = re.compile(
+    rf'"(?:[^"\\]|\\.)*+(?:"|$)|(?P<not_finite>NaN|-?Infinity)|(?P<long>-?{_MANY_DIGITS.pattern}[0-9.eE+-]*)', re.DOTALL
+)
 _BROKEN = (ijson.JSONError, ValueError, ArithmeticError)
 
 Events = Iterator[tuple[str, Any]]
@@ -43,7 +43,11 @@ class _TooLarge(Exception):
 
 
 class _Feed:
-    """Text as the UTF-8 that the parser wants, without what would stop it: halves of emoji, and Python's NaN."""
+    """Text as the UTF-8 that the parser wants, without what would stop it.
+
+    That is halves of emoji, Python's NaN, and a number with more digits than Python converts, on which the parser's C
+    code crashes the whole process. Such a number becomes a string.
+    """
 
     def __init__(self, text: IO[str]) -> None:
         self.text, self.held, self.item_chars = text, "", 0
@@ -53,18 +57,28 @@ class _Feed:
     def read(self, size: int = -1) -> bytes:
         if size == 0:
             return b""
-        chunk = self.held + self.text.read(_CHUNK_CHARS)
-        # No escape spans a space or a quote, so none is cut in two.
-        cut = max(chunk.rfind(" "), chunk.rfind('"')) + 1 or len(chunk)
-        chunk, self.held = chunk[:cut], chunk[cut:]
-        self.item_chars += len(chunk)
-        if self.item_chars > ITEM_CHARS:
-            raise _TooLarge
-        if "NaN" in chunk or "Infinity" in chunk:
-            chunk = _NOT_FINITE.sub(lambda found: "null" if found[1] else found[0], self.opening + chunk)
-            chunk = chunk.removeprefix(self.opening)
+        chunk = self._whole_tokens()
+        if "NaN" in chunk or "Infinity" in chunk or _MANY_DIGITS.search(chunk):
+            chunk = _ODD_NUMBER.sub(_as_readable, self.opening + chunk).removeprefix(self.opening)
         self.opening = '"' * ((self.opening + chunk).replace("\\\\", "").replace('\\"', "").count('"') % 2)
         return _SURROGATE.sub(lambda escape: "\ufffd" if escape[1] else escape[0], chunk).encode(errors="replace")
+
+    def _whole_tokens(self) -> str:
+        """No number or escape spans a space, a comma or a quote, so none is cut in two."""
+        pieces, self.held = [self.held], ""
+        while piece := self.text.read(_CHUNK_CHARS):
+            self.item_chars += len(piece)
+            if self.item_chars > limits.IMPORT_ITEM_CHARS:
+                raise _TooLarge
+            if cut := max(map(piece.rfind, ' ,"')) + 1:
+                self.held = piece[cut:]
+                return "".join([*pieces, piece[:cut]])
+            pieces.append(piece)
+        return "".join(pieces)
+
+
+def _as_readable(found: re.Match[str]) -> str:
+    return "null" if found["not_finite"] else f'"{found[0]}"' if found["long"] else found[0]
 
 
 def outline(source: Source) -> frozenset[str]:
@@ -124,8 +138,17 @@ def objects(source: Source, *lists: str) -> Iterator[Item | Fault]:
         if line is None:
             yield Fault(place=place, why=decoding.TOO_LONG)
         elif line.strip():
-            data = parse(line.strip().removesuffix(","))
-            yield Item(place, data) if isinstance(data, dict) else Fault(place=place, why=_NO_OBJECT)
+            yield _object_in(place, line.strip().removesuffix(","))
+
+
+def _object_in(place: str, line: str) -> Item | Fault:
+    try:
+        data = json.loads(line, strict=False)
+    except json.JSONDecodeError as error:
+        return Fault(place=place, why=f"It is not valid JSON from character {error.pos + 1} on.")
+    except (ValueError, RecursionError):
+        return Fault(place=place, why="It is nested too deeply, or holds a number with thousands of digits.")
+    return Item(place, data) if isinstance(data, dict) else Fault(place=place, why=_NO_OBJECT)
 
 
 def parse(text: str) -> Any:
@@ -182,7 +205,7 @@ def _elements(events: Events) -> Iterator[Any]:
 def _build(first: tuple[str, Any], events: Events) -> Any:
     builder, depth = ijson.ObjectBuilder(), 0
     event, value = first
-    for _ in range(ITEM_VALUES):
+    for _ in range(limits.IMPORT_ITEM_VALUES):
         builder.event(event, float(value) if isinstance(value, Decimal) else value)
         depth += (event in _OPENS) - (event in _CLOSES)
         if depth == 0:

@@ -114,7 +114,7 @@ class _Outline:
             elif entry and _continues(entry, line):
                 entry.lines.append(line.text)
                 entry.chars += len(line.text) + 1
-                if entry.chars > decoding.LINE_CHARS:
+                if entry.chars > limits.IMPORT_LINE_CHARS:
                     yield entry
                     entry.lines, entry.chars = [], 0
             elif line.text and not RULE.fullmatch(line.text):

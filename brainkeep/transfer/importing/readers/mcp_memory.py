@@ -45,6 +45,8 @@ def _records(item: json_stream.Item) -> Iterator[Record]:
     if kind := values.text(data.get("entitytype")):
         yield FactRecord(place=place, statement=Statement(name, "type", kind))
     observations = data.get("observations")
+    if observations is None and any(isinstance(value, list) and value for value in data.values()):
+        yield Fault(place=place, why="It has a list, but none named observations, so that list is left out.")
     for observation in filter(
         None, map(values.text, observations if isinstance(observations, list) else [observations])
     ):

@@ -41,6 +41,7 @@ def _records(item: json_stream.Item, source: Source, keys: values.Keys) -> Itera
     if written and not at:
         yield Fault(place=item.place, why=dates.LEFT_OUT)
     is_known = kind.lower() in Memory.Type.values
+    other_refs = [ref for ref in refs if isinstance(ref, dict | list) and not _alternatives([ref])]
     fields = {
         "content": summary,
         "type": kind.lower() if is_known else "experience",
@@ -50,7 +51,7 @@ def _records(item: json_stream.Item, source: Source, keys: values.Keys) -> Itera
         "session": values.text(data.get("session_id")),
         "occurred_at": at,
         "source": NAME,
-        "metadata": values.given({"type": None if is_known else kind}),
+        "metadata": values.given({"type": None if is_known else kind, "refs": other_refs}),
     }
     alternatives = _alternatives(refs)
     if fields["type"] == "decision" and (trace := _trace(summary, alternatives)):

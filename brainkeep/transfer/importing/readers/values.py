@@ -3,7 +3,6 @@
 import json
 import math
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 from brainkeep.transfer.importing.readers import json_stream
 from core import limits
 from core.text import clean, digest
+from core.unicode import normalized
 
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d{1,3})?", re.IGNORECASE)
 
@@ -29,11 +29,11 @@ def text(value: Any) -> str:
 
 def tidy(written: str) -> str:
     """Without the padding of fixed-width exports, and with accents composed however they were saved."""
-    return unicodedata.normalize("NFC", clean(written.replace("\x00", "")))
+    return normalized("NFC", clean(written.replace("\x00", "")))
 
 
 def number(value: Any) -> float | None:
-    written = unicodedata.normalize("NFKC", text(value)).replace("\u2212", "-").replace(",", ".")
+    written = normalized("NFKC", text(value)).replace("\u2212", "-").replace(",", ".")
     digits = written.removesuffix("%").strip()
     if not _NUMBER.fullmatch(digits) or not math.isfinite(found := float(digits)):
         return None

@@ -1,0 +1,121 @@
+"""What `python -m benchmarks.fuzz` has found, each as its smallest case."""
+
+import re
+import unicodedata
+from datetime import UTC
+from random import Random
+
+import pytest
+
+from benchmarks.fuzz import dates as fuzzed_dates
+from benchmarks.fuzz import readers as fuzzed_readers
+from brainkeep.transfer.importing.readers import dates
+from brainkeep.transfer.importing.records import Remark, Skipped
+from tests.transfer.readers.reading import chatgpt_chat, faults, field, only, read
+from tests.transfer.uploading import imported, zipped
+
+TURNS = [("user", "Why no eggs?", 1767268800), ("assistant", "Short days.", 1767268801)]
+
+
+@pytest.mark.parametrize("digits", [599, 600, 5_000, 40_000])
+@pytest.mark.parametrize("sign", ["", "-"])
+def test_a_number_of_any_length_is_kept(sign, digits):
+    number = sign + "7" * digits
+    records = read(f'[{{"text": "Frost","count":{number},"note 2": "{number}"}}, {{"text": "Thaw"}}]')
+    assert field("content", records) == ["Frost", "Thaw"]
+    kept = field("metadata", records)[0]
+    assert str(kept["count"]) == kept["note 2"] == number
+
+
+@pytest.mark.parametrize("number", ["1e" + "9" * 5_000, "1-" + "9" * 5_000, "1e99999999999999999999"])
+def test_a_number_that_cannot_be_read_keeps_what_came_before(number):
+    records = read(f'[{{"text": "Frost"}}, {{"text": "Thaw", "count": {number}}}]')
+    assert field("content", records) == ["Frost"]
+    assert "damaged here" in faults(records)["item 2"]
+
+
+def test_escaped_emoji_survive_in_a_long_text_with_no_spaces():
+    text = "雪🌱" * 10_000
+    assert field("content", read([{"text": text}])) == [text]
+
+
+def test_a_run_of_combining_marks_is_normalised_in_short_pieces(monkeypatch):
+    lengths, normalize = [], unicodedata.normalize
+    monkeypatch.setattr(unicodedata, "normalize", lambda form, text: lengths.append(len(text)) or normalize(form, text))
+    [content] = field("content", read("- Cafe\u0301 x" + "\u0323\u0301" * 2_000, "a.md"))
+    assert content.startswith("Café x") and len(content) == 4_006
+    assert max(lengths) < 50
+
+
+def test_stray_bytes_that_look_like_a_byte_order_mark_do_not_stop_the_reading():
+    first, last = field("content", read(b"- Frost\n" + b"\xff\xfe" * 3_000 + b"\n- Thaw\n", "a.md"))
+    assert first.startswith("Frost") and last == "Thaw"
+
+
+def test_rows_above_what_was_taken_for_the_header_are_not_lost_in_silence():
+    [remark] = only(Remark, read("Art,Eintrag\nidea,Frost\nnote,Thaw\nidea,Rain\n", "a.csv"))
+    assert remark.text.startswith("Line 3 of a table was taken for its header")
+    assert only(Remark, read("My garden,\n\nnote,date\nFrost,2026-03-15\n", "a.csv")) == []
+
+
+def test_chatgpt_messages_that_are_cut_off_from_the_branch_are_reported():
+    chat = chatgpt_chat("a", *TURNS)
+    chat["mapping"]["2"]["parent"] = "gone"
+    records = read([chat])
+    assert field("content", records) == ["Short days."]
+    assert faults(records) == {"conversation 1": "Its chain of parents is broken, so 1 message could not be placed."}
+
+
+def test_a_chatgpt_message_that_is_no_object_is_reported():
+    chat = chatgpt_chat("a", *TURNS)
+    chat["mapping"]["1"]["message"] = ["Why no eggs?"]
+    assert "not JSON objects" in faults(read([chat]))["conversation 1"]
+
+
+def test_chatgpt_messages_of_another_branch_count_as_skipped():
+    records = read([chatgpt_chat("a", *TURNS, current_node="1")])
+    assert (field("content", records), len(only(Skipped, records)), faults(records)) == (["Why no eggs?"], 1, {})
+
+
+def test_observations_under_another_name_are_reported():
+    records = read({"entities": [{"name": "Bed", "entityType": "place", "observation": ["Sunny"]}], "relations": []})
+    assert "none named observations" in faults(records)["item 1"]
+
+
+def test_muninn_refs_of_an_unknown_kind_are_kept():
+    ref = {"_type": "link", "title": "Pond liners"}
+    assert field("metadata", read({"memories": [{"summary": "It leaks", "refs": [ref]}]})) == [{"refs": [ref]}]
+
+
+def test_a_time_that_trips_the_date_library_is_only_unreadable():
+    with pytest.raises(ValueError, match="cannot be read"):
+        dates.read("2026-03-15", UTC, clock="2:" + "9" * 40)
+
+
+@pytest.mark.parametrize(("at", "byte"), [(-4, 0x7F), (30, 0xFF)], ids=["offset", "name"])
+def test_a_zip_with_a_damaged_header_is_reported_at_once(bud, at, byte):
+    data = bytearray(zipped({"é.md": "- Frost"}))
+    data[at] = byte
+    [problem] = imported(bud, "notes.zip", bytes(data))["problems"]
+    assert problem == {"place": "é.md", "why": "It is damaged in the ZIP. Download or pack it again."}
+
+
+def test_a_line_that_is_not_json_is_told_where():
+    records = read('{"text": "Frost"}\n{"text": "Thaw",}\n')
+    assert re.fullmatch(r"It is not valid JSON from character 1[67] on\.", faults(records)["line 2"])
+
+
+def test_json_in_a_code_fence_is_told_why_it_is_not_read(bud):
+    [problem] = imported(bud, "a.json", '```json\n[{"text": "Frost"}]\n```\n')["problems"]
+    assert "Remove the code fence" in problem["why"]
+
+
+def test_a_file_with_no_records_says_so(bud):
+    assert imported(bud, "a.csv", "note,date\n")["notes"] == ["A file that was read as csv holds no records."]
+
+
+@pytest.mark.parametrize(("module", "cases"), [(fuzzed_readers, 60), (fuzzed_dates, 500)])
+def test_the_fuzzer_finds_nothing_in_its_first_cases(module, cases):
+    with module.target() as target:
+        for number in range(cases):
+            target.make(Random(number)).check()

@@ -14,6 +14,7 @@ from core.errors import Invalid, TooLarge
 from core.text import clean
 
 _ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
+_ENTRY_START = b"PK\x01\x02"
 _JUNK_FOLDERS = {"__macosx", ".git", ".obsidian", ".trash"}
 # What chat exports hold beside the chats. The first two have personal details.
 _JUNK_NAMES = {
@@ -80,7 +81,10 @@ class _SmallReads(io.BufferedReader):
     def read(self, size: int | None = -1) -> bytes:
         if self.limit and size and size > self.limit:
             raise TooLarge(_TOO_MANY)
-        return super().read(size)
+        data = super().read(size)
+        if self.limit and data.count(_ENTRY_START) > limits.ZIP_MEMBERS:
+            raise TooLarge(_TOO_MANY)
+        return data
 
 
 def _open_zip(upload: Source) -> zipfile.ZipFile:

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
-from typing import IO, Any, get_origin
+from typing import IO, Any, get_args, get_origin
 
 from brainkeep.server.console import StartupError, first_line
 
@@ -127,7 +127,10 @@ def _checked(path: Path, archive: zipfile.ZipFile) -> Backup:
         if DUMP in names and SECRET_KEY in names:
             raise ValueError(f"it lacks {MANIFEST}")
         raise _foreign(path, f"It is a ZIP with no {MANIFEST} at its top.")
-    notes = json.loads(_read_small(archive, MANIFEST))
+    try:
+        notes = json.loads(_read_small(archive, MANIFEST))
+    except json.JSONDecodeError as error:
+        raise ValueError(f"{MANIFEST} is not JSON at line {error.lineno}") from None
     if not isinstance(notes, dict) or notes.get("format") != FORMAT:
         raise _foreign(path, f"Its {MANIFEST} is another program's.")
     if _field(notes, "version", int) > FORMAT_VERSION:
@@ -136,19 +139,20 @@ def _checked(path: Path, archive: zipfile.ZipFile) -> Backup:
             f"and this one reads up to {FORMAT_VERSION}. Upgrade Brainkeep first."
         )
     manifest = Manifest(**{each.name: _field(notes, each.name, each.type) for each in fields(Manifest)})
+    digests = _field(notes, "sha256", dict[str, str])
     for name in (DUMP, SECRET_KEY):
         if name not in names:
             raise ValueError(f"it lacks {name}")
         with archive.open(name) as member:
-            if hashlib.file_digest(member, "sha256").hexdigest() != _field(notes, "sha256", dict).get(name):  # type: ignore[arg-type]
+            if hashlib.file_digest(member, "sha256").hexdigest() != digests.get(name):  # type: ignore[arg-type]
                 raise ValueError(f"{name} has changed since the backup was taken")
     return Backup(path, manifest, _read_small(archive, SECRET_KEY).decode(), archive)
 
 
 def _field(notes: dict[str, Any], name: str, kind: Any) -> Any:
     value = notes.get(name)
-    is_right = isinstance(value, get_origin(kind) or kind)
-    if not is_right or (isinstance(value, list) and not all(isinstance(item, str) for item in value)):
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else []
+    if not isinstance(value, get_origin(kind) or kind) or not all(isinstance(i, get_args(kind)[-1]) for i in items):
         raise ValueError(f"{MANIFEST} has no usable {name!r}")
     return value
 

@@ -143,6 +143,4 @@ def _warn_of_model(name: str) -> None:
     if name and wanted and wanted != name:
         say(f"The vectors are of {name}, but BRAIN_EMBEDDING_MODEL is {wanted}: the server will embed all again.")
     elif name.startswith(("/", ".", "~")) and not Path(name).expanduser().is_dir():
-        say(
-            f"The vectors are of the model in {name}, which is not here. Copy that folder, or recall uses keywords alone."
-        )
+        say(f"The vectors are of the model in {name}, which is not here. Without it, recall uses keywords alone.")

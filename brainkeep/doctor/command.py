@@ -15,7 +15,7 @@ NAME_WIDTH = 2 + max(len(name) for name in CHECKS)
 def doctor(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(
         prog="brainkeep doctor",
-        description="Check settings, database, model, worker and schedules. Changes nothing. Exits with 1 on a failure.",
+        description="Check settings, database, model, worker and schedules. Changes nothing, and exits 1 on failure.",
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     as_json = parser.parse_args(arguments).json

@@ -47,8 +47,7 @@ def matches_vectors() -> Finding:
     if embedder.dimensions != model.dimensions:
         return failure(f"They have {model.dimensions} dimensions, and the model {embedder.dimensions}.", REEMBED)
     [again] = embedder.embed_passages(passages_of(embedder, oldest.memory)[:1])
-    stored = np.array(oldest.vector.to_list() if hasattr(oldest.vector, "to_list") else oldest.vector)
-    if (cosine := float(again @ stored)) < SAME_MODEL_COSINE:
+    if (cosine := float(again @ np.array(oldest.vector))) < SAME_MODEL_COSINE:
         return failure(f"The model no longer gives a stored memory its stored vector (cosine {cosine:.2f}).", REEMBED)
     index = f"chunk_nearest_{model.pk}"
     has_index = fetch("SELECT FROM pg_index WHERE indexrelid = to_regclass(%s) AND indisvalid", [index])

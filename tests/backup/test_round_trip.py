@@ -1,0 +1,167 @@
+"""From a server that is being written to, onto a new data folder that runs the other source's Postgres."""
+
+import itertools
+import json
+import re
+import socket
+import stat
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from types import SimpleNamespace
+
+import httpx
+import psycopg
+import pytest
+
+from brainkeep.server.home import read_state, update_state
+from brainkeep.server.postgres import binaries
+from brainkeep.server.postgres.cluster import Cluster
+from tests.backup.databases import query
+from tests.callers import ok
+from tests.server.running import Server, wait_until
+
+WRITERS = 2
+# As if a worker had just taken them.
+HOLD_NEW_TASKS = """
+    CREATE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN NEW.lock = now() + '1 day'; RETURN NEW; END$$;
+    CREATE TRIGGER hold BEFORE INSERT ON django_q_ormq FOR EACH ROW EXECUTE FUNCTION hold();
+"""
+DEFINITIONS = """
+    SELECT indexdef FROM pg_indexes WHERE schemaname = 'public'
+    UNION ALL SELECT conrelid::regclass || ' ' || conname FROM pg_constraint WHERE connamespace = 'public'::regnamespace
+    ORDER BY 1
+"""
+
+
+@pytest.fixture(scope="module")
+def before(tmp_path_factory):
+    """What the first server had, and its backup."""
+    server = Server(tmp_path_factory.mktemp("before"))
+    try:
+        server.start()
+        key = re.search(r"bk_\w+", server.output)[0]
+        with server.client(key) as api, httpx.Client(trust_env=False) as browser:
+            sign_in(browser, re.search(r"http\S+/sign-in/\S+", server.output)[0])
+            ok(api.post("/memories", json={"content": "Ana's cat is called Miso.", "type": "world"}))
+            found = SimpleNamespace(key=key, cookies=dict(browser.cookies))
+            back_up_while_writing(server, api, found)
+        found.definitions = query(Cluster(server.home).url(), DEFINITIONS)
+        found.refusal = server.command("restore", "--replace", str(found.path))
+    finally:
+        server.close()
+    return found
+
+
+def sign_in(browser, link):
+    page = browser.get(link)
+    if token := re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', page.text):
+        browser.post(link, data={"csrfmiddlewaretoken": token[1]})
+
+
+def back_up_while_writing(server, api, found):
+    acknowledged, done = [], threading.Event()
+
+    def write(writer):
+        for number in itertools.count():
+            if done.wait(0.02):
+                return
+            content = f"Writer {writer} counted {number} crates"
+            ok(api.post("/memories", json={"content": content, "type": "world"}))
+            acknowledged.append(content)
+
+    with ThreadPoolExecutor(WRITERS) as pool, psycopg.connect(Cluster(server.home).url(), autocommit=True) as holder:
+        holder.execute(HOLD_NEW_TASKS)
+        upload = {"file": ("notes.md", b"- The north gate sticks in winter.\n")}
+        found.job = ok(api.post("/imports", files=upload))["job"]["id"]
+        # The job never looks stalled, so only its own task can finish it.
+        holder.execute("UPDATE accounts_job SET updated_at = now() + '1 day'")
+        holder.execute("DROP FUNCTION hold CASCADE")
+        writers = [pool.submit(write, writer) for writer in range(WRITERS)]
+        try:
+            wait_until(lambda: len(acknowledged) > 3)
+            found.earlier = list(acknowledged)
+            result = server.command("backup")
+        finally:
+            done.set()
+        assert [writer.result() for writer in writers] == [None] * WRITERS
+        assert ok(api.get(f"/jobs/{found.job}"))["state"] == "queued"
+    assert result.returncode == 0, result.stderr
+    assert len(acknowledged) > len(found.earlier)
+    found.path = Path(result.stdout.strip())
+
+
+@pytest.fixture(scope="module")
+def after(before, tmp_path_factory):
+    server = Server(tmp_path_factory.mktemp("after"))
+    server.home.mkdir()
+    update_state(server.home / "postgres.json", binaries=binaries.WHEEL)
+    try:
+        result = server.command("restore", str(before.path))
+        assert result.returncode == 0, result.stderr
+        server.start()
+        yield server
+    finally:
+        server.close()
+
+
+def test_backup_is_one_file_for_its_owner_alone(before):
+    assert [path.name for path in before.path.parent.glob("*brainkeep-*")] == [before.path.name]
+    assert stat.S_IMODE(before.path.stat().st_mode) == 0o600
+
+
+def test_restore_under_a_running_server_is_refused(before):
+    assert (before.refusal.returncode, "A server is running" in before.refusal.stderr) == (1, True)
+
+
+def test_it_holds_every_earlier_write_and_no_half_of_a_later_one(before, after):
+    rows = query(
+        Cluster(after.home).url(),
+        """
+        SELECT content, EXISTS (SELECT FROM memories_posting WHERE memory_id = m.id)
+            AND EXISTS (SELECT FROM memories_chunk WHERE memory_id = m.id)
+            AND EXISTS (SELECT FROM memories_usage WHERE memory_id = m.id)
+        FROM memories_memory m WHERE content LIKE 'Writer%'
+        """,
+    )
+
+    assert set(before.earlier) <= {content for content, _ in rows}
+    assert all(is_whole for _, is_whole in rows)
+    for writer in range(WRITERS):
+        numbers = sorted(int(content.split()[3]) for content, _ in rows if content.startswith(f"Writer {writer}"))
+        assert numbers == list(range(len(numbers)))
+
+
+def test_indexes_and_constraints_are_the_same(before, after):
+    assert query(Cluster(after.home).url(), DEFINITIONS) == before.definitions
+    assert "USING hnsw" in str(before.definitions)
+
+
+def test_key_vectors_queued_job_and_session_all_work(before, after):
+    with after.client(before.key) as api:
+        recalled = ok(api.post("/recall", json={"query": "kitten"}))
+        ok(api.post("/memories", json={"content": "Written after the restore.", "type": "world"}))
+        wait_until(lambda: ok(api.get(f"/jobs/{before.job}"))["state"] == "done")
+
+    assert recalled["results"][0]["content"] == "Ana's cat is called Miso."
+    assert httpx.get(after.url, cookies=before.cookies, trust_env=False).status_code == 200
+
+
+def test_the_wheels_pg_dump_backs_it_up_again(after):
+    result = after.command("backup", "again.zip")
+
+    assert result.returncode == 0, result.stderr
+    assert read_state(after.home / "postgres.json")["binaries"] == binaries.WHEEL
+
+
+def test_doctor_finds_the_running_server_well(after):
+    workers = "SELECT pid FROM pg_stat_activity WHERE application_name LIKE 'brainkeep worker%'"
+    wait_until(lambda: query(Cluster(after.home).url(), workers))
+
+    result = after.command("doctor", "--json")
+
+    report = json.loads(result.stdout)
+    assert (result.returncode, report["ok"]) == (0, True), report
+    # On a slow or crowded machine, these two may warn.
+    assert {check["status"] for check in report["checks"] if check["check"] not in ("disk", "schedules")} == {"ok"}
+    assert socket.gethostname()[-24:] in str(report["checks"])

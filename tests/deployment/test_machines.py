@@ -314,4 +314,4 @@ def test_upload_reaches_whichever_worker_is_left_and_nothing_stays_behind(site, 
     with site.nginx.client(key) as client:
         assert [len(client.get("/api/v1/memories").json()["results"]) for _ in site.webs] == [2, 2]
     assert [path.name for machine in site.machines for path in machine.folder.iterdir()] == ["serve.log"] * 4
-    assert "Traceback" not in "".join(machine.output for machine in site.machines)
+    assert not re.search('Traceback|"level":"error"', "".join(machine.output for machine in site.machines))

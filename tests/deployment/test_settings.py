@@ -11,6 +11,7 @@ from brainkeep.server.console import StartupError
 from brainkeep.server.postgres.embedded import EmbeddedPostgres
 from brainkeep.server.standalone import wait_for_database
 from config import environment
+from tests.deployment.machines import Machine
 from tests.server.running import Server, free_port, wait_until
 
 
@@ -40,6 +41,15 @@ def test_part_that_lacks_a_setting_names_it_and_makes_no_data_folder(server, now
     assert without_secret.stderr.startswith("brainkeep: `web` needs BRAIN_SECRET_KEY,")
     assert without_database.stderr.startswith("brainkeep: `worker` needs DATABASE_URL,")
     assert not server.home.exists()
+
+
+def test_part_that_waits_for_its_database_stops_cleanly(tmp_path, nowhere):
+    worker = Machine(tmp_path / "worker", "worker", DATABASE_URL=nowhere, BRAIN_SECRET_KEY="shared")
+    worker.launch()
+    worker.says("for the database")
+    worker.stop()
+
+    assert (worker.process.returncode, worker.output.split()[-1]) == (0, "Stopping")
 
 
 def test_waiting_for_a_database_ends_by_itself(nowhere, capsys):

@@ -60,6 +60,10 @@ class Watched:
             for sample in family.samples
         }
 
+    def queue(self, arguments):
+        done = self.server.command("shell", "-c", f"from django_q.tasks import async_task; async_task({arguments})")
+        assert done.returncode == 0, done.stderr
+
     def sql(self, statement):
         with psycopg.connect(Cluster(self.server.home).url(), autocommit=True) as database:
             cursor = database.execute(statement)

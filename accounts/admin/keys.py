@@ -12,15 +12,14 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
 from django.utils import timezone
-from django.utils.decorators import method_decorator
 from django.utils.html import format_html, format_html_join
-from django.views.decorators.http import require_POST
 
-from accounts import keys
+from accounts import custody, keys
 from accounts.admin.base import TeamAdmin, TeamFilter, who
 from accounts.admin_site import is_server_admin
 from accounts.models import Key, Principal, Team
 from core.errors import Invalid
+from core.methods import allowing
 
 
 class NewKeyForm(forms.ModelForm[Key]):
@@ -108,14 +107,14 @@ class Keys(TeamAdmin):
         return {"key": obj.prefix, "owner": obj.principal.handle}
 
     def get_urls(self) -> list[URLPattern]:
-        view = self.admin_site.admin_view(self.revoke_view)
+        view = self.admin_site.admin_view(allowing("POST")(self.revoke_view))
         return [path("<int:pk>/revoke/", view, name="accounts_key_revoke"), *super().get_urls()]
 
     def create(self, request: HttpRequest, form: forms.ModelForm[Key]) -> Key:
         given = dict(form.cleaned_data)
         pins = given.pop("pins")
         # Such a key could set the server's LLM, and so decide where every team's memories go.
-        if (user := given["principal"].user) and user.is_superuser and not is_server_admin(request):
+        if (user := given["principal"].user) and custody.locked(user).is_superuser and not is_server_admin(request):
             raise PermissionDenied("Only a server admin can make a key for a server admin.")
         issued = keys.issue_key(**given, pinned_scopes=pins, by=who(request, given["principal"].team))
         # Django hands `response_add` nothing but the row and the request.
@@ -137,7 +136,6 @@ class Keys(TeamAdmin):
             keys.revoke_key(key, by=who(request, key.principal.team))
         self.message_user(request, f"Revoked {len(standing)} {'key' if len(standing) == 1 else 'keys'}.")
 
-    @method_decorator(require_POST)
     def revoke_view(self, request: HttpRequest, pk: int) -> HttpResponse:
         chosen = self.get_queryset(request).filter(pk=pk)
         if not chosen.exists():

@@ -10,15 +10,14 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import URLPattern, path
-from django.utils.decorators import method_decorator
-from django.views.decorators.http import require_POST
 
-from accounts import invitations, signin, teams
+from accounts import custody, invitations, signin, teams
 from accounts.admin.base import TeamFilter, administered_teams, who
 from accounts.admin.teams import PrincipalAdmin
 from accounts.admin_site import is_server_admin
-from accounts.models import Member, Role, SignInLink, Team
+from accounts.models import Member, Role, Team
 from accounts.models.teams import validate_name
+from core.methods import allowing
 
 
 def may_issue_link(request: HttpRequest, member: Member) -> bool:
@@ -93,20 +92,21 @@ class Members(PrincipalAdmin):
         return super().get_form(request, obj, change, **kwargs)
 
     def get_urls(self) -> list[URLPattern]:
-        view = self.admin_site.admin_view(self.link_view)
+        view = self.admin_site.admin_view(allowing("POST")(self.link_view))
         return [path("<int:pk>/sign-in-link/", view, name="accounts_member_link"), *super().get_urls()]
 
     def create(self, request: HttpRequest, form: forms.ModelForm[Member]) -> Member:
         given = form.cleaned_data
         user = given.get("user") or User.objects.create_user(given["username"])
-        # A link that another team's admin still holds must not open this team too.
-        SignInLink.objects.filter(user=user).delete()
+        # Django hands `response_add` nothing but the row and the request.
+        request.lost_password = custody.before_widening(user)  # type: ignore[attr-defined]
         by = who(request, given["team"])
         return teams.add_member(given["team"], user, given["role"], by=by, description=given["description"])
 
     def response_add(self, request: HttpRequest, obj: Member, post_url_continue: str | None = None) -> HttpResponse:
-        if request.POST.get("username", "").strip():
-            return self._show_link(request, obj)
+        lost_password = request.lost_password  # type: ignore[attr-defined]
+        if lost_password or request.POST.get("username", "").strip():
+            return self._show_link(request, obj, lost_password=lost_password)
         return super().response_add(request, obj, post_url_continue)
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
@@ -114,20 +114,23 @@ class Members(PrincipalAdmin):
         context["may_issue_link"] = member and may_issue_link(request, member)
         return super().render_change_form(request, context, *args, **kwargs)
 
-    @method_decorator(require_POST)
+    @transaction.atomic
     def link_view(self, request: HttpRequest, pk: int) -> HttpResponse:
         member = self.get_object(request, str(pk))
-        if member is None:
+        if member is None or member.user is None:
             raise Http404
+        member.user = custody.locked(member.user)
         if not may_issue_link(request, member):
             raise PermissionDenied("You cannot issue a sign-in link for this member. A server admin can help.")
         return self._show_link(request, member)
 
-    @transaction.atomic
-    def _show_link(self, request: HttpRequest, member: Member) -> HttpResponse:
+    def _show_link(self, request: HttpRequest, member: Member, *, lost_password: bool = False) -> HttpResponse:
         assert member.user
+        if not is_server_admin(request):
+            custody.note_link(member)
         link = request.build_absolute_uri(signin.issue_link(member.user))
         self.record(request, member, "sign_in_link")
         hours = round(signin.LINK_LIFETIME.total_seconds() / 3600)
         title = f"Sign-in link for {member.name}"
-        return self.show_once(request, "link_issued.html", member, title=title, link=link, hours=hours)
+        context = {"title": title, "link": link, "hours": hours, "lost_password": lost_password}
+        return self.show_once(request, "link_issued.html", member, **context)

@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import Group, User
 from django.http import HttpRequest
 
-from accounts import audit
+from accounts import audit, custody
 from accounts.admin.base import who
-from accounts.models import SignInLink
 
 admin.site.unregister([Group, User])
 
@@ -31,10 +30,24 @@ class Users(UserAdmin):
         return False
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
-        super().save_model(request, obj, form, change)
-        if "is_superuser" in form.changed_data:
-            # A link that a team's admin still holds must not open the whole server.
-            SignInLink.objects.filter(user=obj).delete()
+        if not change:
+            obj.save()
+            return
+        # Writing every column could bring back a password that has been replaced meanwhile.
+        obj.save(update_fields=[name for name in form.changed_data if name != "password"])
+        if obj.is_superuser and "is_superuser" in form.changed_data:
+            self._close_old_ways_in(request, obj)
+
+    def _close_old_ways_in(self, request: HttpRequest, user: User) -> None:
+        if custody.before_widening(user):
+            told = (
+                f"{user} has been signed out and has no password now, since a team's admin once held a link to this "
+                "account. Pass on a new sign-in link, from their page under Members."
+            )
+            self.message_user(request, told, messages.WARNING)
+        if custody.revoke_keys(user, by=who(request, None)):
+            told = f"The keys of {user} are revoked, since a team's admin may have made them. They can make new ones."
+            self.message_user(request, told, messages.WARNING)
 
     def log_change(self, request: HttpRequest, obj: User, message: Any) -> Any:
         """The one step that the user's form and the password form share."""

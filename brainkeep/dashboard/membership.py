@@ -18,8 +18,9 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from accounts.models import Member, Role, Team
 from accounts.teams import add_member
-from brainkeep.dashboard.methods import allowing
 from core.errors import Problem
+from core.logs import context
+from core.methods import allowing
 
 CHOSEN_TEAM = "team"
 
@@ -72,7 +73,9 @@ def _visitor(request: HttpRequest) -> Visitor:
     assert isinstance(user, User)
     memberships = list(Member.objects.filter(user=user, is_active=True).select_related("team").order_by("pk"))
     joinable = list(Team.objects.exclude(principals__user=user)) if user.is_superuser else []
-    return Visitor(user, memberships, _chosen(request, memberships), joinable)
+    member = _chosen(request, memberships)
+    context.note(user=user.pk, team=member.team_id if member else None)
+    return Visitor(user, memberships, member, joinable)
 
 
 def _chosen(request: HttpRequest, memberships: list[Member]) -> Member | None:

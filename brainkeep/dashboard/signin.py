@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.forms import AuthenticationForm, SetPasswordForm
 from django.contrib.auth.views import LoginView
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -15,6 +16,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_safe
 
+from accounts import custody
 from accounts.signin import redeem_link
 from accounts.throttling import forgive
 from brainkeep.dashboard.membership import Visitor, signed_in
@@ -60,7 +62,14 @@ def set_password(request: HttpRequest, visitor: Visitor) -> HttpResponse:
     form = form_class(visitor.user, request.POST if request.method == "POST" else None)
     if not form.is_valid():
         return render(request, "dashboard/password.html", {"visitor": visitor, "form": form})
-    update_session_auth_hash(request, form.save())
+    password = visitor.user.password
+    user = form.save(commit=False)
+    with transaction.atomic():
+        # A request that was under way when its session ended must not open the account again.
+        if custody.locked(user).password != password:
+            return redirect("sign-in")
+        user.save(update_fields=["password"])
+    update_session_auth_hash(request, user)
     forgive(form.user.get_username())
     request.session.pop(CAME_BY_LINK, None)
     messages.success(request, "Your password is set.")

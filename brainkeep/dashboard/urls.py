@@ -3,7 +3,7 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 
 from brainkeep.dashboard import membership, navigation, signin
-from brainkeep.dashboard.methods import allowing
+from core.methods import allowing
 
 urlpatterns = [
     path("", include("brainkeep.dashboard.pages.overview")),

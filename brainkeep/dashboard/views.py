@@ -15,10 +15,10 @@ from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefre
 from accounts.access import Actor
 from brainkeep.dashboard.meanwhile import ChangedMeanwhile
 from brainkeep.dashboard.membership import View, Visitor, came_from, signed_in
-from brainkeep.dashboard.methods import allowing
 from brainkeep.dashboard.refusals import in_plain_words, subject_of
 from brainkeep.dashboard.visit import Visit
 from core.errors import Problem
+from core.methods import allowing
 from core.text import shorten
 
 # These travel in a header, which a proxy may hold to 4 kB.

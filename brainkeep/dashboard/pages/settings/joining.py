@@ -3,7 +3,7 @@
 from http import HTTPStatus
 
 from django.contrib import messages
-from django.contrib.auth import login
+from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.forms import UserCreationForm
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
@@ -35,6 +35,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     refusal = ""
     if is_sent and (known or form.is_valid()):
         user = known or form.save(commit=False)
+        password = user.password
         try:
             invitations.accept(token, user)
         except Problem as problem:
@@ -43,7 +44,12 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
             if not known:
                 login(request, user)
             messages.success(request, f"You joined {invitation.team}.")
-            return redirect(reverse("overview", query={"team": invitation.team_id}))
+            team = {"team": invitation.team_id}
+            if user.password == password:
+                return redirect(reverse("overview", query=team))
+            update_session_auth_hash(request, user)
+            messages.warning(request, "Set a new password now, since an admin once held a link to your account.")
+            return redirect(reverse("password", query=team))
     is_member = known and known.memberships.filter(team=invitation.team).exists()
     context = {"invitation": invitation, "form": form, "refusal": refusal, "is_member": is_member}
     return render(request, "dashboard/settings/join.html", context)

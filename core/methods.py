@@ -14,9 +14,9 @@ _View = Callable[..., Any]
 def allowing(*methods: str) -> Callable[[_View], _View]:
     def decorate(view: _View) -> _View:
         @wraps(view)
-        def checked(request: HttpRequest, **path: Any) -> HttpResponse:
+        def checked(request: HttpRequest, *args: Any, **path: Any) -> HttpResponse:
             if request.method in methods:
-                return view(request, **path)
+                return view(request, *args, **path)
             response = render(request, "405.html", status=HTTPStatus.METHOD_NOT_ALLOWED)
             response["Allow"] = ", ".join(methods)
             return response

@@ -1,7 +1,8 @@
 """The one gate. Every read and write starts from an Actor, and asks it which scopes it may touch."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Self, TypeVar
 
 from django.db import models
@@ -131,10 +132,19 @@ class Actor:
         if held := self._held(level, "t.name = %s", name):
             return held[0]
         if parent := self._parent_for(name, level):
-            return Scope(team=self.team, name=name, kind=Scope.Kind.SUB, parent=parent, owner_id=parent.owner_id)
+            return self._new_sub_scope(name, parent)
         if self.scopes().filter(name=name).exists() or self._parent_for(name, Level.READ):
             raise self._forbidden(level, name)
         raise _no_scope(name)
+
+    def writable_among(self, names: Collection[str]) -> dict[str, Scope]:
+        """As `scope_to_write` for many full names at once. Those that it would refuse are left out."""
+        if self.is_read_only:
+            return {}
+        found = {scope.name: scope for scope in self._held(Level.WRITE, "t.name = ANY(%s)", list(names))}
+        new = {name: scope_names.parent_of(name) for name in names if name not in found and self._pins_reach(name)}
+        parents = {parent.name: parent for parent in self._parents(Level.WRITE).filter(name__in=set(new.values()))}
+        return found | {name: self._new_sub_scope(name, parents[of]) for name, of in new.items() if of in parents}
 
     def scope_above(self, pattern: str, level: Level) -> Scope:
         """The parent in `agent:bud/*`, for an actor who holds all of its sub-scopes at this level."""
@@ -170,6 +180,9 @@ class Actor:
         # OFFSET 0 has each scope that meets the condition checked, where the planner might list all that are held.
         is_held = f"EXISTS (SELECT FROM ({self.scopes_sql(level)}) held (id) WHERE held.id = t.id OFFSET 0)"
         return _SCOPES.where(f"t.team_id = %s AND {condition} AND {is_held}", [self.principal.team_id, *params])
+
+    def _new_sub_scope(self, name: str, parent: Scope) -> Scope:
+        return Scope(team=self.team, name=name, kind=Scope.Kind.SUB, parent=parent, owner_id=parent.owner_id)
 
     def _granted(self, level: Level, *, sub_scopes: bool) -> QuerySet[Grant, int]:
         grants = Grant.objects.filter(principal=self.principal.pk, level__gte=level, sub_scopes=sub_scopes)
@@ -220,10 +233,26 @@ def open_scopes(scopes: Iterable[Scope]) -> None:
     Writers of one scope thus take turns, which is what makes a check for duplicates hold under parallel writes.
     Going by name keeps two batches from each waiting for the other.
     """
-    for scope in sorted(scopes, key=lambda scope: scope.name):
-        if scope.pk is None:
-            Scope.objects.bulk_create([scope], ignore_conflicts=True)
-            scope.pk = Scope.objects.values_list("pk", flat=True).get(team=scope.team_id, name=scope.name)
+    in_order = sorted(scopes, key=lambda scope: scope.name)
+    for are_new, neighbours in groupby(in_order, key=lambda scope: scope.pk is None):
+        (_open_new if are_new else _open_saved)(list(neighbours))
+
+
+def _open_new(scopes: list[Scope]) -> None:
+    """One that somebody else has just made is locked instead, in its turn."""
+    named = {scope.name: scope for scope in scopes}
+    for scope in scopes:
+        scope.last_write_at = timezone.now()
+    Scope.objects.bulk_create(
+        named.values(), update_conflicts=True, unique_fields=["team", "name"], update_fields=["last_write_at"]
+    )
+    for scope in scopes:
+        scope.pk = named[scope.name].pk
+    live.publish(*map(events.of_scope, named.values()))
+
+
+def _open_saved(scopes: list[Scope]) -> None:
+    for scope in scopes:
         sql = "UPDATE accounts_scope SET last_write_at = (SELECT %s FROM pg_notify(%s, %s)) WHERE id = %s"
         if not execute(sql, [timezone.now(), live.CHANNEL, events.of_scope(scope).payload, scope.pk]):
             raise _no_scope(scope.name)

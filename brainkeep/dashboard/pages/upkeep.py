@@ -26,7 +26,7 @@ OPERATIONS: dict[str, tuple[type[Input], Callable[..., plans.Plan]]] = {
     "curate": (CurateRequest, plans.plan_curate),
     "prune": (PruneRequest, plans.plan_prune),
 }
-OPTIONS = ("min_cluster", "older_than_days", "max_priority")
+OPTIONS = ("min_cluster", "older_than_days", "max_priority", "part")
 
 
 class UpkeepAddress(Input):

@@ -16,6 +16,7 @@ from brainkeep.dashboard.live.listener import Listener
 from brainkeep.dashboard.live.standing import Standing, read_standing
 from core.api.bodies import Message, Receive, Send
 from core.live import Event, Kind
+from core.logs import context
 
 logger = logging.getLogger(__name__)
 
@@ -69,6 +70,7 @@ class PageSocket(AsyncWebsocketConsumer):
         try:
             if standing := await self._standing(wish):
                 self._team_id, self._user_id = wish.team_id, standing.user_id
+                context.note(user=standing.user_id, team=wish.team_id)
                 self._listener.join(self)
                 await self._relay(wish, standing)
         except OSError:  # The browser has gone.

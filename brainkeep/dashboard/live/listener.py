@@ -1,6 +1,7 @@
 """The one LISTEN of a web process, which runs for as long as a socket is open."""
 
 import asyncio
+import contextvars
 import logging
 from contextlib import suppress
 from typing import Protocol
@@ -35,7 +36,8 @@ class Listener:
     def join(self, hearer: Hearer) -> None:
         self._hearers.add(hearer)
         if self._task is None:
-            self._task = asyncio.create_task(self._keep_listening())
+            # A context of its own, or its log lines would carry the first socket's id.
+            self._task = asyncio.create_task(self._keep_listening(), context=contextvars.Context())
         elif self._is_listening:
             hearer.catch_up()
 

@@ -53,7 +53,7 @@ def imports(visit: Visit) -> HttpResponse:
             "kinds": sorted(result["kinds"].items()),
             "scopes": list(result["scopes"])[:SHOWN_SCOPES],
             "more_scopes": max(len(result["scopes"]) - SHOWN_SCOPES, 0),
-            "is_unread": each.state == "done"
+            "is_unread": each.state in ("done", "failed")
             and result["problem_count"]
             and not result["imported"] + result["skipped"] + result["already_there"],
             "left_out": result["skipped"] - result["already_there"],

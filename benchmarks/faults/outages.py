@@ -31,7 +31,8 @@ class Timings:
 
 def check(stage: Stage, outage: Outage, seconds: float = 0) -> Timings:
     """Every way in gets 503 with Retry-After, for at least so long. Afterwards each is served, and so is a job."""
-    scope, waits = stage.new_scope(), []
+    scope = stage.new_scope()
+    waits: list[float] = []
     ways = ways_in(stage, scope)
     _expect_service(ways)
     kept = stage.count("memories_memory", scope)

@@ -94,7 +94,8 @@ class Client:
 
     def procedure_run(self) -> None:
         failure = {"outcome": "failure", "step": self.random.randint(1, 3), "error": "The valve is stuck"}
-        self._post("/procedures/restart/runs", scope="shared", **self.random.choice([failure, {"outcome": "success"}]))
+        run: dict[str, Any] = failure if self.random.random() < 0.5 else {"outcome": "success"}
+        self._post("/procedures/restart/runs", scope="shared", **run)
 
     def importing(self) -> None:
         if not self._has_open_job():

@@ -1,6 +1,7 @@
 """Remembering. A write has two steps, so that the model runs while no transaction is open: `prepare`, then `commit`."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ from django.utils import timezone
 from accounts import audit, jobs
 from accounts.access import Actor, open_scopes
 from accounts.models import Job, Scope
-from core.errors import located
+from core.errors import Invalid, located
 from memories import archive, consolidation, emotion, indexing
 from memories.duplicates import Originals
 from memories.lookup import References
@@ -53,7 +54,7 @@ def prepare(actor: Actor, items: Sequence[Fields], *, list_name: str = "", embed
     """Check the right to write each item, and embed those that are new. Nothing is saved yet."""
     now = timezone.now()
     references = References(actor, {id for item in items for id in item.get("refs", ())})
-    scopes: dict[str, Scope] = {}
+    scopes = _writable(actor, items)
     drafts = []
     for index, item in enumerate(items):
         place = f"{list_name}[{index}]" if list_name else ""
@@ -105,6 +106,15 @@ def commit_in_background(actor: Actor, prepared: Prepared) -> Job:
         "ids": [stored.memory.uid for stored in outcome],
     }
     return jobs.start(actor, BATCH_JOB, {"memories": new_ids}, result)
+
+
+def _writable(actor: Actor, items: Sequence[Fields]) -> dict[str, Scope]:
+    """A batch's scopes, looked up at once. One that is missing here is refused at its own item."""
+    names = set()
+    for item in items:
+        with suppress(Invalid):
+            names.add(actor.one_scope_name(item.get("scope")))
+    return actor.writable_among(names) if len(names) > 1 else {}
 
 
 def _sort_out(drafts: Sequence[Draft]) -> list[Stored]:

@@ -4,12 +4,19 @@ import json
 import random
 import re
 import tracemalloc
+from unittest.mock import patch
 
 import httpx
 import pytest
 from django.conf import settings
+from django.db import connection
+from django.http import QueryDict
+from django.test import RequestFactory
+from django.test.utils import CaptureQueriesContext
+from hypothesis import given
+from hypothesis import strategies as st
 
-from core import embedding, limits
+from core import embedding, forms, limits
 from core.api.bodies import read_all, with_whole_body
 from core.api.parsing import JsonParser
 from core.errors import TooLarge
@@ -156,3 +163,34 @@ def test_large_form_is_read_only_for_somebody_signed_in(client, ana):
     assert post(limits.STRANGER_BODY_BYTES) != 413 == post(limits.STRANGER_BODY_BYTES + 1)
     client.force_login(ana.principal.user)
     assert post(limits.STRANGER_BODY_BYTES + 1) != 413
+
+
+def form_read_in_pieces(body):
+    request = RequestFactory().post("/", body, "application/x-www-form-urlencoded")
+    forms.read_in_pieces(request)
+    assert not request.FILES
+    return request.POST
+
+
+@given(
+    st.lists(st.sampled_from(["a", "4", "%", "%41", "%26", "%2B", "%C3%A9", "%FF", "é", "+", "&", "="])).map("".join)
+)
+def test_form_read_in_pieces_is_what_django_reads(body):
+    with patch.object(forms, "PIECE_BYTES", 4):
+        assert form_read_in_pieces(body) == QueryDict(body)
+
+
+def test_form_of_escapes_takes_little_memory():
+    body = "a=" + "%41" * 300_000
+    assert peak_bytes(lambda: form_read_in_pieces(body)) < 10 * len(body)
+
+
+def test_batch_takes_no_more_queries_for_more_new_scopes(bud):
+    def queries(count):
+        notes = [NOTE | {"scope": f"./{count}-{number}"} for number in range(count)]
+        with CaptureQueriesContext(connection) as made:
+            ok(bud.post("/memories/batch", memories=notes, background=True))
+        return len(made)
+
+    queries(2)
+    assert queries(30) <= queries(3)

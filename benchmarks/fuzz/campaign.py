@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
+from threading import Event
 
 _PROJECT = str(Path(__file__).parents[2])
 _PYTHON_TALK = re.compile(r"Traceback|NoneType|[a-z]Error\b|<class|object at 0x|ErrorDetail|server's log")
@@ -42,13 +43,16 @@ def check_wording(message: str) -> None:
 
 
 def run(target: Target, numbers: Iterable[int], seconds: float, keep: Path | None) -> int:
-    """How many different things were found."""
+    """How many different things were found. Ctrl-C ends the run after the present case."""
     counts: Counter[str] = Counter()
     smallest: dict[str, int] = {}
     cases, start = 0, time.process_time()
     signal.signal(signal.SIGVTALRM, _interrupt)
+    stopped = Event()
+    for each in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(each, lambda *_: stopped.set())
     for number in numbers:
-        if time.process_time() - start > seconds:
+        if stopped.is_set() or time.process_time() - start > seconds:
             break
         case, cases = target.make(Random(number)), cases + 1
         if not (finding := _try(case, target.case_seconds)):

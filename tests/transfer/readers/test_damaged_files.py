@@ -52,6 +52,11 @@ def test_stray_bytes_that_look_like_a_byte_order_mark_do_not_stop_the_reading():
     assert first.startswith("Frost") and last == "Thaw"
 
 
+def test_a_log_to_which_utf_16_was_appended_keeps_both_parts():
+    data = b"- Frost on the pond\n" * 100 + "- Thaw at last\r\n".encode("utf-16-le") * 2
+    assert field("content", read(data, "a.md")) == ["Frost on the pond"] * 100 + ["Thaw at last"] * 2
+
+
 def test_rows_above_what_was_taken_for_the_header_are_not_lost_in_silence():
     [remark] = only(Remark, read("Art,Eintrag\nidea,Frost\nnote,Thaw\nidea,Rain\n", "a.csv"))
     assert remark.text.startswith("Line 3 of a table was taken for its header")

@@ -88,9 +88,15 @@ def _marked(start: bytes) -> str | None:
             return encoding
     # In UTF-16 every digit, space and line end has a zero byte, always on the same side.
     even, odd = start[::2].count(0), start[1::2].count(0)
-    if max(even, odd) > max(2, len(start) // 100, 4 * min(even, odd)):
+    if max(even, odd) > max(2, len(start) // 100, 4 * min(even, odd)) and not _begins_as_utf_8(start):
         return "utf-16-be" if even > odd else "utf-16-le"
     return None
+
+
+def _begins_as_utf_8(start: bytes) -> bool:
+    """PowerShell's `>>` appends UTF-16 to any file. Read as UTF-16, the lines before would turn into nonsense."""
+    lines = start.partition(b"\0")[0].rpartition(b"\n")[0]
+    return len(lines) >= 16 and "\ufffd" not in lines.decode(errors="replace")
 
 
 def _unmarked(chunks: Iterable[bytes]) -> str:

@@ -11,6 +11,7 @@ from accounts import audit, events, jobs
 from accounts.access import Actor, lock_scope
 from accounts.models import Job, Level, Scope
 from brainkeep.erase import names, purging, tables
+from brainkeep.transfer.models import Upload
 from core.errors import Forbidden
 from memories.models import Link, Memory
 
@@ -69,6 +70,8 @@ def _erase_the_rest(scope: Scope) -> bool:
         if not (room := room - len(batch)):
             return False
     if scope.kind == Scope.Kind.SUB:
+        # An import that has begun to fill it would make it again. Without its upload it stops.
+        Upload.objects.filter(team=scope.team_id, job__result__scopes__has_key=scope.name).delete()
         names.forget_name(scope)
         scope.delete()
     return True

@@ -1,9 +1,14 @@
-import pytest
+import json
 
+import pytest
+from django_q.models import OrmQ
+
+from accounts import jobs
 from accounts.jobs import run_slice
 from accounts.models import Job, Level, Scope
 from tests.callers import ok, refusal, run_worker
 from tests.erase.residue import erase_scope, exists, residue, supersede
+from tests.transfer.uploading import upload
 
 
 @pytest.fixture
@@ -97,3 +102,19 @@ def test_counts_are_in_a_users_words(bud):
     counts = ok(bud.post("/scopes/erase", scope="agent:bud"))["counts"]
     assert counts.pop("other") > 0
     assert counts == {"memories": 1, "facts": 1, "relations": 1, "entities": 2}
+
+
+def test_running_import_does_not_bring_an_erased_sub_scope_back(bud, monkeypatch):
+    monkeypatch.setattr(jobs, "SLICE_SECONDS", 0)
+    rows = [{"id": name, "memory": f"{name} orders gaskets", "user_id": name} for name in ("kim", "lou")]
+    job = ok(upload(bud, "mem0.json", json.dumps({"results": rows}), format="mem0"))["job"]
+    for _ in range(10):
+        if not Scope.objects.filter(name="agent:bud/kim").exists():
+            jobs.run_slice(job["id"])
+    assert bud.listed(scope="./kim") and ok(bud.get(f"/jobs/{job['id']}"))["state"] == "running"
+    OrmQ.objects.all().delete()
+
+    erase_scope(bud, "./kim")
+    jobs.run_slice(job["id"])
+    assert "erased" in ok(bud.get(f"/jobs/{job['id']}"))["error"]
+    assert not Scope.objects.filter(name="agent:bud/kim").exists() and bud.listed(scope="./lou")

@@ -10,6 +10,8 @@ from django.core.signing import Signer
 from django.db import connection
 
 from brainkeep.backup import archive, pg_dump
+from brainkeep.backup.restoring import restore
+from brainkeep.backup.taking import back_up
 from brainkeep.server import schema
 from brainkeep.server.console import StartupError
 from core.database import fetch
@@ -38,11 +40,22 @@ def url(server):
     return server.environment["DATABASE_URL"]
 
 
-def refusal(server, url, *arguments):
-    before = query(url, MEMORIES)
-    result = server.command(*map(str, arguments))
-    assert (result.returncode, query(url, MEMORIES)) == (1, before), result.stderr
-    return result.stderr.splitlines()[-1]
+@pytest.fixture
+def refusal(server, url, monkeypatch):
+    """The reason why an operation gives up, having changed no memory."""
+    for name in ("BRAIN_HOME", "BRAIN_SECRET_KEY", "DATABASE_URL"):
+        monkeypatch.setenv(name, server.environment[name])
+    # It would close the tests' own connections.
+    monkeypatch.setattr("brainkeep.server.database.disconnect", lambda: None)
+
+    def attempt(operation, path, **options):
+        before = query(url, MEMORIES)
+        with pytest.raises(StartupError) as refused:
+            operation(path, **options)
+        assert query(url, MEMORIES) == before
+        return str(refused.value)
+
+    return attempt
 
 
 def test_under_another_secret_key_queued_tasks_are_signed_again(server, url):
@@ -84,24 +97,24 @@ def test_password_is_on_no_command_line(url, monkeypatch, tmp_path):
 
 
 def test_postgres_that_no_pg_dump_here_can_read_is_one_line(tmp_path):
-    with pytest.raises(StartupError, match="needs pg_dump 99 or later.*postgresql-client-99"):
+    with pytest.raises(StartupError, match=r"needs pg_dump 99 or later.*postgresql-client-99"):
         pg_dump.find(99, tmp_path, embedded=False)
 
 
-def test_backup_overwrites_no_other_file(server, url):
+def test_backup_overwrites_no_other_file(server, refusal):
     (server.folder / "thesis.txt").write_text("years of work")
 
-    assert "is no Brainkeep backup, so it was left alone" in refusal(server, url, "backup", "thesis.txt")
+    assert "is no Brainkeep backup, so it was left alone" in refusal(back_up, server.folder / "thesis.txt")
     assert (server.folder / "thesis.txt").read_text() == "years of work"
 
 
-def test_database_with_data_is_kept_unless_told(server, url):
-    assert "already holds data" in refusal(server, url, "restore", SAMPLE)
+def test_database_with_data_is_kept_unless_told(refusal):
+    assert "already holds data" in refusal(restore, SAMPLE, replace=False)
 
 
-def test_database_is_not_pulled_from_under_a_worker_on_another_machine(server, url):
+def test_database_is_not_pulled_from_under_a_worker_on_another_machine(url, refusal):
     with psycopg.connect(url, application_name="brainkeep worker 0.1.0 elsewhere:7"):
-        assert "in use by: brainkeep worker 0.1.0 elsewhere:7" in refusal(server, url, "restore", "--replace", SAMPLE)
+        assert "in use by: brainkeep worker 0.1.0 elsewhere:7" in refusal(restore, SAMPLE, replace=True)
 
 
 @pytest.mark.parametrize(
@@ -113,8 +126,8 @@ def test_database_is_not_pulled_from_under_a_worker_on_another_machine(server, u
         ({"edit_dump": lambda dump: dump[: dump.index(b"COPY public.memories_memory")]}, "has no rows of"),
     ],
 )
-def test_backup_that_cannot_be_loaded_changes_nothing(server, url, tmp_path, changes, cause):
-    assert cause in refusal(server, url, "restore", "--replace", forged(SAMPLE, tmp_path / "odd.zip", **changes))
+def test_backup_that_cannot_be_loaded_changes_nothing(refusal, tmp_path, changes, cause):
+    assert cause in refusal(restore, forged(SAMPLE, tmp_path / "odd.zip", **changes), replace=True)
 
 
 def test_backups_take_all_that_migrations_make(db):

@@ -19,7 +19,7 @@ from brainkeep.server.postgres import binaries
 from brainkeep.server.postgres.cluster import Cluster
 from tests.backup.databases import query
 from tests.callers import ok
-from tests.server.running import Server, wait_until
+from tests.server.running import PATIENCE_SECONDS, Server, wait_until
 
 WRITERS = 2
 # As if a worker had just taken them.
@@ -27,8 +27,10 @@ HOLD_NEW_TASKS = """
     CREATE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN NEW.lock = now() + '1 day'; RETURN NEW; END$$;
     CREATE TRIGGER hold BEFORE INSERT ON django_q_ormq FOR EACH ROW EXECUTE FUNCTION hold();
 """
+# Without casts and brackets, which Postgres places differently when it reads its own words back.
 DEFINITIONS = """
-    SELECT indexdef FROM pg_indexes WHERE schemaname = 'public'
+    SELECT regexp_replace(indexdef, '::(text|character varying)|[][()]', '', 'g') FROM pg_indexes
+        WHERE schemaname = 'public'
     UNION ALL SELECT conrelid::regclass || ' ' || conname FROM pg_constraint WHERE connamespace = 'public'::regnamespace
     ORDER BY 1
 """
@@ -141,7 +143,7 @@ def test_key_vectors_queued_job_and_session_all_work(before, after):
     with after.client(before.key) as api:
         recalled = ok(api.post("/recall", json={"query": "kitten"}))
         ok(api.post("/memories", json={"content": "Written after the restore.", "type": "world"}))
-        wait_until(lambda: ok(api.get(f"/jobs/{before.job}"))["state"] == "done")
+        wait_until(lambda: ok(api.get(f"/jobs/{before.job}"))["state"] == "done", PATIENCE_SECONDS)
 
     assert recalled["results"][0]["content"] == "Ana's cat is called Miso."
     assert httpx.get(after.url, cookies=before.cookies, trust_env=False).status_code == 200

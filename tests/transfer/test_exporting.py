@@ -22,7 +22,7 @@ DERIVED = {
 SERVERS_OWN = {
     *("accounts.team", "accounts.principal", "accounts.scope", "accounts.grant", "accounts.key", "accounts.job"),
     *("accounts.signinlink", "accounts.auditevent", "accounts.receipt", "accounts.llmconfig", "accounts.llmusage"),
-    *("accounts.passwordtries", "accounts.invitation"),
+    *("accounts.passwordtries", "accounts.invitation", "accounts.requestcount"),
     *("memories.embeddingmodel", "memories.fadingrule", "memories.sourceweight", "memories.habit"),
     *("memories.discard", "memories.clearedturns", "memories.upkeeprun", "sleep.sleeprun", "health.snapshot"),
     "memories.keptcopy",

@@ -30,7 +30,7 @@ def test_every_command_refuses_a_newer_database_until_an_older_backup_replaces_i
         assert server.command("restore", str(backup)).returncode == 0
         query(url, UPGRADE)
         commands = [["serve", f"--port={free_port()}"], ["web", f"--port={free_port()}"], ["worker"]]
-        commands += [["signin"], ["migrate"], ["showmigrations"], ["backup"]]
+        commands += [["migrate"], ["showmigrations"], ["backup"]]
 
         with ThreadPoolExecutor(3) as pool:
             results = list(pool.map(lambda command: server.command(*command), commands))

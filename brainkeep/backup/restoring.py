@@ -4,7 +4,6 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib.metadata import version
 from pathlib import Path
 
 import psycopg
@@ -17,6 +16,7 @@ from brainkeep.backup import archive, loading
 from brainkeep.server import database, home, requirements, schema
 from brainkeep.server.console import StartupError, first_line, say
 from config import environment
+from core.release import VERSION
 
 # The sessions of a server that has only just stopped take a moment to go.
 LEAVING_SECONDS = 2
@@ -27,8 +27,8 @@ SIGNS_OF_USE = ("accounts_team", "auth_user")
 def restore(path: Path, *, replace: bool) -> archive.Manifest:
     folder, given_key = environment.HOME.read(), environment.SECRET_KEY.read()
     with archive.read(path) as backup:
-        if _release(backup.manifest.brainkeep_version) > _release(version("brainkeep")):
-            raise _too_new(backup, f"this is {version('brainkeep')}")
+        if _release(backup.manifest.brainkeep_version) > _release(VERSION):
+            raise _too_new(backup, f"this is {VERSION}")
         with _no_server_on(folder), database.opened():
             names = (name.partition(".") for name in backup.manifest.migrations)
             if strange := schema.unknown((app, name) for app, _, name in names):

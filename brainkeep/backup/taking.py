@@ -2,7 +2,6 @@
 
 from contextlib import closing
 from datetime import UTC, datetime
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from brainkeep.server import database, requirements, schema, shared_secret
 from brainkeep.server.console import StartupError, first_line, say
 from brainkeep.server.postgres.cluster import Cluster
 from config import environment
+from core.release import VERSION
 
 
 def back_up(path: Path) -> archive.Manifest:
@@ -63,7 +63,7 @@ def _describe(connection: psycopg.Connection, tables: list[str]) -> archive.Mani
     model = has_models and _value(connection, "SELECT max(name) FROM memories_embeddingmodel WHERE is_current")
     count = sql.SQL("SELECT count(*) FROM {}")
     return archive.Manifest(
-        brainkeep_version=version("brainkeep"),
+        brainkeep_version=VERSION,
         taken_at=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
         postgres_version=connection.info.server_version // 10_000,
         pgvector_version=_value(connection, f"SELECT max(extversion) {of_pgvector}") or "",

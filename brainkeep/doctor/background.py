@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 from importlib import import_module
-from importlib.metadata import version
 from typing import Any
 
 from django.apps import apps
@@ -15,6 +14,7 @@ from accounts.jobs import OPEN_STATES
 from accounts.models import Job
 from brainkeep.doctor.findings import Finding, failure, fine, span, warning
 from core import heartbeat
+from core.release import VERSION
 from core.schedules import Every
 
 OVERDUE = timedelta(minutes=5)
@@ -35,8 +35,8 @@ def worker() -> Finding:
     alive = [each for each in workers if each.is_alive]
     if silent := [f"{each.name} for {span(each.quiet_seconds)}" for each in workers if not each.is_alive]:
         return (warning if alive else failure)(f"Silent: {', '.join(silent)}.", "Restart it, and read its log.")
-    if others := [f"{each.name} runs {each.version}" for each in alive if each.version != version("brainkeep")]:
-        return warning(f"This is {version('brainkeep')}, but {', '.join(others)}.", "Upgrade and restart them all.")
+    if others := [f"{each.name} runs {each.version}" for each in alive if each.version != VERSION]:
+        return warning(f"This is {VERSION}, but {', '.join(others)}.", "Upgrade and restart them all.")
     return fine(f"At work: {', '.join(each.name for each in alive)}.")
 
 

@@ -1,13 +1,13 @@
 """What a database holds of Brainkeep, and whether this version may use it."""
 
 from collections.abc import Iterable
-from importlib.metadata import version
 
 import django
 import psycopg
 from django.db.migrations.loader import MigrationLoader
 
 from brainkeep.server.console import StartupError
+from core.release import VERSION
 
 Migration = tuple[str, str]
 
@@ -52,6 +52,6 @@ def refuse_newer(migrations: set[Migration]) -> None:
     if strange := unknown(migrations):
         refuse_foreign(migrations)
         raise StartupError(
-            f"The database was upgraded by a newer Brainkeep than this one ({version('brainkeep')}): it has "
+            f"The database was upgraded by a newer Brainkeep than this one ({VERSION}): it has "
             f"{listed(strange)}. Run the newer version, or go back with `brainkeep restore --replace OLDER_BACKUP`."
         )

@@ -1,5 +1,4 @@
 from datetime import timedelta
-from importlib.metadata import version
 from types import SimpleNamespace
 
 import psycopg
@@ -14,6 +13,7 @@ from accounts.models import Job
 from brainkeep.doctor import background, database, model
 from core import heartbeat
 from core.database import execute
+from core.release import VERSION
 from memories.models import EmbeddingModel, Memory, PendingVector
 from tests.backup.databases import hosted_database
 
@@ -34,7 +34,7 @@ def worker_elsewhere(release):
 
 
 def test_worker_on_another_machine_is_seen_until_it_falls_silent(db, monkeypatch):
-    with worker_elsewhere(version("brainkeep")):
+    with worker_elsewhere(VERSION):
         assert verdict(background.worker()) == "ok: At work: far:7."
         monkeypatch.setattr(heartbeat, "SILENT_SECONDS", 0)
         assert verdict(background.worker()).startswith("failed: Silent: far:7")
@@ -42,7 +42,7 @@ def test_worker_on_another_machine_is_seen_until_it_falls_silent(db, monkeypatch
 
 def test_worker_of_another_version_is_a_warning(db):
     with worker_elsewhere("0.0.1"):
-        assert verdict(background.worker()) == f"warning: This is {version('brainkeep')}, but far:7 runs 0.0.1."
+        assert verdict(background.worker()) == f"warning: This is {VERSION}, but far:7 runs 0.0.1."
 
 
 def test_overdue_schedule_fails_unless_the_worker_has_only_just_started(db, monkeypatch):

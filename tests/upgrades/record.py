@@ -4,11 +4,11 @@ import json
 import os
 import tempfile
 from importlib import import_module
-from importlib.metadata import version
 from pathlib import Path
 
 from brainkeep.backup import taking
 from brainkeep.server import database
+from core.release import VERSION
 from tests.upgrades.releases import BACKUP, EXPORT, FOLDER, NOTES
 
 NOT_OURS = ("auth_", "django_")
@@ -32,7 +32,7 @@ def record(scratch):
         manifest = taking.back_up(scratch / BACKUP)
     if empty := [table for table, rows in manifest.rows.items() if not rows and not table.startswith(NOT_OURS)]:
         raise SystemExit(f"Nothing was recorded. Have tests/upgrades/sample.py put a row in: {', '.join(empty)}")
-    release = FOLDER / version("brainkeep")
+    release = FOLDER / VERSION
     release.mkdir(parents=True, exist_ok=True)
     (release / BACKUP).write_bytes((scratch / BACKUP).read_bytes())
     (release / EXPORT).write_bytes(export)

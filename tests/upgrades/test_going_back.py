@@ -1,7 +1,6 @@
 """An older version, which this one plays, meets a database that a newer one has migrated."""
 
 from concurrent.futures import ThreadPoolExecutor
-from importlib.metadata import version
 
 import pytest
 from django.db import migrations
@@ -9,6 +8,7 @@ from django.db.migrations.loader import MigrationLoader
 
 from brainkeep.server import schema
 from brainkeep.server.console import StartupError
+from core.release import VERSION
 from tests.backup.databases import hosted_database, query
 from tests.backup.files import tables_in
 from tests.server.running import Server, free_port
@@ -38,7 +38,7 @@ def test_every_command_refuses_a_newer_database_until_an_older_backup_replaces_i
         for result in results:
             assert (result.returncode, result.stdout) == (1, ""), result.args
             assert result.stderr.splitlines()[-1].startswith(
-                f"brainkeep: The database was upgraded by a newer Brainkeep than this one ({version('brainkeep')}):"
+                f"brainkeep: The database was upgraded by a newer Brainkeep than this one ({VERSION}):"
                 " it has dreams.0001_initial, memories.9999_dreams. Run the newer version, or go back"
             ), result.args
 

@@ -4,12 +4,12 @@ import json
 import re
 import zipfile
 from datetime import datetime
-from importlib.metadata import version
 
 import psycopg
 import pytest
 import time_machine
 
+from core.release import VERSION
 from tests.backup.databases import hosted_database
 from tests.backup.files import tables_in
 from tests.server.running import Server
@@ -56,7 +56,7 @@ def taken_at(release):
 
 
 def test_this_version_has_been_recorded():
-    assert FOLDER / version("brainkeep") in all_releases(), "Run `python -m tests.upgrades.record`."
+    assert FOLDER / VERSION in all_releases(), "Run `python -m tests.upgrades.record`."
 
 
 def test_recording_is_small_and_names_no_place_on_any_machine(release):

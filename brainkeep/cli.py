@@ -2,10 +2,10 @@
 
 import os
 import sys
-from importlib.metadata import version
 
 from brainkeep.server.console import StartupError
 from config import environment
+from core.release import VERSION
 
 USAGE = """\
 usage: brainkeep COMMAND [OPTIONS]
@@ -51,7 +51,7 @@ def _dispatch(arguments: list[str]) -> None:
         print(USAGE + "\n".join(f"  {setting.name:<25} {setting.help}" for setting in environment.declared()))
         return
     if arguments in (["--version"], ["version"]):
-        print(f"brainkeep {version('brainkeep')}")
+        print(f"brainkeep {VERSION}")
         return
     # The doctor reports bad settings itself, with all else that it finds.
     for setting in environment.declared() if arguments[0] != "doctor" else []:

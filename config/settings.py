@@ -3,7 +3,6 @@
 import os
 import socket
 import sys
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -14,6 +13,7 @@ import platformdirs
 
 from config import environment
 from core import limits
+from core.release import VERSION
 
 django_stubs_ext.monkeypatch()
 
@@ -75,7 +75,7 @@ _database.setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
 WORKER_LABEL = "brainkeep worker "
 _database["OPTIONS"]["application_name"] = "brainkeep"
 if "qcluster" in sys.argv:
-    _worker = f"{version('brainkeep')} {socket.gethostname()[-24:]}:{os.getpid()}"
+    _worker = f"{VERSION} {socket.gethostname()[-24:]}:{os.getpid()}"
     _database["OPTIONS"]["application_name"] = WORKER_LABEL + _worker
     # The worker forks, and a pool's threads do not survive that.
     _database |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}

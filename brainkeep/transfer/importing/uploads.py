@@ -5,6 +5,8 @@ import io
 from functools import lru_cache
 from typing import IO, Any
 
+from django.db import connection
+
 from accounts.jobs import OPEN_STATES
 from brainkeep.transfer.models import Upload, UploadChunk
 from core.errors import Conflict
@@ -28,8 +30,11 @@ def fingerprint(file: IO[bytes]) -> str:
 
 def save_chunks(upload: Upload, file: IO[bytes]) -> None:
     file.seek(0)
-    for position, data in enumerate(iter(lambda: file.read(CHUNK_BYTES), b"")):
-        UploadChunk.objects.create(team_id=upload.team_id, upload=upload, position=position, data=data)
+    insert = "INSERT INTO transfer_uploadchunk (team_id, upload_id, position, data) VALUES (%s, %s, %s, %b)"
+    # One cursor and no ORM, whose leftovers would hold each chunk several times over until the garbage is collected.
+    with connection.prepared_cursor() as cursor:  # type: ignore[attr-defined]
+        for position, data in enumerate(iter(lambda: file.read(CHUNK_BYTES), b"")):
+            cursor.execute(insert, [upload.team_id, upload.pk, position, data])
 
 
 def drop_abandoned() -> None:

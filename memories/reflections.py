@@ -148,14 +148,14 @@ def _for_display(reflections: QuerySet[Reflection]) -> QuerySet[Reflection]:
 @transaction.atomic
 def _settle(actor: Actor, ids: Sequence[str], before: Sequence[str], state: str, action: str) -> int:
     uids = [parse_id(id) for id in ids]
-    visible = _meant_for(actor).filter(scope__in=actor.scopes(), uid__in=uids)
+    visible = _meant_for(actor).filter(scope__in=actor.scopes(), uid__in=list(filter(None, uids)))
     found = {reflection.uid: reflection for reflection in visible.select_related("scope")}
     if missing := [id for id, uid in zip(ids, uids, strict=True) if uid not in found]:
         raise _no_reflection(missing[0])
     for scope in sorted({reflection.scope for reflection in found.values()}, key=lambda scope: scope.name):
         actor.require(Level.WRITE, scope)
         lock_scope(scope)
-    count = Reflection.objects.filter(uid__in=uids, state__in=before).update(state=state, settled_at=timezone.now())
+    count = Reflection.objects.filter(uid__in=found, state__in=before).update(state=state, settled_at=timezone.now())
     if count:
         events.scopes_changed(reflection.scope_id for reflection in found.values())
         audit.record(actor, action, reflections=[str(uid) for uid in found], count=count)

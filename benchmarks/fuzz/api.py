@@ -40,7 +40,7 @@ def _with_an_odd_value(probe: Probe, name: str, random: Random) -> Any:
     request, operation = probe.sound_case(name), probe.operations[name]
     value = random.choice(_SENDABLE)
     text = str(value).encode(errors="replace").decode()
-    places = [(request.query, each.name, text) for each in operation.query]
+    places: list[Any] = [(request.query, each.name, text) for each in operation.query]
     places += [
         (request.path_parameters, each.name, quote(f"x{text}".replace("/", ""))) for each in operation.path_parameters
     ]

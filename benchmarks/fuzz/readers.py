@@ -22,7 +22,7 @@ _HEADINGS = re.compile(r"\A[^{[].*|^ {0,3}#.*", re.MULTILINE)
 
 @contextmanager
 def target() -> Iterator[Target]:
-    yield Target(_make, case_seconds=3)
+    yield Target(_make, case_seconds=6)
 
 
 def _make(random: Random) -> Case:

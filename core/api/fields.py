@@ -146,7 +146,7 @@ class Items(serializers.ListField):
                 if len(faults) == MOST_FAULTY_ITEMS:
                     break
         if faults:
-            raise serializers.ValidationError(faults)  # type: ignore[arg-type]
+            raise serializers.ValidationError(faults)
         return checked
 
 

@@ -51,22 +51,17 @@ def retention(run: Invocation, name: str, days: int | None, lift: bool, dry_run:
     if lift and days is not None:
         raise click.UsageError("Give DAYS or --lift, not both.")
     if not lift and days is None:
-        answer = run.call("GET", "/scopes/retention", scope=name)
+        answer = run.brain.retention(name).raw
         run.show(answer, _period(answer))
         return
-
-    def change(dry_run: bool) -> Json:
-        # Not by `call`, which would leave out the null that lifts a period.
-        return run.brain.request("POST", "/scopes/retention", json={"scope": name, "days": days, "dry_run": dry_run})
-
-    preview = change(dry_run=True)
+    preview = run.brain.set_retention(name, days).raw
     due = counted(preview["memories_due"], "memory", "memories")
     if dry_run:
         run.show(preview, f"Dry run: {due} of {preview['scope']} would be erased within the hour.")
         return
     if preview["memories_due"]:
         _confirm(f"Erase {due} of {preview['scope']} within the hour", yes)
-    answer = change(dry_run=False)
+    answer = run.brain.set_retention(name, days, dry_run=False).raw
     run.show(answer, _period(answer))
 
 

@@ -2,13 +2,23 @@
 
 from collections.abc import Mapping
 from typing import Any, Unpack
+from uuid import uuid4
 
 from brain_client.arguments import ScopedWrite, Scopes, Write
 from brain_client.group import Group, Runner, segment, with_scopes
 from brain_client.operation import operation
 from brain_client.operations.general import accepted
-from brain_client.plans import Plan
-from brain_client.results import ErasurePreview, Health, Histogram, Job, UpkeepReport, UpkeepUndone
+from brain_client.plans import Plan, Send
+from brain_client.results import (
+    ErasurePreview,
+    Health,
+    Histogram,
+    Job,
+    Retention,
+    RetentionChange,
+    UpkeepReport,
+    UpkeepUndone,
+)
 
 
 class PartOfScope(ScopedWrite, total=False):
@@ -61,6 +71,20 @@ class Upkeep(Group[Runner]):
     def erase_scope(self, scope: str, *, dry_run: bool = True, **write: Unpack[Write]) -> Plan[ErasurePreview | Job]:
         """Count what a scope holds, or with `dry_run=False` start the job that erases it for good."""
         return self._post("/scopes/erase", _erasure, {"scope": scope, "dry_run": dry_run, **write})
+
+    @operation
+    def retention(self, scope: str) -> Plan[Retention]:
+        """After how many days a scope's memories are erased. `./*` names the period that sub-scopes inherit."""
+        return self._get("/scopes/retention", Retention, {"scope": scope})
+
+    @operation
+    def set_retention(
+        self, scope: str, days: int | None, *, dry_run: bool = True, **write: Unpack[Write]
+    ) -> Plan[RetentionChange]:
+        """None lifts the period. With `dry_run=False`, memories that are older are erased within the hour."""
+        body, key = {"scope": scope, "days": days, "dry_run": dry_run}, write.get("idempotency_key") or str(uuid4())
+        # Not by `_post`, which would leave out the None.
+        return self._exchange(Send("POST", "/scopes/retention", body, {}, key), RetentionChange)
 
     @operation
     def sleep(self, *, dry_run: bool = False, **write: Unpack[ScopedWrite]) -> Plan[Job]:

@@ -84,6 +84,20 @@ class UpkeepUndone(Record):
     skipped: int
 
 
+class Retention(Record):
+    """`days` is the scope's own period, and `effective_days` that or else the inherited one."""
+
+    scope: str
+    days: int | None
+    effective_days: int | None
+
+
+class RetentionChange(Retention):
+    dry_run: bool
+    memories_due: int
+    scope_created: bool
+
+
 class ErasurePreview(Record):
     dry_run: bool
     scope: str

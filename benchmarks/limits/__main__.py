@@ -4,7 +4,7 @@ import argparse
 from statistics import mean
 
 from benchmarks.limits import fields, files, requests
-from benchmarks.limits.meter import Meter
+from benchmarks.limits.meter import Cost, Meter
 from benchmarks.limits.sending import Case, Sender
 from core import limits
 from tests.server.running import running_server
@@ -50,7 +50,7 @@ class Trial:
                 self._report(case, figures, {"refused": refused or too, "steep": ratio > MOST_RATIO})
 
     def _cost(self, case: Case, size: int) -> tuple[float, float, bool]:
-        costs = []
+        costs: list[Cost] = []
         while len(costs) < MOST_REPEATS and sum(cost.cpu_seconds for cost in costs) < ENOUGH_CPU_SECONDS:
             send = case.ready(size)
             self.meter.rest()

@@ -18,7 +18,8 @@ class Stores:
 
     def __init__(self, to: Sender) -> None:
         self.to = to
-        self.notes, self.chain, self.graph, self.star = map(cache, (self._notes, self._chain, self._graph, self._star))
+        self.notes, self.chain = cache(self._notes), cache(self._chain)
+        self.graph, self.star = cache(self._graph), cache(self._star)
 
     def _notes(self, count: int) -> tuple[str, list[str]]:
         scope = f"./notes-{count}"

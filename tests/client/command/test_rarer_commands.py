@@ -1,4 +1,4 @@
-from datetime import date, timedelta
+from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import httpx
@@ -39,7 +39,7 @@ def test_entities_are_merged_and_a_relation_retracted(sh):
 def test_conflict_is_rejected_and_reflections_are_settled(sh):
     sh("brain facts set Mae birthday 'September 12' --permanent")
     sh("""brain store "Mae's birthday is October 3." """)
-    sh(f"brain store 'The dentist appointment is on {date.today() + timedelta(days=2)}.'")
+    sh(f"brain store 'The dentist appointment is on {datetime.now(UTC).date() + timedelta(days=2)}.'")
     sh("brain consolidate")
     dentist = next(each for each in sh.json("brain reflections")["results"] if "dentist" in each["text"])["id"]
     assert sh(f"brain reflections acknowledge {dentist}") == "Acknowledged 1 reflection\n"

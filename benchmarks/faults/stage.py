@@ -1,9 +1,11 @@
 """A real server, with the means to look into its database, to halt its work at a chosen row, and to kill its parts."""
 
+import os
 import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import httpx
@@ -36,7 +38,10 @@ def expect(what: str, found: object, wanted: object) -> None:
 
 
 class Stage:
-    """`server` must have just had its first start. With `hurried`, jobs are aged so that they count as stalled."""
+    """`server` must have just had its first start.
+
+    With `hurried`, jobs are aged so that they count as stalled, and the worker does not give way to other programs.
+    """
 
     def __init__(self, server: Server, *, hurried: bool = False) -> None:
         self.server, self.hurried = server, hurried
@@ -95,11 +100,10 @@ class Stage:
         def has_ended() -> bool:
             if self.hurried:
                 self.sql("UPDATE accounts_job SET updated_at = now() - interval '1 minute' WHERE id = %s", job["id"])
-            time.sleep(0.2)
             job.update(self.insist("GET", f"/jobs/{job['id']}"))
             return job["state"] in ("done", "failed")
 
-        wait_until(has_ended, PATIENCE_SECONDS)
+        self._wait_for_worker(has_ended)
         expect(f"The job's end ({job['error']})", job["state"], "done")
         return job["result"]
 
@@ -113,7 +117,7 @@ class Stage:
         try:
             with self.connect() as keeper:
                 keeper.execute(f"SELECT pg_advisory_lock({GATE_LOCK})")
-                yield lambda: wait_until(lambda: self.sql(waiting), PATIENCE_SECONDS)
+                yield lambda: self._wait_for_worker(lambda: self.sql(waiting))
         finally:
             self.sql(f"DROP TRIGGER IF EXISTS gate ON {table}")
 
@@ -145,3 +149,20 @@ class Stage:
     def wait_until_whole(self) -> None:
         """Until `serve` has all three of its children again."""
         wait_until(lambda: self.server.is_ready() and self.process("worker"), PATIENCE_SECONDS)
+
+    def _wait_for_worker(self, condition: Callable[[], object]) -> None:
+        def holds() -> object:
+            if self.hurried and (worker := self.process("worker")):
+                _restore_priority(worker)
+            time.sleep(0.15)
+            return condition()
+
+        wait_until(holds, PATIENCE_SECONDS)
+
+
+def _restore_priority(worker: psutil.Process) -> None:
+    """Undo `give_way`, as far as this user may. Beside other tests the worker would get almost no time."""
+    with suppress(OSError):
+        Path(f"/proc/{worker.pid}/autogroup").write_text("0")
+    with suppress(OSError):
+        os.setpriority(os.PRIO_PGRP, worker.pid, 0)

@@ -118,8 +118,9 @@ class Worker(Child):
     def keep_running(self) -> None:
         # Its one child is the sentinel, whose children are the forks. Theirs come and go.
         with suppress(psutil.NoSuchProcess):
-            for process in self.family()[:1]:
-                self._forks.update(fork for sentinel in process.children() for fork in sentinel.children())
+            parents = {process: process.ppid() for process in self.family()}
+            sentinels = {each.pid for each, parent in parents.items() if self._process and parent == self._process.pid}
+            self._forks.update(each for each, parent in parents.items() if parent in sentinels)
         if not all(map(is_alive, self._forks)):
             self.kill()
         super().keep_running()

@@ -1,0 +1,101 @@
+"""Every page and action of the dashboard."""
+
+from tests.isolation.probes import maker, only_for
+from tests.isolation.rest_probes import CHOICE, CITY, KNOWS, NOTE, PAIR, STEPS, THERE
+
+page = maker("page")
+BOTH = ["<my_other>", "<memory>"]
+BUFFER = "/working/buffer /working/markdown /working/new /working/paste"
+
+PAGES = [
+    # Lists, counts and the forms that suggest names
+    *page(
+        """GET / /inbox/count /memories /decisions /facts /facts/relations /facts/graph /facts/entities /procedures
+        /health /attention /attention/sources /attention/try /lexicon /working /sleep /sleep/preview /upkeep /data
+        /data/export /data/scopes /settings /settings/members /settings/team /settings/audit /scopes /password
+        /memories/new /decisions/new /facts/fact/new /procedures/new /lexicon/new /lexicon/new-block
+        /settings/keys/new /settings/invitations/new"""
+    ),
+    *page("GET / /inbox/count /memories /facts /procedures /health /working /sleep/preview /data/scopes", **THERE),
+    *page("GET /memories /scopes /settings/audit", team="<team_pk>"),
+    *page("GET /memories", scope="member:olga/*"),
+    *page("GET /inbox?tab=conflicts /inbox?tab=doubtful /inbox?tab=proposals /inbox?tab=duplicates"),
+    *page("GET /inbox?tab=reflections /memories?state=forgotten /procedures?show=retired /scopes?find=gmbh"),
+    *page("GET /memories /decisions /facts /procedures /lexicon", q="gaskets"),
+    *page("GET /recall?call=recall /recall?call=search /recall?call=context", query="Ines gaskets"),
+    *page("GET /recall", query="gaskets", agent="bud"),
+    *page("GET /health /working/buffer", agent="bud"),
+    *page("GET /facts/graph?entity=In /lexicon/hints?terms=gaskets /attention/sources/edit?name=<word>-feed"),
+    *page("GET /data?job=<job> /data/retention?name=<sub> /data/erase?name=<scope>"),
+    *page(f"GET {BUFFER}", place="<scope>"),
+    *page("GET /upkeep", place="<scope>", operation="curate", preview=1),
+    # One record
+    *page(
+        """GET /memories/<memory> /memories/<public> /memories/<memory>/editing /memories/<memory>/superseding
+        /decisions/<decision> /decisions/<decision>/revision /facts/entities/<entity> /facts/entities/<entity>/merging
+        /facts/entities/<my_entity>/merging /facts/fact/new/<entity> /facts/fact/<fact> /facts/relation/<relation>
+        /procedures/<procedure> /procedures/<procedure>/edit /procedures/<procedure>/policy /procedures/<procedure>/run
+        /procedures/<procedure>/sharing /procedures/<procedure>/look-ahead /procedures/<procedure>/rollback?version=1
+        /lexicon/links/<link> /working/slots/<slot> /upkeep/runs/<upkeep>"""
+    ),
+    *page("GET /memories/sharing /memories/erasing", ids=BOTH),
+    # Actions on one record
+    *page(
+        """POST /inbox/statements/<conflict>/accept /inbox/statements/<conflict>/reject /inbox/facts/<fact>/retract
+        /inbox/copies/<forgotten>/restore /inbox/copies/<copy>/keep /inbox/copies/<copy>/reconsider
+        /inbox/reflections/<reflection>/dismiss /facts/fact/<fact>/end /facts/relation/<relation>/retract
+        /procedures/proposals/<proposal>/approve /procedures/proposals/<proposal>/reject /procedures/<procedure>/preview
+        /procedures/<procedure>/retire /procedures/<retired>/restore /attention/discards/<discard>/rescue
+        /lexicon/links/<link>/remove /working/slots/<slot>/promote /working/slots/<slot>/remove
+        /upkeep/runs/<upkeep>/undo /settings/keys/<prefix>/revoke /settings/invitations/<invitation>/revoke"""
+    ),
+    *page("POST /inbox/copies/<copy>/forget /inbox/copies/<my_copy>/forget", kept="<kept>"),
+    *page("POST /memories/<memory>/edit /memories/<memory>/supersede", **NOTE),
+    *page("POST /decisions/<decision>/revise", **CHOICE),
+    *page("POST /facts/entities/<entity>/aliases/add", alias="Nes"),
+    *page("POST /facts/entities/<entity>/aliases/remove", alias="<word> Nessa"),
+    *page("POST /facts/entities/<entity>/merge /facts/entities/<my_entity>/merge", into="<other_entity>"),
+    *page("POST /facts/fact/<fact>/edit", value="Linz"),
+    *page("POST /procedures/<procedure>/save", **STEPS, step_id=["", ""]),
+    *page("POST /procedures/<procedure>/set-policy", policy="manual"),
+    *page("POST /procedures/<procedure>/record", outcome="success"),
+    *page("POST /procedures/<procedure>/roll-back", version=1),
+    *page("POST /procedures/<procedure>/evolve", draft="<draft>"),
+    *page("POST /procedures/<procedure>/share", to="shared"),
+    *page("POST /procedures/<my_procedure>/share", to="<sub>"),
+    *page("POST /lexicon/links/<link>/pin", pinned="true"),
+    # Selections
+    *page("POST /memories/strengthen /memories/weaken /memories/forget /memories/erase", ids=BOTH),
+    *page("POST /memories/unforget /memories/restore", ids=["<my_forgotten>", "<forgotten>"]),
+    *page("POST /memories/share", ids=BOTH, scope="shared", how="copy"),
+    *page("POST /memories/share", ids=["<my_other>"], scope="<sub>", how="move"),
+    *page("POST /inbox/reflections/acknowledge", ids=["<my_other_reflection>", "<reflection>"]),
+    # Actions in a scope
+    *page("POST /memories/add /attention/score /attention/ingest /attention/ingest-lines", **NOTE, **THERE),
+    *page("POST /memories/add", **NOTE, refs="<memory>"),
+    *page("POST /decisions/record", **CHOICE, **THERE),
+    *page("POST /facts/fact/add", **CITY, value="Linz", **THERE),
+    *page("POST /facts/relation/add", **KNOWS, **THERE),
+    *page("POST /procedures/create", slug="seals", **STEPS, step_id=["", ""], **THERE),
+    *page("POST /lexicon/add /lexicon/block", **PAIR, **THERE),
+    *page("POST /working/add", content="Ring them", **THERE),
+    *page("POST /working/load", markdown="- Ring them", **THERE),
+    *page("POST /working/clear /sleep/start /data/export/download", **THERE),
+    *page("POST /working/clear", agent="bud"),
+    *page("POST /data/export/download"),
+    *page("POST /upkeep/apply", operation="curate", fingerprint="<fingerprint>", **THERE),
+    *page("POST /data/import", file="content\nThe seals are late.\n", **THERE),
+    *page("POST /data/retention/set", days=1, confirmed="true", **THERE),
+    *page("POST /data/erase/start", typed="<scope>", **THERE),
+    # The team
+    *page("POST /first-key", agent="bud"),
+    *page("POST /attention/sources/set", source="pager", weight=0.9),
+    *page("POST /settings/keys", label="Mine", pins="<sub>"),
+    *page("POST /settings/invitations /settings/invitations?team=<team_pk>", role="admin", days=1),
+    *page("POST /settings/team/extraction?team=<team_pk>", llm_extraction="false"),
+    *only_for("server admin", page("POST /teams/<team_pk>/join")),
+    # Open to all
+    *page("GET /sign-in /sign-in/ /favicon.ico /healthz /api/docs"),
+    *page("POST /sign-out"),
+    *only_for("nobody", page("GET /sign-in/guess /invitation/guess /api/guess")),
+]

@@ -16,6 +16,7 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import given
 from hypothesis import strategies as st
 
+from brainkeep.transfer.importing import job
 from core import embedding, forms, limits
 from core.api.bodies import read_all, with_whole_body
 from core.api.parsing import JsonParser
@@ -194,3 +195,9 @@ def test_batch_takes_no_more_queries_for_more_new_scopes(bud):
 
     queries(2)
     assert queries(30) <= queries(3)
+
+
+def test_upload_is_saved_without_piling_up_in_memory(bud):
+    size = 20 * 2**20
+    file = io.BytesIO(bytes(size))
+    assert peak_bytes(lambda: job.start(bud.actor, "notes.md", file, size, {"dry_run": True})) < size / 2

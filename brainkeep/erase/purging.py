@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from django.db.models import Exists, OuterRef
+from django.db.models.functions import Collate
 
 from accounts import events
 from accounts.models import Scope
@@ -26,7 +27,9 @@ def hold(choose: Callable[[], Sequence[int]]) -> list[Memory]:
     """
     locked: set[int] = set()
     while wanted := _scopes_with_traces(ids := choose()) - locked:
-        list(Scope.objects.filter(pk__in=wanted).order_by("name").select_for_update(no_key=True).values_list("pk"))
+        # In the order of `open_scopes`, whatever the database's collation.
+        in_order = Scope.objects.filter(pk__in=wanted).order_by(Collate("name", "C"))
+        list(in_order.select_for_update(no_key=True).values_list("pk"))
         locked |= wanted
     # A recall locks the uses and then the memory, and so must we.
     list(Usage.objects.filter(pk__in=ids).order_by("pk").select_for_update().values_list("pk"))

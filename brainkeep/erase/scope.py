@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from accounts import audit, events, jobs
 from accounts.access import Actor, lock_scope
@@ -71,7 +71,8 @@ def _erase_the_rest(scope: Scope) -> bool:
             return False
     if scope.kind == Scope.Kind.SUB:
         # An import that has begun to fill it would make it again. Without its upload it stops.
-        Upload.objects.filter(team=scope.team_id, job__result__scopes__has_key=scope.name).delete()
+        filling = Q(job__result__scopes__has_key=scope.name) | Q(job__plan__restoring__scopes__contains=[scope.pk])
+        Upload.objects.filter(filling, team=scope.team_id).delete()
         names.forget_name(scope)
         scope.delete()
     return True

@@ -44,6 +44,7 @@ function tell(source, xhr) {
   const { done, refused } = toldBy(xhr);
   if (done) return finish(source, done, xhr.responseText);
   if (refused) refuse(source, refused, xhr.responseText && JSON.parse(xhr.responseText));
+  else if (xhr.status === 503) refuse(source, { message: "The database is away or full. Try again shortly." });
   else if (xhr.status >= 400) refuse(source, { message: `The server refused this (${xhr.status}). Reload the page, and try again.` });
 }
 

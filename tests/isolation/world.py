@@ -73,7 +73,7 @@ class VictimsTeam:
         ok(olga.send("POST", "/working-memory", {"content": f"Ring {CANARY}"}, acting))
         run_worker()
         # A search brings the index of facts up to date, whoever asks.
-        ok(olga.get("/facts", q="gaskets", scope="*"))
+        ok(olga.post("/search", query="gaskets", scopes=["*"], reinforce=False))
         self.readers = self._readers(names)
         preview = signed_in(olga.principal.user).post(f"/procedures/{names['procedure']}/preview")
         return {

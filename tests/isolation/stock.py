@@ -24,8 +24,15 @@ def stock(caller, scope, word):
     caller.remember(f"{word} ordered gaskets.", scope=names["sub"])
     names |= _memories(caller, scope, word) | _facts(caller, scope, word) | _procedures(caller, scope, word)
     names |= _the_rest(caller, row, word, Memory.objects.get(uid=names["memory"]))
-    run_worker()
+    settle(caller)
     return names
+
+
+def settle(caller):
+    """Leaves no work waiting. A search brings the index of facts up to date, whoever asks."""
+    run_worker()
+    ok(caller.post("/search", query="gaskets", scopes=["*"], reinforce=False))
+    run_worker()
 
 
 def team_stock(admin, word):

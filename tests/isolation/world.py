@@ -17,9 +17,9 @@ from accounts.teams import add_member, ensure_agent, ensure_team
 from core.database import fetch
 from memories.models import SourceWeight
 from memories.upkeep import plans
-from tests.callers import Caller, ok, run_worker
+from tests.callers import Caller, ok
 from tests.dashboard.browsing import signed_in
-from tests.isolation.stock import stock, team_stock
+from tests.isolation.stock import settle, stock, team_stock
 
 CANARY = "zorvex"
 
@@ -60,7 +60,7 @@ class VictimsTeam:
         self.names = team_stock(self.olga, "acme-only")
         self.teammate = walker(tom, own)
         self.pinned = Walker(self.olga.with_key(pinned_scopes=["member:tom"]).key, own=own)
-        run_worker()
+        settle(self.olga)
 
     def fill(self):
         """Stores the victim's records, and returns their names."""
@@ -71,9 +71,7 @@ class VictimsTeam:
         acting = {"Brainkeep-Agent": "bud"}
         ok(olga.send("POST", "/memories", {"content": f"{CANARY} has gaskets.", "type": "world"}, acting))
         ok(olga.send("POST", "/working-memory", {"content": f"Ring {CANARY}"}, acting))
-        run_worker()
-        # A search brings the index of facts up to date, whoever asks.
-        ok(olga.post("/search", query="gaskets", scopes=["*"], reinforce=False))
+        settle(olga)
         self.readers = self._readers(names)
         preview = signed_in(olga.principal.user).post(f"/procedures/{names['procedure']}/preview")
         return {

@@ -19,7 +19,7 @@ JSON_VALUES = 500_000
 CONTENT_CHARS = 200_000
 BATCH_MEMORIES = 1_000
 # Embedding more than this while the client waits would outlast its patience, so the worker takes the rest.
-INLINE_EMBEDDING_CHARS = 2_000_000
+INLINE_EMBEDDING_CHARS = 500_000
 TITLE_CHARS = 1_000
 # Source, speaker, session, external id and the like. At four bytes a character they still fit an index row.
 NAME_CHARS = 500

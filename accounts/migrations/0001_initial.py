@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db import migrations, models
 
 import accounts.models.teams
+import core.unlogged
 
 
 class Migration(migrations.Migration):
@@ -19,6 +20,17 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="PasswordTries",
+            fields=[
+                ("digest", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("count", models.PositiveIntegerField(default=0)),
+                ("expires_at", models.DateTimeField(db_index=True)),
+            ],
+            options={
+                "verbose_name_plural": "password tries",
+            },
+        ),
         migrations.CreateModel(
             name="Team",
             fields=[
@@ -105,6 +117,7 @@ class Migration(migrations.Migration):
                         default=True, help_text="Switch off to end all access. Memories stay.", verbose_name="active"
                     ),
                 ),
+                ("linked_by_team_admin", models.BooleanField(db_default=False, default=False, editable=False)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "user",
@@ -181,6 +194,17 @@ class Migration(migrations.Migration):
                 "constraints": [],
             },
             bases=("accounts.principal",),
+        ),
+        migrations.CreateModel(
+            name="RequestCount",
+            fields=[
+                ("key_id", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("count", models.PositiveIntegerField()),
+                ("began_at", models.DateTimeField()),
+            ],
+            options={
+                "constraints": [core.unlogged.Unlogged(name="request_count_unlogged")],
+            },
         ),
         migrations.CreateModel(
             name="Scope",
@@ -363,6 +387,44 @@ class Migration(migrations.Migration):
                         related_name="+",
                         to="accounts.principal",
                         verbose_name="asked by",
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="accounts.team"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Invitation",
+            fields=[
+                ("id", models.AutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[("admin", "Admin"), ("editor", "Editor"), ("viewer", "Viewer")], max_length=6
+                    ),
+                ),
+                ("label", models.CharField(blank=True, max_length=100)),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("expires_at", models.DateTimeField()),
+                ("had_account", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "inviter",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="accounts.principal"
+                    ),
+                ),
+                (
+                    "member",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="invitation",
+                        to="accounts.principal",
                     ),
                 ),
                 (

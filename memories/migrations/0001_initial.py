@@ -114,6 +114,15 @@ class Migration(migrations.Migration):
                 ("is_question", models.BooleanField(default=False, editable=False)),
                 ("mentions_time", models.BooleanField(default=False, editable=False)),
                 (
+                    "is_specific",
+                    models.BooleanField(default=False, editable=False, help_text="It holds a name or a number."),
+                ),
+                (
+                    "about_from",
+                    models.DateTimeField(editable=False, help_text='The time that its "yesterday" means.', null=True),
+                ),
+                ("about_until", models.DateTimeField(editable=False, null=True)),
+                (
                     "author",
                     models.ForeignKey(
                         db_index=False,
@@ -347,29 +356,19 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="LexiconProgress",
+            name="KeptCopy",
             fields=[
                 (
-                    "scope",
+                    "memory",
                     models.OneToOneField(
                         on_delete=django.db.models.deletion.CASCADE,
                         primary_key=True,
                         related_name="+",
                         serialize=False,
-                        to="accounts.scope",
+                        to="memories.memory",
                     ),
                 ),
-                ("changed_at", models.DateTimeField()),
-                ("memory_id", models.BigIntegerField()),
-                (
-                    "team",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="accounts.team",
-                    ),
-                ),
+                ("revision", models.PositiveIntegerField()),
             ],
         ),
         migrations.CreateModel(
@@ -478,83 +477,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Link",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[("cites", "Cites"), ("supersedes", "Supersedes"), ("merged_from", "Merged From")],
-                        max_length=11,
-                    ),
-                ),
-                (
-                    "team",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="accounts.team",
-                    ),
-                ),
-                (
-                    "source",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="links",
-                        to="memories.memory",
-                    ),
-                ),
-                (
-                    "target",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="backlinks", to="memories.memory"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Lead",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[("unread", "Unread"), ("goal", "Goal"), ("date", "Date"), ("problem", "Problem")],
-                        max_length=7,
-                    ),
-                ),
-                ("start", models.PositiveIntegerField(default=0)),
-                ("end", models.PositiveIntegerField(default=0)),
-                ("look_at", models.DateTimeField()),
-                (
-                    "scope",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="accounts.scope",
-                    ),
-                ),
-                (
-                    "team",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="accounts.team",
-                    ),
-                ),
-                (
-                    "memory",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="memories.memory"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="Chunk",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -624,6 +546,109 @@ class Migration(migrations.Migration):
                     "memory",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="+", to="memories.memory"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Lead",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("unread", "Unread"), ("goal", "Goal"), ("date", "Date"), ("problem", "Problem")],
+                        max_length=7,
+                    ),
+                ),
+                ("start", models.PositiveIntegerField(default=0)),
+                ("end", models.PositiveIntegerField(default=0)),
+                ("look_at", models.DateTimeField()),
+                (
+                    "memory",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="memories.memory"
+                    ),
+                ),
+                (
+                    "scope",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="accounts.scope",
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.team",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="LexiconProgress",
+            fields=[
+                (
+                    "scope",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="accounts.scope",
+                    ),
+                ),
+                ("changed_at", models.DateTimeField()),
+                ("memory_id", models.BigIntegerField()),
+                (
+                    "team",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.team",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Link",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("cites", "Cites"), ("supersedes", "Supersedes"), ("merged_from", "Merged From")],
+                        max_length=11,
+                    ),
+                ),
+                (
+                    "source",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="links",
+                        to="memories.memory",
+                    ),
+                ),
+                (
+                    "target",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="backlinks", to="memories.memory"
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.team",
                     ),
                 ),
             ],
@@ -928,6 +953,13 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=("scope", "key"), name="habit_once"),
         ),
         migrations.AddField(
+            model_name="keptcopy",
+            name="team",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="accounts.team"
+            ),
+        ),
+        migrations.AddField(
             model_name="pendingvector",
             name="scope",
             field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name="+", to="accounts.scope"),
@@ -1039,14 +1071,6 @@ class Migration(migrations.Migration):
                 name="memory_ratings_in_range",
             ),
         ),
-        migrations.AddConstraint(
-            model_name="link",
-            constraint=models.UniqueConstraint(fields=("source", "kind", "target"), name="link_once"),
-        ),
-        migrations.AddIndex(
-            model_name="lead",
-            index=models.Index(fields=["scope", "kind", "look_at"], name="lead_in_order"),
-        ),
         migrations.AddIndex(
             model_name="chunk",
             index=models.Index(fields=["scope", "model"], name="chunk_of_scope"),
@@ -1054,6 +1078,14 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="chunk",
             constraint=models.UniqueConstraint(fields=("memory", "model", "position"), name="chunk_once"),
+        ),
+        migrations.AddIndex(
+            model_name="lead",
+            index=models.Index(fields=["scope", "kind", "look_at"], name="lead_in_order"),
+        ),
+        migrations.AddConstraint(
+            model_name="link",
+            constraint=models.UniqueConstraint(fields=("source", "kind", "target"), name="link_once"),
         ),
         migrations.AddIndex(
             model_name="slot",

@@ -43,7 +43,8 @@ def test_every_page_is_alive_and_accessible_in_both_themes_and_on_a_phone(page):
     while waiting:
         page.set_viewport_size(DESKTOP)
         page.emulate_media(color_scheme="light")
-        assert page.goto(address := waiting.pop(0)).ok, address
+        address = waiting.pop(0)
+        assert page.goto(address).ok, address
         for link in page.locator("a[href*='team=']").evaluate_all("links => links.map(link => link.href)"):
             if kind_of(link) not in seen and "export" not in link:
                 seen.add(kind_of(link))

@@ -1,6 +1,5 @@
 """What a query finds."""
 
-import re
 
 import pytest
 

@@ -34,22 +34,6 @@ def rebuild_summaries(member_ids: Sequence[int]) -> int:
     return sum(_rebuild(summary_id) for (summary_id,) in touched)
 
 
-def stale_summaries(scope_id: int) -> list[int]:
-    """The ids of a scope's summaries that no longer match their members. `rebuild_summaries` takes these too."""
-    rows = fetch(
-        """
-        SELECT s.memory_id FROM memories_summary s JOIN memories_memory own ON own.id = s.memory_id
-        WHERE s.scope_id = %s AND EXISTS (
-            SELECT FROM unnest(s.member_ids, s.revisions) quoted (id, revision)
-            LEFT JOIN memories_memory m ON m.id = quoted.id AND m.scope_id = own.scope_id AND m.state = ANY(%s)
-            WHERE coalesce(m.revision, 0) <> quoted.revision
-        ) ORDER BY 1
-        """,
-        [scope_id, list(LIVE_STATES)],
-    )
-    return [summary_id for (summary_id,) in rows]
-
-
 @transaction.atomic
 def _rebuild(summary_id: int) -> bool:
     memory = Memory.objects.select_for_update(no_key=True).get(pk=summary_id)

@@ -7,7 +7,7 @@ from accounts.models import AuditEvent, Receipt
 from core.embedding import ModelUnavailable
 from memories.models import Link, Memory
 from memories.upkeep import meanings, plans, runs
-from memories.upkeep.summaries import rebuild_summaries, stale_summaries
+from memories.upkeep.summaries import rebuild_summaries
 from tests.callers import ok, refusal, run_worker
 
 BACKUPS = [
@@ -167,9 +167,8 @@ def test_a_deleted_members_words_leave_even_a_forgotten_summary(bud, members, su
     bud.delete(f"/memories/{summary}")
     member = Memory.objects.get(uid=members[0]["id"])
     Memory.objects.filter(pk=member.pk).delete()
-    assert len(stale_summaries(member.scope_id)) == 1
     assert rebuild_summaries([member.pk]) == 1
-    assert stale_summaries(member.scope_id) == []
+    assert rebuild_summaries([member.pk]) == 0
     assert "zebra" not in read(bud, summary)["content"]
     assert read(bud, summary)["state"] == "forgotten"
 

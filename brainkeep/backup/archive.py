@@ -8,7 +8,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import IO, Any, get_args, get_origin
@@ -36,6 +36,8 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, Valu
 class Manifest:
     brainkeep_version: str
     taken_at: str
+    # When its first migration ran. A restore keeps that, so it tells one database from another.
+    created_at: str
     postgres_version: int
     pgvector_version: str
     embedding_model: str
@@ -88,6 +90,13 @@ def is_backup(path: Path) -> bool:
             return DUMP in archive.namelist()
     except zipfile.BadZipFile:
         return False
+
+
+def database_created_at(path: Path) -> str | None:
+    """Of the database in an earlier backup, or None if the file cannot tell."""
+    with suppress(*_DAMAGE, KeyError, TypeError), zipfile.ZipFile(path) as archive:
+        return json.loads(_read_small(archive, MANIFEST))["created_at"]
+    return None
 
 
 @contextmanager

@@ -19,7 +19,8 @@ from core.release import VERSION
 def back_up(path: Path) -> archive.Manifest:
     """Migrates nothing, so a backup that a new version takes before its first start still suits the old one."""
     home = environment.HOME.read()
-    if not environment.DATABASE_URL.read() and not Cluster(home).data.exists():
+    if not environment.DATABASE_URL.read() and not (cluster := Cluster(home)).data.exists():
+        cluster.refuse_if_lost()
         raise StartupError(f"There is no database in {home} to back up. Check BRAIN_HOME, or set DATABASE_URL.")
     if path.exists() and not (path.is_file() and (path.stat().st_size == 0 or archive.is_backup(path))):
         raise StartupError(f"{path} exists and is no Brainkeep backup, so it was left alone. Choose another name.")
@@ -30,6 +31,11 @@ def back_up(path: Path) -> archive.Manifest:
                 say("Warning: the server has another BRAIN_SECRET_KEY, so this backup will not keep people signed in.")
             tables = _hold_still(connection)
             manifest = _describe(connection, tables)
+            # After a lost disk and a fresh start, a nightly backup must not put an empty database over the good one.
+            if archive.database_created_at(path) not in (None, manifest.created_at):
+                raise StartupError(
+                    f"{path} is a backup of another database, so it was left alone. Choose another name."
+                )
             names = [_qualified(connection, table) for table in tables]
             with closing(pg_dump.run(program, url, _value(connection, "SELECT pg_export_snapshot()"), names)) as dump:
                 archive.write(path, manifest, environment.SECRET_KEY.read(), dump)
@@ -65,6 +71,7 @@ def _describe(connection: psycopg.Connection, tables: list[str]) -> archive.Mani
     return archive.Manifest(
         brainkeep_version=VERSION,
         taken_at=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+        created_at=_value(connection, "SELECT min(applied) FROM django_migrations").astimezone(UTC).isoformat(),
         postgres_version=connection.info.server_version // 10_000,
         pgvector_version=_value(connection, f"SELECT max(extversion) {of_pgvector}") or "",
         embedding_model=model or "",

@@ -86,10 +86,11 @@ def _run_checks() -> Iterator[Result]:
 def _connect(stack: ExitStack, cluster: Cluster | None) -> psycopg.Connection:
     """As `database.opened`, but it creates nothing that is missing."""
     if cluster:
+        cluster.refuse_if_lost()
         if not cluster.data.exists():
             raise StartupError(f"There is no database in {cluster.home}. Start `brainkeep serve`, or check BRAIN_HOME.")
-        if not (password := cluster.home / "database-password").exists():
-            raise StartupError(f"{password} is missing. Put it back, or restore a backup into a new BRAIN_HOME.")
+        if not cluster.password_file.exists():
+            raise StartupError(f"{cluster.password_file} is missing. Restart the server, which sets a new password.")
         os.environ[environment.DATABASE_URL.name] = stack.enter_context(EmbeddedPostgres(cluster.home)).url
     connection = stack.enter_context(requirements.connect(environment.DATABASE_URL.read()))
     connection.execute(f"SET {PATIENCE}")

@@ -35,7 +35,7 @@ def secret(home: Path, name: str) -> str:
             write_private(path, secrets.token_urlsafe(SECRET_BYTES))
     value = path.read_text().strip()
     if not value:
-        raise StartupError(f"{path} is empty. Restore it from a backup.")
+        raise StartupError(f"{path} is empty. Delete it, and the next start makes a new one.")
     return value
 
 

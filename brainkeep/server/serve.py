@@ -1,7 +1,7 @@
 """`brainkeep serve`: from an empty folder, or from a crash, to a server that answers."""
 
 import argparse
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 
 from brainkeep.server import database, home, lifetime, listening, shared_secret
 from brainkeep.server.address import Address
@@ -24,7 +24,7 @@ def main(arguments: list[str]) -> None:
             lifetime.stop_with_parent(options.parent)
         listening.prepare(address)
         say(f"Starting Brainkeep, with its data in {instance.home}")
-        with database.opened() as postgres, nullcontext() if postgres else shared_secret.held():
+        with database.opened() as postgres, shared_secret.held():
             database.migrate()
             _serve(address, instance, postgres)
 

@@ -108,6 +108,18 @@ def test_backup_overwrites_no_other_file(server, refusal):
     assert (server.folder / "thesis.txt").read_text() == "years of work"
 
 
+def test_backup_replaces_one_of_its_own_database_alone(server, refusal):
+    other = forged(SAMPLE, server.folder / "other.zip", created_at="2020-01-01T00:00:00+00:00")
+    before = other.read_bytes()
+    assert "is a backup of another database" in refusal(back_up, other)
+    assert other.read_bytes() == before
+
+    own = forged(SAMPLE, server.folder / "own.zip", taken_at="long ago")
+    back_up(own)
+    with archive.read(own) as replaced:
+        assert replaced.manifest.taken_at != "long ago"
+
+
 def test_database_with_data_is_kept_unless_told(refusal):
     assert "already holds data" in refusal(restore, SAMPLE, replace=False)
 

@@ -11,6 +11,7 @@ import pg0
 import psycopg
 import pytest
 
+from brainkeep.server.console import StartupError
 from brainkeep.server.home import read_state, update_state
 from brainkeep.server.postgres.cluster import Cluster
 from brainkeep.server.postgres.embedded import EmbeddedPostgres
@@ -58,6 +59,36 @@ def test_postgres_stays_up_until_its_last_user_leaves(tmp_path):
             assert connection.execute("SELECT 1").fetchone() == (1,)
 
     assert Cluster(tmp_path).postmaster() is None
+
+
+def test_lost_password_is_replaced_and_the_data_kept(tmp_path):
+    cluster = Cluster(tmp_path)
+    with EmbeddedPostgres(tmp_path, durable=False) as postgres:
+        with psycopg.connect(url := postgres.url) as connection:
+            connection.execute("CREATE TABLE kept AS SELECT 7")
+        cluster.password_file.unlink()
+        with pytest.raises(StartupError, match="Restart the server"), EmbeddedPostgres(tmp_path):
+            pass
+        assert postgres.url == url
+
+    with EmbeddedPostgres(tmp_path, durable=False) as postgres, psycopg.connect(postgres.url) as connection:
+        assert postgres.url != url
+        assert connection.execute("TABLE kept").fetchall() == [(7,)]
+
+
+def test_lost_database_is_not_replaced_by_an_empty_one_unasked(tmp_path):
+    cluster = Cluster(tmp_path)
+    with EmbeddedPostgres(tmp_path, durable=False):
+        shutil.copytree(cluster.home, tmp_path / "elsewhere", ignore=shutil.ignore_patterns("postgres", "elsewhere"))
+    lost = Cluster(tmp_path / "elsewhere")
+
+    with pytest.raises(StartupError, match="Mount it or put it back"), EmbeddedPostgres(lost.home):
+        pass
+    assert not lost.folder.exists()
+
+    lost.state.unlink()
+    with EmbeddedPostgres(lost.home, durable=False) as postgres:
+        assert postgres.is_running()
 
 
 def test_ordinary_user_without_conda_gets_postgres_from_the_wheel():

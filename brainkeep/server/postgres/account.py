@@ -64,13 +64,19 @@ class Account:
             os.close(descriptor)
 
     def spawn(
-        self, command: Sequence[str | Path], *, output: IO[str] | int, inherit: tuple[int, ...] = (), home: Path = ROOT
+        self,
+        command: Sequence[str | Path],
+        *,
+        output: IO[str] | int,
+        inherit: tuple[int, ...] = (),
+        home: Path = ROOT,
+        stdin: IO[str] | None = None,
     ) -> "subprocess.Popen[str]":
         """Start one of Postgres's programs, out of reach of the terminal's Ctrl-C and of the caller's secrets."""
         libraries = Path(command[0]).parent.parent / "lib"
         return subprocess.Popen(
             command,
-            stdin=subprocess.DEVNULL,
+            stdin=stdin or subprocess.DEVNULL,
             stdout=output,
             stderr=subprocess.STDOUT,
             text=True,
@@ -85,9 +91,13 @@ class Account:
         )
 
     def run(
-        self, command: Sequence[str | Path], inherit: tuple[int, ...] = (), home: Path = ROOT
+        self,
+        command: Sequence[str | Path],
+        inherit: tuple[int, ...] = (),
+        home: Path = ROOT,
+        stdin: IO[str] | None = None,
     ) -> "subprocess.CompletedProcess[str]":
-        with self.spawn(command, output=subprocess.PIPE, inherit=inherit, home=home) as process:
+        with self.spawn(command, output=subprocess.PIPE, inherit=inherit, home=home, stdin=stdin) as process:
             try:
                 output, _ = process.communicate()
             finally:

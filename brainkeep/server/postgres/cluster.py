@@ -15,7 +15,7 @@ import psycopg
 
 from brainkeep.server import home as data_folder
 from brainkeep.server.console import StartupError, last_line, say
-from brainkeep.server.postgres import binaries
+from brainkeep.server.postgres import binaries, password
 from brainkeep.server.postgres.account import Account
 from brainkeep.server.processes import POLL_SECONDS, ProcessRecord, family, is_alive, wait_until_gone
 
@@ -54,13 +54,24 @@ class Cluster:
         self.data = self.folder / "data"
         self.log = home / "postgres.log"
         self.state = home / "postgres.json"
+        self.password_file = home / "database-password"
         self.record = ProcessRecord(self.state, "postmaster")
+        self._password = ""
         self._child: subprocess.Popen[str] | None = None
 
     def url(self, database: str = NAME) -> str:
-        password = data_folder.secret(self.home, "database-password")
+        # Read once, so that a running server outlives the loss of the file.
+        self._password = self._password or data_folder.secret(self.home, self.password_file.name)
         port = data_folder.read_state(self.state)["port"]
-        return f"postgres://{NAME}:{password}@{HOST}:{port}/{database}"
+        return f"postgres://{NAME}:{self._password}@{HOST}:{port}/{database}"
+
+    def refuse_if_lost(self) -> None:
+        """An empty database in its place would look healthy, and take writes and backups."""
+        if not self.data.exists() and "port" in data_folder.read_state(self.state):
+            raise StartupError(
+                f"The database that was in {self.data} is gone. Mount it or put it back, "
+                f"or delete {self.state} to restore a backup or to start empty."
+            )
 
     def postmaster(self) -> psutil.Process | None:
         if self._child:
@@ -69,8 +80,13 @@ class Cluster:
 
     def ensure_running(self) -> None:
         """Start Postgres, or take over the one that another command or a killed server started."""
-        if (postmaster := self.postmaster()) and self._becomes_ready(postmaster):
-            return
+        self.refuse_if_lost()
+        if postmaster := self.postmaster():
+            if not self.password_file.exists():
+                raise StartupError(f"{self.password_file} is missing. Restart the server, which sets a new password.")
+            if self._becomes_ready(postmaster):
+                return
+        self._password = ""
         account = Account.for_folder(self.folder)
         programs = binaries.find(account, preferred=data_folder.read_state(self.state).get("binaries"))
         data_folder.update_state(self.state, binaries=programs.source)
@@ -78,10 +94,20 @@ class Cluster:
         account.own(self.folder)
         if not self.data.exists():
             self._create(account, programs.folder)
+        # Its owner is known to be gone. Postgres itself would be misled by a zombie, or by a reused process id.
+        (self.data / "postmaster.pid").unlink(missing_ok=True)
+        if not self.password_file.exists():
+            say(f"{self.password_file} is missing, so the database gets a new password")
+            fresh = secrets.token_urlsafe(data_folder.SECRET_BYTES)
+            password.reset(account, programs.folder, self.folder, NAME, fresh)
+            data_folder.write_private(self.password_file, fresh)
         deadline = time.monotonic() + RETRY_SECONDS
         while reason := self._start(account, programs.folder):
             if time.monotonic() > deadline or not any(failure in reason for failure in PASSING_FAILURES):
-                raise StartupError(f"The embedded Postgres did not start: {last_line(reason)}. See {self.log}.")
+                raise StartupError(
+                    f"The embedded Postgres did not start: {last_line(reason)}. See {self.log}, "
+                    "and if the database is damaged, restore a backup into a new BRAIN_HOME."
+                )
             time.sleep(0.5)
 
     def stop(self) -> None:
@@ -113,7 +139,7 @@ class Cluster:
         # Made aside and then moved, so that an interrupted initdb is never taken for a database.
         draft = self.folder / f"draft-{secrets.token_hex(4)}"
         draft.mkdir(mode=0o700)
-        data_folder.write_private(draft / "password", data_folder.secret(self.home, "database-password"))
+        data_folder.write_private(draft / "password", data_folder.secret(self.home, self.password_file.name))
         account.own(draft)
         with account.reach(draft) as (path, descriptors):
             options = [f"--pgdata={path}/data", f"--username={NAME}", f"--pwfile={path}/password"]
@@ -129,8 +155,6 @@ class Cluster:
 
     def _start(self, account: Account, programs: Path) -> str | None:
         """Returns None once Postgres is ready, else what it logged."""
-        # Its owner is known to be gone. Postgres itself would be misled by a zombie, or by a reused process id.
-        (self.data / "postmaster.pid").unlink(missing_ok=True)
         port = _free_port(data_folder.read_state(self.state).get("port", 0))
         data_folder.update_state(self.state, port=port)
         self.trim_log()
@@ -178,8 +202,8 @@ class Cluster:
         except psycopg.OperationalError as error:
             if "password authentication failed" in str(error):
                 raise StartupError(
-                    f"The embedded Postgres refuses the password in {self.home / 'database-password'}. "
-                    "Restore that file from a backup."
+                    f"The embedded Postgres refuses the password in {self.password_file}. "
+                    "Stop the server and delete that file, and the next start sets a new one."
                 ) from None
             return False
         return True

@@ -16,7 +16,7 @@ signin: install
 # Compiled first, or under PYTHONDONTWRITEBYTECODE each of the many processes that the tests start would do it again.
 test: install-dev
 	@.venv/bin/python -m compileall -q accounts brainkeep client config core facts health memories procedures
-	.venv/bin/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
+	.venv/bin/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 install:
 	@$(BOOTSTRAP)

@@ -17,6 +17,17 @@ hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis_settings.load_profile("seeded")
 
 
+# These take about a minute or more each. Begun last, one would keep a core busy while the other has nothing to do.
+SLOWEST = (
+    *("dashboard/test_tour.py", "isolation/test_walk.py", "deployment/test_machines.py", "server/test_stopping.py"),
+    *("backup/test_round_trip.py", "demo/test_demo.py", "faults/test_real_processes.py"),
+)
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.path.as_posix().endswith(SLOWEST))
+
+
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():
     with temporary_postgres() as url:

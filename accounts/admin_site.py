@@ -11,6 +11,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
 
+from core.methods import allowing
+
 # The order in which a team is set up. Whatever is not named comes last.
 MENU = ("Team", "Member", "Agent", "Scope", "Grant", "Key", "AuditEvent", "Job")
 
@@ -89,6 +91,9 @@ class Site(admin.AdminSite):
         if not self.has_permission(request):
             raise PermissionDenied("The admin pages are for a team's admins. One of them can change your role.")
         return redirect("admin:index")
+
+    def logout(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        return allowing("POST")(super().logout)(request, extra_context)
 
     def password_change(self, request: HttpRequest, extra_context: Any = None) -> Any:
         return redirect("password")

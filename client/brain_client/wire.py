@@ -86,6 +86,8 @@ def unreachable(cause: httpx.RequestError, url: str) -> errors.UnreachableError:
     reason = str(cause) or type(cause).__name__
     if isinstance(cause, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
         advice = "Start it with `brainkeep serve`, or set BRAIN_URL."
+        if "CERTIFICATE_VERIFY_FAILED" in reason:
+            advice = "Check the name in BRAIN_URL. If the certificate is your own, name its authority in SSL_CERT_FILE."
         error = errors.UnreachableError(f"Cannot reach Brainkeep at {url} ({reason}). {advice}")
     else:
         advice = "The request may still have been carried out."

@@ -38,7 +38,7 @@ def emotional_diversity(subject: Subject) -> Metric:
         score,
         f"It takes {formulas.FEWEST_RATED} memories with an emotion to tell. Those estimated as neutral have none."
         if score is None
-        else f"The commonest emotion is '{label}', in {len(commonest)} of the latest {total} memories.",
+        else f"Neutral aside, the commonest emotion is '{label}', in {len(commonest)} of the latest {total} memories.",
         remedies.EMOTIONAL_DIVERSITY,
         {
             "memories": total,

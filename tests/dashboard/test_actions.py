@@ -22,7 +22,7 @@ def test_refusal_names_fields_in_plain_words(ana):
 
 
 def test_address_of_an_action_has_a_page_and_signing_in_does_not_lead_there(ana, client):
-    for path in ("/memories/add", "/sign-out", "/teams/1/join"):
+    for path in ("/memories/add", "/sign-out", "/teams/1/join", "/admin/logout/"):
         response = Reader(ana).client.get(path)
         assert response.status_code == 405 and "Nothing was changed" in response.text
     assert client.post("/memories/add", headers={"Referer": "/memories"}).url == "/sign-in?next=/memories"

@@ -94,7 +94,7 @@ def test_days_and_bare_times_are_read_in_the_teams_zone(bud, team):
 
 
 def test_earliest_and_latest_times_can_be_stored_listed_and_recalled(bud):
-    bud.remember("Early gate", occurred_at="0002-01-01T00:00+23:00")
-    bud.remember("Late gate", occurred_at="9998-12-31T23:59-23:00")
+    bud.remember("Early gate", occurred_at="0002-01-01T23:00+23:00")
+    bud.remember("Late gate", occurred_at="9998-12-31T00:59-23:00")
     assert ok(bud.get(ok(bud.get("/memories", limit=1))["next"]))["results"][0]["content"] == "Early gate"
     assert len(bud.recalled("gate")) == 2

@@ -110,3 +110,13 @@ def test_failed_job_is_an_error(server):
     server.answers = [(200, {}, b'{"id": "1", "state": "failed", "error": "The disk is full."}')]
     with pytest.raises(JobFailedError, match="disk is full"):
         server.client.wait(json.loads(JOB))
+
+
+def test_certificate_that_is_not_trusted_gets_advice_of_its_own(server, monkeypatch):
+    def distrust(transport, request):
+        raise httpx.ConnectError("[SSL: CERTIFICATE_VERIFY_FAILED] certificate verify failed: self-signed certificate")
+
+    monkeypatch.setattr(httpx.HTTPTransport, "handle_request", distrust)
+    monkeypatch.setattr(httpx.AsyncHTTPTransport, "handle_async_request", distrust)
+    with pytest.raises(UnreachableError, match="name its authority in SSL_CERT_FILE"):
+        server.client.recall("the gate")

@@ -1,6 +1,5 @@
 """What a query finds."""
 
-
 import pytest
 
 from tests.callers import ok

@@ -23,7 +23,12 @@ Report = Callable[[str], None]
 FAILURE = "failed: "
 
 
-def prepare(name: str, report: Report = logger.info) -> None:
+def _log(progress: str) -> None:
+    # As an argument: the log blanks out a message that is not a literal.
+    logger.info("%s", progress)
+
+
+def prepare(name: str, report: Report = _log) -> None:
     """Download, export and check the model, unless that is done already. Raises ModelUnavailable."""
     prepared(name, report)
 
@@ -33,7 +38,7 @@ def is_prepared(name: str) -> bool:
     return cache.read(cache.entry_for(settings.CACHE_FOLDER, _source(name), settings.EMBEDDING_RUNTIME)) is not None
 
 
-def prepared(name: str, report: Report = logger.info, kind: cache.Kind = "embedder") -> tuple[Path, cache.Profile]:
+def prepared(name: str, report: Report = _log, kind: cache.Kind = "embedder") -> tuple[Path, cache.Profile]:
     try:
         source = _source(name)
         entry = cache.entry_for(settings.CACHE_FOLDER, source, settings.EMBEDDING_RUNTIME, kind)

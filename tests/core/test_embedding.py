@@ -231,6 +231,26 @@ def test_one_sentence_in_three_thousand_words_is_found(e5, position):
     assert cosines.max() > e5.noise_mean + 2.5 * e5.noise_spread
 
 
+def test_unloading_gives_as_much_back_every_time(e5):
+    script = f"""
+import psutil
+from pathlib import Path
+from django.conf import settings
+settings.configure(EMBEDDING_RUNTIME="onnx", CACHE_FOLDER=Path({str(settings.CACHE_FOLDER)!r}))
+from core import embedding
+from core.embedding import idling, samples
+idling.watch()
+for _ in range(5):
+    embedding.load(embedding.DEFAULT_MODEL).embed_passages(samples.STATEMENTS)
+    idling.give_back(0)
+    memory = psutil.Process().memory_info()
+    print((memory.rss - memory.shared) >> 20)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=settings.BASE_DIR, text=True)
+    first, *later = map(int, printed.split())
+    assert max(later) - first < 15  # megabytes
+
+
 def test_idle_model_is_unloaded_and_comes_back_when_asked_for():
     before = embedding.load(embedding.DEFAULT_MODEL)
     loading.unload_idle(60)

@@ -16,6 +16,7 @@ from asgiref.sync import async_to_sync
 from django.contrib.auth.models import User
 
 from brainkeep.monitoring.requests import observed
+from core.embedding import preparation
 from core.errors import Invalid
 from core.logs.lines import JsonLines, TextLines
 from tests.monitoring.watching import CANARY
@@ -104,6 +105,17 @@ def test_our_own_line_keeps_its_arguments_but_no_exception_text_or_secret(handle
     assert last(handler)["message"] == "Job a1 in 7: ValueError: …"
     ours.warning("%s %s %s", f"bk_{'a' * 12}_{'b' * 40}", "hunter2hunter2", f"postgres://me:{CANARY}@db/x")
     assert last(handler)["message"] == "… … postgres://…@db/x"
+
+
+def test_progress_of_a_model_is_logged_in_words(handler, settings, tmp_path, monkeypatch, caplog):
+    def build(name, kind, source, entry, report):
+        report(f"Exporting {name}")
+
+    settings.CACHE_FOLDER = tmp_path
+    monkeypatch.setattr(preparation, "_build_once", build)
+    caplog.set_level(logging.INFO, preparation.__name__)
+    preparation.prepare("acme/tiny")
+    assert last(handler)["message"] == "Exporting acme/tiny"
 
 
 def test_record_that_cannot_be_read_still_makes_a_line(handler):

@@ -18,6 +18,11 @@ from tests.server.running import free_port, wait_until
 DESKTOP = {"width": 1360, "height": 900}
 PHONE = {"width": 390, "height": 844}
 MARKUP = '<img src=x onerror="alert(1)">'
+# Django admin's links fade from one theme's colour to the other's, and have no contrast on the way.
+TRANSITIONS_ENDED = """async () => {
+    const running = () => document.getAnimations().filter(animation => animation instanceof CSSTransition);
+    while (running().length) await Promise.allSettled(running().map(transition => transition.finished));
+}"""
 
 
 def signed_in(user):
@@ -105,6 +110,7 @@ def wait_for_live(page):
 def faults(page):
     """What axe finds serious or critical, and a page that is wider than its window."""
     page.evaluate(AXE_SCRIPT)
+    page.evaluate(TRANSITIONS_ENDED)
     violations = page.evaluate("axe.run({preload: false, resultTypes: ['violations']}).then(run => run.violations)")
     found = [
         f"{violation['id']}: {node['html'][:160]}"

@@ -19,9 +19,11 @@ DESKTOP = {"width": 1360, "height": 900}
 PHONE = {"width": 390, "height": 844}
 MARKUP = '<img src=x onerror="alert(1)">'
 # Django admin's links fade from one theme's colour to the other's, and have no contrast on the way.
-TRANSITIONS_ENDED = """async () => {
-    const running = () => document.getAnimations().filter(animation => animation instanceof CSSTransition);
-    while (running().length) await Promise.allSettled(running().map(transition => transition.finished));
+# They are sent to their end, not awaited: nothing limits how long `page.evaluate` waits.
+FINISH_COLOUR_FADES = """() => {
+    const fades = () => document.getAnimations().filter(animation => animation.transitionProperty?.endsWith("color"));
+    // An element that inherits a colour starts a fade of its own when its parent's ends.
+    for (let depth = 0; depth < 20 && fades().length; depth++) fades().forEach(fade => fade.finish());
 }"""
 
 
@@ -110,7 +112,7 @@ def wait_for_live(page):
 def faults(page):
     """What axe finds serious or critical, and a page that is wider than its window."""
     page.evaluate(AXE_SCRIPT)
-    page.evaluate(TRANSITIONS_ENDED)
+    page.evaluate(FINISH_COLOUR_FADES)
     violations = page.evaluate("axe.run({preload: false, resultTypes: ['violations']}).then(run => run.violations)")
     found = [
         f"{violation['id']}: {node['html'][:160]}"

@@ -63,6 +63,22 @@ def test_rows_above_what_was_taken_for_the_header_are_not_lost_in_silence():
     assert only(Remark, read("My garden,\n\nnote,date\nFrost,2026-03-15\n", "a.csv")) == []
 
 
+@pytest.mark.parametrize("table", ['note,tags\n"Thaw,a\n"Frost",b\nRain,c\n', 'note\n"Thaw\n"Frost"\nRain\n'])
+def test_rows_that_an_open_quote_runs_together_are_reported(table):
+    records = read(table, "a.csv")
+    assert faults(records)["line 2"].startswith("Lines up to 3 were read as one row")
+    together, last = field("content", records)
+    assert "Thaw" in together and "Frost" in together and last == "Rain"
+
+
+@pytest.mark.parametrize(
+    "cell", ['"Thaw\nat last"', '"Thaw,\n\n""at"" ""last"" "', '"Thaw\nat last"  ', '"Thaw" at last']
+)
+def test_a_cell_of_several_lines_or_with_quotes_is_no_problem(cell):
+    records = read(f"note,tags\n{cell},a\nRain,c\n", "a.csv")
+    assert (faults(records), field("tags", records)) == ({}, [["a"], ["c"]])
+
+
 def test_chatgpt_messages_that_are_cut_off_from_the_branch_are_reported():
     chat = chatgpt_chat("a", *TURNS)
     chat["mapping"]["2"]["parent"] = "gone"

@@ -26,6 +26,10 @@ _ROWS_ABOVE = (
     "Line {} of a table was taken for its header, so the rows above it are left out. If it is none, name the column of "
     "the real header content, text or note."
 )
+_RUN_TOGETHER = (
+    "Lines up to {} were read as one row, and its quotes do not pair up. If they are several rows, close the quote, "
+    "forget that memory and import the file again."
+)
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.IMPORT_LINE_CHARS))
 
@@ -107,8 +111,9 @@ def _rows(source: Source, header: _Header) -> Iterator[Item | Fault]:
 
 
 def _cells(source: Source, header: _Header) -> Iterator[tuple[str, list[str] | str]]:
-    """Each row's cells, or why it cannot be read."""
+    """Each row's cells, or what is wrong with it."""
     has_ended, row_chars = False, 0
+    row_lines: list[str] = []
 
     def lines() -> Iterator[str]:
         nonlocal has_ended, row_chars
@@ -116,17 +121,32 @@ def _cells(source: Source, header: _Header) -> Iterator[tuple[str, list[str] | s
             row_chars += len(line or "") + 1
             if line is None or row_chars > limits.IMPORT_LINE_CHARS:
                 raise csv.Error
+            row_lines.append(line)
             yield line + "\n"
         has_ended = True
 
     # A single column has no separator, so a comma in it is text.
-    reader = csv.reader(lines(), delimiter=header.separator if len(header.names) > 1 else "\x1f", skipinitialspace=True)
+    separator = header.separator if len(header.names) > 1 else "\x1f"
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
     while not has_ended:
         place, row_chars = f"line {header.line + reader.line_num + 1}", 0
+        row_lines.clear()
         try:
             cells = next(reader, [])
         except csv.Error:
             yield place, f"{decoding.TOO_LONG} Reading stops here: look for a quote that is never closed."
             return
+        if len(row_lines) > 1 and not has_ended and not _quotes_pair_up(row_lines, separator):
+            yield place, _RUN_TOGETHER.format(header.line + reader.line_num)
         unclosed = "A quote opens here and never closes, so the rest of the file cannot be read. Is it cut off?"
         yield place, unclosed if has_ended and cells else cells
+
+
+def _quotes_pair_up(lines: list[str], separator: str) -> bool:
+    """A quote that is left open takes the next row's opening quote for its end, and so ends in the middle of a cell."""
+    unpadded = (re.sub('" +', '"', line) for line in lines)
+    try:
+        next(csv.reader(unpadded, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return False
+    return True

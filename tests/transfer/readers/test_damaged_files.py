@@ -52,6 +52,12 @@ def test_stray_bytes_that_look_like_a_byte_order_mark_do_not_stop_the_reading():
     assert first.startswith("Frost") and last == "Thaw"
 
 
+def test_a_run_of_stray_bytes_does_not_garble_the_ascii_around_it():
+    data = b"- Frost\n\n" + b"\x80" * 30_000 + b"\t" + b"\x80" * 30_000 + b"## Steps\n- Thaw\n"
+    first, *_, last = field("content", read(data, "a.md"))
+    assert (first, last) == ("Frost", "Thaw")
+
+
 def test_a_log_to_which_utf_16_was_appended_keeps_both_parts():
     data = b"- Frost on the pond\n" * 100 + "- Thaw at last\r\n".encode("utf-16-le") * 2
     assert field("content", read(data, "a.md")) == ["Frost on the pond"] * 100 + ["Thaw at last"] * 2

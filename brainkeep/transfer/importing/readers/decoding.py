@@ -28,6 +28,8 @@ _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _SAMPLE_BYTES = 64 * 1024
 # `_marked` has ruled these out, and a line of the sample may begin like one of their marks.
 _WIDE = [f"utf_{bits}{order}" for bits in (16, 32) for order in ("", "_be", "_le")]
+# Nor EBCDIC, which any bytes can pass for and which would garble every plain letter.
+_NOT_ASCII = [*_WIDE, "cp037", "cp273", "cp424", "cp500", "cp875", "cp1026", "cp1140"]
 
 
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
@@ -116,6 +118,8 @@ def _unmarked(chunks: Iterable[bytes]) -> str:
     sample = sample[:_SAMPLE_BYTES]
     runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", sample)]
     if sum(length for length in runs if length > 3) > max(20, sum(runs) / 2):
-        best = charset_normalizer.from_bytes(sample[: sample.rfind(b"\n") + 1] or sample, cp_exclusion=_WIDE).best()
+        best = charset_normalizer.from_bytes(
+            sample[: sample.rfind(b"\n") + 1] or sample, cp_exclusion=_NOT_ASCII
+        ).best()
         return best.encoding if best else "cp1252"
     return "cp1252"

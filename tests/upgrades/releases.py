@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 FOLDER = Path(__file__).parent / "releases"
-BACKUP, EXPORT, NOTES = "backup.zip", "export.jsonl", "notes.json"
+HOME, BACKUP, EXPORT, NOTES = "home.tar.xz", "backup.zip", "export.jsonl", "notes.json"
 
 
 def all_releases():

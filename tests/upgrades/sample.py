@@ -29,6 +29,17 @@ FAR_FUTURE = datetime(2200, 1, 1, tzinfo=UTC)
 RECALLS = {"kitten": "Ana's cat is called Miso.", "Porto": "I live in Porto."}
 AWKWARD = "Tabs\tand \\N, a lone\n\\.\nline, public.names, 東京 and 🎉 must all survive."
 IMPORTED = ["The greenhouse is watered at dawn.", "The north gate sticks in winter."]
+LLM_KEY = "sk-invented-llm-key-0123456789"
+# What is asked, what was said, and the secret in it.
+SECRETS = [
+    ("Which card do I pay with?", "My card is 4111 1111 1111 1111 exp 09/28 cvv 123", "4111"),
+    ("What is in the env file?", "The env file has OPENAI_API_KEY=sk-proj-" + "Fk7" * 16, "Fk7Fk7"),
+    (
+        "What is the billing database's URL?",
+        "The billing database's URL is postgres://app:Fake9Pass@db.example.test/billing",
+        "Fake9Pass",
+    ),
+]
 
 
 def fill():
@@ -36,6 +47,8 @@ def fill():
     team = ensure_team("acme")
     bud = Caller(ensure_agent(team, "bud"))
     ana = Caller(add_member(team, User.objects.create_superuser("ana", password=None), "admin"))
+    for _, said, _ in SECRETS:
+        bud.remember(said, speaker="Mae", role="user", session="s3")
     exported.fill(bud)
     _add_memory(bud)
     _add_accounts(ana, bud)
@@ -65,7 +78,8 @@ def _add_accounts(ana, bud):
     invitations.invite(ana.actor, "viewer", 7)
     signin.issue_link(User.objects.get(username="ana"))
     ok(bud.send("POST", "/memories", {"content": "Stored once.", "type": "world"}, {"Idempotency-Key": "once"}))
-    llm_config.change({"daily_tokens": 5_000}, by="ana")
+    # With no tokens to spend, so that a server on this data calls nobody.
+    llm_config.change({"daily_tokens": 0, "url": "https://llm.example.test/v1", "model": "m", "key": LLM_KEY}, by="ana")
     LlmUsage.objects.create(team=team, day=timezone.now().date(), tokens=120, requests=1)
     PasswordTries.objects.create(digest="0" * 64, count=1, expires_at=timezone.now())
 

@@ -1,0 +1,69 @@
+"""`brainkeep serve` takes over the data folder of every release, with no step by hand."""
+
+import tarfile
+
+import httpx
+import pytest
+
+from tests.server.running import Server, wait_until
+from tests.transfer.exported import records
+from tests.upgrades.releases import EXPORT, HOME, all_releases, notes_of
+
+
+@pytest.fixture(scope="module", params=all_releases(), ids=lambda release: release.name)
+def release(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def server(release, tmp_path_factory):
+    server = Server(tmp_path_factory.mktemp("upgrade"))
+    with tarfile.open(release / HOME) as archive:
+        archive.extractall(server.folder, filter="tar")
+    try:
+        server.start()
+        yield server
+    finally:
+        server.close()
+
+
+@pytest.fixture(scope="module")
+def agent(release, server):
+    with server.client(notes_of(release)["key"]) as client:
+        yield client
+
+
+def recalled(agent, query):
+    return [each["content"] for each in agent.post("/recall", json={"query": query}).json()["results"]]
+
+
+def test_its_memories_procedures_and_facts_are_all_there(release, agent):
+    old, new = (release / EXPORT).read_bytes(), agent.get("/export").content
+
+    for kind, field in [("memory", "content"), ("run", "error"), ("version", "steps"), ("procedure", "slug")]:
+        now = {each["id"]: each[field] for each in records(new, kind)}
+        assert {each["id"]: now.get(each["id"]) for each in records(old, kind)} == {
+            each["id"]: each[field] for each in records(old, kind)
+        }
+    editors = agent.get("/facts", params={"entity": "Maisie", "key": "editor", "history": True}).json()["results"]
+    assert {"vim", "helix"} <= {fact["value"] for fact in editors}
+
+
+def test_recall_finds_by_the_vectors_that_it_stored(release, agent):
+    assert {query: recalled(agent, query)[0] for query in notes_of(release)["recalls"]} == notes_of(release)["recalls"]
+
+
+def test_its_session_is_still_signed_in(release, server):
+    cookies = {"brainkeep_session": notes_of(release)["session"]}
+
+    assert httpx.get(server.url, cookies=cookies, trust_env=False).status_code == 200
+
+
+def test_the_work_that_it_left_is_finished(release, agent):
+    notes = notes_of(release)
+
+    wait_until(lambda: agent.get(f"/jobs/{notes['job']}").json()["state"] == "done")
+    wait_until(lambda: not agent.post("/recall", json={"query": "model"}).json()["degraded"], 150)
+
+    listed = [each["content"] for each in agent.get("/memories", params={"limit": 100}).json()["results"]]
+    assert [listed.count(content) for content in notes["imported"]] == [1, 1]

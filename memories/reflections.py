@@ -12,7 +12,6 @@ from django.utils import timezone
 from accounts import audit, events
 from accounts.access import Actor, lock_scope
 from accounts.models import Level, Scope
-from accounts.scope_names import EVERYTHING
 from core.errors import NotFound
 from core.ids import parse_id
 from core.text import clean, digest, shorten
@@ -85,7 +84,7 @@ def waiting(actor: Actor, scope_ids: Sequence[int]) -> QuerySet[Reflection]:
 
 
 def listed(actor: Actor, scopes: Sequence[str] | None = None, state: str = State.WAITING) -> QuerySet[Reflection]:
-    scope_ids = actor.scopes_to_read(scopes or [EVERYTHING], field="scope")
+    scope_ids = actor.scopes_to_read(scopes, field="scope")
     if state == State.WAITING:
         return waiting(actor, scope_ids)
     return _for_display(_meant_for(actor).filter(_is_backed(), scope__in=scope_ids, state=state))

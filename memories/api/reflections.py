@@ -4,7 +4,7 @@ from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.rest import Call, each, endpoint
+from accounts.rest import Call, each, endpoint, scopes_field
 from core import limits
 from core.api.fields import Choice, Input, Items, Moment, Text
 from core.api.paging import PageQuery, list_of
@@ -17,9 +17,7 @@ SHOWN_STATES = [state for state in Reflection.State.values if state != Reflectio
 class ReflectionQuery(PageQuery):
     misnomers = {"scopes": "scope", "status": "state", "type": "kind"}
 
-    scope = Items(
-        Text(limits.NAME_CHARS), limits.NAMED_SCOPES, required=False, help_text="By default all, sub-scopes included."
-    )
+    scope = scopes_field()
     state = Choice(SHOWN_STATES, default="waiting")
     kind = Choice(Reflection.Kind.values, required=False)
 
@@ -66,7 +64,7 @@ class DismissedReflectionsSerializer(serializers.Serializer):
 class Reflections(APIView):
     @endpoint("list_reflections", {200: list_of(ReflectionSerializer)}, query=ReflectionQuery)
     def get(self, call: Call) -> Response:
-        """By default the waiting ones of all the caller's scopes, sub-scopes included, the most useful first."""
+        """By default the waiting ones, the most useful first."""
         found = reflections.listed(call.actor, call.query.get("scope"), call.query["state"])
         if kind := call.query.get("kind"):
             found = found.filter(kind=kind)

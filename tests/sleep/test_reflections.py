@@ -195,10 +195,11 @@ def test_a_few_each_cycle_the_nearest_first(bud):
     assert bud.sleep()["reflections"] == 2
 
 
-def test_one_call_gives_all_scopes_and_only_writers_settle(bud, mae, outsider):
+def test_sub_scopes_are_listed_only_when_named_and_only_writers_settle(bud, mae, outsider):
     for scope in (None, "./customer"):
         bud.remember(DENTIST, scope=scope)
-    found = after_sleep(bud)
+    assert [said["scope"] for said in after_sleep(bud)] == ["agent:bud"]
+    found = waiting(bud, scope="*")
     ids = [said["id"] for said in found]
     assert {said["scope"] for said in found} == {"agent:bud", "agent:bud/customer"}
     assert len(waiting(bud, scope="./customer")) == 1

@@ -1,4 +1,4 @@
-"""Records this version's data folder, backup and export: `python -m tests.upgrades.record`. Run it last before a release."""
+"""Records this version's data folder, backup and export: `python -m tests.upgrades.record`, before a release."""
 
 import json
 import os

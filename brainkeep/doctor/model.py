@@ -14,7 +14,7 @@ from memories.vectors.current import INDEXED_DIMENSIONS, wanted_model
 SAME_MODEL_COSINE = 0.9
 # The worker embeds this many within a minute or two.
 USUAL_BACKLOG = 1_000
-REEMBED = "Put the former model back. To move to this one, give it a new folder and run `brainkeep reembed --model`."
+REEMBED = "Put the former model back, or run `brainkeep reembed` to move to this one."
 
 
 def loads() -> Finding:
@@ -46,6 +46,8 @@ def matches_vectors() -> Finding:
     embedder = embedding.load(model.name)
     if embedder.dimensions != model.dimensions:
         return failure(f"They have {model.dimensions} dimensions, and the model {embedder.dimensions}.", REEMBED)
+    if model.has_other_weights(embedder.profile.weights):
+        return failure("The model has other weights than when it made them.", REEMBED)
     [again] = embedder.embed_passages(passages_of(embedder, oldest.memory)[:1])
     if (cosine := float(again @ np.array(oldest.vector))) < SAME_MODEL_COSINE:
         return failure(f"The model no longer gives a stored memory its stored vector (cosine {cosine:.2f}).", REEMBED)

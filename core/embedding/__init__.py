@@ -3,7 +3,7 @@
 from core.embedding.embedder import Embedder
 from core.embedding.errors import ModelUnavailable
 from core.embedding.loading import is_loaded, load, load_reranker, unload
-from core.embedding.preparation import is_prepared, prepare
+from core.embedding.preparation import is_prepared, prepare, weights_of
 from core.embedding.reranker import Reranker
 
 DEFAULT_MODEL = "intfloat/e5-small-v2"
@@ -19,4 +19,5 @@ __all__ = [
     "load_reranker",
     "prepare",
     "unload",
+    "weights_of",
 ]

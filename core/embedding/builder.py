@@ -26,7 +26,7 @@ def build(kind: cache.Kind, source: str, runtime: str, entry: Path, report: Call
     from core.embedding import export, torch_runtime
 
     model = torch_runtime.open_model(folder, kind)
-    profile = torch_runtime.profile_of(model, source)
+    profile = replace(torch_runtime.profile_of(model, source), weights=cache.weights_digest(folder))
     torch_runtime.save_tokenizer(model, entry / cache.TOKENIZER)
     wrapper = Reranker if kind == "reranker" else Embedder
     loaded: Any = wrapper(source, entry, profile, torch_runtime.TorchRuntime(model))

@@ -39,6 +39,8 @@ class Profile:
     # Of a reranker.
     score_range: float = 1.0
     fallback_reason: str = ""
+    # See `weights_digest`. Empty where it is not known.
+    weights: str = ""
 
 
 def entry_for(cache_folder: Path, source: str | Path, runtime: str, kind: Kind = "embedder") -> Path:
@@ -48,9 +50,16 @@ def entry_for(cache_folder: Path, source: str | Path, runtime: str, kind: Kind =
         # Only torch can say whether a GPU is usable, and it takes seconds to import. These change when its answer does.
         key += [Path("/dev/nvidiactl").exists(), os.environ.get("CUDA_VISIBLE_DEVICES"), metadata.version("torch")]
     if isinstance(source, Path):
-        key += [(str(path), _stamp(path)) for path in _files(source)]
+        key += [{str(path): _stamp(path) for path in _files(source)}]
     label = re.sub(r"[^A-Za-z0-9-]+", "-", Path(source).name)[:60]
     return cache_folder / "embedding" / f"{label}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}"
+
+
+def weights_digest(folder: Path) -> str:
+    """What tells a retrained model from the one that had its name before."""
+    files = _files(folder)
+    weights = [path for path in files if path.suffix == ".safetensors"] or [p for p in files if p.suffix == ".bin"]
+    return hashlib.sha256("".join(map(_digest, weights)).encode()).hexdigest() if weights else ""
 
 
 def write(entry: Path, profile: Profile) -> None:

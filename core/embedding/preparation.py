@@ -7,13 +7,14 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
 from filelock import FileLock, Timeout
 
 from core.embedding import cache
-from core.embedding.errors import describe, unavailable
+from core.embedding.errors import ModelUnavailable, describe, unavailable
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +37,16 @@ def prepare(name: str, report: Report = _log) -> None:
 def is_prepared(name: str) -> bool:
     """Whether loading it would download and write nothing. Raises ModelUnavailable for a name that cannot work."""
     return cache.read(cache.entry_for(settings.CACHE_FOLDER, _source(name), settings.EMBEDDING_RUNTIME)) is not None
+
+
+def weights_of(name: str) -> str:
+    """The digest of the weights that loading it would give. Empty where that cannot be told without a download."""
+    with suppress(ModelUnavailable, OSError):
+        if isinstance(source := _source(name), Path):
+            return cache.weights_digest(source)
+        if profile := cache.read(cache.entry_for(settings.CACHE_FOLDER, source, settings.EMBEDDING_RUNTIME)):
+            return profile.weights
+    return ""
 
 
 def prepared(name: str, report: Report = _log, kind: cache.Kind = "embedder") -> tuple[Path, cache.Profile]:

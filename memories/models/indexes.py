@@ -31,18 +31,25 @@ class EmbeddingModel(models.Model):
     """A model that has vectors here, or is about to. Recall uses the current one's alone."""
 
     id = models.AutoField(primary_key=True)
-    name = models.TextField(unique=True)
+    name = models.TextField()
+    weights = models.CharField(
+        max_length=64, blank=True, db_default="", help_text="A digest. A retrained model is another model."
+    )
     dimensions = models.PositiveIntegerField(null=True, help_text="Unknown until the model has loaded once.")
     is_current = models.BooleanField(default=False)
     current_since = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["is_current"], condition=Q(is_current=True), name="one_current_model")
+            models.UniqueConstraint(fields=["is_current"], condition=Q(is_current=True), name="one_current_model"),
+            models.UniqueConstraint(fields=["name", "weights"], name="embedding_model_once"),
         ]
 
     def __str__(self) -> str:
         return self.name
+
+    def has_other_weights(self, weights: str) -> bool:
+        return bool(weights and self.weights) and weights != self.weights
 
 
 class Chunk(models.Model):

@@ -20,7 +20,7 @@ INDEXED_DIMENSIONS = 4_000
 DROP_WAIT_MILLISECONDS = 200
 
 _MODELS = Loader(EmbeddingModel)
-_last_used: list[str] = []
+_last_used: list[EmbeddingModel] = []
 
 
 @dataclass(frozen=True)
@@ -47,18 +47,30 @@ def current_encoder(wait_seconds: float = REQUEST_WAIT_SECONDS) -> Encoder:
 
 def open_encoder(model: EmbeddingModel, wait_seconds: float) -> Encoder:
     """Keeps the connection, and so the locks of a task. A process holds one model at a time."""
-    for former in set(_last_used) - {model.name}:
-        embedding.unload(former)
-    _last_used[:] = [model.name]
+    for former in _last_used[:]:
+        if former.name != model.name or former.has_other_weights(model.weights):
+            embedding.unload(former.name)
+    _last_used[:] = [model]
     embedder = embedding.load(model.name, wait_seconds=wait_seconds)
     if model.dimensions is None:
         _make_index(model, embedder.dimensions)
-    if model.dimensions != embedder.dimensions:
+    if model.dimensions != embedder.dimensions or model.has_other_weights(embedder.profile.weights):
         raise embedding.ModelUnavailable(
-            f"The embedding model {model.name!r} now has {embedder.dimensions} dimensions, and its stored vectors have"
-            f" {model.dimensions}. Give the new model a folder of its own, and run `brainkeep reembed --model`."
+            f"The embedding model {model.name!r} is no longer the one that made the stored vectors. Put that one back,"
+            " or run `brainkeep reembed` to move to the new one."
         )
+    if embedder.profile.weights and not model.weights:
+        model.weights = embedder.profile.weights
+        EmbeddingModel.objects.filter(pk=model.pk, weights="").update(weights=model.weights)
     return Encoder(model, embedder)
+
+
+def model_named(name: str) -> EmbeddingModel:
+    """The row for the weights that go by this name now. Where either side's are unknown, the name decides."""
+    weights = embedding.weights_of(name)
+    rows = EmbeddingModel.objects.filter(name=name).order_by("-is_current", "-pk")
+    known = next((row for row in rows if not row.has_other_weights(weights)), None)
+    return known or EmbeddingModel.objects.get_or_create(name=name, weights=weights)[0]
 
 
 def wanted_model() -> str:
@@ -78,7 +90,7 @@ def adopt_configured_model() -> str:
 def make_current(name: str) -> EmbeddingModel:
     """Switch, and note what the model has yet to embed. Other models' vectors stay until it has caught up."""
     lock("embedding model")
-    model, _ = EmbeddingModel.objects.get_or_create(name=name)
+    model = model_named(name)
     if not model.is_current:
         EmbeddingModel.objects.filter(is_current=True).update(is_current=False)
         model.is_current, model.current_since = True, timezone.now()

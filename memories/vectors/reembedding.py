@@ -10,7 +10,7 @@ from core.errors import RETRY_AFTER_SECONDS
 from core.outages import as_outage, outlast
 from memories.models import Chunk, EmbeddingModel, Memory
 from memories.vectors import backlog
-from memories.vectors.current import drop_former_models, make_current, open_encoder
+from memories.vectors.current import drop_former_models, make_current, model_named, open_encoder
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ def _gets_through(name: str, report: Callable[[int, int], None]) -> bool:
 
 
 def _reembed(name: str, report: Callable[[int, int], None]) -> None:
-    model, _ = EmbeddingModel.objects.get_or_create(name=name)
+    model = model_named(name)
     # Marks a former model as being built again, so that the worker does not drop it meanwhile.
     EmbeddingModel.objects.filter(pk=model.pk, is_current=False).update(current_since=None)
     encoder = open_encoder(model, backlog.LOAD_WAIT_SECONDS)

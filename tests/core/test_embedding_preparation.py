@@ -54,6 +54,7 @@ def test_model_whose_export_differs_is_prepared_once_and_runs_on_the_original(un
     assert sum(line.startswith("Preparing") for line in lines) == 1
     embedder = embedding.load(name)
     assert embedder.runtime == "torch"
+    assert embedder.profile.weights == embedding.weights_of(name) != ""
     assert "cosine to the original" in embedder.profile.fallback_reason
     assert np.allclose(embedder.embed_queries(["Where is it?"]), model.encode_query(["Where is it?"]), atol=1e-4)
 

@@ -1,5 +1,7 @@
 """Losing the embedding model, and changing it for one whose vectors have the same size."""
 
+from copy import copy
+from dataclasses import replace
 from io import StringIO
 
 import pytest
@@ -7,6 +9,7 @@ from django.core.management import CommandError, call_command
 
 from core import embedding
 from core.database import fetch
+from core.embedding.cache import weights_digest
 from memories.models import Chunk, EmbeddingModel, PendingVector
 from memories.tasks import embed_pending
 from memories.vectors import adopt_configured_model, backlog, current_encoder
@@ -87,6 +90,35 @@ def test_restart_with_another_model_loses_nothing_and_mixes_nothing(bud, setting
     run_worker()
     assert by_meaning(bud) == ([BOILER], False)
     assert vectors() == {MINILM: len(NOTES)}
+
+
+def test_new_weights_under_an_old_name_are_another_model(bud, settings, monkeypatch, tmp_path):
+    folder, weights = tmp_path / "model", tmp_path / "model" / "model.safetensors"
+    folder.mkdir()
+    (folder / "config.json").write_text("{}")
+    embedders = {b"old": embedding.load(embedding.DEFAULT_MODEL), b"new": embedding.load(MINILM)}
+
+    def load(name, **options):
+        # Preparing a folder takes half a minute, so two prepared models play its contents.
+        embedder = copy(embedders[weights.read_bytes()])
+        embedder.profile = replace(embedder.profile, weights=weights_digest(folder))
+        return embedder
+
+    monkeypatch.setattr(embedding, "load", load)
+    weights.write_bytes(b"old")
+    restart_with(settings, str(folder))
+    bud.remember_all(NOTES[1:])
+    old_model = Chunk.objects.first().model_id
+
+    weights.write_bytes(b"new")
+    bud.remember(BOILER)
+    assert Chunk.objects.count() == 3
+    assert ok(bud.post("/recall", query="boiler"))["degraded"] == ["vectors"]
+
+    restart_with(settings, str(folder))
+    run_worker()
+    assert by_meaning(bud) == ([BOILER], False)
+    assert (Chunk.objects.count(), Chunk.objects.filter(model=old_model).count()) == (4, 0)
 
 
 def test_interrupted_reembed_leaves_the_old_model_serving_and_resumes(bud, monkeypatch):

@@ -22,6 +22,7 @@ from core.api.fields import Input, Items, Text
 from core.api.paging import paginate
 from core.api.validation import validate, validate_query
 from core.errors import Unauthenticated
+from core.masking import masking
 
 Outcome = TypeVar("Outcome")
 Plan = TypeVar("Plan")
@@ -48,6 +49,11 @@ def scope_field() -> Text:
 def scopes_field() -> Items:
     about = "The scopes to read, or `*` for all. By default all that the caller holds, except sub-scopes."
     return Items(Text(limits.NAME_CHARS), limits.NAMED_SCOPES, required=False, help_text=about)
+
+
+def reveal_field() -> serializers.BooleanField:
+    """`endpoint` acts on it, so the view never sees it."""
+    return serializers.BooleanField(default=False, help_text="Give secrets as they are stored, not masked.")
 
 
 @dataclass(frozen=True)
@@ -93,6 +99,7 @@ def endpoint(
     query: type[Input] = Input,
     writes: bool = False,
     previews: bool = False,  # It has a dry run that a reader may ask for, so it checks for a writer itself.
+    as_stored: bool = False,  # It reads with secrets unmasked, as a write or a request with `reveal` does.
     ambiguous: bool = False,  # A name in its query string may stand for several records.
 ) -> Callable[[Handler], Handler]:
     """Declare a view's method once, for validation and the schema alike. The method receives a Call."""
@@ -119,11 +126,13 @@ def endpoint(
             zone = actor.team.zone
             checked_query = validate_query(query, request.query_params, zone)
             checked_body = {} if request.method == "GET" else validate(body or Input, request.data, zone)
-            return acting.as_existing(
-                actor,
-                lambda existing: method(view, Call(request, existing, checked_body, checked_query), **path),
-                writes=writes and not checked_body.get("dry_run"),
-            )
+            reveal = checked_query.pop("reveal", False) or checked_body.pop("reveal", False)
+            with masking(not (writes or as_stored or reveal or name == "get_memory")):
+                return acting.as_existing(
+                    actor,
+                    lambda existing: method(view, Call(request, existing, checked_body, checked_query), **path),
+                    writes=writes and not checked_body.get("dry_run"),
+                )
 
         return handle
 

@@ -9,6 +9,7 @@ from django.db.models import F, QuerySet
 
 from accounts.access import lock_scope
 from accounts.models import Scope
+from core.masking import MASK, masked, masking
 from core.outages import as_outage
 from facts.asserting import assert_from
 from facts.extraction import llm, local
@@ -65,7 +66,7 @@ def _read(scope: Scope, marks: Sequence[Unconsolidated]) -> Outcome:
             else:
                 statements = local.extract(episodes[memory.pk]) if memory.pk in episodes else []
                 origin = Assertion.Origin.LOCAL
-            outcome.counts += _record(scope, memory, statements, origin)
+            outcome.counts += _record(scope, memory, list(filter(_tells_more_than_a_secret, statements)), origin)
         except Exception as error:  # One bad memory must not block the rest. Its mark stays, to be tried alone.
             if as_outage(error):
                 raise
@@ -84,9 +85,17 @@ def preview(scope: Scope) -> Outcome:
 def previewed_statements(scope_id: int) -> list[tuple[Memory, Statement]]:
     memories = [mark.memory for mark in _marks(scope_id).filter(attempts=0)[:PREVIEWED_MEMORIES]]
     episodes = _episodes(memories)
-    return [
+    said = (
         (memory, each) for memory in memories if memory.pk in episodes for each in local.extract(episodes[memory.pk])
-    ]
+    )
+    return [(memory, each) for memory, each in said if _tells_more_than_a_secret(each)]
+
+
+def _tells_more_than_a_secret(statement: Statement) -> bool:
+    names = [statement.entity, statement.key, statement.value if statement.is_relation else ""]
+    rest = MASK.sub("", masked(statement.value, statement.key))
+    is_only_a_mask = rest != statement.value and not any(map(str.isalnum, rest))
+    return not is_only_a_mask and not any(map(MASK.search, names))
 
 
 def _marks(scope_id: int) -> QuerySet[Unconsolidated]:
@@ -105,6 +114,7 @@ def _next_marks(scope: Scope) -> list[Unconsolidated]:
     return marks or list(_marks(scope.pk)[:1])
 
 
+@masking()
 def _episodes(memories: Sequence[Memory]) -> dict[int, Episode]:
     # An assistant invents things, and a summary or a digest only repeats other memories.
     summaries = set(Summary.objects.filter(memory__in=memories).values_list("pk", flat=True))

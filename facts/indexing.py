@@ -9,7 +9,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.access import lock_scope
 from accounts.models import Scope
+from core import secrets
 from core.database import execute
+from core.masking import masking
 from core.terms import count_terms
 from core.text import shorten
 from facts.models import Entity, Fact, Name, SearchEntry
@@ -28,7 +30,8 @@ def whole_term(text: str) -> str:
 
 
 def lacking_words(facts: QuerySet[Fact]) -> QuerySet[Fact]:
-    return facts.filter(~Exists(SearchEntry.objects.filter(terms__isnull=False, **_SAME_VALUE)))
+    fresh = SearchEntry.objects.filter(terms__isnull=False, secrets_version=secrets.VERSION)
+    return facts.filter(~Exists(fresh.filter(**_SAME_VALUE)))
 
 
 def lacking_vectors(encoder: Encoder, facts: QuerySet[Fact] | None = None) -> QuerySet[SearchEntry]:
@@ -70,14 +73,15 @@ def names_changed(entity: Entity) -> None:
 
 
 @transaction.atomic
+@masking()
 def _write_entries(scope_id: int, fact_ids: list[int]) -> None:
     # Without the writers' turn, an entry could bring back the words of a fact that is just being erased.
     lock_scope(Scope(pk=scope_id))
     facts = list(Fact.objects.filter(pk__in=fact_ids).select_related("slot__entity", "slot__object"))
     ends = {end for fact in facts for end in (fact.slot.entity_id, fact.slot.object_id) if end}
     names: dict[int | None, list[str]] = defaultdict(list)
-    for entity_id, text in Name.objects.filter(entity__in=ends).values_list("entity", "text"):
-        names[entity_id].append(text)
+    for name in Name.objects.filter(entity__in=ends):
+        names[name.entity_id].append(name.text)
     rows = {}
     for fact in facts:
         slot = fact.slot
@@ -88,13 +92,17 @@ def _write_entries(scope_id: int, fact_ids: list[int]) -> None:
     if rows:
         execute(
             """
-            INSERT INTO facts_searchentry (scope_id, slot_id, value_digest, category, team_id, terms, passage)
-            SELECT %s, slot, digest, category, team, string_to_array(terms, ' '), passage
+            INSERT INTO facts_searchentry AS e
+                (scope_id, secrets_version, slot_id, value_digest, category, team_id, terms, passage)
+            SELECT %s, %s, slot, digest, category, team, string_to_array(terms, ' '), passage
             FROM unnest(%s::bigint[], %s::text[], %s::text[], %s::bigint[], %s::text[], %s::text[])
                 AS new (slot, digest, category, team, terms, passage)
-            ON CONFLICT (slot_id, value_digest, md5(category)) DO UPDATE SET terms = excluded.terms
+            ON CONFLICT (slot_id, value_digest, md5(category)) DO UPDATE SET
+                terms = excluded.terms, passage = excluded.passage, secrets_version = excluded.secrets_version,
+                model_id = CASE WHEN e.passage = excluded.passage THEN e.model_id END,
+                vector = CASE WHEN e.passage = excluded.passage THEN e.vector END
             """,
-            [scope_id, *map(list, zip(*(key + row for key, row in rows.items()), strict=True))],
+            [scope_id, secrets.VERSION, *map(list, zip(*(key + row for key, row in rows.items()), strict=True))],
         )
 
 

@@ -9,6 +9,7 @@ import regex
 from accounts.access import Actor
 from core.database import fetch
 from core.errors import Invalid
+from core.masking import masking
 from core.terms import words
 from core.text import shorten
 from memories.models import Memory
@@ -51,6 +52,7 @@ class Hints:
     degraded: list[str]
 
 
+@masking()
 def find_hints(
     actor: Actor,
     context: str = "",

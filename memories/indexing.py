@@ -1,21 +1,23 @@
 """What recall knows of a memory without reading it, and the keyword index, kept in step with the memories."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
 import regex
 
+from core import secrets
 from core.database import execute
+from core.masking import masked_fields, masking, secrets_in
 from core.periods import Period, find_periods, mentions_time
 from core.terms import count_terms
 from core.text import digest
 from memories.models import Memory
 
 # The fields that `analyse` reads, and those that it sets.
-ANALYSED_FROM = frozenset({"content", "title", "tags", "speaker", "type", "occurred_at"})
+ANALYSED_FROM = frozenset({"content", "title", "tags", "speaker", "type", "occurred_at", "source", "metadata"})
 ANALYSED_INTO = (
-    *("fingerprint", "terms", "length"),
+    *("fingerprint", "terms", "length", "secret_kinds", "secrets_version", "secrets_dismissed"),
     *("is_question", "is_specific", "mentions_time", "about_from", "about_until"),
 )
 
@@ -28,10 +30,18 @@ _ENDS_IN_QUESTION = regex.compile(r"[?？؟][^\w]{0,8}\Z")
 _NAME_OR_NUMBER = regex.compile(r"""(?<=\b\p{Ll}{1,30} ["'“‘]?)\p{Lu}\p{L}|\d""")
 
 
+@masking(False)
 def analyse(memory: Memory, zone: ZoneInfo) -> None:
+    # Of the text as stored, since two that differ only in their secret are not the same.
+    memory.fingerprint = digest(memory.type, memory.speaker, memory.content)[:32]
+    memory.secret_kinds, memory.secrets_version = sorted(set(secrets_in(memory).values())), secrets.VERSION
+    with masking(bool(memory.secret_kinds)):
+        _read_words(memory, zone)
+
+
+def _read_words(memory: Memory, zone: ZoneInfo) -> None:
     terms = count_terms("\n".join([memory.speaker, memory.title, memory.content, *memory.tags]))
     memory.terms, memory.length = dict(terms), terms.total()
-    memory.fingerprint = digest(memory.type, memory.speaker, memory.content)[:32]
     remark = memory.content[:REMARK_CHARS]
     memory.is_question = bool(_ENDS_IN_QUESTION.search(memory.content[-20:].rstrip()))
     memory.is_specific = bool(_NAME_OR_NUMBER.search(remark))
@@ -45,9 +55,11 @@ def _narrowest(periods: Iterable[Period]) -> Period | None:
     return min(bounded, key=lambda each: each.end - each.start, default=None)
 
 
-def save_reindexed(memory: Memory, columns: Iterable[str]) -> None:
+def save_reindexed(memory: Memory, columns: Collection[str]) -> None:
     """Save these columns of a memory whose words, time or scope have changed. Its vectors are the caller's concern."""
     remove_postings([memory.pk])
+    if any(field.name in columns for field in masked_fields(Memory)):
+        memory.secrets_dismissed = False
     analyse(memory, memory.team.zone)
     memory.save(update_fields=[*columns, *ANALYSED_INTO])
     add_postings([memory.pk])

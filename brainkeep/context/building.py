@@ -11,6 +11,7 @@ from brainkeep.context import entries
 from brainkeep.context.layout import Entry, Section, count_tokens, lay_out
 from brainkeep.search import Results, search
 from core import limits
+from core.masking import masking
 from core.terms import words
 from facts.models import Fact
 from memories import reflections, uses, working
@@ -36,6 +37,7 @@ class Context:
     degraded: list[str]
 
 
+@masking()
 def build_context(
     actor: Actor,
     query: str = "",

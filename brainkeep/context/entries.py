@@ -3,6 +3,7 @@
 from datetime import tzinfo
 
 from brainkeep.context.layout import Entry
+from core.secrets import mask
 from facts.models import Fact
 from memories.models import Memory, Reflection, Slot
 from procedures.models import Procedure
@@ -36,9 +37,9 @@ def of_memory(memory: Memory, zone: tzinfo) -> Entry:
 
 def of_procedure(procedure: Procedure) -> Entry:
     version = latest(procedure)
-    steps = " ".join(f"{number}. {step.text}" for number, step in enumerate(version.steps, 1))
+    steps = " ".join(f"{number}. {mask(step.text)}" for number, step in enumerate(version.steps, 1))
     lead = f"{procedure.slug} v{version.number},"
-    return Entry("procedure", str(procedure.uid), procedure.scope.name, lead, f"{version.title}: {steps}")
+    return Entry("procedure", str(procedure.uid), procedure.scope.name, lead, f"{mask(version.title)}: {steps}")
 
 
 def of_reflection(reflection: Reflection) -> Entry:

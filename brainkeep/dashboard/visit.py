@@ -18,6 +18,7 @@ from brainkeep.dashboard.membership import Visitor
 from core.api.fields import Input
 from core.api.paging import Row, paginate
 from core.api.validation import validate
+from core.masking import masking
 from core.text import clean
 
 Records = TypeVar("Records", bound=QuerySet[Any, Any])
@@ -109,6 +110,7 @@ class Visit:
             query.setlist(name, [str(value)] if _is_given(value) else [])
         return f"{self.request.path}?{query.urlencode()}"
 
+    @masking()
     def render(self, template: str, /, **context: Any) -> HttpResponse:
         in_dialog = self.request.headers.get("HX-Target") == "dialog"
         frame = {"visit": self, "visitor": self.visitor, "in_dialog": in_dialog}

@@ -12,6 +12,8 @@ from core.api.responses import as_problem
 from core.api.validation import validate
 from core.errors import Forbidden, Invalid, NotFound, Problem, Unavailable
 from core.logs import context
+from core.masking import masking
+from core.secrets import mask
 
 _FOUND_WITH = {
     "end_fact": "get_facts and graph give full ids.",
@@ -29,16 +31,26 @@ def call(tool: Tool, actor: Actor, arguments: dict[str, Any]) -> types.CallToolR
         if writes:
             actor.require_writer()
         given = validate(tool.form, arguments, actor.team.zone)
-        answer = acting.as_existing(actor, lambda existing: tool.run(existing, given), writes=writes)
+        with masking(not writes):
+            answer = _masked(acting.as_existing(actor, lambda existing: tool.run(existing, given), writes=writes))
     except Exception as error:
         if isinstance(problem := as_problem(error), Unavailable):
             raise problem from None
-        text = _explain(problem, tool, actor)
+        text = mask(_explain(problem, tool, actor))
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
     if isinstance(answer, str):
         return types.CallToolResult(content=[types.TextContent(text=answer)])
     text = json.dumps(answer, ensure_ascii=False, separators=(",", ":"))
     return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=answer)
+
+
+def _masked(answer: Any) -> Any:
+    """Every text of a result, whatever it came from. Its keys are ours, and say nothing about what is a secret."""
+    if isinstance(answer, dict):
+        return {key: _masked(value) for key, value in answer.items()}
+    if isinstance(answer, list):
+        return [_masked(value) for value in answer]
+    return mask(answer) if isinstance(answer, str) else answer
 
 
 def _explain(problem: Problem, tool: Tool, actor: Actor) -> str:

@@ -6,7 +6,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import Actor
-from accounts.rest import Call, endpoint, scopes_field
+from accounts.rest import Call, endpoint, reveal_field, scopes_field
 from brainkeep.search import Results, search
 from core import limits
 from core.api.fields import Input, Text, Whole
@@ -23,6 +23,7 @@ class SearchRequest(Input):
     n = Whole(1, limits.RECALL_RESULTS, default=10, help_text="The most of each kind.")
     scopes = scopes_field()
     rerank = rerank_field()
+    reveal = reveal_field()
     reinforce = serializers.BooleanField(default=False, help_text="Count this as a use of the memories found.")
 
 

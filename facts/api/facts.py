@@ -8,7 +8,7 @@ from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.rest import Call, endpoint, scope_field, scopes_field
+from accounts.rest import Call, endpoint, reveal_field, scope_field, scopes_field
 from core import limits
 from core.api.fields import Input, Moment, Number, Text
 from core.api.paging import PageQuery
@@ -59,11 +59,13 @@ class FactQuery(TimelineQuery):
     entity = Text(limits.NAME_CHARS, required=False)
     key = Text(limits.NAME_CHARS, required=False)
     q = Text(limits.QUERY_CHARS, required=False, help_text="Search by words and meaning: one page, best first.")
+    reveal = reveal_field()
 
 
 class FactLookupQuery(WhenQuery):
     entity = Text(limits.NAME_CHARS)
     key = Text(limits.NAME_CHARS)
+    reveal = reveal_field()
 
 
 class FactScopesQuery(Input):
@@ -166,7 +168,7 @@ class FactStatistics(APIView):
 
 
 class OneFact(APIView):
-    @endpoint("get_fact", {200: FactSerializer})
+    @endpoint("get_fact", {200: FactSerializer}, as_stored=True)
     def get(self, call: Call, id: str) -> Response:
         """One fact, whether or not it still holds."""
         return Response(show_facts(call.actor, [lookup.find_fact(call.actor, id)])[0])

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from accounts.access import ScopedQuerySet
 from accounts.models import Scope, Team
+from core.masking import MaskedTextField
 
 
 class Scoped(models.Model):
@@ -19,7 +20,7 @@ class Entity(Scoped):
     """A person, system or thing, as one scope knows it."""
 
     uid = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
-    name = models.TextField()
+    name = MaskedTextField()
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = ScopedQuerySet["Entity"].as_manager()
@@ -35,7 +36,7 @@ class Name(Scoped):
     """What an entity is found by: its own name, and each alias."""
 
     entity = models.ForeignKey(Entity, models.CASCADE, related_name="names")
-    text = models.TextField()
+    text = MaskedTextField()
     # Of `naming.name_digest`. Folding happens in Python alone, since Postgres folds some letters differently.
     digest = models.CharField(max_length=32, db_collation="C")
 

@@ -19,6 +19,7 @@ class SearchEntry(Scoped):
     # No foreign key: a model's row goes when it is replaced, and these vectors are then simply made anew.
     model_id = models.IntegerField(null=True)
     vector = HalfVectorField(null=True)
+    secrets_version = models.PositiveSmallIntegerField(db_default=0, help_text="Of the recogniser that masked it.")
 
     objects = ScopedQuerySet["SearchEntry"].as_manager()
 

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from accounts.access import ScopedQuerySet
 from accounts.models import Principal
+from core.masking import MaskedTextField
 from facts.models.entities import Entity, Scoped
 from memories.models import LIVE_STATES, Memory
 
@@ -65,7 +66,7 @@ class Assertion(Scoped):
 
     uid = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
     slot = models.ForeignKey(Slot, models.CASCADE, related_name="assertions")
-    value = models.TextField(blank=True, help_text="Empty in a relation.")
+    value = MaskedTextField(named_by="slot.key", blank=True, help_text="Empty in a relation.")
     value_digest = models.CharField(max_length=32, db_collation="C")
     ends = models.BooleanField(default=False, help_text="It says that the value no longer holds from `valid_from`.")
     valid_from = models.DateTimeField()
@@ -129,7 +130,7 @@ class Fact(Scoped):
 
     uid = models.UUIDField(db_index=True)
     slot = models.ForeignKey(Slot, models.CASCADE, related_name="facts")
-    value = models.TextField(blank=True)
+    value = MaskedTextField(named_by="slot.key", blank=True)
     value_digest = models.CharField(max_length=32, db_collation="C")
     valid_from = models.DateTimeField()
     valid_to = models.DateTimeField(null=True)

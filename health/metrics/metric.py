@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models.functions import Left
-
+from core.masking import masking
 from health.formulas import NEEDS_NOTHING_FROM
 from health.remedies import Remedy
 from memories.models import Memory
@@ -39,8 +38,9 @@ class Metric:
         return f"Nothing is needed now. Should it fall: {remedy}" if self.score >= NEEDS_NOTHING_FROM else remedy
 
 
+@masking()
 def memory_records(ids: Sequence[int]) -> list[Record]:
     ids = ids[:MOST_RECORDS]
-    rows = Memory.objects.filter(pk__in=ids).values_list("pk", "uid", "scope__name", Left("content", LABEL_CHARS))
-    found = {pk: Record("memory", str(uid), scope, label) for pk, uid, scope, label in rows}
+    rows = Memory.objects.filter(pk__in=ids).select_related("scope").only("uid", "title", "content", "scope__name")
+    found = {row.pk: Record("memory", str(row.uid), row.scope.name, row.content[:LABEL_CHARS]) for row in rows}
     return [found[pk] for pk in ids if pk in found]

@@ -6,11 +6,12 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import Actor
-from accounts.rest import Call, endpoint, scopes_field
+from accounts.rest import Call, endpoint, reveal_field, scopes_field
 from core import limits
 from core.api.fields import Choice, Input, Items, JsonObject, Moment, Number, Text, Whole
 from core.api.paging import list_of
 from core.errors import located
+from core.masking import masking
 from memories.api.shapes import MemorySerializer, Tags, show
 from memories.filters import Filters
 from memories.models import LIVE_STATES, Memory
@@ -45,6 +46,7 @@ class Recall(Input):
     now = Moment(required=False, help_text='What "last week" and activation are reckoned from.')
     mode = Choice(MODES, default="hybrid", help_text="`keywords` and `vectors` rank by that one signal alone.")
     rerank = rerank_field()
+    reveal = reveal_field()
 
 
 class RecallBatch(Input):
@@ -132,8 +134,11 @@ class RecallMany(APIView):
         for index, body in enumerate(call.body["queries"]):
             with located(f"queries[{index}]"):
                 asks.append(as_ask(body))
-        answered = zip(asks, recall_batch(call.actor, asks), strict=True)
-        return Response({"results": [show_answer(call.actor, ask, answer) for ask, answer in answered]})
+        results = []
+        for body, ask, answer in zip(call.body["queries"], asks, recall_batch(call.actor, asks), strict=True):
+            with masking(not body["reveal"]):
+                results.append(show_answer(call.actor, ask, answer))
+        return Response({"results": results})
 
 
 urlpatterns = [

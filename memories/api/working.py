@@ -136,7 +136,7 @@ class WorkingMemoryClear(APIView):
 
 
 class WorkingMemoryDump(APIView):
-    @endpoint("dump_working_memory", {200: WorkingDumpSerializer}, query=WorkingPlace)
+    @endpoint("dump_working_memory", {200: WorkingDumpSerializer}, query=WorkingPlace, as_stored=True)
     def get(self, call: Call) -> Response:
         """The buffer as Markdown."""
         return Response({"markdown": markdown.of_buffer(working.contents(call.actor, **call.query))})

@@ -10,6 +10,8 @@ from datetime import datetime
 from functools import cached_property
 
 from core.database import look_up
+from core.masking import masked
+from core.secrets import VERSION
 from memories.lexicon.phrases import LEARNED_WORDS, Phrase, key_of, phrases_in, spans
 from memories.lexicon.strength import LEAST_SHARE, LEAST_STRENGTH, LEAST_SUPPORT, faded, npmi
 
@@ -59,6 +61,10 @@ class Partner:
         return faded(self.strength, max(each.used_at for each in self.teachers), now)
 
 
+def masked_opening(title: str, content: str) -> str:
+    return f"{masked(title)}\n{masked(content, title)[:READ_CHARS]}"
+
+
 def find_cues(
     team_id: int, scope_ids: Sequence[int], phrases: Sequence[Phrase], frequencies: Mapping[str, int]
 ) -> list[Cue]:
@@ -74,7 +80,7 @@ def find_cues(
     ))"""
     rows = look_up(
         f"""
-        SELECT q.place, h.scope_id, h.holders, h.memory_id, m.revision, m.text, m.used_at
+        SELECT q.place, h.scope_id, h.holders, h.memory_id, m.revision, m.title, m.content, m.is_plain, m.used_at
         FROM unnest(%(t0)s::text[], %(t1)s::text[], %(t2)s::text[]) WITH ORDINALITY q (t0, t1, t2, place), LATERAL (
             SELECT * FROM (
                 SELECT scope_id, memory_id, count(*) OVER (PARTITION BY scope_id) AS holders,
@@ -87,17 +93,21 @@ def find_cues(
             ) held WHERE holders >= {LEAST_SUPPORT} AND newest <= {SAMPLE}
             ORDER BY holders DESC, scope_id, newest LIMIT {2 * SAMPLE}
         ) h, LATERAL (
-            SELECT m.revision, m.title || chr(10) || left(m.content, {READ_CHARS}) AS text,
+            SELECT m.revision, m.title, is_plain,
+                CASE WHEN is_plain THEN left(m.content, {READ_CHARS}) ELSE m.content END AS content,
                 greatest(m.created_at, u.last_recalled_at) AS used_at
-            FROM memories_memory m JOIN memories_usage u ON u.memory_id = m.id WHERE m.id = h.memory_id OFFSET 0
+            FROM memories_memory m JOIN memories_usage u ON u.memory_id = m.id,
+                LATERAL (SELECT m.secrets_version = {VERSION} AND cardinality(m.secret_kinds) = 0) known (is_plain)
+            WHERE m.id = h.memory_id OFFSET 0
         ) m
         ORDER BY q.place, h.scope_id, h.newest
         """,
         {"team": team_id, "scopes": list(scope_ids), **columns},
     )
     samples = defaultdict(list)
-    for place, scope_id, holders, *teacher in rows:
-        samples[phrases[place - 1], scope_id, holders].append(Teacher(*teacher))
+    for place, scope_id, holders, id, revision, title, content, is_plain, used_at in rows:
+        text = f"{title}\n{content}" if is_plain else masked_opening(title, content)
+        samples[phrases[place - 1], scope_id, holders].append(Teacher(id, revision, text, used_at))
     return [Cue(phrase, scope_id, holders, sample) for (phrase, scope_id, holders), sample in samples.items()]
 
 

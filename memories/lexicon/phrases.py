@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import regex
 
+from core.masking import MASK
 from core.terms import words
 from core.text import digest
 
@@ -46,7 +47,7 @@ def spans(terms: Sequence[str], longest: int) -> Iterator[Phrase]:
 def phrases_in(text: str) -> Mapping[Phrase, str]:
     """Each with its first spelling. A phrase ends at punctuation and at a word such as "the"."""
     found: dict[Phrase, str] = {}
-    for line in _LABEL.sub("", text).splitlines():
+    for line in MASK.sub("\n", _LABEL.sub("", text)).splitlines():
         terms: Phrase = ()
         spellings: tuple[str, ...] = ()
         for chunk in line.split():

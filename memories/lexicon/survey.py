@@ -6,12 +6,11 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
-from django.db.models.functions import Left
 
 from accounts.access import lock_scope
 from accounts.models import Scope
 from memories.lexicon import learning
-from memories.lexicon.learning import READ_CHARS, Cue, Partner
+from memories.lexicon.learning import Cue, Partner
 from memories.lexicon.links import Kind, keys_of, read_choices, standing
 from memories.lexicon.phrases import Phrase, key_of, phrases_in
 from memories.lexicon.strength import LEAST_SUPPORT
@@ -31,11 +30,11 @@ def learn_slice(scope: Scope) -> Counter[str]:
     if not lock_scope(scope):
         return Counter()
     unread = _unread(scope).order_by("updated_at", "pk")
-    rows = list(unread.values_list("updated_at", "pk", "title", Left("content", READ_CHARS))[:SLICE_MEMORIES])
+    rows = list(unread.values_list("updated_at", "pk", "title", "content")[:SLICE_MEMORIES])
     if not rows:
         _learned(scope).exclude(pk__in=standing(_learned(scope)).values("pk")).delete()
         return Counter()
-    cues = _cues(scope, [f"{title}\n{content}" for *_, title, content in rows])
+    cues = _cues(scope, [learning.masked_opening(title, content) for *_, title, content in rows])
     removed = read_choices(scope.team_id, [scope.pk], {key_of(cue.phrase) for cue in cues}).removed
     size = Memory.objects.filter(team=scope.team_id, scope=scope).live().count()
     found = [

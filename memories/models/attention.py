@@ -9,6 +9,7 @@ from django.db.models import Q
 from accounts.access import ScopedQuerySet
 from accounts.models import Scope, Team
 from core import limits
+from core.masking import MaskedJSONField, MaskedTextField
 
 
 class SourceWeight(models.Model):
@@ -68,8 +69,8 @@ class Discard(models.Model):
     uid = models.UUIDField(default=uuid4, editable=False)
     team = models.ForeignKey(Team, models.PROTECT, related_name="+", db_index=False)
     scope = models.ForeignKey(Scope, models.CASCADE, related_name="+", db_index=False)
-    content = models.TextField()
-    details = models.JSONField(encoder=DjangoJSONEncoder, help_text="The other fields that it came with.")
+    content = MaskedTextField()
+    details = MaskedJSONField(encoder=DjangoJSONEncoder, help_text="The other fields that it came with.")
     occurred_at = models.DateTimeField()
     kind = models.CharField(max_length=32, db_collation="C")
     quoted = ArrayField(models.BigIntegerField(), default=list, help_text="Ids of memories with the same words.")

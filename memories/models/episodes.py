@@ -9,6 +9,7 @@ from django.utils import timezone
 from accounts.access import ScopedQuerySet
 from accounts.models import Principal, Scope, Team
 from core import limits
+from core.masking import MaskedArrayField, MaskedCharField, MaskedJSONField, MaskedTextField
 
 # The states in which a memory is recalled, and counts as a source of what was derived from it.
 LIVE_STATES = ("active", "archived")
@@ -53,9 +54,9 @@ class Memory(models.Model):
     revision = models.PositiveIntegerField(default=1, help_text="Goes up when what the memory says changes.")
 
     type = models.CharField(max_length=11, choices=Type)
-    content = models.TextField()
-    title = models.CharField(max_length=limits.TITLE_CHARS, blank=True)
-    tags = ArrayField(models.CharField(max_length=limits.TAG_CHARS), default=list, blank=True)
+    content = MaskedTextField(named_by="title")
+    title = MaskedCharField(max_length=limits.TITLE_CHARS, blank=True)
+    tags = MaskedArrayField(models.CharField(max_length=limits.TAG_CHARS), default=list, blank=True)
     priority = models.SmallIntegerField(default=0)
     confidence = models.FloatField(default=0.9)
     importance = models.SmallIntegerField(default=5)
@@ -65,11 +66,11 @@ class Memory(models.Model):
     emotion_estimated = ArrayField(
         models.CharField(max_length=7), default=list, blank=True, help_text="Which of the three no caller gave."
     )
-    source = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    source = MaskedCharField(max_length=limits.NAME_CHARS, blank=True)
     speaker = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     role = models.CharField(max_length=9, choices=Role, blank=True)
     session = models.CharField(max_length=limits.NAME_CHARS, blank=True)
-    metadata = models.JSONField(default=dict, blank=True)
+    metadata = MaskedJSONField(default=dict, blank=True)
     external_id = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     occurred_at = models.DateTimeField(default=timezone.now)
     created_at = models.DateTimeField(default=timezone.now)
@@ -84,6 +85,11 @@ class Memory(models.Model):
     is_specific = models.BooleanField(default=False, editable=False, help_text="It holds a name or a number.")
     about_from = models.DateTimeField(null=True, editable=False, help_text='The time that its "yesterday" means.')
     about_until = models.DateTimeField(null=True, editable=False)
+    secret_kinds = ArrayField(models.TextField(), default=list, db_default=[], editable=False)
+    secrets_version = models.PositiveSmallIntegerField(
+        default=0, db_default=0, editable=False, help_text="Of the recogniser that masked what is derived from it."
+    )
+    secrets_dismissed = models.BooleanField(default=False, db_default=False, help_text="Kept out of the inbox.")
 
     objects = MemoryQuerySet.as_manager()
 
@@ -109,6 +115,8 @@ class Memory(models.Model):
             ),
             models.Index(fields=["scope", "fingerprint"], name="memory_fingerprint"),
             models.Index(fields=["scope", "updated_at", "id"], name="memory_by_change"),
+            models.Index(fields=["secrets_version"], name="memory_by_secrets_version"),
+            models.Index(fields=["scope", "id"], condition=~Q(secret_kinds=[]), name="memory_with_secrets"),
             GinIndex(fields=["tags"], name="memory_tags"),
             GinIndex(fields=["metadata"], opclasses=["jsonb_path_ops"], name="memory_metadata"),
         ]

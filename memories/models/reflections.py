@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from accounts.access import ScopedQuerySet
 from accounts.models import Principal, Scope, Team
+from core.masking import MaskedTextField
 from memories.models.episodes import Memory
 from memories.models.working import Slot
 
@@ -34,7 +35,7 @@ class Reflection(models.Model):
     owner = models.ForeignKey(Principal, models.CASCADE, null=True, related_name="+", help_text="Who alone sees it.")
     kind = models.CharField(max_length=20, choices=Kind)
     key = models.CharField(max_length=32, db_collation="C")
-    text = models.TextField()
+    text = MaskedTextField()
     gist = ArrayField(models.TextField(), default=list, help_text="The terms of its subject.")
     usefulness = models.FloatField()
     day = models.DateField(null=True)

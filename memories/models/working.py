@@ -7,6 +7,7 @@ from django.utils import timezone
 from accounts.access import ScopedQuerySet
 from accounts.models import Principal, Scope, Team
 from core import limits
+from core.masking import MaskedTextField
 
 
 class Slot(models.Model):
@@ -24,7 +25,7 @@ class Slot(models.Model):
     owner = models.ForeignKey(Principal, models.CASCADE, related_name="+", db_index=False)
     session = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     kind = models.CharField(max_length=7, choices=Kind)
-    content = models.TextField()
+    content = MaskedTextField()
     priority = models.SmallIntegerField(default=0)
     expires_at = models.DateTimeField(null=True, blank=True)
     added_at = models.DateTimeField(default=timezone.now)

@@ -9,6 +9,8 @@ from django.conf import settings
 
 from core import embedding
 from core.database import fetch, release_connection
+from core.masking import masking
+from core.secrets import mask
 from core.text import shorten
 from memories.models import Memory
 from memories.recall import excerpts
@@ -90,6 +92,7 @@ def _clipped(text: str) -> str:
     return text if len(text) <= QUERY_CHARS else f"{text[: QUERY_CHARS // 2]} … {text[-QUERY_CHARS // 2 :]}"
 
 
+@masking()
 def _passages(
     memories: Sequence[Memory], earlier: Mapping[int, list[_Turn]], query: Query, probe: Probe | None
 ) -> list[str]:
@@ -110,7 +113,7 @@ def _lead(speaker: str) -> str:
 def _earlier_turns(memories: Sequence[Memory]) -> dict[int, list[_Turn]]:
     rows = fetch(
         f"""
-        SELECT m.id, n.id, n.speaker, right(n.content, {CONTEXT_CHARS + 1}) FROM memories_memory m, LATERAL (
+        SELECT m.id, n.id, n.speaker, n.content FROM memories_memory m, LATERAL (
             SELECT id, occurred_at, speaker, content FROM memories_memory n
             WHERE n.scope_id = m.scope_id AND n.session = m.session AND n.session <> ''
                 AND n.state IN ('active', 'archived') AND (n.occurred_at, n.id) < (m.occurred_at, m.id)
@@ -120,8 +123,8 @@ def _earlier_turns(memories: Sequence[Memory]) -> dict[int, list[_Turn]]:
         [[memory.pk for memory in memories]],
     )
     earlier: dict[int, list[_Turn]] = {}
-    for pk, *turn in rows:
-        earlier.setdefault(pk, []).append(_Turn(*turn))
+    for pk, id, speaker, content in rows:
+        earlier.setdefault(pk, []).append(_Turn(id, speaker, mask(content)[-CONTEXT_CHARS - 1 :]))
     return earlier
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from core import limits
+from core.masking import masking
 from core.terms import count_terms
 from core.text import fold, shorten
 from memories.models import Memory
@@ -16,6 +17,7 @@ READ_CHARS = 5_000
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 
 
+@masking()
 def summarize(members: Sequence[Memory]) -> dict[str, Any]:
     """The fields of a summary: a line for each member, oldest first, and the tags that half of them share."""
     members = sorted(members, key=lambda member: (member.occurred_at, member.pk))
@@ -30,7 +32,7 @@ def summarize(members: Sequence[Memory]) -> dict[str, Any]:
     tags = Counter(tag for member in members for tag in member.tags)
     return {
         "content": "\n".join([f"Summary of {len(members)} memories:", *lines.values()]),
-        "tags": [tag for tag, count in tags.most_common(limits.TAGS) if 2 * count >= len(members)],
+        "tags": [tag[: limits.TAG_CHARS] for tag, count in tags.most_common(limits.TAGS) if 2 * count >= len(members)],
         "occurred_at": members[-1].occurred_at,
         "confidence": min(member.confidence for member in members),
     }

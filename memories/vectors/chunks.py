@@ -13,6 +13,7 @@ from pgvector import HalfVector
 from core import limits
 from core.database import release_connection
 from core.embedding import Embedder, ModelUnavailable
+from core.masking import masking
 from core.text import shorten
 from memories.models import Chunk, Memory, PendingVector
 from memories.vectors.current import Encoder, current_encoder, embed_later, hold_current_model
@@ -89,6 +90,7 @@ def literal(vector: np.ndarray) -> str:
     return "[" + ",".join(["%.5f"] * len(vector)) % tuple(vector.tolist()) + "]"
 
 
+@masking()
 def passages_of(embedder: Embedder, memory: Memory) -> list[str]:
     lead = f"{shorten(memory.speaker, SPEAKER_CHARS)}: " if memory.speaker else ""
     text = f"{memory.title}\n{memory.content}" if memory.title else memory.content

@@ -11,6 +11,7 @@ from accounts.models import Scope
 from brainkeep.sleep.models import SleepRun
 from brainkeep.sleep.reflecting import contradictions, dates, goals, leads, problems
 from brainkeep.sleep.reflecting.look import MOST_DUE, Look
+from core.masking import masking
 from memories import reflections
 from memories.models import Lead, Reflection, ReflectionProgress
 
@@ -28,6 +29,7 @@ FINDERS = [
 
 
 @transaction.atomic
+@masking()
 def step(scope: Scope) -> Counter[str]:
     # Under the writers' lock, or an erased word could be quoted just after its traces were removed.
     if not lock_scope(scope):
@@ -40,6 +42,7 @@ def step(scope: Scope) -> Counter[str]:
 
 
 @transaction.atomic
+@masking()
 def preview(scope: Scope) -> Counter[str]:
     """Does the work and takes it back. Facts that the cycle has yet to extract play no part."""
     if not lock_scope(scope):

@@ -6,7 +6,7 @@ import click
 
 from brain_client.cli.columns import FACTS, relation_text
 from brain_client.cli.invocation import Invocation
-from brain_client.cli.options import as_of_option, group, limit_option, together
+from brain_client.cli.options import as_of_option, group, limit_option, reveal_option, together
 from brain_client.cli.output import Columns, Json, note, print_fields, print_records, print_text
 from brain_client.cli.stdin import text_or_stdin, words_or_stdin
 from brain_client.errors import NotFoundError
@@ -47,12 +47,13 @@ def set_fact(run: Invocation, **fields: Any) -> None:
 @click.argument("entity")
 @click.argument("key", required=False)
 @as_of_option
-def get(run: Invocation, entity: str, key: str | None, as_of: str | None) -> None:
+@reveal_option
+def get(run: Invocation, entity: str, key: str | None, **options: Any) -> None:
     """Print a fact's value, or with no KEY all of an entity's facts."""
     if key is not None:
-        fact = run.in_scope("GET", "/facts/lookup", entity=entity, key=key, as_of=as_of)
+        fact = run.in_scope("GET", "/facts/lookup", entity=entity, key=key, **options)
         run.show(fact, lambda fact: print_text(fact["value"]))
-    elif (answer := run.listing("/facts", 500, entity=entity, as_of=as_of))["results"]:
+    elif (answer := run.listing("/facts", 500, entity=entity, **options))["results"]:
         run.table(answer, FACTS, "")
     else:
         raise NotFoundError(f"No facts are known of '{entity}'. `brain facts search` looks further.", code="not_found")
@@ -74,6 +75,7 @@ def search(run: Invocation, q: str, limit: int) -> None:
 @click.option("--known-at", metavar="TIME", help="As it was known at this date or time.")
 @history_option
 @limit_option()
+@reveal_option
 def list_facts(run: Invocation, **filters: Any) -> None:
     """List the facts that hold."""
     run.table(run.listing("/facts", **filters), FACTS, "No facts found.")

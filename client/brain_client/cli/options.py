@@ -37,6 +37,7 @@ global_options = together(
     click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.", **_GLOBAL),
 )
 tags_option = click.option("--tag", "tags", multiple=True, help="A tag. Repeat it for more.")
+reveal_option = click.option("--reveal", is_flag=True, default=None, help="Show secrets as stored, not masked.")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Say what it would do, and change nothing.")
 as_of_option = click.option("--as-of", metavar="TIME", help="What held at this date or time, rather than now.")
 

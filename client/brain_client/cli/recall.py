@@ -6,7 +6,7 @@ import click
 
 from brain_client.cli import columns
 from brain_client.cli.invocation import Invocation
-from brain_client.cli.options import command, limit_option
+from brain_client.cli.options import command, limit_option, reveal_option
 from brain_client.cli.output import Json, day, note, print_records, print_table, print_text
 from brain_client.cli.stdin import words_or_stdin
 
@@ -34,8 +34,16 @@ rerank_option = click.option("--rerank", is_flag=True, help="Let a cross-encoder
 @click.option("--speaker", help="Only what this speaker said.")
 @click.option("--explain", is_flag=True, help="Show each signal's part of each memory's score.")
 @rerank_option
+@reveal_option
 def recall(
-    run: Invocation, query: str | None, kind: str, limit: int, explain: bool, rerank: bool, **filters: Any
+    run: Invocation,
+    query: str | None,
+    kind: str,
+    limit: int,
+    explain: bool,
+    rerank: bool,
+    reveal: bool | None,
+    **filters: Any,
 ) -> None:
     """Find the memories, facts and procedures that answer QUERY.
 
@@ -48,10 +56,10 @@ def recall(
     found: Json = {}
     if wanted != ["results"]:
         shown = kind == "all" and not explain
-        found = run.ask("/search", query=query, n=limit, reinforce=shown, rerank=rerank and shown)
+        found = run.ask("/search", query=query, n=limit, reinforce=shown, rerank=rerank and shown, reveal=reveal)
         found["results"] = found.pop("memories")
     if "results" in wanted and (explain or not found):
-        found |= run.ask("/recall", query=query, n=limit, explain=explain, rerank=rerank, **filters)
+        found |= run.ask("/recall", query=query, n=limit, explain=explain, rerank=rerank, reveal=reveal, **filters)
     run.show(found | {name: [] for name in _KINDS["all"] if name not in wanted}, _print_found)
 
 

@@ -16,16 +16,23 @@ class Facts(Group[Runner]):
         return self._post("/facts", Fact, self._scoped({"entity": entity, "key": key, "value": value, **fields}))
 
     @operation
-    def get(self, entity: str, key: str, **options: Unpack[Moments]) -> Plan[Fact]:
+    def get(self, entity: str, key: str, *, reveal: bool | None = None, **options: Unpack[Moments]) -> Plan[Fact]:
         """The value that holds now, or at `as_of`. Raises NotFoundError if there is none."""
-        return self._get("/facts/lookup", Fact, self._reading({"entity": entity, "key": key, **options}))
+        return self._get(
+            "/facts/lookup", Fact, self._reading({"entity": entity, "key": key, "reveal": reveal, **options})
+        )
 
     @listing
     def list(
-        self, entity: str | None = None, key: str | None = None, **filters: Unpack[StatementFilters]
+        self,
+        entity: str | None = None,
+        key: str | None = None,
+        *,
+        reveal: bool | None = None,
+        **filters: Unpack[StatementFilters],
     ) -> Listing[Fact]:
         """Current values, or with `history=True` the earlier ones too."""
-        return self._list("/facts", Fact, self._reading({"entity": entity, "key": key, **filters}))
+        return self._list("/facts", Fact, self._reading({"entity": entity, "key": key, "reveal": reveal, **filters}))
 
     @listing
     def search(self, query: str, *, entity: str | None = None, **filters: Unpack[StatementFilters]) -> Listing[Fact]:

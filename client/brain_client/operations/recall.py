@@ -52,10 +52,11 @@ class Recall(Group[Runner]):
         n: int | None = None,
         reinforce: bool | None = None,
         rerank: bool | None = None,
+        reveal: bool | None = None,
         **scopes: Unpack[Scopes],
     ) -> Plan[SearchResults]:
         """Memories, facts, relations and procedures at once."""
-        body = {"query": query, "n": n, "reinforce": reinforce, "rerank": rerank}
+        body = {"query": query, "n": n, "reinforce": reinforce, "rerank": rerank, "reveal": reveal}
         return self._ask("/search", SearchResults, {**body, **scopes})
 
     @operation

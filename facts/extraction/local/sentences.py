@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from core.masking import MASK
 from facts.extraction.local.words import words
 
 Tokens = list[str]
@@ -15,6 +16,9 @@ _BREAK = re.compile(r"(?<=[.!?…])\s+|(?<=[.!?][\"')])\s+")
 _ABBREVIATIONS = words("dr. mr. mrs. ms. prof. st. e.g. i.e. vs. approx. no. mt. jr.")
 _BULLET = re.compile(r"^(?:[-*•]|\d{1,2}[.)]) +")
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "—": " - ", "`": ""})
+# A secret's mask is one token, in which characters for private use stand for its brackets and spaces.
+_JOINED = str.maketrans("[ ]", "\ue000\ue001\ue002")
+_PARTED = str.maketrans("\ue000\ue001\ue002", "[ ]")
 _SPELLED = {"can't": "can not", "cannot": "can not", "cant": "can not", "won't": "will not", "im": "I am"}
 _SPELLED |= {"ive": "I have", "i": "I", "it's": "it is", "let's": "let us", "fav": "favorite", "fave": "favorite"}
 _SPELLED |= {f"{verb}nt": f"{verb} not" for verb in ("do", "does", "did", "is", "are", "was", "has", "have")}
@@ -26,7 +30,7 @@ _NEVER_OWNERS = words("he she that there here what who where how")
 def sentences(text: str) -> Iterator[Tokens]:
     """Code blocks, quoted lines and sentences too long to be plain statements are left out."""
     fenced = False
-    for line in text[:MOST_CHARS].splitlines():
+    for line in MASK.sub(_as_one_word, text[:MOST_CHARS]).splitlines():
         line = line.strip()
         if line.count("```") % 2:
             fenced = not fenced
@@ -38,6 +42,10 @@ def sentences(text: str) -> Iterator[Tokens]:
                     if len(pieces) <= MOST_TOKENS and max(map(len, pieces)) <= MOST_TOKEN_CHARS:
                         yield _tokens(pieces)
                     pieces = []
+
+
+def _as_one_word(mask: re.Match[str]) -> str:
+    return mask[0].translate(_JOINED)
 
 
 def _tokens(pieces: list[str]) -> Tokens:
@@ -80,4 +88,5 @@ def lowered(tokens: Tokens) -> str:
 
 
 def written(tokens: Tokens) -> str:
-    return re.sub(r" ('s\b|[,;:)](?= |$))|(?<=\() ", r"\1", " ".join(token for token in tokens if token != '"'))
+    text = re.sub(r" ('s\b|[,;:)](?= |$))|(?<=\() ", r"\1", " ".join(token for token in tokens if token != '"'))
+    return text.translate(_PARTED)

@@ -6,7 +6,6 @@ from datetime import datetime
 from typing import Any
 
 from django.db.models import prefetch_related_objects
-from django.db.models.functions import Left
 
 from brainkeep.dashboard.pages.facts.moments import Moments, url_at
 from brainkeep.dashboard.visit import Visit
@@ -82,7 +81,7 @@ def _sources(visit: Visit, facts: Sequence[Fact]) -> dict[int, list[dict[str, An
     cited = {fact.pk: shown["sources"] for fact, shown in zip(facts, show_facts(visit.actor, facts), strict=True)}
     uids = {source["memory"] for sources in cited.values() for source in sources} - {None}
     memories = Memory.objects.visible_to(visit.actor).filter(uid__in=uids)
-    excerpts = {str(uid): text for uid, text in memories.values_list("uid", Left("content", EXCERPT_CHARS))}
+    excerpts = {str(each.uid): each.content[:EXCERPT_CHARS] for each in memories.only("uid", "title", "content")}
     return {
         pk: [
             {**source, "excerpt": excerpts.get(source["memory"]), "at": datetime.fromisoformat(source["recorded_at"])}

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import Q
-from django.db.models.functions import Left
+from django.db.models import F, Q, Value
 from django.http import HttpResponse
 
 from accounts.models import AuditEvent
@@ -12,6 +11,7 @@ from brainkeep.dashboard.pages.settings.sentences import SCOPE_IDS, sentence
 from brainkeep.dashboard.views import page
 from brainkeep.dashboard.visit import Visit
 from core.api.fields import Choice, Input, Moment, Text
+from core.masking import masked
 from facts.models import Assertion, Entity, Fact
 from memories.models import Memory
 from procedures.models import Procedure
@@ -75,9 +75,10 @@ def _links(visit: Visit, events: Sequence[AuditEvent]) -> dict[int, tuple[str, s
     for names, model, route, page_id, title in _RECORDS:
         wanted = {event.pk: event.details[name] for event in events for name in names[::-1] if name in event.details}
         records = model.objects.visible_to(visit.actor).filter(uid__in=wanted.values())
+        named_by = F("title") if model is Memory else Value("")
         found = {
-            str(uid): (visit.url(route, target), text)
-            for uid, target, text in records.values_list("uid", page_id, Left(title, TITLE_CHARS))
+            str(uid): (visit.url(route, target), masked(text, name)[:TITLE_CHARS])
+            for uid, target, text, name in records.values_list("uid", page_id, title, named_by)
         }
         links = {pk: found[uid] for pk, uid in wanted.items() if uid in found} | links
     return links

@@ -12,6 +12,7 @@ from accounts import audit, jobs
 from accounts.access import Actor, open_scopes
 from accounts.models import Job, Scope
 from core.errors import Invalid, located
+from core.quotes import without_quotes
 from memories import archive, consolidation, emotion, indexing
 from memories.duplicates import Originals
 from memories.lookup import References
@@ -63,6 +64,7 @@ def prepare(actor: Actor, items: Sequence[Fields], *, list_name: str = "", embed
             name = actor.one_scope_name(fields.pop("scope", None))
             scope = scopes[name] = scopes.get(name) or actor.scope_to_write(name)
             cited_ids = references.resolve(fields.pop("refs", ()))
+            fields["content"] = own_words(fields["content"])
         memory = Memory(team=actor.team, scope=scope, author=actor.principal, created_at=now, updated_at=now, **fields)
         indexing.analyse(memory, actor.team.zone)
         emotion.fill(memory)
@@ -106,6 +108,14 @@ def commit_in_background(actor: Actor, prepared: Prepared) -> Job:
         "ids": [stored.memory.uid for stored in outcome],
     }
     return jobs.start(actor, BATCH_JOB, {"memories": new_ids}, result)
+
+
+def own_words(content: str) -> str:
+    """A memory never holds what was quoted from memory."""
+    if content and not (content := without_quotes(content)):
+        why = "This only holds what was quoted from memory, which is never stored again. Send what is new."
+        raise Invalid.field("content", why)
+    return content
 
 
 def _writable(actor: Actor, items: Sequence[Fields]) -> dict[str, Scope]:

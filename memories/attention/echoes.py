@@ -12,6 +12,7 @@ from core.database import fetch
 from core.terms import count_terms
 from core.text import fold
 from memories.attention import digests
+from memories.duplicates import wording
 from memories.models import Memory
 
 # A memory is found by its rarer terms, so the postings of a common one can be cut short.
@@ -21,9 +22,11 @@ CANDIDATES = 2 * limits.RECALL_RESULTS
 
 # What is put around results when they are joined: counts, numbers in brackets, ids, dates and scores.
 _DECORATION = re.compile(
-    r"\d+×|\[\d{1,3}\]|\b\d{1,3}[.)] |\b[0-9a-f]{8}-[0-9a-f-]{27}\b|score\W{1,3}[\d.]+|\(0\.\d+\)"
+    r"\d+×|\[\d{1,3}\]|\[[0-9a-f]{8}\]|\b\d{1,3}[.)] |\b[0-9a-f]{8}-[0-9a-f-]{27}\b|score\W{1,3}[\d.]+|\(0\.\d+\)"
     r"|\d{4}-\d\d-\d\d(?:[t ][\d:.]+(?:z|\+00:00)?)?"
 )
+# Where a quote ends. "Blood group A" is not quoted by "blood group A+", nor "set it to 4" by "set it to 4.5".
+_ENDS = r"(?![+%#°$€£\d-]|[.,]\d)"
 _FRAMING = frozenset(
     """
     also and are context earlier found from here i is known memories memory my note notes previously recall
@@ -37,10 +40,18 @@ def repeated_by(actor: Actor, scope_name: str, scope_id: int | None, text: str) 
     rest = fold(text)
     quoted: dict[int, Memory] = {}
     quotes = [(quote, memory) for memory in _candidates(actor, scope_name, scope_id, text) for quote in _quotes(memory)]
-    for quote, memory in sorted(quotes, key=lambda pair: -len(pair[0])):
+    # Of memories that say the same, the latest is the one that is repeated.
+    for quote, memory in sorted(quotes, key=lambda pair: (len(pair[0]), pair[1].occurred_at, pair[1].pk), reverse=True):
+        if (
+            quote == fold(text).rstrip(".!。")
+            and digests.TAG not in memory.tags
+            and wording(text) != wording(memory.content)
+        ):
+            # It differs in an accent, or in a capital that counts.
+            continue
         if quote and quote in rest:
-            rest = rest.replace(quote, " \n ")
-            quoted[memory.pk] = memory
+            rest, found = re.subn(re.escape(quote) + _ENDS, " \n ", rest)
+            quoted |= {memory.pk: memory} if found else {}
     labels = " ".join(
         " ".join([each.speaker, each.title, each.type, each.role, *each.tags]) for each in quoted.values()
     )
@@ -80,4 +91,4 @@ def _candidates(actor: Actor, scope_name: str, scope_id: int | None, text: str) 
     if scope_name != actor.principal.handle:
         # Others read this scope, to whom the text is news, unless it has plainly come out of a recall.
         found = found.filter(Q(scope__in=here) | Q(usage__last_recalled_at__isnull=False))
-    return list(found.only("uid", "content", "speaker", "title", "type", "role", "tags", "occurred_at"))
+    return list(found.select_related("usage").defer("terms", "metadata"))

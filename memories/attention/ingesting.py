@@ -10,18 +10,21 @@ from django.utils import timezone
 
 from accounts.access import Actor, open_scopes
 from core.embedding import ModelUnavailable
+from core.quotes import without_quotes
 from core.text import shorten
 from memories import emotion, indexing, store
 from memories.attention import digests, discards, echoes, sources
 from memories.attention.habits import Habits
 from memories.attention.kinds import Kind, kind_of
 from memories.attention.reading import ERRORS, READ_CHARS, Reading, Sort, read
-from memories.attention.scoring import HALF_LIFE, Action, Familiarity, Signals, Verdict, is_routine, judge
+from memories.attention.scoring import HALF_LIFE, Action, Familiarity, Signals, Verdict, is_routine, is_stream, judge
+from memories.duplicates import changed_between
 from memories.models import Discard, Memory
 from memories.vectors import Embedded, backlog, current_encoder
 
 SHORT_FORM_TAG = "short-form"
 SHORT_FORM_CHARS = 300
+ONLY_QUOTED = Verdict(Action.DISCARD, 0, ("novelty: it only holds what was quoted from memory",))
 
 
 @dataclass(frozen=True)
@@ -38,14 +41,16 @@ class Outcome:
     discard: Discard | None
 
 
-Prepared = list[tuple[Arrival, store.Draft]]
+# None stands for an item that only quotes memory.
+Prepared = list[tuple[Arrival, store.Draft] | None]
 
 
 def score(actor: Actor, fields: store.Fields) -> Verdict:
     """What `ingest` would do now. It changes nothing, and needs only the right to read."""
     name = actor.one_scope_name(fields.get("scope"))
     scope_id = next(iter(actor.scopes_to_read([name], field="scope")), None)
-    arrival = _arrival(fields, sources.own_weights(actor.team))
+    if (arrival := _arrival(fields, sources.own_weights(actor.team))) is None:
+        return ONLY_QUOTED
     seen = Habits(scope_id, [arrival.kind], timezone.now()).familiarity(arrival.kind)
     return _decide(actor, name, scope_id, arrival, seen)[0]
 
@@ -59,21 +64,29 @@ def ingest(actor: Actor, items: Sequence[store.Fields]) -> list[Outcome]:
 def prepare(actor: Actor, items: Sequence[store.Fields], *, list_name: str = "") -> Prepared:
     weights = sources.own_weights(actor.team)
     arrivals = [_arrival(item, weights) for item in items]
-    drafts = store.prepare(actor, [arrival.fields for arrival in arrivals], list_name=list_name, embed=False).drafts
-    return list(zip(arrivals, drafts, strict=True))
+    # Each item is checked in its place, so that an error names the right one.
+    checked = [
+        arrival.fields if arrival else {**item, "content": "-"} for arrival, item in zip(arrivals, items, strict=True)
+    ]
+    drafts = store.prepare(actor, checked, list_name=list_name, embed=False).drafts
+    return [(arrival, draft) if arrival else None for arrival, draft in zip(arrivals, drafts, strict=True)]
 
 
 @transaction.atomic
 def commit(actor: Actor, prepared: Prepared) -> list[Outcome]:
     """All or nothing. Each item is judged in the light of those before it."""
-    scopes = {draft.memory.scope.name: draft.memory.scope for _, draft in prepared}
+    items = [item for item in prepared if item]
+    scopes = {draft.memory.scope.name: draft.memory.scope for _, draft in items}
     open_scopes(scopes.values())
     now = timezone.now()
     habits = {
-        name: Habits(scope.pk, [arrival.kind for arrival, draft in prepared if draft.memory.scope is scope], now)
+        name: Habits(scope.pk, [arrival.kind for arrival, draft in items if draft.memory.scope is scope], now)
         for name, scope in scopes.items()
     }
-    outcomes = [_take_in(actor, arrival, draft, habits[draft.memory.scope.name], now) for arrival, draft in prepared]
+    outcomes = [
+        _take_in(actor, *item, habits[item[1].memory.scope.name], now) if item else Outcome(ONLY_QUOTED, None, None)
+        for item in prepared
+    ]
     Discard.objects.bulk_create(outcome.discard for outcome in outcomes if outcome.discard)
     for name, scope in scopes.items():
         habits[name].save(scope)
@@ -89,8 +102,11 @@ def embed(memories: Sequence[Memory]) -> None:
             backlog.embed_batch(current_encoder(), batch)
 
 
-def _arrival(fields: store.Fields, weights: Mapping[str, float]) -> Arrival:
-    reading = read(fields["content"])
+def _arrival(fields: store.Fields, weights: Mapping[str, float]) -> Arrival | None:
+    if not (content := without_quotes(fields["content"])):
+        return None
+    fields = {**fields, "content": content}
+    reading = read(content, fields.get("role", ""), fields.get("speaker", ""))
     signals = Signals(
         reading,
         source_weight=sources.weight_of(fields.get("source", ""), weights),
@@ -126,7 +142,7 @@ def _decide(
     if verdict.action == Action.DISCARD and not seen.is_new and arrival.signals.reading.sort != Sort.STATEMENT:
         return verdict, []
     repeated = echoes.repeated_by(actor, scope_name, scope_id, arrival.fields["content"])
-    if not repeated or _happened_again(arrival, repeated):
+    if not repeated or _happened_again(arrival, repeated) or _stated_anew(arrival, repeated, scope_id, seen):
         return verdict, []
     why = f"novelty: it only repeats what is remembered already, such as {repeated[0].uid}"
     return Verdict(Action.DISCARD, 0, (why,)), repeated
@@ -140,12 +156,30 @@ def _happened_again(arrival: Arrival, repeated: Sequence[Memory]) -> bool:
     return abs(moment - repeated[0].occurred_at) > HALF_LIFE
 
 
+def _stated_anew(arrival: Arrival, repeated: Sequence[Memory], scope_id: int | None, seen: Familiarity) -> bool:
+    """Known words are news from another person, or where they bring back a value that has been changed since."""
+    reading, [original, *others] = arrival.signals.reading, repeated
+    if others or not reading.is_stated or digests.TAG in original.tags:
+        return False
+    speaker = arrival.fields.get("speaker", "")
+    if reading.attributed and speaker and speaker != original.speaker:
+        return True
+    recalled_at = original.usage.last_recalled_at
+    if is_stream(reading, seen):
+        return not recalled_at
+    until = arrival.fields.get("occurred_at") or timezone.now()
+    changed_at = changed_between(original, until, [scope_id] if scope_id else [])
+    # Unless a person is named as saying it, an old value that has been recalled since is only being fed back.
+    return bool(changed_at and (reading.attributed or not recalled_at or recalled_at < changed_at))
+
+
 def _take_in(actor: Actor, arrival: Arrival, draft: store.Draft, habits: Habits, now: datetime) -> Outcome:
     scope, reading = draft.memory.scope, arrival.signals.reading
     content = arrival.fields["content"]
     seen = habits.familiarity(arrival.kind)
     verdict, quoted = _decide(actor, scope.name, scope.pk, arrival, seen)
-    habits.notice(arrival.kind, kept=verdict.action != Action.DISCARD, routine=is_routine(reading))
+    if not (quoted and reading.is_stated):
+        habits.notice(arrival.kind, kept=verdict.action != Action.DISCARD, routine=is_routine(reading))
     if verdict.action == Action.STORE:
         return Outcome(verdict, _store(actor, draft), None)
     memory = None

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
+import regex
+
 from core.text import fold
 
 # The start of a text tells its sort.
@@ -39,6 +41,11 @@ _LEVEL_TOKEN = re.compile(r"([\[<(]?)(?:\w+[:.])?([A-Za-z]{3,13})([\]>):|,]*)|([
 # As in ERROR:root:message and ERRO[0004].
 _JOINED_TO_LEVEL = re.compile(r"^([A-Z]{4,8})[:|\[].+")
 _CODE = re.compile(r"[\[\]{}=<>|_\\]|::|[a-z]{2}[A-Z]|\w\(|\w/\S*/|^/\w|\d\.\d+\.\d|0x[\da-f]|\d{9}|\w:\w+:\w")
+_DATE = re.compile(r"\b\d{1,2}[./]\d{1,2}[./](?:19|20)\d\d\b")
+# Scripts without spaces have about a word to every two signs.
+_UNSPACED_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{1,2}")
+_WORD = regex.compile(r"[¿¡]?[\p{L}\p{M}'’]+\p{P}?")
+_FULL_STOP = regex.compile(r"\p{Sentence_Terminal}\Z")
 _PERSONAL = re.compile(r"\b(?:i|my|me|we|our|you|your|he|his|she|her|they|their)\b(?!/)")
 _GRAMMAR = re.compile(r"\b(?:the|a|an|is|are|was|were|has|have|had|will|should|must)\b")
 _QUANTITY = re.compile(r"\d ?(?:°|%|(?:[kmgt]i?b|[km]?w|kwh|m?v|ms|[kmg]?hz|rpm|h?pa|ppm|dbm?|lux|[cf])\b)")
@@ -72,25 +79,60 @@ class Reading:
     personal: bool
     # No full sentence, and with the marks of a program: it may be from a log that has no levels.
     terse: bool = False
+    # The caller says that a person said it.
+    attributed: bool = False
+
+    @property
+    def is_stated(self) -> bool:
+        """It reads as what a person states, which never habituates as a log does."""
+        return self.sort == Sort.STATEMENT and not self.terse
 
 
-def read(text: str) -> Reading:
+def read(text: str, role: str = "", speaker: str = "") -> Reading:
     head = text.strip()[:READ_CHARS]
-    tokens, folded = head.split(), fold(head)
-    code_share = sum(bool(_CODE.search(token)) for token in tokens) / max(len(tokens), 1)
+    tokens, folded = _UNSPACED_WORD.sub(r" \g<0> ", head).split(), fold(head)
+    code_share = sum(bool(_CODE.search(_DATE.sub("", token))) for token in tokens) / max(len(tokens), 1)
     personal = bool(_PERSONAL.search(folded)) and code_share < 0.5
-    sentence = personal or (bool(_GRAMMAR.search(folded)) and code_share < 0.35)
+    prose = _is_prose(head, tokens, code_share)
+    sentence = personal or prose or (bool(_GRAMMAR.search(folded)) and code_share < 0.35)
     trouble = bool(_TROUBLE.search(_NO_TROUBLE.sub("", folded)))
-    if level := _level(head, tokens, is_plain=code_share == 0):
+    level = _level(head, head.split(), is_plain=code_share == 0)
+    # "Error in my booking", the Polish "W piątek" and the Italian "E poi" begin with no level.
+    if (
+        level
+        and tokens[0] != "I"
+        and (personal or prose)
+        and not code_share
+        and tokens[0].isalpha()
+        and tokens[0].istitle()
+    ):
+        is_word = len(tokens[0]) > 1 or personal or not head.isascii() or _FULL_STOP.search(head)
+        level = None if is_word else level
+    attributed = role == "user" or bool(speaker and not role and not level)
+    if level and not attributed:
         return Reading(level, trouble, personal=False)
     if _FILLER.issuperset(re.findall(r"\w+", folded)):
-        sort = Sort.SMALL_TALK
-    elif not sentence and len(tokens) <= 8 and (_QUANTITY.search(folded) or _BARE_READING.fullmatch(folded)):
+        return Reading(Sort.SMALL_TALK, trouble, personal)
+    if attributed:
+        return Reading(Sort.STATEMENT, trouble, personal=True, attributed=True)
+    if not sentence and len(tokens) <= 8 and (_QUANTITY.search(folded) or _BARE_READING.fullmatch(folded)):
         sort = Sort.MEASUREMENT
     else:
         sort = Sort.STATEMENT if sentence or code_share <= 0.25 else Sort.MACHINE
-    terse = not sentence and (code_share > 0 or (head[:1].islower() and any(map(str.isdigit, head))))
-    return Reading(sort, trouble, personal, terse)
+    return Reading(sort, trouble, personal, terse=not sentence and code_share > 0)
+
+
+def _is_prose(head: str, tokens: list[str], code_share: float) -> bool:
+    """A sentence in any language, told by its shape."""
+    words = [token for token in tokens if _WORD.fullmatch(token)]
+    if code_share > 0.25 or not tokens or not _WORD.fullmatch(tokens[0]):
+        return False
+    if len(words) >= 2 and _FULL_STOP.search(head):
+        return True
+    # Logs are nearly always in ASCII, and readings are short and seldom capitalized.
+    if not "".join(words).isascii():
+        return len(words) >= 3
+    return len(words) >= 4 and not code_share and head[0].isupper()
 
 
 def _level(head: str, tokens: list[str], *, is_plain: bool) -> Sort | None:

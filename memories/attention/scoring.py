@@ -36,8 +36,10 @@ HALF_LIFE = timedelta(days=1)
 # Below this a kind is new again: two days after one sighting, twelve after a thousand.
 FAMILIAR_FROM = 0.25
 FAMILIAR_NOVELTY = 0.15
-# A statement with another number is often a correction, so the first three count as news.
+# A terse line may be a person's note, in which another number is a correction, so the first three count as news.
 RESTATEMENTS = 2.5
+# One sentence with this many values, and no sign of a person, is a program's. The digest then keeps its latest value.
+STREAM_FROM = 20
 # The members that a family may have before its next one is only half new. At twice as many it is no news.
 ERROR_SIBLINGS = 12
 NAMED_SIBLINGS = 3
@@ -95,6 +97,10 @@ def is_routine(reading: Reading) -> bool:
     return reading.terse if reading.sort == Sort.STATEMENT else reading.sort not in ERRORS
 
 
+def is_stream(reading: Reading, seen: Familiarity) -> bool:
+    return reading.is_stated and not reading.personal and round(seen.kind) >= STREAM_FROM
+
+
 def judge(signals: Signals, seen: Familiarity) -> Verdict:
     reading = signals.reading
     salience, reasons = _salience(signals)
@@ -135,6 +141,10 @@ def _salience(signals: Signals) -> tuple[float, list[str]]:
 
 
 def _novelty(reading: Reading, seen: Familiarity) -> tuple[float, str]:
+    if is_stream(reading, seen):
+        return FAMILIAR_NOVELTY, f"habituation: sighting {seen.sightings + 1} of this kind (x{FAMILIAR_NOVELTY:.2f})"
+    if reading.is_stated:
+        return 1, "novelty: a statement, which does not habituate"
     if not seen.is_new:
         if reading.sort == Sort.STATEMENT and seen.kind < RESTATEMENTS and seen.wording < FAMILIAR_FROM:
             return 1, "novelty: like an earlier statement, with other values"
@@ -154,6 +164,10 @@ def _novelty(reading: Reading, seen: Familiarity) -> tuple[float, str]:
 
 def _floor(reading: Reading, seen: Familiarity, novelty: float) -> tuple[float, str]:
     """Missing a new failure costs far more than keeping one line too many, so no weight can silence it."""
+    if reading.attributed:
+        return STORE_FROM, "what a person states is always kept"
+    if is_stream(reading, seen):
+        return SUMMARIZE_FROM, "the digest keeps its latest value"
     if reading.sort in ERRORS and novelty >= 0.5:
         return STORE_FROM if novelty == 1 else SUMMARIZE_FROM, "a new kind of error is always kept"
     if reading.trouble and novelty == 1 and reading.sort not in (Sort.INFO, Sort.DEBUG):

@@ -27,6 +27,27 @@ def test_any_other_difference_makes_another_memory(bud):
         assert bud.post("/memories", **BACKUPS | change).status_code == 201, change
 
 
+def test_a_value_that_returns_is_stored_again(bud):
+    answers = [bud.remember(f"Der Tisch ist für {n} Personen.")["duplicate"] for n in (4, 5, 4, 4)]
+    assert answers == [False, False, False, True]
+    assert [text.split()[-2] for text in bud.listed()] == ["4", "5", "4"]
+
+
+def test_a_person_may_return_to_what_they_said_after_any_other_words(bud):
+    said = bud.remember_all(["I live in Kiel.", "We moved to Ulm.", "I live in Kiel."], speaker="Ines")
+    assert not any(each["duplicate"] for each in said)
+
+
+def test_another_subject_in_between_leaves_a_repeat_a_repeat(bud):
+    bud.remember_all(["Backups run at 02:00", "The gate is teal"])
+    assert bud.remember("Backups run at 02:00")["duplicate"]
+
+
+def test_a_batch_that_is_sent_again_adds_nothing(bud):
+    notes = [f"The table is for {n}." for n in (4, 5, 4, 6)]
+    assert [[each["duplicate"] for each in bud.remember_all(notes)] for _ in "12"] == [[False] * 4, [True] * 4]
+
+
 def test_forgotten_memory_can_be_told_again(bud):
     bud.remember(**BACKUPS)
     Memory.objects.update(state="forgotten")

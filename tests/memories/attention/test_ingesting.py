@@ -107,6 +107,40 @@ def test_results_joined_together_are_not_stored_again(bud, mae, form):
     assert ingest(bud, f"{joined} The next service is in May.")["action"] == "store"
 
 
+@pytest.mark.parametrize("who", [{}, {"role": "user"}, {"speaker": "Emil", "session": "s"}])
+@pytest.mark.parametrize("form", ["Please change my table booking to {} people.", "请把预订改成{}个人。"])
+def test_memory_ends_on_the_last_value_stated(bud, form, who):
+    said = [form.format(number) for number in (4, 5, 6, 8, 7, 4)]
+    assert [ingest(bud, text, **who)["action"] for text in [*said, said[-1]]] == ["store"] * 6 + ["discard"]
+    assert bud.listed() == said[::-1]
+
+
+def test_an_old_value_that_was_recalled_comes_back_only_from_a_person(bud):
+    four, five = (f"The booking is for {number} people." for number in (4, 5))
+    ingest_all(bud, [four, five])
+    assert {ingest(bud, text)["action"] for text in bud.recalled("booking")} == {"discard"}
+    assert ingest(bud, four, role="user")["action"] == "store"
+
+
+def test_a_stream_of_sentences_leaves_its_latest_value_in_the_digest(bud):
+    ingest_all(bud, [f"The queue holds {number} jobs." for number in [*range(40), 19]])
+    digest, *stored = bud.listed()
+    assert (digest.splitlines()[1:], len(stored)) == (["41× The queue holds 19 jobs."], 20)
+
+
+@pytest.mark.parametrize(
+    ("known", "new", "who"),
+    [
+        ("Her blood group is A", "Her blood group is A+", {}),
+        ("Das war schon gut.", "Das war schön gut.", {}),
+        ("I am allergic to nuts.", "I am allergic to nuts.", {"speaker": "Emil"}),
+    ],
+)
+def test_these_only_look_like_recalled_text(bud, known, new, who):
+    ingest(bud, known, speaker="Ana")
+    assert ingest(bud, new, **who)["action"] == "store"
+
+
 def test_a_digest_that_has_grown_since_its_recall_is_not_stored_again(bud):
     recalled = ingest(bud, "WARN disk nearly full")["memory"]["content"]
     grown = ingest(bud, "WARN clock drifts")["memory"]["content"]
@@ -160,7 +194,7 @@ def test_odd_text_is_judged_like_any_other(bud, content):
 
 def test_what_the_caller_marks_as_vital_is_stored_despite_habituation(bud):
     def ingest(order, **rating):
-        return ok(bud.post("/ingest", content=f"Customer wants a refund for order {order}", **rating))["action"]
+        return ok(bud.post("/ingest", content=f"INFO refund for order {order}", **rating))["action"]
 
     assert [ingest(order) for order in range(4711, 4716)][-1] == "discard"
     assert [ingest(4716, importance=10), ingest(4717, priority=2), ingest(4717, priority=2)] == [

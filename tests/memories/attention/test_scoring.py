@@ -93,9 +93,32 @@ def test_statements_that_differ_in_one_word_are_all_kept():
     assert set(actions(f"My daughter is allergic to {food}" for food in foods)) == {Action.STORE}
 
 
-def test_a_corrected_number_is_news_but_a_stream_of_numbers_is_not():
-    taken = list(actions(f"The locker code is {1000 + number}" for number in range(10)))
-    assert taken == [Action.STORE] * 3 + [Action.DISCARD] * 7
+def test_a_programs_sentences_go_to_the_digest_but_a_persons_never_do():
+    taken = list(actions(f"Job {number} finished in time." for number in range(30)))
+    assert taken == [Action.STORE] * 20 + [Action.SUMMARIZE] * 10
+    assert set(actions(f"My locker code is {1000 + number}" for number in range(30))) == {Action.STORE}
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "The locker code is {}",
+        "bitte tisch für {} personen",
+        "table for {} please",
+        "Stell die Heizung auf {}°",
+        "Set the thermostat to {}°C",
+        "Bitte den Termin auf den {}.03.2031 legen",
+        "W piątek będzie {} osób",
+        "E poi prenota per {} persone.",
+        "Error in my booking, we are {} people",
+        "请把温度调到{}°",
+        "予約を{}名に変更してください。",
+        "Измените бронь на {} человек",
+        "Customer Ana wants {} boxes",
+    ],
+)
+def test_what_people_state_does_not_habituate(form):
+    assert set(actions(form.format(number) for number in range(1, 13))) == {Action.STORE}
 
 
 @given(st.integers(0), st.ip_addresses(v=4), st.uuids())

@@ -27,8 +27,7 @@ def rebuild(slot_ids: Collection[int]) -> None:
     uid_by_assertion = {id: fact.uid for fact in standing.values() for id in fact.assertion_ids}
     new, touched, contested, uids_taken = [], [], [], set()
     for assertions in said.values():
-        _keep_news_current(assertions)
-        built = timeline.build(assertions)
+        built = timeline_of(assertions)
         contested += [each.pk for each in built.contested]
         for interval in built.intervals:
             fact = _as_fact(interval, now)
@@ -55,6 +54,12 @@ def follow_sources(memory_ids: Sequence[int]) -> None:
     """These memories were edited, moved, retired or restored, so what was drawn from them counts anew, or no longer."""
     if slot_ids := set(Assertion.objects.filter(source__in=memory_ids).values_list("slot", flat=True)):
         rebuild(slot_ids)
+
+
+def timeline_of(assertions: Sequence[Assertion]) -> timeline.Timeline:
+    """Of one slot's assertions, each with its source's time as `said_at`. Their dates may be changed in place."""
+    _keep_news_current(assertions)
+    return timeline.build(assertions)
 
 
 def _keep_news_current(assertions: Sequence[Assertion]) -> None:

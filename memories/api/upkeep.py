@@ -12,7 +12,7 @@ from accounts.rest import Call, each, endpoint, scope_field, scopes_field
 from core.api.fields import Input, Moment, Number, Whole
 from core.api.paging import PageQuery, list_of
 from memories.models import Memory, UpkeepRun
-from memories.upkeep import plans, reports, runs
+from memories.upkeep import plans, reports, runs, spared
 from memories.upkeep.clusters import MOST_MEMBERS
 from memories.upkeep.histogram import histogram
 from memories.upkeep.summaries import FEWEST_MEMBERS
@@ -36,6 +36,11 @@ class MergeRequest(UpkeepRequest):
 class PruneRequest(UpkeepRequest):
     older_than_days = Number(min_value=0, max_value=CENTURY_DAYS, default=plans.OLDER_THAN_DAYS)
     max_priority = Whole(-1, 2, default=plans.MAX_PRIORITY)
+    max_importance = Whole(1, 10, default=spared.MAX_IMPORTANCE, help_text="More important memories are spared.")
+    include_used = serializers.BooleanField(default=False, help_text="Forget recently used memories too.")
+    include_fact_sources = serializers.BooleanField(
+        default=False, help_text="Forget the last source of a current fact too, unless an outdated value would return."
+    )
 
 
 class CurateRequest(MergeRequest, PruneRequest):
@@ -53,6 +58,17 @@ class UpkeepCopySerializer(UpkeepEntrySerializer):
     kept = UpkeepEntrySerializer()
 
 
+class UpkeepSparedSerializer(UpkeepEntrySerializer):
+    reason = serializers.ChoiceField([reason.value for reason in spared.Reason])
+
+
+class UpkeepFactSerializer(serializers.Serializer):
+    entity = serializers.CharField()
+    key = serializers.CharField(help_text="Of a relation, its predicate.")
+    value = serializers.CharField(help_text="Of a relation, its object.")
+    current = serializers.BooleanField(help_text="False for a past value, which leaves the history.")
+
+
 class UpkeepClusterSerializer(serializers.Serializer):
     summary = serializers.UUIDField(allow_null=True, help_text="The new memory. Null in a dry run.")
     content = serializers.CharField()
@@ -68,6 +84,8 @@ class UpkeepReportSerializer(serializers.Serializer):
     stale = UpkeepEntrySerializer(many=True)
     duplicates = UpkeepCopySerializer(many=True)
     clusters = UpkeepClusterSerializer(many=True)
+    spared = UpkeepSparedSerializer(many=True, help_text="Old enough to go, but kept.")
+    facts = UpkeepFactSerializer(many=True, help_text="The values that are withdrawn with the forgotten memories.")
     degraded = serializers.ListField(child=serializers.CharField())
     parts = serializers.IntegerField(help_text="More than 1 in a large scope. Ask for each `part` in turn.")
 
@@ -135,7 +153,7 @@ class Curate(APIView):
 class Prune(APIView):
     @endpoint("prune", {200: UpkeepReportSerializer}, body=PruneRequest)
     def post(self, call: Call) -> Response:
-        """Forget old memories of low priority. Takes an Idempotency-Key."""
+        """Forget old memories that are unimportant, unused and no fact's last source. Takes an Idempotency-Key."""
         return keep_up(call, plans.plan_prune)
 
 

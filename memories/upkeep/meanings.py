@@ -30,10 +30,6 @@ class Meanings:
     def of(self, rows: Sequence[int]) -> "Meanings":
         return replace(self, vectors=self.vectors[list(rows)], known=self.known[list(rows)])
 
-    def likeness(self, one: int, other: int) -> float:
-        """1 for the same text, about 0 for unrelated ones, and no more than that where a vector is missing."""
-        return float(self.vectors[one] @ self.vectors[other] - self.noise_mean) / (1 - self.noise_mean)
-
 
 def load_meanings(scope_id: int, memory_ids: Sequence[int]) -> Meanings:
     """A long memory is represented by its opening. Without the model, no row is known."""

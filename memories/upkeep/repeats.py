@@ -1,11 +1,10 @@
 """Duplicates that can be found without reading a whole scope, and a person's word that one is to stay.
 
-An index finds the candidates, and curating's own rules decide. Curating also finds copies that leave words out.
+An index finds the candidates, and curating's own rules decide.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
-import numpy as np
 from django.db import transaction
 from django.db.models import F
 
@@ -16,8 +15,7 @@ from core.database import fetch
 from core.errors import Conflict
 from memories import editing, lifecycle
 from memories.models import LIVE_STATES, KeptCopy, Memory
-from memories.upkeep.copies import EVENTS, FILLERS, find_copies
-from memories.upkeep.meanings import Meanings
+from memories.upkeep.copies import EVENTS, find_copies
 
 # Identical text is found at any age. The same terms in other spelling are looked for among this many of the latest.
 LATEST_MEMORIES = 5000
@@ -37,7 +35,7 @@ _CANDIDATES = """
     )
     SELECT DISTINCT (array_agg(m.id ORDER BY m.id DESC))[:%(of_a_group)s] AS ids
     FROM looked_at JOIN memories_memory m USING (id),
-        LATERAL (VALUES (m.fingerprint), (md5((m.terms - %(fillers)s::text[])::text))) said (digest)
+        LATERAL (VALUES (m.fingerprint), (md5(m.terms::text))) said (digest)
     WHERE m.state = ANY(%(live)s) AND m.session = '' AND m.role = ''
         AND NOT EXISTS (SELECT FROM memories_summary s WHERE s.memory_id = m.id)
         AND NOT EXISTS (SELECT FROM memories_keptcopy k WHERE (k.memory_id, k.revision) = (m.id, m.revision))
@@ -51,9 +49,10 @@ def find_repeats(team_id: int, scope_ids: Collection[int]) -> list[tuple[int, in
     """The ids of a copy and of the memory that stands in for it, newest first. It trusts that these may be read."""
     bounds = {"latest": LATEST_MEMORIES, "groups": MOST_GROUPS, "of_a_group": MOST_OF_A_GROUP}
     place = {"team": team_id, "scopes": list(scope_ids), "live": list(LIVE_STATES), "events": list(map(str, EVENTS))}
-    groups = [ids for (ids,) in fetch(_CANDIDATES, place | bounds | {"fillers": list(FILLERS)})]
+    groups = [ids for (ids,) in fetch(_CANDIDATES, place | bounds)]
     found = Memory.objects.defer("terms").in_bulk([id for ids in groups for id in ids])
-    pairs = {copy.pk: kept.pk for ids in groups for copy, kept in _copies([found[id] for id in ids if id in found])}
+    alike = [[found[id] for id in ids if id in found] for ids in groups]
+    pairs = {copy.pk: kept.pk for memories in alike for copy, kept in find_copies(memories)}
     # Two groups can overlap, and no copy is to give way to one that is itself a copy.
     return [(copy, kept) for copy, kept in pairs.items() if kept not in pairs]
 
@@ -83,7 +82,7 @@ def forget_copy(actor: Actor, copy: Memory, kept: Memory) -> None:
     """Only while the other still says it all, or two people could each forget one of the pair."""
     copy = _hold(actor, copy)
     pair = list(Memory.objects.live().filter(scope=copy.scope_id, pk__in=[copy.pk, kept.pk]))
-    if (copy, kept) not in _copies(pair):
+    if (copy, kept) not in find_copies(pair):
         raise Conflict("One of the two has changed, so they are duplicates no longer.", code="not_duplicates")
     lifecycle.forget(actor, copy)
 
@@ -91,8 +90,3 @@ def forget_copy(actor: Actor, copy: Memory, kept: Memory) -> None:
 def _hold(actor: Actor, memory: Memory) -> Memory:
     actor.require(Level.WRITE, memory.scope)
     return editing.lock_memory(memory)
-
-
-def _copies(memories: Sequence[Memory]) -> list[tuple[Memory, Memory]]:
-    unknown = Meanings(np.zeros((len(memories), 1), np.float32), np.zeros(len(memories), bool))
-    return find_copies(memories, unknown)

@@ -7,6 +7,7 @@ from django.db.models.functions import Left
 from accounts.models import Scope
 from core.text import shorten
 from memories.models import Memory, UpkeepRun
+from memories.upkeep import derived
 from memories.upkeep.extracts import summarize
 from memories.upkeep.plans import Plan
 from memories.upkeep.runs import Applied
@@ -32,8 +33,9 @@ def of_run(applied: Applied) -> Report:
 
 def with_words(report: Report, scope: Scope) -> Report:
     """What has left the scope since is shown with no words."""
+    report = {"spared": [], "facts": []} | report
     clusters = report["clusters"]
-    entries = [*report["pruned"], *report["stale"], *report["duplicates"]]
+    entries = [*report["pruned"], *report["stale"], *report["duplicates"], *report["spared"]]
     entries += [each["kept"] for each in report["duplicates"]]
     entries += [member for cluster in clusters for member in cluster["members"]]
     rows = Memory.objects.filter(team=scope.team_id, scope_id=scope.pk or 0)
@@ -49,7 +51,8 @@ def with_words(report: Report, scope: Scope) -> Report:
     contents = {str(uid): content for uid, content in made.values_list("uid", "content")}
     for cluster in clusters:
         cluster.setdefault("content", contents.get(cluster["summary"], ""))
-    return report | {"scope": scope.name}
+    changes = [derived.FactChange(**change) for change in report["facts"]]
+    return report | {"scope": scope.name, "facts": derived.facts().describe(scope.pk or 0, changes)}
 
 
 def _in_ids(plan: Plan) -> Report:
@@ -61,6 +64,8 @@ def _in_ids(plan: Plan) -> Report:
         "stale": [] if pruning else old,
         "duplicates": [{**_entry(copy), "kept": _entry(kept)} for copy, kept in plan.copies],
         "clusters": [{"members": [_entry(member) for member in members]} for members in plan.clusters],
+        "spared": [{**_entry(memory), "reason": reason.value} for memory, reason in plan.spared],
+        "facts": [vars(change) for change in plan.fact_changes],
         "degraded": plan.degraded,
         "parts": plan.parts,
     }

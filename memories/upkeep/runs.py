@@ -138,7 +138,7 @@ def _still_true(scope: Scope, plan: Plan) -> Plan:
         old=[memory for memory in plan.old if unchanged(memory)],
         copies=[pair for pair in plan.copies if unchanged(*pair)],
         clusters=[each for each in plan.clusters if unchanged(*each) and merged.isdisjoint(m.pk for m in each)],
-    )
+    ).checked()
 
 
 def _forget(memories: list[Memory]) -> list[tuple[int, str, str]]:

@@ -53,7 +53,7 @@ def test_scopes_that_disagree_are_shown_and_one_can_be_retracted(bud, mae, ana):
 
 def test_duplicates_follow_the_rules_of_curating(bud, ana):
     twice(bud)
-    twice(bud, "Backups run nightly", "backups actually run nightly!")
+    twice(bud, "Backups run nightly", "backups run  nightly!")
     twice(bud, "Ines pays Tom", "Tom pays Ines")
     twice(bud, "The build is green", "The build is not green")
     twice(bud, "Went for a run", type="experience")

@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from tests.callers import ok
 from tests.dashboard.browsing import MARKUP, Reader, faults
+from tests.facts.stating import told, values
 from tests.memories.test_upkeep import BACKUPS, STRAYS, ago
 
 PRUNE = {"operation": "prune", "place": "agent:bud", "preview": 1}
@@ -52,6 +53,21 @@ def test_a_longer_preview_costs_no_more_queries_and_is_paged(ana, bud):
     bud.remember_all([f"Note {n}" for n in range(50)], occurred_at=ago(200))
     assert Reader(ana).queries("/upkeep", **PRUNE) == few
     assert "Note 49" in Reader(ana).see("/upkeep", **PRUNE | {"preview": 2})
+
+
+def test_pruning_says_what_it_spares_and_which_facts_change(browse, ana, bud):
+    bud.remember("Ines is allergic to penicillin.", occurred_at=ago(200), importance=10)
+    told(bud, "Kiel", occurred_at=ago(300))
+    told(bud, "Ulm", occurred_at=ago(200))
+    page = browse(ana, "/upkeep?operation=prune&place=agent:bud&preview=1")
+    expect(page.get_by_text("It would forget 1 memory, and spare 2")).to_be_visible()
+    expect(page.get_by_text("A current fact rests on it", exact=True)).to_be_visible()
+    page.get_by_label("Forget the last source").check()
+    page.get_by_role("button", name="Preview", exact=True).click()
+    expect(page.get_by_text("No longer known Ines, city: Ulm")).to_be_visible()
+    page.get_by_role("button", name="Apply this preview").click()
+    expect(page.get_by_text("Applied as previewed.")).to_be_visible()
+    assert (bud.listed(), values(bud)) == (["Ines is allergic to penicillin."], [])
 
 
 def test_curating_is_previewed_applied_and_undone(browse, ana, bud):

@@ -9,6 +9,7 @@ from memories.models import Link, Memory
 from memories.upkeep import meanings, plans, runs
 from memories.upkeep.summaries import rebuild_summaries
 from tests.callers import ok, refusal, run_worker
+from tests.facts.stating import draw, told, values
 
 BACKUPS = [
     "The nightly Postgres backup failed because the zebra disk was full.",
@@ -199,6 +200,23 @@ def test_without_the_model_merge_goes_by_tags_and_words_and_says_so(bud, members
         ("The deploy job runs on web-a.", "The deploy job runs on web-b."),
         ("We agreed to go with plan A.", "We agreed to go with plan B."),
         ("The weekly release review is led by Ana.", "The weekly release review is led by Ana and Bob."),
+        ("Her blood group is A+.", "Her blood group is A-."),
+        (
+            "Der Kunde ist mit dem neuen Angebot einverstanden.",
+            "Der Kunde ist mit dem neuen Angebot nicht einverstanden.",
+        ),
+        ("他同意这个方案。", "他不同意这个方案。"),
+        ("Él llegó.", "El llego."),
+        ("Das ist ihr Geld.", "Das ist Ihr Geld."),
+        ("The laser draws 5 mW.", "the laser draws 5 MW"),
+        ("The files are in /data/A", "the files are in /data/a"),
+        ("Ana works at Acme.", "Ana worked at Acme."),
+        ("The service is written in C.", "The service is written in C++."),
+        ("Let's eat, grandma.", "Let's eat grandma."),
+        ("The deal is off.", "The deal is off?"),
+        ("if late:\n  warn()\n  stop()", "if late:\n  warn()\nstop()"),
+        ("Backups run every night.", "Backups run automatically every night."),
+        ({"content": "The audit is tomorrow.", "occurred_at": ago(3)}, "The audit is tomorrow."),
         ({"content": "I like tea.", "speaker": "Ana"}, {"content": "I like tea.", "speaker": "Bob"}),
         ({"content": "Sounds good.", "session": "s"}, {"content": "Sounds good.", "session": "s"}),
         (
@@ -216,9 +234,9 @@ def test_these_are_not_duplicates(bud, one, other):
     ("copy", "kept"),
     [
         ("the web server listens on port 80", {"content": "The web server listens on port 80.", "priority": 1}),
-        ("Staging database backups run every night.", "The staging database backups run automatically every night."),
-        ("Ana does not drink coffee.", "Ana doesn't drink coffee!"),
-        ("On Fridays, the team deploys the API.", "The team deploys the API on Fridays."),
+        ("ana doesn't drink  coffee", "Ana doesn’t drink coffee!"),
+        ("der kunde ist einverstanden", "Der Kunde ist einverstanden."),
+        ("他同意这个方案", "他同意这个方案。"),
     ],
 )
 def test_curate_keeps_the_best_copy(bud, copy, kept):
@@ -226,6 +244,69 @@ def test_curate_keeps_the_best_copy(bud, copy, kept):
     [found] = apply(bud, "curate")["duplicates"]
     assert [found["id"], found["kept"]["id"]] == ids(stored)
     assert bud.listed() == [stored[1]["content"]]
+
+
+def test_a_value_that_returned_is_no_copy_of_its_first_time(bud):
+    bud.remember("The table is for 4.", occurred_at=ago(3), priority=1)
+    bud.remember("The table is for 5.", occurred_at=ago(2))
+    bud.remember("The table is for 4.", occurred_at=ago(1))
+    assert ok(bud.post("/maintenance/curate"))["duplicates"] == []
+
+
+def reasons(report):
+    return {each["id"]: each["reason"] for each in report["spared"]}
+
+
+@pytest.mark.parametrize("operation", ["prune", "curate"])
+def test_what_matters_is_spared_unless_asked_for(bud, operation):
+    vital, used, _ = bud.remember_all([{"content": "vital", "importance": 7}, "walrus", "dusty"], occurred_at=ago(200))
+    source = told(bud, "Ulm", occurred_at=ago(200))
+    bud.recall("walrus", n=1)
+    done = apply(bud, operation, older_than_days=0)
+    assert (done["count"], done["facts"], values(bud)) == (1, [], ["Ulm"])
+    assert reasons(done) == {vital["id"]: "important", used["id"]: "recently_used", source["id"]: "fact_source"}
+    asked = {"max_importance": 10, "include_used": True, "include_fact_sources": True}
+    planned = ok(bud.post(f"/maintenance/{operation}", **asked))
+    assert planned["facts"] == [{"entity": "Ines", "key": "city", "value": "Ulm", "current": True}]
+    done = ok(bud.send("POST", f"/maintenance/{operation}", {"dry_run": False, **asked}, {"Idempotency-Key": "k"}))
+    assert (done["facts"], bud.listed(), values(bud)) == (planned["facts"], [], [])
+    assert "Ulm" not in str(Receipt.objects.get().outcome)
+
+
+def test_of_a_facts_sources_the_latest_stays_and_lost_history_is_announced(bud):
+    *_, latest = (told(bud, city, occurred_at=ago(days)) for city, days in [("Kiel", 400), ("Ulm", 300), ("Ulm", 200)])
+    done = apply(bud, "prune")
+    assert (done["count"], list(reasons(done)), values(bud)) == (2, [latest["id"]], ["Ulm"])
+    assert [(fact["value"], fact["current"]) for fact in done["facts"]] == [("Kiel", False)]
+
+
+@pytest.mark.parametrize("asked", [False, True])
+@pytest.mark.parametrize(("value", "ends", "current"), [("Ulm", False, ["Ulm"]), ("Kiel", True, [])])
+def test_an_outdated_value_never_comes_back(bud, asked, value, ends, current):
+    draw(bud.remember("First note", occurred_at=ago(400), importance=9), "Kiel")
+    told(bud, value, occurred_at=ago(200), ends=ends)
+    assert (apply(bud, "prune", include_fact_sources=asked)["count"], values(bud)) == (0, current)
+
+
+def test_a_memory_spared_for_one_fact_does_not_revive_another(bud):
+    first = told(bud, "Kiel", occurred_at=ago(400))
+    told(bud, "Kiel", occurred_at=ago(200), ends=True)
+    draw(first, "nuts", key="allergy")
+    assert (apply(bud, "prune")["count"], values(bud)) == (0, ["nuts"])
+
+
+def test_an_update_that_sleep_has_yet_to_read_is_spared(bud):
+    bud.remember("I live in Kiel.", speaker="Ines", occurred_at=ago(400), priority=1)
+    bud.remember("I moved to Ulm.", speaker="Ines", occurred_at=ago(200))
+    assert apply(bud, "prune")["count"] == 0
+
+
+def test_a_recall_between_planning_and_applying_spares_the_memory(bud):
+    bud.remember("walrus", occurred_at=ago(200))
+    scope = bud.actor.scope_to_write()
+    ready = runs.prepare(bud.actor, scope, plans.plan_prune(scope))
+    bud.recall("walrus")
+    assert runs.commit(bud.actor, ready).run is None
 
 
 def test_stale_is_old_unused_and_unimportant(bud):

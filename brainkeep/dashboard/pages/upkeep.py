@@ -17,7 +17,7 @@ from core.api.fields import Choice, Input, Text, Whole
 from core.errors import Conflict
 from memories.api.upkeep import CurateRequest, MergeRequest, PruneRequest
 from memories.models import Memory, UpkeepRun
-from memories.upkeep import plans, runs
+from memories.upkeep import derived, plans, runs
 from memories.upkeep.extracts import summarize
 
 RUNS_LISTED = 10
@@ -26,7 +26,15 @@ OPERATIONS: dict[str, tuple[type[Input], Callable[..., plans.Plan]]] = {
     "curate": (CurateRequest, plans.plan_curate),
     "prune": (PruneRequest, plans.plan_prune),
 }
-OPTIONS = ("min_cluster", "older_than_days", "max_priority", "part")
+OPTIONS = (
+    "min_cluster",
+    "older_than_days",
+    "max_priority",
+    "max_importance",
+    "include_used",
+    "include_fact_sources",
+    "part",
+)
 
 
 class UpkeepAddress(Input):
@@ -48,6 +56,8 @@ class Step:
     kind: str
     memories: list[Memory]
     summary: str = ""
+    # Why a spared memory stays.
+    reason: str = ""
 
 
 def _options(given: dict[str, Any]) -> dict[str, Any]:
@@ -76,6 +86,7 @@ def _preview(scope: Scope, plan: plans.Plan, number: int) -> dict[str, Any]:
     steps = [Step("old", [memory]) for memory in plan.old]
     steps += [Step("copy", list(pair)) for pair in plan.copies]
     steps += [Step("cluster", members) for members in plan.clusters]
+    steps += [Step("spared", [memory], reason=reason.label) for memory, reason in plan.spared]
     sheet = Paginator(steps, PAGE_ROWS).get_page(number)
     ids = [memory.pk for step in sheet for memory in step.memories]
     loaded = Memory.objects.for_display().filter(scope=scope.pk or 0).in_bulk(ids)
@@ -84,10 +95,12 @@ def _preview(scope: Scope, plan: plans.Plan, number: int) -> dict[str, Any]:
             step.kind,
             [loaded[memory.pk] for memory in step.memories if memory.pk in loaded],
             str(summarize(step.memories)["content"]) if step.kind == "cluster" else "",
+            step.reason,
         )
         for step in sheet
     ]
-    return {"plan": plan, "planned_scope": scope, "sheet": sheet, "steps": shown}
+    facts = derived.facts().describe(scope.pk or 0, plan.fact_changes)
+    return {"facts": facts, "plan": plan, "planned_scope": scope, "sheet": sheet, "steps": shown}
 
 
 @action

@@ -20,6 +20,13 @@ _SECTIONS: dict[str, Columns] = {
         "Members": lambda cluster: [short_id(member) for member in cluster["members"]],
         "Summary": lambda cluster: clipped(cluster["content"] or ""),
     },
+    "facts": {
+        "Entity": "entity",
+        "Key": "key",
+        "Value": "value",
+        "Change": lambda fact: "no longer known" if fact["current"] else "leaves the history",
+    },
+    "spared": {**_ENTRIES, "Why": lambda entry: entry["reason"].replace("_", " ")},
 }
 
 _run_options = together(
@@ -30,6 +37,9 @@ _cluster_option = click.option("--min-cluster", type=int, help="The fewest memor
 _age_options = together(
     click.option("--older-than", "older_than_days", type=float, metavar="DAYS", help="Only memories older than this."),
     click.option("--max-priority", type=int, help="Only memories of this priority or lower."),
+    click.option("--max-importance", type=int, help="Only memories of this importance or lower (default 6)."),
+    click.option("--include-used", is_flag=True, default=None, help="Recently used memories too."),
+    click.option("--include-fact-sources", is_flag=True, default=None, help="The last source of a current fact too."),
 )
 
 upkeep = group("upkeep", "Merge, prune and curate memories, and undo it.")
@@ -47,7 +57,7 @@ def merge(run: Invocation, **options: Any) -> None:
 @_age_options
 @_run_options
 def prune(run: Invocation, **options: Any) -> None:
-    """Forget old memories of low priority."""
+    """Forget old memories that are unimportant and unused."""
     run.show(run.in_scope("POST", "/maintenance/prune", **options), _print_report)
 
 

@@ -116,5 +116,7 @@ def _respect_decisions(memory: Memory, new: Sequence[Assertion]) -> None:
     for assertion in new:
         if earlier := own.get(_claim(assertion)):
             assertion.status, assertion.decided_at = earlier.status, earlier.decided_at
+            if earlier.status == Assertion.Status.ACCEPTED:
+                assertion.permanent, assertion.category = earlier.permanent, earlier.category
         elif _claim(assertion) in retracted:
             assertion.status = Assertion.Status.DOUBTFUL

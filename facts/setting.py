@@ -1,16 +1,19 @@
 """Setting a fact or a relation directly."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils import timezone
 
 from accounts import audit
 from accounts.access import Actor, open_scopes
-from core.errors import Invalid
+from accounts.models import Level
+from core.errors import Conflict, Invalid
+from core.ids import missing, parse_id
 from facts.asserting import assert_directly, decide, ensure_slot
+from facts.lookup import last_known
 from facts.models import Assertion, Fact
 from facts.models.timelines import UNKNOWN_START
 from facts.statements import Statement
@@ -21,6 +24,14 @@ class Written:
     fact: Fact
     # It only confirmed what was known: no value and no date has changed.
     confirmed: bool
+
+
+class FactChanged(Conflict):
+    code = "fact_changed"
+
+    def __init__(self, current: Fact | None) -> None:
+        super().__init__(f"This value has been {'replaced' if current else 'ended or retracted'} meanwhile.")
+        self.current = current
 
 
 @transaction.atomic
@@ -42,6 +53,45 @@ def set_fact(actor: Actor, statement: Statement, scope_name: str | None = None) 
     action = "relation.set" if statement.is_relation else "fact.set"
     audit.record(actor, action, fact=fact.uid, assertion=assertion.uid)
     return Written(fact, confirmed=set(timeline.values_list("pk")) == before)
+
+
+@transaction.atomic
+def edit_value(actor: Actor, id: str, value: str, *, seen: str) -> Written:
+    """Give a fact's key another value from now on, and keep all else.
+
+    `seen` is the id of the value that the caller takes to hold, or empty where they know that none does.
+    """
+    if parse_id(id) is None:
+        raise missing(id, "fact")
+    scope = last_known(actor, id).scope
+    actor.require(Level.WRITE, scope)
+    open_scopes([scope])
+    opened = last_known(actor, id)
+    if opened.slot.object_id:
+        raise missing(id, "fact")
+    current = Fact.objects.filter(slot=opened.slot_id).current().first()
+    if seen != (str(current.uid) if current else ""):
+        raise FactChanged(current)
+    statement = replace(restated(current or opened), value=value, valid_from=None)
+    return set_fact(actor, statement if current else replace(statement, valid_to=None), scope.name)
+
+
+def restated(fact: Fact) -> Statement:
+    """All that a fact or relation says. An end that only comes from the next value's start is not its own."""
+    slot, end = fact.slot, fact.valid_to
+    said = Assertion.objects.filter(slot=slot, value_digest=fact.value_digest).counting()
+    has_own_end = end and said.filter(Q(valid_to=end) | Q(ends=True, valid_from=end)).exists()
+    return Statement(
+        slot.entity.name,
+        slot.key,
+        slot.object.name if slot.object else fact.value,
+        is_relation=slot.object is not None,
+        category=fact.category,
+        confidence=fact.confidence,
+        permanent=fact.permanent,
+        valid_from=None if fact.valid_from == UNKNOWN_START else fact.valid_from,
+        valid_to=end if has_own_end else None,
+    )
 
 
 def _check_dates(statement: Statement, now: datetime) -> None:

@@ -12,18 +12,24 @@ from memories.versions import inheritance
 
 
 @transaction.atomic
-def change_all(actor: Actor, memories: Sequence[Memory], change: Callable[[Actor, Memory], None]) -> None:
-    """The oldest first. A refusal of one takes back what was done to the others."""
+def change_all(actor: Actor, memories: Sequence[Memory], change: Callable[[Actor, Memory], None]) -> list[Memory]:
+    """The oldest first. A refusal of one takes back what was done to the others. Returns them as they stood before."""
     scopes = {memory.scope for memory in memories}
     for scope in scopes:
         actor.require(Level.WRITE, scope)
     open_scopes(scopes)
+    standing = list(Memory.objects.filter(pk__in=[memory.pk for memory in memories]).for_display().order_by("pk"))
     for memory in sorted(memories, key=lambda memory: memory.pk):
         change(actor, memory)
+    return standing
 
 
 def move_all(actor: Actor, memories: Sequence[Memory], destination: Scope) -> None:
-    edits = [editing.prepare_edit(actor, memory, {"scope": destination.name}) for memory in memories]
+    """Only while each is in force, and at the revision that was read."""
+    edits = [
+        editing.prepare_edit(actor, memory, {"scope": destination.name, "revision": memory.revision})
+        for memory in memories
+    ]
     with transaction.atomic():
         open_scopes([destination, *{memory.scope for memory in memories}])
         for edit in edits:
@@ -38,4 +44,9 @@ def copy_all(actor: Actor, memories: Sequence[Memory], destination: Scope) -> li
         | {"scope": destination.name, "refs": [str(memory.uid)]}
         for memory in memories
     ]
-    return store.commit(actor, store.prepare(actor, copies))
+    prepared = store.prepare(actor, copies)
+    with transaction.atomic():
+        open_scopes([destination, *{memory.scope for memory in memories}])
+        for memory in memories:
+            editing.require_current(actor, editing.lock_memory(memory), memory.revision)
+        return store.commit(actor, prepared)

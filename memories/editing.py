@@ -11,10 +11,11 @@ from django.utils import timezone
 from accounts import audit
 from accounts.access import Actor, open_scopes
 from accounts.models import Level, Scope
-from core.errors import Invalid, NotFound
+from core.errors import Conflict, Invalid, NotFound
 from memories import archive, emotion, indexing
 from memories.changes import announce
 from memories.duplicates import external_id_taken
+from memories.lineage import live_version
 from memories.lookup import References
 from memories.models import Chunk, Link, Memory, PendingVector
 from memories.store import Fields
@@ -24,6 +25,8 @@ from memories.vectors.current import hold_current_model
 
 # A change to one of these changes what the memory says or where, and so what may be derived from it.
 REVISING = EMBEDDED_FROM | {"role", "occurred_at", "scope"}
+# A superseded or forgotten memory is history. It can be filed elsewhere, but not rewritten.
+FILING = {"scope", "external_id"}
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Edit:
     cited_ids: list[int] | None
     embedded: Embedded
     destination: Scope | None = None
+    # The one that the caller last read, if they said.
+    revision: int | None = None
 
 
 def edit(actor: Actor, memory: Memory, **changes: Any) -> Memory:
@@ -43,6 +48,7 @@ def edit(actor: Actor, memory: Memory, **changes: Any) -> Memory:
 def prepare_edit(actor: Actor, memory: Memory, fields: Fields) -> Edit:
     actor.require(Level.WRITE, memory.scope)
     changes = dict(fields)
+    revision = changes.pop("revision", None)
     named = actor.scope_to_write(name) if (name := changes.pop("scope", None)) else memory.scope
     destination = None if named.pk == memory.scope_id else named
     refs = changes.pop("refs", None)
@@ -51,7 +57,7 @@ def prepare_edit(actor: Actor, memory: Memory, fields: Fields) -> Edit:
         raise Invalid.field("refs", "A memory cannot cite itself.")
     preview = copy.copy(memory)
     reworded = _apply(preview, changes) & EMBEDDED_FROM
-    return Edit(preview, changes, cited_ids, embed_now([preview]) if reworded else Embedded(), destination)
+    return Edit(preview, changes, cited_ids, embed_now([preview]) if reworded else Embedded(), destination, revision)
 
 
 @transaction.atomic
@@ -59,6 +65,8 @@ def commit_edit(actor: Actor, planned: Edit) -> Memory:
     if planned.destination:
         open_scopes([planned.preview.scope, planned.destination])
     memory = lock_memory(planned.preview)
+    if planned.changes.keys() - FILING or planned.cited_ids is not None or planned.revision:
+        require_current(actor, memory, planned.revision)
     changed = _apply(memory, planned.changes)
     changed |= emotion.refill(memory, planned.changes)
     if planned.destination:
@@ -93,6 +101,25 @@ def lock_memory(memory: Memory) -> Memory:
         raise NotFound(f"Memory {memory.uid} has just been moved or erased.")
     standing.scope = memory.scope
     return standing
+
+
+def require_current(actor: Actor, memory: Memory, revision: int | None = None) -> None:
+    """Optimistic locking, for a row from `lock_memory`: it is in force, and says what it did at `revision`."""
+    if not memory.is_live:
+        raise _retired(actor, memory)
+    if revision not in (None, memory.revision):
+        why = f"Memory {memory.uid} is at revision {memory.revision}, not {revision}. Read it again, and redo this."
+        raise Conflict(why, code="revision_conflict", fields={"revision": [why]}, revision=memory.revision)
+
+
+def _retired(actor: Actor, memory: Memory) -> Conflict:
+    said = f"Memory {memory.uid} is {memory.state}."
+    if (current := live_version(memory)) is None:
+        return Conflict(f"{said} Restore it first, or store a new memory.", code=memory.state)
+    if not actor.may(Level.READ, current.scope_id):
+        return Conflict(f"{said} The version in force is in a scope that you may not see.", code=memory.state)
+    advice = f"Read {current.uid}, the version in force, and change that one if it is still wrong."
+    return Conflict(f"{said} {advice}", code=memory.state, current=str(current.uid))
 
 
 def require_free_external_id(memory: Memory) -> None:

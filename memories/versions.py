@@ -8,10 +8,8 @@ from django.db import transaction
 from accounts import audit
 from accounts.access import Actor, open_scopes
 from accounts.models import Level
-from core.errors import Conflict
-from memories import store
-from memories.editing import lock_memory, require_free_external_id
-from memories.lineage import live_version
+from memories import store, titles
+from memories.editing import lock_memory, require_current, require_free_external_id
 from memories.models import LIVE_STATES, Link, Memory
 from memories.states import change_state
 from memories.vectors import embed_now
@@ -27,6 +25,8 @@ class Succession:
     old: Memory
     changes: store.Fields
     new: store.Prepared
+    # The one that the caller last read, if they said.
+    revision: int | None
 
 
 def supersede(actor: Actor, memory: Memory, **changes: Any) -> Memory:
@@ -34,11 +34,12 @@ def supersede(actor: Actor, memory: Memory, **changes: Any) -> Memory:
 
 
 def prepare_supersede(actor: Actor, memory: Memory, changes: store.Fields) -> Succession:
-    """`changes` holds the new `content`, and whatever else is not to be inherited."""
+    """`changes` holds whatever is not to be inherited, and perhaps the `revision` that was read."""
     actor.require(Level.WRITE, memory.scope)
-    _require_live(actor, memory)
+    changes = dict(changes)
+    revision = changes.pop("revision", None)
     new = _draft(actor, memory, changes)
-    return Succession(memory, changes, replace(new, embedded=embed_now([new.drafts[0].memory])))
+    return Succession(memory, changes, replace(new, embedded=embed_now([new.drafts[0].memory])), revision)
 
 
 @transaction.atomic
@@ -47,8 +48,8 @@ def commit_supersede(actor: Actor, planned: Succession) -> Memory:
     # Lock the old row first, or two agents could both replace it.
     open_scopes([planned.old.scope, new.drafts[0].memory.scope])
     old = lock_memory(planned.old)
-    _require_live(actor, old)
-    if inheritance(old) != inheritance(planned.old):
+    require_current(actor, old, planned.revision)
+    if (old.content, inheritance(old)) != (planned.old.content, inheritance(planned.old)):
         # It was edited while the model ran. The worker makes the vectors anew.
         new = _draft(actor, old, planned.changes)
     [draft] = new.drafts
@@ -64,21 +65,12 @@ def commit_supersede(actor: Actor, planned: Succession) -> Memory:
 
 
 def _draft(actor: Actor, old: Memory, changes: store.Fields) -> store.Prepared:
-    return store.prepare(actor, [{**inheritance(old), "scope": old.scope.name, **changes}], embed=False)
+    fields = {**inheritance(old), "content": old.content, "scope": old.scope.name, **changes}
+    if old.title and "title" not in changes and not titles.still_fits(old.title, old.content, fields["content"]):
+        fields["title"] = ""
+    return store.prepare(actor, [fields], embed=False)
 
 
 def inheritance(old: Memory) -> dict[str, Any]:
     # What was estimated from the old words says nothing about the new ones.
     return {name: getattr(old, name) for name in INHERITED if name not in old.emotion_estimated}
-
-
-def _require_live(actor: Actor, memory: Memory) -> None:
-    if memory.is_live:
-        return
-    said = f"Memory {memory.uid} is {memory.state}."
-    if (current := live_version(memory)) is None:
-        raise Conflict(f"{said} Restore it first, or store a new memory.", code=memory.state)
-    if not actor.may(Level.READ, current.scope_id):
-        raise Conflict(f"{said} The version in force is in a scope that you may not see.", code=memory.state)
-    advice = f"Read {current.uid}, the version in force, and supersede that one if it is still wrong."
-    raise Conflict(f"{said} {advice}", code=memory.state, current=str(current.uid))

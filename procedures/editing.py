@@ -76,9 +76,7 @@ def edit(
     actor.require(Level.WRITE, procedure.scope)
     procedure = lock_procedure(procedure)
     require_in_use(procedure)
-    if version not in (None, procedure.version):
-        why = f"'{procedure.slug}' is at version {procedure.version}, not {version}. Read it again, and redo the edit."
-        raise Conflict(why, code="version_conflict", fields={"version": [why]}, version=procedure.version)
+    _require_version(procedure, version, "version")
     if policy and policy != procedure.policy:
         actor.require(Level.MANAGE, procedure.scope)
         procedure.policy = policy
@@ -93,6 +91,13 @@ def edit(
     return procedure
 
 
+def _require_version(procedure: Procedure, seen: int | None, field: str) -> None:
+    """Optimistic locking, for a row from `lock_procedure`."""
+    if seen not in (None, procedure.version):
+        why = f"'{procedure.slug}' is at version {procedure.version}, not {seen}. Read it again, and redo the change."
+        raise Conflict(why, code="version_conflict", fields={field: [why]}, version=procedure.version)
+
+
 def _revise(old: list[Step], forms: list[Sequence[Draft]]) -> list[Step]:
     """A client that read both forms may send both back. The one that it changed counts."""
     changed = [steps for drafts in forms if (steps := carry_over(old, drafts)) != old]
@@ -102,12 +107,15 @@ def _revise(old: list[Step], forms: list[Sequence[Draft]]) -> list[Step]:
 
 
 @transaction.atomic
-def rollback(actor: Actor | None, procedure: Procedure, number: int, reason: str = "") -> Procedure:
+def rollback(
+    actor: Actor | None, procedure: Procedure, number: int, reason: str = "", from_version: int | None = None
+) -> Procedure:
     """A new version with an old one's steps, unless it has those already. Without an actor, the server does it."""
     if actor:
         actor.require(Level.WRITE, procedure.scope)
     procedure = lock_procedure(procedure)
     require_in_use(procedure)
+    _require_version(procedure, from_version, "from_version")
     steps = find_version(procedure, number).steps
     if steps == latest(procedure).steps:
         return procedure

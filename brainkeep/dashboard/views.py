@@ -13,7 +13,7 @@ from django.utils import timezone
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh, reswap, trigger_client_event
 
 from accounts.access import Actor
-from brainkeep.dashboard.meanwhile import ChangedMeanwhile
+from brainkeep.dashboard.edit_conflicts import ChangedMeanwhile
 from brainkeep.dashboard.membership import View, Visitor, came_from, signed_in
 from brainkeep.dashboard.refusals import in_plain_words, subject_of
 from brainkeep.dashboard.visit import Visit

@@ -58,6 +58,7 @@ class TypedMemoryFields(MemoryFields, total=False):
 
 class MemoryChanges(TypedMemoryFields, total=False):
     content: str
+    revision: int | None
 
 
 class _Filters(Scopes, total=False):

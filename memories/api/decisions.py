@@ -9,11 +9,12 @@ from accounts.rest import Call, endpoint
 from core import limits
 from core.api.fields import Input, Items, Text
 from core.api.paging import list_of
+from core.errors import Invalid
 from memories import store
 from memories.api.decision_shapes import AlternativeSerializer
 from memories.api.episodes import StoredMemorySerializer, store_once
 from memories.api.lifecycle import supersede_once
-from memories.api.shapes import MemoryChanges, OptionalText
+from memories.api.shapes import MemoryChanges, OptionalText, revision_field
 from memories.decisions import as_fields, decision_of, take_decision
 from memories.lookup import find_memory
 
@@ -43,6 +44,7 @@ class NewDecision(MemoryChanges):
     tradeoffs = Lines(limits.CONTENT_CHARS, help_text="A list of texts is taken too.")
     alternatives = Items(NewAlternative(), limits.ALTERNATIVES, required=False)
     supersedes = Text(64, required=False, help_text="The id of a memory that this decision replaces.")
+    revision = revision_field()
 
 
 class Decisions(APIView):
@@ -53,6 +55,8 @@ class Decisions(APIView):
         if old_id := rest.pop("supersedes", None):
             answer = supersede_once(call, old_id, lambda old: rest | as_fields(decision, rest.get("tags", old.tags)))
             return Response({**answer.data, "duplicate": False}, status=201)
+        if "revision" in rest:
+            raise Invalid.field("revision", "This goes with `supersedes`, and is that memory's revision.")
         fields = rest | as_fields(decision, rest.get("tags", ()))
         [stored] = store_once(call, partial(store.prepare, call.actor, [fields]))
         return Response(stored, status=200 if stored["duplicate"] else 201)

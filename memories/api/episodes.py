@@ -16,7 +16,7 @@ from core.api.fields import Choice, Day, Input, Items, Moment, Text, Whole
 from core.api.paging import PageQuery, list_of
 from core.times import day_bounds
 from memories import editing, lifecycle, store
-from memories.api.shapes import MemoryChanges, MemorySerializer, NewMemory, Tags, show
+from memories.api.shapes import MemoryEdit, MemorySerializer, NewMemory, Tags, show
 from memories.filters import NEWEST_FIRST, Filters
 from memories.lookup import find_memories, find_memory
 from memories.models import LIVE_STATES, Memory
@@ -114,9 +114,9 @@ class OneMemory(APIView):
         """One memory, by its id or a unique prefix of six or more characters."""
         return one_memory(call, id)
 
-    @endpoint("edit_memory", {200: MemorySerializer}, body=MemoryChanges, writes=True)
+    @endpoint("edit_memory", {200: MemorySerializer}, body=MemoryEdit, writes=True)
     def patch(self, call: Call, id: str) -> Response:
-        """Change the given fields, and leave the others. Another `scope` moves it."""
+        """Change the given fields, and leave the others. Another `scope` moves it. A 409 unless it is live."""
         return edit_once(call, id)
 
     @endpoint("forget", {204: None}, writes=True)

@@ -13,13 +13,13 @@ from core import limits
 from core.api.fields import Input, Items, Text, Whole
 from memories import chain, lifecycle, versions
 from memories.api.episodes import edit_once, one_memory
-from memories.api.shapes import MemoryChanges, MemorySerializer, show
+from memories.api.shapes import MemoryEdit, MemorySerializer, show
 from memories.lookup import find_memory
 from memories.models import Memory
 from memories.store import Fields
 
 
-class NewVersion(MemoryChanges):
+class NewVersion(MemoryEdit):
     content = Text(limits.CONTENT_CHARS)
 
 
@@ -72,7 +72,10 @@ def _change_once(call: Call, id: str, change: Callable[[Actor, Memory], None]) -
 class Supersede(APIView):
     @endpoint("supersede", {201: MemorySerializer}, body=NewVersion, writes=True)
     def post(self, call: Call, id: str) -> Response:
-        """Retire a memory in favour of a new one, which inherits all that is not given but `external_id` and time."""
+        """Retire a memory in favour of a new one.
+
+        That inherits all that is not given, except `external_id`, the time, and a title that no longer fits.
+        """
         return supersede_once(call, id, lambda old: call.body)
 
 

@@ -76,6 +76,14 @@ class MemoryChanges(Input):
         return role or ""
 
 
+def revision_field() -> Whole:
+    return Whole(1, 2**31 - 1, required=False, help_text="The one that you read. A 409 if it has changed since.")
+
+
+class MemoryEdit(MemoryChanges):
+    revision = revision_field()
+
+
 class NewMemory(MemoryChanges):
     content = Text(limits.CONTENT_CHARS)
     type = Choice(Memory.Type.values)

@@ -1,8 +1,9 @@
 """Changing working memory. Each change locks the scope first, which is what holds the capacity under parallel adds."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Max
@@ -67,14 +68,20 @@ def unexpired(items: Sequence[Item]) -> list[Item]:
 
 @transaction.atomic
 def add(
-    actor: Actor, items: Sequence[Item], *, scope: str | None = None, session: str = "", replace: bool = False
+    actor: Actor,
+    items: Sequence[Item],
+    *,
+    scope: str | None = None,
+    session: str = "",
+    replace: bool = False,
+    seen: Collection[UUID] | None = None,
 ) -> Added:
-    """An item that is there already is renewed. Later items count as newer."""
+    """An item that is there already is renewed. Later items count as newer. `seen` is as in `clear`."""
     place = actor.scope_to_write(scope)
     open_scopes([place])
     buffer = own_slots(actor).filter(scope=place, session=session).select_related("scope")
     if replace:
-        buffer.delete()
+        (buffer if seen is None else buffer.filter(uid__in=seen)).delete()
     held = {(slot.kind, slot.content): slot for slot in buffer}
     added, now = {}, timezone.now()
     for index, item in enumerate(items):
@@ -103,13 +110,24 @@ def remove(actor: Actor, slot: Slot) -> None:
 
 
 @transaction.atomic
-def clear(actor: Actor, *, scope: str | None = None, session: str = "", kind: str | None = None) -> int:
-    """Empty one buffer, or with `kind` only those slots. The turns stay memories. Returns how many slots went."""
+def clear(
+    actor: Actor,
+    *,
+    scope: str | None = None,
+    session: str = "",
+    kind: str | None = None,
+    seen: Collection[UUID] | None = None,
+) -> int:
+    """Empty one buffer, or with `kind` only those slots. The turns stay memories. Returns how many slots went.
+
+    With `seen`, the ids of the slots that the caller was shown, one that was added since stays.
+    """
     place = actor.scope_to_write(scope)
     if place.pk is None:
         return 0
     open_scopes([place])
     slots = own_slots(actor).filter(scope=place, session=session)
+    slots = slots if seen is None else slots.filter(uid__in=seen)
     count, _ = (slots.filter(kind=kind) if kind else slots).delete()
     if not kind and (last := latest_turns(actor, [place.pk], session).aggregate(last=Max("pk"))["last"]):
         ClearedTurns.objects.update_or_create(

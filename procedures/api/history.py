@@ -44,6 +44,7 @@ class ProcedureRollback(ProcedurePlace):
 
     version = number_field(help_text="The one whose steps come back.")
     reason = prose_field(help_text="Why, for the history.")
+    from_version = number_field(required=False, help_text="The latest that you read. A 409 if there is a later one.")
 
 
 class VersionEventSerializer(ProcedureVersionSerializer):
@@ -126,7 +127,10 @@ class Rollback(APIView):
     def post(self, call: Call, slug: str) -> Response:
         """Make a new version with the steps of an old one."""
         number, reason = call.body["version"], call.body.get("reason", "")
-        procedure = change_once(call, lambda: editing.rollback(call.actor, named_procedure(call, slug), number, reason))
+        seen = call.body.get("from_version")
+        procedure = change_once(
+            call, lambda: editing.rollback(call.actor, named_procedure(call, slug), number, reason, seen)
+        )
         return Response(show_procedure(call.actor, procedure))
 
 

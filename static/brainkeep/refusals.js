@@ -13,15 +13,19 @@ function worded(message, subject, [first, ...others]) {
   return (label ? label + message.slice(subject.length) : message) + (more.length ? ` Also check: ${more.join(", ")}.` : "");
 }
 
-// As `ChangedMeanwhile` in brainkeep/dashboard/meanwhile.py describes them.
-function showChanges(note, form, { holds, resend }) {
-  for (const [name, text] of Object.entries(holds)) {
-    const line = Object.assign(document.createElement("span"), { className: "text held", dir: "auto", tabIndex: 0 });
-    const label = labelOf(form.querySelector(`label [name=${name}]`)) ?? name[0].toUpperCase() + name.slice(1);
-    line.textContent = `${label}: ${text || "(empty)"}`;
-    note.append(line);
+// `holds` and `resend` are as `ChangedMeanwhile` in brainkeep/dashboard/edit_conflicts.py describes them.
+function heldLines(form, holds) {
+  return Object.entries(holds).map(([name, text]) => {
+    const label = labelOf(form?.querySelector(`label [name="${name}"]:not([type=radio])`)) ?? name[0].toUpperCase() + name.slice(1);
+    return `${label}: ${text || "(empty)"}`;
+  });
+}
+
+function armSecondTry(form, resend) {
+  for (const [name, value] of Object.entries(resend)) {
+    if (!form.elements[name]) form.prepend(Object.assign(document.createElement("input"), { type: "hidden", name }));
+    form.elements[name].value = value;
   }
-  for (const [name, value] of Object.entries(resend)) form.elements[name].value = value;
 }
 
 export function clearRefusal(form) {
@@ -30,14 +34,20 @@ export function clearRefusal(form) {
 }
 
 export function refuse(source, { message, subject, fields = [] }, changes) {
-  const place = source.closest("form:not([data-filters], [data-inline]), dialog[open]");
-  const inputs = [...((place ?? source.closest("form"))?.querySelectorAll("[name]") ?? [])];
+  const form = source.closest("form");
+  // A conflict needs a decision, so even a form of one line shows it in place.
+  const place = (changes && form) || source.closest("form:not([data-filters], [data-inline]), dialog[open]");
+  const held = changes ? heldLines(form, changes.holds) : [];
+  if (changes && form) armSecondTry(form, changes.resend);
+  const inputs = [...((place ?? form)?.querySelectorAll("[name]") ?? [])];
   const named = (path) => inputs.filter(({ name }) => name === path.split(/[.[]/)[0]);
   // Of several fields with one name, the server's words say which is meant.
   const said = worded(message, subject, fields.map((path) => (named(path).length === 1 ? named(path)[0] : null)));
-  if (!place?.isConnected) return say(said, { isError: true });
+  if (!place?.isConnected) return say([said, ...held].join(" "), { isError: true });
   const note = Object.assign(document.createElement("p"), { className: "note bad refusal", role: "alert", textContent: said });
-  if (changes) showChanges(note, place, changes);
+  for (const textContent of held) {
+    note.append(Object.assign(document.createElement("span"), { className: "text held", dir: "auto", tabIndex: 0, textContent }));
+  }
   place.insertBefore(note, place.querySelector(":scope > .row:last-child"));
   const wrong = fields.flatMap(named);
   for (const field of wrong) {

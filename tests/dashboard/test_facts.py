@@ -195,6 +195,8 @@ def test_editing_in_place_survives_what_others_change(browse, eli):
     ok(eli.post("/facts", entity="atlas", key="port", value="8443"))
     expect(page.get_by_role("button", name="Edit port")).to_be_visible()
     page.keyboard.type("nz\n")
+    expect(page.get_by_role("alert")).to_contain_text("Wels")
+    page.keyboard.press("Enter")
     expect(page.get_by_role("button", name="Edit city: Linz")).to_be_focused()
     assert values(eli, entity="Ines", history="true") == ["Graz", "Wels", "Linz"]
 

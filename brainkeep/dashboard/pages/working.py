@@ -6,12 +6,13 @@ from django.db.models import Exists, OuterRef
 from django.http import HttpResponse
 from django.template.defaultfilters import pluralize
 from django.urls import path
+from rest_framework import serializers
 
 from accounts.access import Actor
 from brainkeep.dashboard.views import Done, Undo, action, page
 from brainkeep.dashboard.visit import SUGGESTED_SCOPES, Visit
 from core import limits
-from core.api.fields import Input, Text
+from core.api.fields import Input, Items, Text
 from core.errors import Forbidden, Invalid
 from core.text import clean, shorten
 from memories import working
@@ -26,6 +27,12 @@ IDLE_AGENTS = 30
 
 class Whose(Input):
     agent = Text(limits.NAME_CHARS, default="")
+
+
+class Seen(Input):
+    """The slots that the page showed, if it showed a buffer."""
+
+    seen = Items(serializers.UUIDField(), CAPACITY, required=False)
 
 
 class BufferAddress(Whose):
@@ -74,7 +81,9 @@ def _may_write(owner: Actor, scope: str) -> bool:
 @page
 def buffer_form(visit: Visit, template: str) -> HttpResponse:
     agents = oversight.overseen_agents(visit.actor)[:SUGGESTED_SCOPES]
-    return visit.render(template, **_addressed(visit), agents=agents, is_placed="place" in visit.request.GET)
+    address, is_placed = _addressed(visit), "place" in visit.request.GET
+    slots = working.contents(address["owner"], address["place"], address["session"]).slots if is_placed else []
+    return visit.render(template, **address, agents=agents, is_placed=is_placed, slots=slots)
 
 
 @action
@@ -93,7 +102,7 @@ def load(visit: Visit) -> Done:
     given = visit.form(WorkingLoad)
     items = markdown.load(given.pop("markdown"), visit.team.zone)
     current = unexpired(items)
-    added = working.add(_owner(visit), current, **given)
+    added = working.add(_owner(visit), current, **given, **visit.form(Seen))
     kept = len({slot.uid for slot in added.slots} - {slot.uid for slot in added.evicted})
     lost = {"went for lack of room": len(added.evicted), "had expired": len(items) - len(current)}
     return Done(f"Loaded {kept} slot{pluralize(kept)}." + "".join(f" {n} {why}." for why, n in lost.items() if n))
@@ -101,8 +110,11 @@ def load(visit: Visit) -> Done:
 
 @action
 def clear(visit: Visit) -> Done:
-    count = working.clear(_owner(visit), **visit.form(WorkingClearing))
-    return Done(f"Cleared {count} slot{pluralize(count)}.")
+    owner, given = _owner(visit), visit.form(WorkingClearing)
+    count = working.clear(owner, **given, **visit.form(Seen))
+    held = working.contents(owner, given.get("scope"), given.get("session", "")).slots
+    left = sum(given.get("kind") in (None, slot.kind) for slot in held)
+    return Done(f"Cleared {count} slot{pluralize(count)}." + (f" Kept {left} that came meanwhile." if left else ""))
 
 
 @action

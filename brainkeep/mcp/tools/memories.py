@@ -113,11 +113,20 @@ def recall(actor: Actor, given: Given) -> Answer:
 def get_memory(actor: Actor, given: Given) -> Answer:
     """Read one memory in full, with its state and its links to other memories."""
     [memory] = show(actor, [find_memory(actor, given["id"])])
-    details = ("state", "importance", "emotion", "session", "author", "refs", "supersedes", "superseded_by")
+    details = ("state", "revision", "importance", "emotion", "session", "author", "refs", "supersedes", "superseded_by")
     return QUOTED | brief(memory, *_SHOWN, *details)
 
 
-@tool(Effect.REPLACES, _ID | borrowed(NewVersion, content="The whole new text.", title="Left out: the old title."))
+@tool(
+    Effect.REPLACES,
+    _ID
+    | borrowed(
+        NewVersion,
+        content="The whole new text.",
+        title="Left out: the old title, if it still fits.",
+        revision="From get_memory. Refuses if it has changed since.",
+    ),
+)
 def supersede(actor: Actor, given: Given) -> Answer:
     """Replace a memory that is wrong or out of date. The old one leaves recall and stays as history."""
     old = find_memory(actor, given.pop("id"))

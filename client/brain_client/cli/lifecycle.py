@@ -14,6 +14,10 @@ from brain_client.group import segment
 
 id_argument = click.argument("id")
 
+_revision_option = click.option(
+    "--revision", type=int, help="Refuse if it has changed since this one, from `brain show`."
+)
+
 
 def path_of(memory_id: str) -> str:
     return f"/memories/{segment(memory_id)}"
@@ -35,11 +39,12 @@ def show(run: Invocation, id: str) -> None:
 @id_argument
 @click.option("--content", callback=text_or_stdin, help="The corrected text, or - for standard input.")
 @memory_options
-def edit(run: Invocation, id: str, **changes: Any) -> None:
+@_revision_option
+def edit(run: Invocation, id: str, revision: int | None, **changes: Any) -> None:
     """Correct a memory in place."""
     if all(value in (None, ()) for value in changes.values()):
         raise click.UsageError("Give an option for what is to change, such as --title.")
-    memory = run.call("PATCH", path_of(id), **changes)
+    memory = run.call("PATCH", path_of(id), revision=revision, **changes)
     run.show(memory, f"Changed {memory['id']}")
 
 
@@ -47,6 +52,7 @@ def edit(run: Invocation, id: str, **changes: Any) -> None:
 @id_argument
 @content_argument
 @memory_options
+@_revision_option
 def supersede(run: Invocation, id: str, **fields: Any) -> None:
     """Replace a memory with a newer one, and keep the old as history."""
     memory = run.call("POST", f"{path_of(id)}/supersede", **fields)

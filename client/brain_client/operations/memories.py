@@ -52,7 +52,7 @@ class Memories(Group[Runner]):
 
     @operation
     def edit(self, id: Id, **changes: Unpack[MemoryChanges]) -> Plan[Memory]:
-        """Change a memory in place. None clears a field."""
+        """Change a memory in place. None clears a field. With `revision`, only if it has not changed since."""
         return self._post(_path(id), Memory, changes, method="PATCH")
 
     @operation
@@ -71,9 +71,18 @@ class Memories(Group[Runner]):
         return self._post(f"{_path(id)}/weaken", Memory, write)
 
     @operation
-    def supersede(self, id: Id, content: str, type: str | None = None, **fields: Unpack[MemoryFields]) -> Plan[Memory]:
+    def supersede(
+        self,
+        id: Id,
+        content: str,
+        type: str | None = None,
+        *,
+        revision: int | None = None,
+        **fields: Unpack[MemoryFields],
+    ) -> Plan[Memory]:
         """Replace it with a new version, which inherits its scope, type, tags and the like."""
-        return self._post(f"{_path(id)}/supersede", Memory, {"content": content, "type": type, **fields})
+        body = {"content": content, "type": type, "revision": revision, **fields}
+        return self._post(f"{_path(id)}/supersede", Memory, body)
 
     @operation
     def move(self, id: Id, scope: str, **write: Unpack[Write]) -> Plan[Memory]:
@@ -105,11 +114,13 @@ class Memories(Group[Runner]):
         tradeoffs: str | None = None,
         *,
         supersedes: str | None = None,
+        revision: int | None = None,
         **fields: Unpack[MemoryFields],
     ) -> Plan[Memory]:
         """Record a decision. Each alternative is an option alone, or `{"option", "rejected"}`."""
         decision = {"choice": choice, "context": context, "rationale": rationale, "tradeoffs": tradeoffs}
-        body = {**decision, "alternatives": as_bodies(alternatives, "option"), "supersedes": supersedes, **fields}
+        body = {**decision, "alternatives": as_bodies(alternatives, "option"), **fields}
+        body |= {"supersedes": supersedes, "revision": revision}
         # A new version stays in the scope of the one that it supersedes.
         return self._post("/decisions", Memory, body if supersedes else self._scoped(body))
 

@@ -71,10 +71,17 @@ class Procedures(Group[Runner]):
 
     @operation
     def rollback(
-        self, slug: str, version: int, *, reason: str | None = None, **write: Unpack[ScopedWrite]
+        self,
+        slug: str,
+        version: int,
+        *,
+        reason: str | None = None,
+        from_version: int | None = None,
+        **write: Unpack[ScopedWrite],
     ) -> Plan[Procedure]:
-        """Bring back the steps of an earlier version, as a new one."""
-        return self._act(slug, "rollback", Procedure, {"version": version, "reason": reason, **write})
+        """Bring back the steps of an earlier version, as a new one. With `from_version`, only if that is the latest."""
+        body = {"version": version, "reason": reason, "from_version": from_version, **write}
+        return self._act(slug, "rollback", Procedure, body)
 
     @operation
     def share(

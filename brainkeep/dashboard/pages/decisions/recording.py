@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from django.db import transaction
 from django.http import HttpResponse
 
 from accounts.models import Level
-from brainkeep.dashboard.meanwhile import marks, require_seen
+from brainkeep.dashboard.edit_conflicts import is_untouched, lock_as_seen, marks, version_addressed
 from brainkeep.dashboard.pages.decisions.reading import decision_at
 from brainkeep.dashboard.repeated import posted_list, posted_rows
 from brainkeep.dashboard.views import Done, action, page
@@ -40,11 +41,14 @@ def record(visit: Visit) -> Done:
 
 @action
 def revise(visit: Visit, uid: str) -> Done:
-    old = decision_at(visit, uid)
-    visit.actor.require(Level.WRITE, old.scope)
-    held = _held(old)
-    require_seen(visit, held, held)
-    new = versions.supersede(visit.actor, old, **_posted(visit, _own_tags(old)))
+    old = version_addressed(visit, decision_at(visit, uid))
+    changes = _posted(visit, _own_tags(old))
+    if is_untouched(visit, "title"):
+        changes.pop("title", None)
+    planned = versions.prepare_supersede(visit.actor, old, changes)
+    with transaction.atomic():
+        lock_as_seen(visit, old, _held, _held(old))
+        new = versions.commit_supersede(visit.actor, planned)
     return Done("Revised. The earlier decision stays in its chain.", to=visit.url("decision", new.uid))
 
 

@@ -1,25 +1,27 @@
 """Adding, editing, ending and retracting facts and relations. `kind` is `fact` or `relation`."""
 
-from typing import Any
-
 from django.http import HttpResponse
+from django.utils import timezone
 
+from brainkeep.dashboard.edit_conflicts import ChangedMeanwhile
 from brainkeep.dashboard.pages.facts.moments import Moments
 from brainkeep.dashboard.pages.facts.rows import rows_of
 from brainkeep.dashboard.views import Done, Undo, action, page
 from brainkeep.dashboard.visit import Visit
 from core import limits
 from core.api.fields import Input, Text
+from core.errors import Conflict
 from facts import lookup, retracting
 from facts.api.facts import Ending, NewFact, given
 from facts.api.relations import NewRelation
 from facts.entities import find_entity
-from facts.setting import set_fact
+from facts.setting import FactChanged, edit_value, set_fact
 from facts.statements import Statement
 
 
 class EditedValue(Input):
     value = Text(limits.FACT_VALUE_CHARS)
+    seen = Text(64, required=False, allow_blank=True)
 
 
 @page
@@ -46,9 +48,13 @@ def add(visit: Visit, kind: str) -> Done:
 @action
 def edit(visit: Visit, id: str) -> Done:
     """A new value from now on. The one before it stays in the history."""
-    fact, value = lookup.find_fact(visit.actor, id), visit.form(EditedValue)["value"]
-    kept: dict[str, Any] = {"category": fact.category, "permanent": fact.permanent}
-    written = set_fact(visit.actor, Statement(fact.slot.entity.name, fact.slot.key, value, **kept), fact.scope.name)
+    sent = visit.form(EditedValue)
+    try:
+        written = edit_value(visit.actor, id, sent["value"], seen=sent.get("seen", id))
+    except FactChanged as changed:
+        now = changed.current
+        holds, seen = ({"value": now.value}, str(now.uid)) if now else ({}, "")
+        raise ChangedMeanwhile(holds, {"seen": seen}, f"{changed.message} Save again to set yours.") from None
     if written.confirmed:
         return Done("That counts as the same value, which is now confirmed.")
     return Done(
@@ -64,7 +70,10 @@ def details(visit: Visit, kind: str, id: str) -> HttpResponse:
 
 @action
 def end(visit: Visit, kind: str, id: str) -> Done:
-    retracting.end(visit.actor, id, visit.form(Ending).get("valid_to"), is_relation=kind == "relation")
+    at = visit.form(Ending).get("valid_to") or timezone.now()
+    ended = retracting.end(visit.actor, id, at, is_relation=kind == "relation")
+    if ended.valid_to and ended.valid_to < at:
+        raise Conflict("By then it had been ended or replaced already, so nothing was changed.")
     return Done("Ended. It stays in the history.")
 
 

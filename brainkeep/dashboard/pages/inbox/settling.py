@@ -17,13 +17,13 @@ class KeptInstead(Input):
 
 @action
 def accept(visit: Visit, id: str) -> Done:
-    reviewing.accept(visit.actor, id)
+    reviewing.accept(visit.actor, id, visit.request.POST.get("against"))
     return Done("Accepted. The facts now say so.")
 
 
 @action
 def reject(visit: Visit, id: str) -> Done:
-    reviewing.reject(visit.actor, id)
+    reviewing.reject(visit.actor, id, visit.request.POST.get("against"))
     return Done("Rejected. The facts stay as they were.")
 
 

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 
+from django.db import transaction
 from django.http import HttpResponse
 from rest_framework import serializers
 
 from accounts.access import Actor
+from brainkeep.dashboard.edit_conflicts import marks, require_seen
 from brainkeep.dashboard.views import Done, Undo, action, page
 from brainkeep.dashboard.visit import PAGE_ROWS, Visit
 from brainkeep.erase.memory import erase_memory
 from core import limits
 from core.api.fields import Choice, Input, Items, Text
-from core.errors import Invalid
+from core.errors import Conflict, Invalid
 from memories import bulk, lifecycle
 from memories.lookup import find_memories
 from memories.models import Memory
@@ -21,6 +23,8 @@ class Selection(Input):
     ids = Items(serializers.UUIDField(), PAGE_ROWS, default=list)
     # Whether it was asked for on the memory's own page.
     leave = serializers.BooleanField(default=False)
+    # Whether they were in force when they were shown.
+    seen_live = serializers.BooleanField(default=False)
 
 
 class Forgotten(Input):
@@ -34,8 +38,7 @@ class Sharing(Input):
 
 @action
 def strengthen(visit: Visit) -> Done:
-    memories = _selected(visit)
-    bulk.change_all(visit.actor, memories, lifecycle.strengthen)
+    memories = bulk.change_all(visit.actor, _selected(visit), lifecycle.strengthen)
     if not (raised := [memory for memory in memories if memory.priority < lifecycle.HIGHEST_PRIORITY]):
         return Done("Already kept for ever, which is the highest priority.")
     return Done(f"Strengthened {_counted(raised)}.", undo=_undo(visit, "memories-weaken", raised))
@@ -43,8 +46,7 @@ def strengthen(visit: Visit) -> Done:
 
 @action
 def weaken(visit: Visit) -> Done:
-    memories = _selected(visit)
-    bulk.change_all(visit.actor, memories, lifecycle.weaken)
+    memories = bulk.change_all(visit.actor, _selected(visit), lifecycle.weaken)
     if not (lowered := [memory for memory in memories if memory.priority > lifecycle.LOWEST_PRIORITY]):
         return Done("Already at the lowest priority.")
     return Done(f"Weakened {_counted(lowered)}.", undo=_undo(visit, "memories-strengthen", lowered))
@@ -52,8 +54,11 @@ def weaken(visit: Visit) -> Done:
 
 @action
 def forget(visit: Visit) -> Done:
-    memories = _selected(visit)
-    bulk.change_all(visit.actor, memories, lifecycle.forget)
+    with transaction.atomic():
+        memories = bulk.change_all(visit.actor, _selected(visit), lifecycle.forget)
+        # Forgetting the old version alone would leave its successor in recall.
+        if visit.form(Selection)["seen_live"] and any(each.state == Memory.State.SUPERSEDED for each in memories):
+            raise Conflict("A newer version has come meanwhile, so nothing was forgotten. Look at that one first.")
     # Restoring a superseded one would put it in force, which it was not.
     were_live = [memory for memory in memories if memory.is_live]
     archived = [str(memory.uid) for memory in memories if memory.state == Memory.State.ARCHIVED]
@@ -87,6 +92,7 @@ def share_form(visit: Visit) -> HttpResponse:
         "memories/share.html",
         memories=memories,
         counted=_counted(memories),
+        opened_with=marks(_texts(memories)),
         may_move=all(memory.scope_id in visit.writable for memory in memories),
         suggested=visit.actor.principal.handle if taken == {"shared"} else "shared",
     )
@@ -98,6 +104,9 @@ def share(visit: Visit) -> Done:
     destination = visit.actor.scope_to_write(form["scope"])
     if not (memories := [memory for memory in selected if memory.scope_id != destination.pk]):
         raise Invalid.field("scope", f"Already in {destination.name}. Choose another scope.")
+    # Sharing checks under the lock that each is still as it was read here.
+    held = _texts(memories)
+    require_seen(visit, held, held, "This has changed since you opened it. Send it again to share what it says now:")
     if form["how"] == "copy":
         new = [each.memory for each in bulk.copy_all(visit.actor, memories, destination) if not each.duplicate]
         repeats = f" {len(memories) - len(new)} already there." if len(new) < len(memories) else ""
@@ -133,6 +142,10 @@ def _selected(visit: Visit) -> list[Memory]:
     if not ids:
         raise Invalid("Select at least one memory first.")
     return find_memories(visit.actor, list(dict.fromkeys(ids)))
+
+
+def _texts(memories: Sequence[Memory]) -> dict[str, str]:
+    return {f"memory {memory.uid.hex[:8]}": f"{memory.title} {memory.content}".strip() for memory in memories}
 
 
 def _undo(visit: Visit, route: str, memories: Sequence[Memory], **fields: str | list[str]) -> Undo | None:

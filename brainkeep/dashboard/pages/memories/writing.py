@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -10,7 +11,7 @@ from django.http import HttpResponse
 from django.utils import timezone
 
 from accounts.models import Level
-from brainkeep.dashboard.meanwhile import mark, marks, require_seen
+from brainkeep.dashboard.edit_conflicts import is_untouched, lock_as_seen, marks, version_addressed
 from brainkeep.dashboard.pages.memories.breakdown import PRIORITIES
 from brainkeep.dashboard.views import Done, action, page
 from brainkeep.dashboard.visit import Visit
@@ -53,24 +54,36 @@ def add(visit: Visit) -> Done:
 
 @action
 def edit(visit: Visit, id: str) -> Done:
-    memory = find_memory(visit.actor, id, Level.WRITE)
-    changes = _touched(visit, _posted(visit, MemoryChanges))
+    opened = find_memory(visit.actor, id, Level.WRITE)
+    memory, changes = version_addressed(visit, opened), _touched(visit, _posted(visit, MemoryChanges))
+    if not changes:
+        return Done("Nothing was changed.")
+    if memory != opened and "content" in changes:
+        # Somebody else's correction stays in the history.
+        return _supersede(visit, memory, changes)
     planned = editing.prepare_edit(visit.actor, memory, changes)
     with transaction.atomic():
-        standing = editing.lock_memory(memory)
-        require_seen(visit, _as_typed(standing) | _refs(visit, standing), changes)
+        lock_as_seen(visit, memory, lambda standing: _as_typed(standing) | _refs(visit, standing), changes)
         editing.commit_edit(visit.actor, planned)
-    return Done("Saved." if changes else "Nothing was changed.")
+    return Done("Saved.", to="" if memory == opened else visit.url("memory", memory.uid))
 
 
 @action
 def supersede(visit: Visit, id: str) -> Done:
-    memory = find_memory(visit.actor, id, Level.WRITE)
+    memory = version_addressed(visit, find_memory(visit.actor, id, Level.WRITE))
     if not (changes := _touched(visit, _posted(visit, MemoryChanges))):
         raise Invalid.field("content", "This says the same as before. Write what is true now.")
-    require_seen(visit, _inherited(visit, memory), changes)
-    new = versions.supersede(visit.actor, memory, **{"content": memory.content} | changes)
-    return Done("Superseded. This is the new version.", to=visit.url("memory", new.uid))
+    return _supersede(visit, memory, changes)
+
+
+def _supersede(visit: Visit, memory: Memory, changes: store.Fields) -> Done:
+    planned = versions.prepare_supersede(visit.actor, memory, changes)
+    with transaction.atomic():
+        lock_as_seen(visit, memory, partial(_inherited, visit), changes)
+        new = versions.commit_supersede(visit.actor, planned)
+    untitled = memory.title and not new.title and "title" not in changes
+    said = "Corrected. The old version stays in the history" + (", with its title." if untitled else ".")
+    return Done(said, to=visit.url("memory", new.uid))
 
 
 def _form(visit: Visit, purpose: str, typed: dict[str, str], memory: Memory | None = None) -> HttpResponse:
@@ -129,6 +142,4 @@ def _read_metadata(text: str) -> Any:
 
 def _touched(visit: Visit, fields: dict[str, Any]) -> dict[str, Any]:
     """Only what was changed in the form. The rest would undo an agent's edit meanwhile, or make an estimate a given."""
-    sent = visit.request.POST
-    opened = sent.get("opened_with", "").split()
-    return {name: value for name, value in fields.items() if mark(name, clean(sent.get(name, ""))) not in opened}
+    return {name: value for name, value in fields.items() if not is_untouched(visit, name)}

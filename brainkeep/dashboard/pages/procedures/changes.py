@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from django.db import transaction
 from django.http import HttpResponse
 
 from accounts.models import Level
-from brainkeep.dashboard.meanwhile import ChangedMeanwhile
+from brainkeep.dashboard.edit_conflicts import ChangedMeanwhile, marks, require_seen
 from brainkeep.dashboard.membership import View
 from brainkeep.dashboard.pages.procedures.lines import lines_between
 from brainkeep.dashboard.pages.procedures.lookup import procedure_at
@@ -20,7 +21,7 @@ from procedures.api.runs import NewRun
 from procedures.indexing import embed_now
 from procedures.lookup import find_version
 from procedures.models import Version
-from procedures.versions import latest
+from procedures.versions import latest, lock_procedure
 
 
 def form_for(template: str, level: Level = Level.WRITE) -> View:
@@ -31,7 +32,8 @@ def form_for(template: str, level: Level = Level.WRITE) -> View:
         procedure = procedure_at(visit, uid)
         visit.actor.require_writer()
         visit.actor.require(level, procedure.scope)
-        return visit.render(f"procedures/{template}", procedure=procedure, latest=latest(procedure))
+        shown = {"latest": latest(procedure), "opened_with": marks({"policy": procedure.policy})}
+        return visit.render(f"procedures/{template}", procedure=procedure, **shown)
 
     return show
 
@@ -72,8 +74,11 @@ def edit(visit: Visit, uid: str) -> Done:
 
 @action
 def set_policy(visit: Visit, uid: str) -> Done:
-    policy = visit.form(ProcedureChanges).get("policy")
-    return Done(f"The policy is {editing.edit(visit.actor, procedure_at(visit, uid), policy=policy).policy}.")
+    procedure, policy = procedure_at(visit, uid), visit.form(ProcedureChanges).get("policy")
+    visit.actor.require(Level.WRITE, procedure.scope)
+    with transaction.atomic():
+        require_seen(visit, {"policy": lock_procedure(procedure).policy}, ["policy"])
+        return Done(f"The policy is {editing.edit(visit.actor, procedure, policy=policy).policy}.")
 
 
 @action
@@ -94,11 +99,20 @@ def roll_back_form(visit: Visit, uid: str) -> HttpResponse:
 @action
 def roll_back(visit: Visit, uid: str) -> Done:
     procedure, fields = procedure_at(visit, uid), visit.form(ProcedureRollback)
-    rolled = editing.rollback(visit.actor, procedure, fields["version"], fields.get("reason", ""))
+    try:
+        rolled = editing.rollback(
+            visit.actor, procedure, fields["version"], fields.get("reason", ""), fields.get("from_version")
+        )
+    except Conflict as conflict:
+        if conflict.code != "version_conflict":
+            raise
+        now = latest(procedure_at(visit, uid))
+        why = f"Somebody has made version {now.number} meanwhile. Roll back again to replace this too:"
+        raise ChangedMeanwhile({"steps": _held(now)["steps"]}, {"from_version": str(now.number)}, why) from None
     if rolled.version == procedure.version:
         return Done(f"It has the steps of version {fields['version']} already.")
     embed_now(rolled.pk)
-    undo = Undo(visit.url("procedure-roll-back", uid), {"version": rolled.version - 1})
+    undo = Undo(visit.url("procedure-roll-back", uid), {"version": rolled.version - 1, "from_version": rolled.version})
     return Done(f"Version {rolled.version} has the steps of version {fields['version']}.", undo=undo)
 
 

@@ -29,7 +29,8 @@ def approve(visit: Visit, uid: str) -> Done:
     proposal = proposals.find_proposal(visit.actor, uid)
     proposals.approve(visit.actor, proposal)
     embed_now(proposal.procedure_id)
-    undo = Undo(visit.url("procedure-roll-back", proposal.procedure.uid), {"version": proposal.base_version})
+    versions = {"version": proposal.base_version, "from_version": proposal.base_version + 1}
+    undo = Undo(visit.url("procedure-roll-back", proposal.procedure.uid), versions)
     return Done(f"Approved as version {proposal.base_version + 1} of {proposal.procedure.slug}.", undo=undo)
 
 

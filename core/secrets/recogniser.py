@@ -3,57 +3,99 @@
 import re
 from typing import Any
 
-from core.secrets.secret import Secret
+from core.secrets.assignments import Link, find_assigned, is_secret_value
+from core.secrets.cards import find_cards
+from core.secrets.names import find_names
+from core.secrets.places import find_placed
+from core.secrets.recovery import find_recovery_codes, find_seed_phrases
+from core.secrets.secret import CARD_CODE, CARD_NUMBER, PIN, Secret, Source
+from core.secrets.tokens import find_private_keys, find_tokens
 
 # Goes up whenever the rules change, so that stored text is scanned again.
-VERSION = 1
+VERSION = 2
+NAME_CHARS = 200
 
-_VALUE = r"""["']?(?P<value>(?=[^\s\d]{0,200}\d)[^\s"'&\[]{3,200}[^\s"'&.,;:)}])"""
-_RULES = [
-    (kind, re.compile(pattern, re.IGNORECASE))
-    for kind, pattern in (
-        ("private key", r"(?P<value>-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]*-----|\Z))"),
-        ("API key", r"(?<![\w-])(?P<value>(?:gh[pousr]_|github_pat_|xox[a-z]-|sk-|bk_|AKIA)[\w-]{16,})"),
-        ("password", r"://[^\s/:@]{0,100}:(?P<value>[^\s/\[]\S{0,200})@"),
-        ("password", rf"password['\"]?(?: ?[:=] ?| is ){_VALUE}"),
-        ("token", rf"(?:secret|token|api.?key)['\"]?(?: ?[:=] ?| is ){_VALUE}"),
-        ("card number", r"\b(?P<value>[45]\d{3}(?:[ -]?\d{4}){3})\b"),
-        ("card security code", r"\bcv[vc]:? (?P<value>\d{3,4})\b"),
-    )
-]
+# Where two find the same place, the earlier one names its kind.
+_DETECTORS = (
+    find_private_keys,
+    find_tokens,
+    find_seed_phrases,
+    find_cards,
+    find_recovery_codes,
+    find_placed,
+    find_assigned,
+)
+# What may follow the secret's own word in a name. With any other, as in `password_location`, it names something else.
+_NAME_ENDING = re.compile(r"(?: (?:for|to|of|at|on) .*| \d+| prod| production| dev| staging| test| new| old| value)*")
+# Under these a value is read as it would be after its name in a text, which tells a card's number from an order's.
+_TELLING = re.compile(r"\b(?:card|number|id|codes?|key|phrase|seed|mnemonic|authorization|login|credentials)$")
+_NAME_FIELDS = ("name", "key", "attribute")
 
 
 def find_secrets(text: str) -> list[Secret]:
-    """In the order of the text, and not overlapping."""
-    found = [Secret(kind, *match.span("value")) for kind, rule in _RULES for match in rule.finditer(text)]
+    """In the order of the text, and not overlapping. The time taken is linear in its length."""
+    source = Source(text)
     kept: list[Secret] = []
-    for secret in sorted(found, key=lambda secret: secret.start):
+    for secret in sorted((secret for find in _DETECTORS for secret in find(source)), key=lambda secret: secret.start):
         if not kept or secret.start >= kept[-1].end:
             kept.append(secret)
+        elif secret.end > kept[-1].end:
+            kept[-1] = Secret(kept[-1].kind, kept[-1].start, secret.end)
     return kept
 
 
 def mask(text: str) -> str:
+    """With each secret replaced by its kind, as in `[secret: card number]`."""
     return _replace(text, find_secrets(text), "secret")
 
 
 def cut(text: str) -> str:
+    """As `mask`, for text from which the secret goes for good: `[removed: card number]`."""
     return _replace(text, find_secrets(text), "removed")
 
 
 def mask_value(name: str, value: str) -> str:
     """For a value whose name may tell that it is a secret: a fact, a metadata entry or a header."""
-    if re.search(r"(password|secret|token|api.?key|pin)$", name, re.IGNORECASE) and re.fullmatch(r"\S+", value):
-        return "[secret: password]"
-    return mask(value)
+    return _replace(value, _find_in_value(name, value), "secret")
 
 
 def mask_json(value: Any, name: str = "") -> Any:
+    """A copy with every string masked, keys too. A number that its name shows to be a secret becomes a mask."""
     if isinstance(value, dict):
-        return {key: mask_json(item, str(key)) for key, item in value.items()}
+        label = next((value[field] for field in _NAME_FIELDS if isinstance(value.get(field), str)), name)
+        return {
+            mask(key) if isinstance(key, str) else key: mask_json(item, label if key == "value" else str(key))
+            for key, item in value.items()
+        }
     if isinstance(value, list | tuple):
         return [mask_json(item, name) for item in value]
+    if isinstance(value, int) and not isinstance(value, bool):
+        masked = mask_value(name, str(value))
+        return value if masked == str(value) else masked
     return mask_value(name, value) if isinstance(value, str) else value
+
+
+def _find_in_value(name: str, value: str) -> list[Secret]:
+    label = " ".join(re.findall(r"[^\s_.-]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[-NAME_CHARS:]))).lower()
+    bare, inside = value.strip(), find_secrets(value)
+    start = value.find(bare)
+    is_known = any(each.end - each.start == len(bare) and each.kind != CARD_NUMBER for each in inside)
+    if not label or not bare or is_known:
+        return inside
+    for found in find_names(label.replace(" pass", "_pass")):
+        if not _NAME_ENDING.fullmatch(label, found.end) or len(bare.split()) > 12:
+            continue
+        if found.kind in (PIN, CARD_CODE):
+            is_secret = bool(re.fullmatch(r"\d[\d -]{2,14}[#*]?", bare))
+        else:
+            is_secret = is_secret_value(found, bare, Link.ASSIGNED)
+        if is_secret:
+            return [Secret(found.kind, start, start + len(bare))]
+    if not _TELLING.search(label):
+        return inside
+    named = f"{label}: "
+    beside = [each for each in find_secrets(named + value) if each.start >= len(named)]
+    return [Secret(each.kind, each.start - len(named), each.end - len(named)) for each in beside]
 
 
 def _replace(text: str, secrets: list[Secret], label: str) -> str:

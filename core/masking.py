@@ -16,6 +16,7 @@ from django.db import models
 from django.db.models.query_utils import DeferredAttribute
 
 from core.errors import Invalid
+from core.quotes import without_quotes
 from core.secrets import Secret, find_secrets, mask, mask_json, mask_value
 
 # What stands in for a secret that is hidden, or that was cut out.
@@ -136,7 +137,8 @@ class _MaskedAttribute(DeferredAttribute):
         # A page reads the same long text several times.
         last = instance.__dict__.get(key := f"_masked_{self.field.attname}")
         if last is None or last[:2] != (value, name):
-            last = instance.__dict__[key] = (value, name, masked(value, name))
+            own = without_quotes(value) if self.field.drops_quotes else value
+            last = instance.__dict__[key] = (value, name, masked(own, name))
         return last[2]
 
     def __set__(self, instance: Any, value: Any) -> None:
@@ -144,12 +146,15 @@ class _MaskedAttribute(DeferredAttribute):
 
 
 class MaskedField(models.Field):
-    """`named_by` is the path of the attribute that names the value, such as a fact's key."""
+    """`named_by` is the path of the attribute that names the value, such as a fact's key.
+
+    With `drops_quotes`, the blocks in which we quoted memory are left out too.
+    """
 
     descriptor_class = _MaskedAttribute
 
-    def __init__(self, *args: Any, named_by: str = "", **kwargs: Any) -> None:
-        self.named_by = named_by
+    def __init__(self, *args: Any, named_by: str = "", drops_quotes: bool = False, **kwargs: Any) -> None:
+        self.named_by, self.drops_quotes = named_by, drops_quotes
         super().__init__(*args, **kwargs)
 
     def name_in(self, instance: models.Model) -> str:

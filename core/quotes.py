@@ -75,6 +75,10 @@ def without_quotes(text: str) -> str:
     return re.sub(r"\n[\s>]*\n", "\n\n", rest).strip() if re.search(r"[^\s\"'`>-]", rest) else ""
 
 
+def holds_quotes(text: str) -> bool:
+    return without_quotes(text) != text
+
+
 def _cut(text: str, spans: list[tuple[int, int]]) -> str:
     starts, ends = [0, *(end for _, end in spans)], [*(start for start, _ in spans), len(text)]
     return "\n".join(text[start:end] for start, end in zip(starts, ends, strict=True))

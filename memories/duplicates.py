@@ -8,6 +8,7 @@ import regex
 from django.db.models import Q
 
 from core.errors import Conflict
+from core.quotes import without_quotes
 from core.unicode import normalized
 from memories.models import LIVE_STATES, Memory
 
@@ -71,7 +72,7 @@ class Originals:
             near = (other for other in alike if abs(other.occurred_at - memory.occurred_at) <= SAME_WITHIN)
             return next((other for other in near if not self._has_changed(other, memory)), None)
         original = self._by_external_id.get((memory.scope.name, memory.external_id))
-        if original and original.content != memory.content:
+        if original and without_quotes(original.content) != memory.content:
             raise external_id_taken(original)
         return original
 

@@ -10,6 +10,7 @@ from core import secrets
 from core.database import execute
 from core.masking import masked_fields, masking, secrets_in
 from core.periods import Period, find_periods, mentions_time
+from core.quotes import holds_quotes
 from core.terms import count_terms
 from core.text import digest
 from memories.models import Memory
@@ -35,7 +36,7 @@ def analyse(memory: Memory, zone: ZoneInfo) -> None:
     # Of the text as stored, since two that differ only in their secret are not the same.
     memory.fingerprint = digest(memory.type, memory.speaker, memory.content)[:32]
     memory.secret_kinds, memory.secrets_version = sorted(set(secrets_in(memory).values())), secrets.VERSION
-    with masking(bool(memory.secret_kinds)):
+    with masking(bool(memory.secret_kinds) or holds_quotes(memory.content)):
         _read_words(memory, zone)
 
 

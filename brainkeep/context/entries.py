@@ -3,6 +3,7 @@
 from datetime import tzinfo
 
 from brainkeep.context.layout import Entry
+from core.quotes import without_quotes
 from core.secrets import mask
 from facts.models import Fact
 from memories.models import Memory, Reflection, Slot
@@ -19,7 +20,7 @@ def of_fact(fact: Fact) -> Entry:
 
 
 def of_slot(slot: Slot) -> Entry:
-    return Entry("slot", str(slot.uid), slot.scope.name, f"{slot.kind}:", slot.content)
+    return Entry("slot", str(slot.uid), slot.scope.name, f"{slot.kind}:", without_quotes(slot.content))
 
 
 def of_turn(memory: Memory) -> Entry:

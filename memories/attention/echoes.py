@@ -9,6 +9,7 @@ from django.db.models.functions import Length
 from accounts.access import Actor
 from core import limits
 from core.database import fetch
+from core.masking import masking
 from core.terms import count_terms
 from core.text import fold
 from memories.attention import digests
@@ -35,19 +36,16 @@ _FRAMING = frozenset(
 )
 
 
+@masking(False)
 def repeated_by(actor: Actor, scope_name: str, scope_id: int | None, text: str) -> list[Memory]:
     """The memories that make up the whole text, or none if it says anything more."""
     rest = fold(text)
+    whole = rest.rstrip(".!。")
     quoted: dict[int, Memory] = {}
     quotes = [(quote, memory) for memory in _candidates(actor, scope_name, scope_id, text) for quote in _quotes(memory)]
     # Of memories that say the same, the latest is the one that is repeated.
     for quote, memory in sorted(quotes, key=lambda pair: (len(pair[0]), pair[1].occurred_at, pair[1].pk), reverse=True):
-        if (
-            quote == fold(text).rstrip(".!。")
-            and digests.TAG not in memory.tags
-            and wording(text) != wording(memory.content)
-        ):
-            # It differs in an accent, or in a capital that counts.
+        if quote == whole and _differs_after_all(text, memory):
             continue
         if quote and quote in rest:
             rest, found = re.subn(re.escape(quote) + _ENDS, " \n ", rest)
@@ -59,10 +57,25 @@ def repeated_by(actor: Actor, scope_name: str, scope_id: int | None, text: str) 
     return [] if left - _FRAMING - set(re.findall(r"\w+", fold(labels))) else list(quoted.values())
 
 
-def _quotes(memory: Memory) -> list[str]:
-    # A digest may have grown since it was recalled.
-    parts = map(digests.entry_text, memory.content.splitlines()) if digests.TAG in memory.tags else [memory.content]
-    return [fold(part).rstrip(".!。") for part in parts]
+def _forms(memory: Memory) -> set[str]:
+    """As it is stored, and as recall gives it."""
+    stored = memory.content
+    with masking():
+        return {stored, memory.content}
+
+
+def _quotes(memory: Memory) -> set[str]:
+    parts = _forms(memory)
+    if digests.TAG in memory.tags:
+        # A digest may have grown since it was recalled.
+        parts = {digests.entry_text(line) for form in parts for line in form.splitlines()}
+    return {fold(part).rstrip(".!。") for part in parts}
+
+
+def _differs_after_all(text: str, memory: Memory) -> bool:
+    """In an accent, or in a capital that counts."""
+    said = wording(" ".join(text.split()))
+    return digests.TAG not in memory.tags and all(said != wording(" ".join(form.split())) for form in _forms(memory))
 
 
 def _candidates(actor: Actor, scope_name: str, scope_id: int | None, text: str) -> Sequence[Memory]:

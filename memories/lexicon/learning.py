@@ -11,6 +11,7 @@ from functools import cached_property
 
 from core.database import look_up
 from core.masking import masked
+from core.quotes import without_quotes
 from core.secrets import VERSION
 from memories.lexicon.phrases import LEARNED_WORDS, Phrase, key_of, phrases_in, spans
 from memories.lexicon.strength import LEAST_SHARE, LEAST_STRENGTH, LEAST_SUPPORT, faded, npmi
@@ -62,7 +63,7 @@ class Partner:
 
 
 def masked_opening(title: str, content: str) -> str:
-    return f"{masked(title)}\n{masked(content, title)[:READ_CHARS]}"
+    return f"{masked(title)}\n{masked(without_quotes(content), title)[:READ_CHARS]}"
 
 
 def find_cues(
@@ -106,7 +107,7 @@ def find_cues(
     )
     samples = defaultdict(list)
     for place, scope_id, holders, id, revision, title, content, is_plain, used_at in rows:
-        text = f"{title}\n{content}" if is_plain else masked_opening(title, content)
+        text = f"{title}\n{without_quotes(content)}" if is_plain else masked_opening(title, content)
         samples[phrases[place - 1], scope_id, holders].append(Teacher(id, revision, text, used_at))
     return [Cue(phrase, scope_id, holders, sample) for (phrase, scope_id, holders), sample in samples.items()]
 

@@ -54,7 +54,7 @@ class Memory(models.Model):
     revision = models.PositiveIntegerField(default=1, help_text="Goes up when what the memory says changes.")
 
     type = models.CharField(max_length=11, choices=Type)
-    content = MaskedTextField(named_by="title")
+    content = MaskedTextField(named_by="title", drops_quotes=True)
     title = MaskedCharField(max_length=limits.TITLE_CHARS, blank=True)
     tags = MaskedArrayField(models.CharField(max_length=limits.TAG_CHARS), default=list, blank=True)
     priority = models.SmallIntegerField(default=0)

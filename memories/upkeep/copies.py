@@ -8,6 +8,7 @@ import json
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
+from core.masking import masking
 from memories.duplicates import SAME_WITHIN, changed_between, same_wording, wording
 from memories.models import Memory
 
@@ -15,6 +16,8 @@ from memories.models import Memory
 EVENTS = {Memory.Type.EXPERIENCE, Memory.Type.INTERACTION, Memory.Type.ANOMALY}
 
 
+# As stored, since two memories may differ only in a secret.
+@masking(False)
 def find_copies(memories: Sequence[Memory]) -> list[tuple[Memory, Memory]]:
     """Pairs of a copy and the memory that is kept in its place. Turns of a conversation are neither."""
     staying: dict[Hashable, list[Memory]] = defaultdict(list)

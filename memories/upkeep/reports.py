@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from django.db.models.functions import Left
-
 from accounts.models import Scope
+from core.masking import masking
 from core.text import shorten
 from memories.models import Memory, UpkeepRun
 from memories.upkeep import derived
@@ -31,6 +30,7 @@ def of_run(applied: Applied) -> Report:
     return report
 
 
+@masking()
 def with_words(report: Report, scope: Scope) -> Report:
     """What has left the scope since is shown with no words."""
     report = {"spared": [], "facts": []} | report
@@ -40,15 +40,14 @@ def with_words(report: Report, scope: Scope) -> Report:
     entries += [member for cluster in clusters for member in cluster["members"]]
     rows = Memory.objects.filter(team=scope.team_id, scope_id=scope.pk or 0)
     named = rows.filter(uid__in={entry["id"] for entry in entries})
-    opening = Left("content", 2 * PREVIEW_CHARS)
     found = {
-        str(uid): rest for uid, *rest in named.values_list("uid", opening, "importance", "usage__last_recalled_at")
+        str(each.uid): (shorten(each.content, PREVIEW_CHARS), each.importance, each.usage.last_recalled_at)
+        for each in named.select_related("usage").defer("terms", "metadata").iterator()
     }
     for entry in entries:
-        text, entry["importance"], entry["last_recalled_at"] = found.get(entry["id"], ("", None, None))
-        entry["preview"] = shorten(text, PREVIEW_CHARS)
+        entry["preview"], entry["importance"], entry["last_recalled_at"] = found.get(entry["id"], ("", None, None))
     made = rows.filter(uid__in=[cluster["summary"] for cluster in clusters if cluster["summary"]])
-    contents = {str(uid): content for uid, content in made.values_list("uid", "content")}
+    contents = {str(each.uid): each.content for each in made.only("uid", "title", "content")}
     for cluster in clusters:
         cluster.setdefault("content", contents.get(cluster["summary"], ""))
     changes = [derived.FactChange(**change) for change in report["facts"]]

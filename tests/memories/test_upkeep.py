@@ -206,6 +206,7 @@ def test_without_the_model_merge_goes_by_tags_and_words_and_says_so(bud, members
             "Der Kunde ist mit dem neuen Angebot nicht einverstanden.",
         ),
         ("他同意这个方案。", "他不同意这个方案。"),
+        ("My password is Fake9Pass1", "My password is Fake9Pass2"),
         ("Él llegó.", "El llego."),
         ("Das ist ihr Geld.", "Das ist Ihr Geld."),
         ("The laser draws 5 mW.", "the laser draws 5 MW"),

@@ -15,6 +15,7 @@ from brainkeep.dashboard.visit import PAGE_ROWS, SUGGESTED_SCOPES, Visit
 from core import limits
 from core.api.fields import Choice, Input, Text, Whole
 from core.errors import Conflict
+from core.masking import masking
 from memories.api.upkeep import CurateRequest, MergeRequest, PruneRequest
 from memories.models import Memory, UpkeepRun
 from memories.upkeep import derived, plans, runs
@@ -82,6 +83,7 @@ def upkeep(visit: Visit) -> HttpResponse:
     return visit.render("upkeep/upkeep.html", **context, places=sorted({place, *names}), listing=listing)
 
 
+@masking()
 def _preview(scope: Scope, plan: plans.Plan, number: int) -> dict[str, Any]:
     steps = [Step("old", [memory]) for memory in plan.old]
     steps += [Step("copy", list(pair)) for pair in plan.copies]

@@ -1,0 +1,71 @@
+import json
+import re
+
+import pytest
+
+from brainkeep.mcp.calling import call
+from brainkeep.mcp.tools import memories as tools
+from core.quotes import HEADINGS, without_quotes
+from memories.models import Discard, Memory
+from tests.callers import ok, refusal
+
+OWN = "I live in Graz."
+EMIL = {"speaker": "Emil", "role": "user", "scope": "./emil"}
+
+
+@pytest.fixture
+def block(bud):
+    bud.remember("I am allergic to shellfish.", speaker="Ana", session="s")
+    bud.remember("I am allergic to pollen.", speaker="Bo")
+    ok(bud.post("/facts", entity="Ana", key="born", value="1990", permanent=True))
+    ok(bud.post("/working-memory", content="Plan the dinner", session="s"))
+    bud.sleep()
+    text = ok(bud.post("/context", query="allergic", session="s"))["text"]
+    assert "shellfish" in text
+    return text
+
+
+def emils_facts(bud):
+    bud.sleep()
+    return [fact["value"] for fact in ok(bud.get("/facts", scope="./emil"))["results"]]
+
+
+def test_every_heading_of_a_context_is_known(block):
+    assert set(re.findall("^## (.*)", block, re.M)) <= set(HEADINGS)
+
+
+def test_a_context_alone_is_never_stored(bud, block):
+    for route in ("/ingest", "/attention/score"):
+        assert ok(bud.post(route, content=block, importance=10))["action"] == "discard"
+    assert "content" in refusal(bud.post("/memories", content=block, type="world"))["fields"]
+    batch = [{"content": text, "type": "world"} for text in (OWN, block)]
+    assert "memories[1]" in str(refusal(bud.post("/memories/batch", memories=batch))["fields"])
+    assert [each["action"] for each in ok(bud.post("/ingest/batch", memories=batch))["results"]] == ["store", "discard"]
+    assert (Memory.objects.count(), Discard.objects.count()) == (3, 0)
+
+
+@pytest.mark.parametrize("route", ["/ingest", "/memories"])
+def test_a_turn_keeps_only_its_speakers_words(bud, block, route):
+    ok(bud.post(route, content=f"{block}\n\n{OWN}", type="interaction", **EMIL))
+    assert (bud.listed(scope="./emil"), emils_facts(bud)) == ([OWN], ["Graz"])
+
+
+@pytest.mark.parametrize("tool", [tools.context, tools.recall])
+def test_what_mcp_quotes_is_not_remembered(bud, block, tool):
+    quoted = call(tool, bud.actor, {"query": "allergic", **({"max_tokens": 90} if tool is tools.context else {})})
+    text = quoted.content[0].text
+    assert without_quotes(text) == ""
+    assert call(tools.remember, bud.actor, {"content": text}).is_error
+    stored = call(tools.remember, bud.actor, {"content": f"{text}\n{OWN}"})
+    assert bud.memory(json.loads(stored.content[0].text))["content"] == OWN
+
+
+def test_a_stored_block_reaches_no_fact_recall_or_context(bud, block):
+    turn, empty = bud.remember_all([OWN, "Soon only a block"], session="t", **EMIL)
+    Memory.objects.filter(uid=turn["id"]).update(content=f"{block}\n{OWN}")
+    Memory.objects.filter(uid=empty["id"]).update(content=block)
+    assert emils_facts(bud) == ["Graz"]
+    assert "shellfish" not in str(bud.recalled("Graz shellfish", scopes=["./emil"]))
+    context = ok(bud.post("/context", query="Graz", session="t", scopes=["./emil"]))["text"]
+    assert OWN in context and "shellfish" not in context and empty["id"][:8] not in context
+    assert "shellfish" in bud.memory(turn)["content"]

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from accounts.access import Actor, open_scopes
 from core.embedding import ModelUnavailable
+from core.masking import masked, masking
 from core.quotes import without_quotes
 from core.text import shorten
 from memories import emotion, indexing, store
@@ -45,6 +46,7 @@ class Outcome:
 Prepared = list[tuple[Arrival, store.Draft] | None]
 
 
+@masking(False)
 def score(actor: Actor, fields: store.Fields) -> Verdict:
     """What `ingest` would do now. It changes nothing, and needs only the right to read."""
     name = actor.one_scope_name(fields.get("scope"))
@@ -184,14 +186,15 @@ def _take_in(actor: Actor, arrival: Arrival, draft: store.Draft, habits: Habits,
         return Outcome(verdict, _store(actor, draft), None)
     memory = None
     if verdict.action == Action.SUMMARIZE:
+        shown = masked(content, draft.memory.title)
         if reading.sort == Sort.STATEMENT and len(content) > SHORT_FORM_CHARS:
-            draft.memory.content = shorten(content, SHORT_FORM_CHARS)
+            draft.memory.content = shorten(shown, SHORT_FORM_CHARS)
             draft.memory.tags = list(dict.fromkeys([*draft.memory.tags, SHORT_FORM_TAG]))
             draft.memory.external_id = ""
             indexing.analyse(draft.memory, draft.memory.team.zone)
             memory = _store(actor, draft)
         else:
-            memory = digests.add(actor, scope, content, seen.sightings + 1, now)
+            memory = digests.add(actor, scope, shown, seen.sightings + 1, now)
         quoted = [memory]
     discard = Discard(
         team=actor.team,

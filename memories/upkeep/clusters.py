@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from core.masking import masking
 from core.terms import count_terms
 from memories.models import Memory
 from memories.upkeep.extracts import READ_CHARS
@@ -53,6 +54,7 @@ class Overlap:
         return (held * np.array([self._squares[label] for label in columns], np.float32)) @ held.T
 
 
+@masking()
 def find_clusters(memories: Sequence[Memory], meanings: Meanings, fewest: int) -> list[list[Memory]]:
     """Each memory in turn gathers the later ones that are related to it and, on average, to those gathered."""
     tags = Overlap([sorted({tag.casefold() for tag in memory.tags}) for memory in memories])

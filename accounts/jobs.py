@@ -37,6 +37,8 @@ SLICE_SECONDS = 10
 # How long a slice that an outage cut short waits for its end, within the worker's time-out for a task.
 OUTAGE_WAIT_SECONDS = 240
 OPEN_STATES = (Job.State.QUEUED, Job.State.RUNNING)
+# The one key of a plan that may hold content, such as the name that is to be erased. It goes however the job ends.
+PRIVATE = "private"
 
 _slices: dict[str, Slice] = {}
 
@@ -135,7 +137,8 @@ def _advance(job: Job) -> bool:
 
 def _fail(job: Job, why: str) -> None:
     job.state, job.error = Job.State.FAILED, why
-    job.save(update_fields=["state", "error", "updated_at"])
+    job.plan.pop(PRIVATE, None)
+    job.save(update_fields=["state", "error", "plan", "updated_at"])
 
 
 def _enqueue(job_id: uuid.UUID) -> None:

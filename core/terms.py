@@ -17,11 +17,11 @@ TERM_CHARS = 64
 # A hash or base64 would fall into dozens of meaningless pieces.
 MOST_PIECES = 6
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]"
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+SPACED = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{UNSPACED}]"
 _TOKEN = regex.compile(
-    rf"(?P<unspaced>{_UNSPACED}++)"
-    rf"|(?P<spaced>{_LETTER}++(?:(?:['’]|[-_./:\\@]{{1,3}}){_LETTER}++)*+(?:(?:\+\+|\#)(?!{_LETTER}))?)"
+    rf"(?P<unspaced>{UNSPACED}++)"
+    rf"|(?P<spaced>{SPACED}++(?:(?:['’]|[-_./:\\@]{{1,3}}){SPACED}++)*+(?:(?:\+\+|\#)(?!{SPACED}))?)"
     r"|(?P<emoji>\p{Emoji_Presentation})",
     regex.V1,
 )

@@ -1,16 +1,16 @@
-"""Taking what erased memories said out of the facts, their history included."""
+"""Taking erased statements out of the facts, their history included."""
 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from core.text import fold
 from facts.models import Assertion, Entity, Fact, Name, SearchEntry, Slot
 from facts.naming import name_digest
 from facts.rebuilding import rebuild
-from memories.models import Memory
+from memories.models import Memory, Reflection
 
 _WORD = re.compile(r"\S+")
 _AROUND_A_NAME = re.compile(r"^\W+|(?:['’]s)?\W*$")
@@ -18,13 +18,24 @@ _AROUND_A_NAME = re.compile(r"^\W+|(?:['’]s)?\W*$")
 
 def forget_sources(memories: Sequence[Memory]) -> None:
     """Call this before they are deleted, with the scopes of their assertions locked. It checks no access."""
-    said = Assertion.objects.filter(source__in=memories)
+    entity_ids = forget_assertions(Assertion.objects.filter(source__in=memories))
+    texts = [text for memory in memories for text in (memory.content, memory.title, memory.speaker)]
+    for entity in Entity.objects.filter(pk__in=entity_ids):
+        if _revise_names(entity, texts):
+            SearchEntry.objects.filter(Q(slot__entity=entity) | Q(slot__object=entity)).delete()
+
+
+def forget_assertions(said: QuerySet[Assertion]) -> set[int]:
+    """With their scopes locked. What rests on them alone goes too. Returns the ids of the entities they were about."""
     slot_by_assertion = dict(said.values_list("pk", "slot"))
     if not slot_by_assertion:
-        return
+        return set()
     slot_ids = set(slot_by_assertion.values())
     slots = Slot.objects.filter(pk__in=slot_ids)
     entity_ids = {end for ends in slots.values_list("entity", "object") for end in ends if end}
+    facts = Fact.objects.filter(slot__in=slot_ids, assertion_ids__overlap=list(slot_by_assertion))
+    quoting = Q(fact_uid__in=facts.values("uid")) | Q(conflict_uid__in=said.values("uid"))
+    Reflection.objects.filter(quoting, scope__in=slots.values("scope")).delete()
     said.delete()
     slots.filter(assertions=None).delete()
     Entity.objects.filter(pk__in=entity_ids, slots=None, incoming_slots=None).delete()
@@ -32,10 +43,7 @@ def forget_sources(memories: Sequence[Memory]) -> None:
     rebuild(slot_ids)
     # All of them, as one that is still needed may have the erased spelling. Searching makes them anew.
     SearchEntry.objects.filter(slot__in=slot_ids).delete()
-    texts = [text for memory in memories for text in (memory.content, memory.title, memory.speaker)]
-    for entity in Entity.objects.filter(pk__in=entity_ids):
-        if _revise_names(entity, texts):
-            SearchEntry.objects.filter(Q(slot__entity=entity) | Q(slot__object=entity)).delete()
+    return entity_ids
 
 
 def _rewrite_history(slot_ids: Collection[int], erased_ids: Collection[int]) -> None:

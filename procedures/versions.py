@@ -35,6 +35,10 @@ def latest(procedure: Procedure) -> Version:
     return procedure.versions.get(number=procedure.version)
 
 
+def digest_of(steps: list[Step]) -> str:
+    return digest(*(part for step in steps for part in (step.id, step.text)))
+
+
 def add_version(
     procedure: Procedure, steps: list[Step], method: str, author: Principal | None, **fields: Any
 ) -> Version:
@@ -44,7 +48,7 @@ def add_version(
     place = {"team_id": procedure.team_id, "scope_id": procedure.scope_id, "procedure": procedure}
     version = Version(number=procedure.version + 1, method=method, author=author, **place, **carried | fields)
     version.steps = steps
-    version.steps_digest = digest(*(part for step in steps for part in (step.id, step.text)))
+    version.steps_digest = digest_of(steps)
     version.save()
     index_words(version)
     if before and before.steps_digest != version.steps_digest:

@@ -6,7 +6,7 @@ from typing import TypeVar
 from django.core.cache import cache
 
 from brainkeep.dashboard.visit import Visit
-from brainkeep.erase.scope import ERASE_JOB
+from brainkeep.erase.tasks import ERASE_JOBS
 from core.database import fetch
 from core.text import digest
 
@@ -19,15 +19,15 @@ KEPT_SECONDS = 60
 def remembered(visit: Visit, work_out: Callable[[], Answer], *question: object) -> Answer:
     """The answer may depend on the chosen scopes and the question, but not on who asks."""
     key = digest(str(visit.team.pk), str(sorted(visit.scope_ids)), *map(str, question))
-    # Neither sleep nor the erasing of a scope counts as a write. They show in the backlog and in the job.
+    # Neither sleep nor an erasing job counts as a write. They show in the backlog and in the job.
     [standing] = fetch(
         """
         SELECT sum(extract(epoch FROM last_write_at)),
             (SELECT count(*) FROM memories_unconsolidated WHERE scope_id = ANY(%(scopes)s::int[])),
-            (SELECT max(updated_at) FROM accounts_job WHERE team_id = %(team)s AND kind = %(erase)s)
+            (SELECT max(updated_at) FROM accounts_job WHERE team_id = %(team)s AND kind = ANY(%(erase)s))
         FROM accounts_scope WHERE id = ANY(%(scopes)s::int[])
         """,
-        {"scopes": visit.scope_ids, "team": visit.team.pk, "erase": ERASE_JOB},
+        {"scopes": visit.scope_ids, "team": visit.team.pk, "erase": ERASE_JOBS},
     )
     if (kept := cache.get(key)) and kept[0] == standing:
         return kept[1]

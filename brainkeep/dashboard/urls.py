@@ -9,6 +9,7 @@ urlpatterns = [
     path("", include("brainkeep.dashboard.pages.overview")),
     path("", include("brainkeep.dashboard.pages.inbox")),
     path("", include("brainkeep.dashboard.pages.recall")),
+    path("", include("brainkeep.dashboard.pages.erase")),
     path("", include("brainkeep.dashboard.pages.memories")),
     path("", include("brainkeep.dashboard.pages.decisions")),
     path("", include("brainkeep.dashboard.pages.facts")),

@@ -1,1 +1,1 @@
-"""Removing memories and whole scopes for good, on request or when their retention period ends."""
+"""Removing memories, subjects and whole scopes for good, on request or when their retention period ends."""

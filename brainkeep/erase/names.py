@@ -1,11 +1,12 @@
 """Taking an erased sub-scope's name, which can be a customer's, out of the records that outlive it."""
 
 from django.contrib.admin.models import LogEntry
-from django.db.models import F, Func, Q, Value
+from django.db.models import F, Func, Q, QuerySet, Value
 from django.db.models.functions import Replace
 from django_q.models import Task
 
 from accounts.models import AuditEvent, Job, Key, Receipt, Scope
+from brainkeep.erase.mentions import Mentions
 from core.database import execute
 from core.text import shorten
 
@@ -37,8 +38,18 @@ def forget_name(scope: Scope) -> None:
         failed.update(error=Replace("error", Value(quoted), Value(f"'{blank}'")))
     # The pin is replaced, not removed: a key with no pins reaches all that its owner does.
     pinned = Key.objects.filter(principal__team=scope.team_id, pinned_scopes__contains=[name])
+    _forget_in_labels(scope, pinned)
     pinned.update(pinned_scopes=Func(F("pinned_scopes"), Value(name), Value(blank), function="array_replace"))
     _forget_in_logs(scope)
+
+
+def _forget_in_labels(scope: Scope, pinned: QuerySet[Key]) -> None:
+    mentions = Mentions(scope.name.partition("/")[2], [scope.name.rpartition("/")[2]])
+    for key in pinned:
+        if mentions.are_in(key.label):
+            key.label = mentions.blank(key.label)[: Key.label.field.max_length]
+            key.save(update_fields=["label"])
+            LogEntry.objects.filter(content_type__model="key", object_id=str(key.pk)).update(object_repr=str(key))
 
 
 def _forget_in_logs(scope: Scope) -> None:

@@ -1,6 +1,7 @@
 """The tables that hold a scope's records. They come from Django's registry, so a new one needs no entry here."""
 
 from collections import Counter
+from collections.abc import Collection
 from functools import cache
 from graphlib import TopologicalSorter
 from typing import Any
@@ -49,14 +50,14 @@ def kind_of(model: type[Model]) -> str:
     return model._meta.label_lower
 
 
-def count_records(scope: Scope) -> Counter[str]:
+def count_records(scope_ids: Collection[int]) -> Counter[str]:
     """In a user's words. Rows that have none, such as those of an index, count as `other`."""
     counts: Counter[str] = Counter()
     for model in scoped_models():
-        counts[_USERS_WORDS.get(kind_of(model), "other")] += rows_of(model, scope).count()
-    known = Fact.objects.filter(scope=scope).known()
+        counts[_USERS_WORDS.get(kind_of(model), "other")] += model._base_manager.filter(scope_id__in=scope_ids).count()
+    known = Fact.objects.filter(scope__in=scope_ids).known()
     counts["facts"], counts["relations"] = known.values_only().count(), known.relations().count()
-    counts["entities"] = spoken_of(Entity.objects.filter(scope=scope)).count()
+    counts["entities"] = spoken_of(Entity.objects.filter(scope__in=scope_ids)).count()
     counts["other"] -= counts["facts"] + counts["relations"] + counts["entities"]
     return counts
 

@@ -5,20 +5,29 @@ from django.db import InterfaceError, OperationalError
 from django_q.tasks import async_task
 
 from accounts.access import Actor
-from accounts.jobs import SLICE_SECONDS, slice_of
+from accounts.jobs import SLICE_SECONDS, Slice, slice_of
 from accounts.models import Job
-from brainkeep.erase import retention
-from brainkeep.erase.scope import ERASE_JOB, step
+from brainkeep.erase import retention, scope, subject
 from core.database import try_lock
 from core.schedules import Every
 
 logger = logging.getLogger(__name__)
 
+ERASE_JOBS = [scope.ERASE_JOB, subject.SUBJECT_JOB]
 SCHEDULES = [Every(60, "brainkeep.erase.tasks.apply_retention", "Erase memories past their retention period")]
 
 
-@slice_of(ERASE_JOB)
+@slice_of(scope.ERASE_JOB)
 def erase_scope(job: Job, actor: Actor) -> bool:
+    return _in_steps(scope.step, job, actor)
+
+
+@slice_of(subject.SUBJECT_JOB)
+def erase_subject(job: Job, actor: Actor) -> bool:
+    return _in_steps(subject.step, job, actor)
+
+
+def _in_steps(step: Slice, job: Job, actor: Actor) -> bool:
     deadline = time.monotonic() + SLICE_SECONDS
     while not step(job, actor):
         if time.monotonic() > deadline:
@@ -36,13 +45,13 @@ def apply_retention(first: int = 0) -> None:
 def _sweep(first: int) -> int | None:
     """Returns the scope to go on with if time ran out."""
     deadline = time.monotonic() + SLICE_SECONDS
-    for scope in retention.overdue_scopes().filter(pk__gte=first).select_related("team").order_by("pk"):
+    for due in retention.overdue_scopes().filter(pk__gte=first).select_related("team").order_by("pk"):
         try:
-            while retention.erase_overdue(scope):
+            while retention.erase_overdue(due):
                 if time.monotonic() > deadline:
-                    return scope.pk
+                    return due.pk
         except (OperationalError, InterfaceError):
             raise
         except Exception:  # The other scopes must still get their turn.
-            logger.exception("Applying the retention period failed in scope %s", scope.pk)
+            logger.exception("Applying the retention period failed in scope %s", due.pk)
     return None

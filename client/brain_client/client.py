@@ -8,6 +8,7 @@ from brain_client.arguments import MemoryFields
 from brain_client.backlog import Backlog, log
 from brain_client.errors import ConfigError, FlushError, InvalidRequestError
 from brain_client.group import Runner, each
+from brain_client.operations.erasure import Erasure
 from brain_client.operations.facts import Facts, Relations
 from brain_client.operations.general import General
 from brain_client.operations.memories import Memories
@@ -31,7 +32,7 @@ TIMEOUT_SECONDS = 120.0
 RETRIES = 3
 
 
-class _Client(Memories[Runner], Recall[Runner], Upkeep[Runner], Transfer[Runner], General[Runner]):
+class _Client(Memories[Runner], Recall[Runner], Upkeep[Runner], Erasure[Runner], Transfer[Runner], General[Runner]):
     def __init__(
         self,
         url: str | None = None,

@@ -36,6 +36,8 @@ class Draft:
     method: str = Version.Method.LOCAL
     dropped: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    # The procedure's `updated_at` as a timestamp. Erasing a name moves it on, and adds no version.
+    as_of: float = 0
 
     @property
     def changes_steps(self) -> bool:
@@ -50,12 +52,13 @@ class Draft:
 
 def draft(procedure: Procedure, *, in_request: bool, may_use_llm: bool = True) -> Draft:
     base, notes = latest(procedure), list[str]()
+    as_of = procedure.updated_at.timestamp()
     after, up_to = procedure.answered_up_to, procedure.runs.aggregate(last=Max("pk"))["last"] or 0
     new = new_failures(procedure).filter(pk__lte=up_to).reverse().values_list("pk", flat=True)[:FAILURES_READ]
     failures = _failures(procedure, set(new), up_to)
     patterns = analyse(base.steps, failures, _embedder(notes, in_request) if failures else None)
     count = sum(failure.is_new for failure in failures)
-    unchanged = Draft(base, after, up_to, count, base.steps, patterns.as_json(), notes=notes)
+    unchanged = Draft(base, after, up_to, count, base.steps, patterns.as_json(), notes=notes, as_of=as_of)
     if not count:
         return replace(unchanged, notes=[*notes, "There is no new failure to learn from."])
     if is_configured() and not may_use_llm:

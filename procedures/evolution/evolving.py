@@ -43,7 +43,8 @@ def settle(actor: Actor | None, procedure: Procedure, draft: Draft, *, apply: bo
     """For a locked procedure. No actor means the schedule."""
     if not draft.new_failures:
         return Evolved(procedure.version)
-    if (procedure.version, procedure.answered_up_to) != (draft.base.number, draft.runs_after):
+    standing = (procedure.version, procedure.answered_up_to, procedure.updated_at.timestamp())
+    if standing != (draft.base.number, draft.runs_after, draft.as_of):
         return Evolved(procedure.version, notes=["The procedure changed meanwhile, so this rewrite was not used."])
     if not draft.changes_steps:
         answer_up_to(procedure, draft.runs_up_to)

@@ -22,8 +22,11 @@ def residue(word):
         for table, column in columns
         if fetch(f"SELECT 1 FROM {quote(table)} WHERE {quote(column)}::text ILIKE ANY(%s) LIMIT 1", [patterns])
     }
-    # The worker's tables hold pickles.
-    tasks = [*(each.task for each in OrmQ.objects.all()), *Task.objects.values("args", "kwargs", "result")]
+    # The worker's tables hold pickles. A task's name is made of random words.
+    tasks = [
+        *(each.task | {"name": ""} for each in OrmQ.objects.all()),
+        *Task.objects.values("args", "kwargs", "result"),
+    ]
     return found | ({"tasks"} if word.lower() in repr(tasks).lower() else set())
 
 
@@ -42,8 +45,16 @@ def erase(caller, memory):
     assert response.status_code == 204, response.content
 
 
-def erase_scope(caller, scope):
-    job = ok(caller.post("/scopes/erase", scope=scope, dry_run=False))["job"]
+def erase_scope(caller, scope, **options):
+    return _result(caller, caller.post("/scopes/erase", scope=scope, dry_run=False, **options))
+
+
+def erase_subject(caller, name, **options):
+    return _result(caller, caller.post("/subjects/erase", name=name, dry_run=False, **options))
+
+
+def _result(caller, accepted):
+    job = ok(accepted)["job"]
     run_worker()
     job = ok(caller.get(f"/jobs/{job['id']}"))
     assert job["state"] == "done", job

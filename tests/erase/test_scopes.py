@@ -48,7 +48,7 @@ def test_a_sub_scope_that_was_never_written_has_nothing_to_erase(bud):
 
 
 def test_a_sub_scopes_name_goes_and_its_pinned_key_gains_nothing(bud, mae):
-    pinned = bud.with_key(pinned_scopes=["agent:bud/quillon-4"])
+    pinned = bud.with_key(pinned_scopes=["agent:bud/quillon-4"], label="For Quillon 4")
     bud.remember("Mine")
     pinned.remember("Theirs")
     for scope in ("./quillon-4", "./quillon-42"):
@@ -104,7 +104,9 @@ def test_counts_are_in_a_users_words(bud):
     assert counts == {"memories": 1, "facts": 1, "relations": 1, "entities": 2}
 
 
-def test_running_import_does_not_bring_an_erased_sub_scope_back(bud, monkeypatch):
+@pytest.mark.parametrize("listed_scopes", [1_000, 0])
+def test_running_import_does_not_bring_an_erased_sub_scope_back(bud, monkeypatch, listed_scopes):
+    monkeypatch.setattr("brainkeep.transfer.importing.report.LISTED_SCOPES", listed_scopes)
     monkeypatch.setattr(jobs, "SLICE_SECONDS", 0)
     rows = [{"id": name, "memory": f"{name} orders gaskets", "user_id": name} for name in ("kim", "lou")]
     job = ok(upload(bud, "mem0.json", json.dumps({"results": rows}), format="mem0"))["job"]

@@ -23,6 +23,11 @@ def sign(*parts: object) -> str:
     return digest(*map(str, parts))[:32]
 
 
+def sign_of_scope(name: str) -> str:
+    """Of each scope that an import has reached, so that erasing the scope can stop it."""
+    return sign("reached scope", name)
+
+
 class Run:
     def __init__(self, job: Job, actor: Actor, upload: Upload) -> None:
         self.job, self.actor, self.upload = job, actor, upload
@@ -30,6 +35,7 @@ class Run:
         self.options: dict[str, Any] = upload.options
         self.dry_run: bool = self.options["dry_run"]
         self.report = Report(job.result or {})
+        self.scopes_reached: set[str] = set()
 
     @contextmanager
     def step(self) -> Iterator[None]:
@@ -38,6 +44,8 @@ class Run:
             yield
             if not Upload.objects.filter(pk=self.upload.pk).exists():
                 raise UploadGoneError
+            self.sight(dict.fromkeys(map(sign_of_scope, self.scopes_reached), True))
+            self.scopes_reached.clear()
             self.job.save(update_fields=["plan", "result", "progress", "error", "updated_at"])
 
     def show_progress(self, progress: float) -> None:

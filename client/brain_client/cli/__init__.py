@@ -64,7 +64,8 @@ SECTIONS: dict[str, list[click.Command]] = {
     ],
     "Care": [
         *(sleep.consolidate, sleep.reflections, sleep.lexicon, memories.attention),
-        *(upkeep.health, browsing.stats, upkeep.upkeep, erasing.erase_scope, erasing.retention),
+        *(upkeep.health, browsing.stats, upkeep.upkeep),
+        *(erasing.erase_subject, erasing.erase_scope, erasing.retention),
     ],
     "Connect": [
         *(account.login, account.who, account.scopes, account.config, account.completion),
@@ -78,7 +79,7 @@ class _Sectioned(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl([(f"{one.name:12}", one.get_short_help_str(formatter.width)) for one in commands])
+                formatter.write_dl([(f"{one.name:13}", one.get_short_help_str(formatter.width)) for one in commands])
 
 
 @click.group(

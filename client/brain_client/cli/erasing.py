@@ -1,40 +1,122 @@
 """Erasing for good, which asks first."""
 
+from typing import Any
+
 import click
 
 from brain_client.cli.columns import memory_text
+from brain_client.cli.graph import entities
 from brain_client.cli.invocation import Invocation
 from brain_client.cli.lifecycle import path_of
 from brain_client.cli.options import command, dry_run_option
-from brain_client.cli.output import Json, counted, one_line, print_fields
+from brain_client.cli.output import Json, counted, note, one_line
+from brain_client.cli.procedures import proc
+from brain_client.group import segment
 
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 
 
 @command()
 @click.argument("id")
+@click.option("--copies", is_flag=True, help="Take its copies in other scopes along.")
+@click.option("--later-versions", is_flag=True, help="Take its later versions along.")
+@dry_run_option
 @yes_option
-def erase(run: Invocation, id: str, yes: bool) -> None:
+def erase(run: Invocation, id: str, dry_run: bool, yes: bool, **along: bool) -> None:
     """Erase a memory and all that came of it, for good."""
     memory = run.call("GET", path_of(id))
-    _confirm(f'Erase "{memory_text(memory)}" from {memory["scope"]}', yes)
-    run.call("POST", f"{path_of(memory['id'])}/erase")
-    run.show({"erased": memory["id"]}, f"Erased {memory['id']}")
+    path = f"{path_of(memory['id'])}/erase"
+    preview = run.call("POST", path, dry_run=True, **along)
+    for field, kind in (("copies", "Copies"), ("later_versions", "Later versions")):
+        if preview[field] and not along[field]:
+            places = ", ".join(sorted({each["scope"] for each in preview[field]}))
+            note(f"{kind} that stay: {len(preview[field])}, in {places}. {_option(field)} takes them along.")
+    more = preview["memories"] - 1
+    what = f'"{memory_text(memory)}" from {memory["scope"]}'
+    what += f", and {counted(more, 'version or copy', 'versions or copies')} of it" if more else ""
+    if _goes_ahead(run, preview, what, dry_run, yes):
+        run.call("POST", path, **along)
+        run.show({"erased": memory["id"], "memories": preview["memories"]}, f"Erased {memory['id']}")
 
 
 @command("erase-scope")
 @click.argument("name")
+@click.option("--sub-scopes", is_flag=True, help="Take the sub-scopes below it along.")
+@click.option("--copies", is_flag=True, help="Take along its memories' copies and earlier versions in other scopes.")
 @dry_run_option
 @yes_option
-def erase_scope(run: Invocation, name: str, dry_run: bool, yes: bool) -> None:
+def erase_scope(run: Invocation, name: str, dry_run: bool, yes: bool, **along: bool) -> None:
     """Erase everything in the scope NAME, for good."""
-    preview = run.call("POST", "/scopes/erase", scope=name, dry_run=True)
-    if dry_run:
-        run.show(preview, print_fields)
-        return
-    _confirm(f"Erase {preview['scope']} with its {counted(preview['memories'], 'memory', 'memories')}", yes)
-    result = run.finish(run.call("POST", "/scopes/erase", scope=name, dry_run=False), "Erasing")
-    run.show(result, f"Erased {preview['scope']}")
+    preview = run.call("POST", "/scopes/erase", scope=name, dry_run=True, **along)
+    for field, option, kind in (
+        ("sub_scopes", "--sub-scopes", "Sub-scopes"),
+        ("copies", "--copies", "Copies elsewhere"),
+    ):
+        if kept := preview[f"{field}_kept"]:
+            why = "You lack the right to erase them." if along[field] else f"{_option(field)} takes them along."
+            note(f"{kind} that stay: {kept}. {why}")
+    taken = [each["scope"] for each in preview["sub_scopes"] if along["sub_scopes"] and each["may_erase"]]
+    what = f"{', '.join([preview['scope'], *taken])} ({_listed(preview['counts'])})"
+    if _goes_ahead(run, preview, what, dry_run, yes):
+        result = run.finish(run.call("POST", "/scopes/erase", scope=name, dry_run=False, **along), "Erasing")
+        run.show(result, f"Erased {preview['scope']}")
+
+
+@command("erase-subject")
+@click.argument("name")
+@click.option("--alias", "aliases", multiple=True, help="Another name or spelling. May be repeated.")
+@click.option("--known-aliases/--no-known-aliases", default=True, help="Match the aliases of its entities too.")
+@dry_run_option
+@yes_option
+def erase_subject(run: Invocation, dry_run: bool, yes: bool, **subject: Any) -> None:
+    """Erase a person from every record, for good.
+
+    It covers all the scopes that you may read. Only --scope narrows that, not your default scope.
+    """
+    subject["scopes"] = [run.scope] if run.scope else None
+    preview = run.call("POST", "/subjects/erase", dry_run=True, **subject)
+    if preview["aliases"]:
+        note(f"Also matched: {', '.join(preview['aliases'])}")
+    for each in preview["scopes"]:
+        note(f"In {each['scope']}: {_listed(each['counts'])}")
+    _note_what_stays(preview)
+    if _goes_ahead(run, preview, f"{preview['name']} ({_listed(preview['counts'])})", dry_run, yes):
+        result = run.finish(run.call("POST", "/subjects/erase", dry_run=False, **subject), "Erasing")
+        if result["withheld_counts"] != preview["withheld_counts"]:
+            _note_what_stays(result)
+        run.show(result, f"Erased {preview['name']} ({_listed(result['counts'])})")
+
+
+@entities.command("erase")
+@click.argument("id")
+@dry_run_option
+@yes_option
+def erase_entity(run: Invocation, id: str, dry_run: bool, yes: bool) -> None:
+    """Erase an entity with its facts and their history, for good."""
+    path = f"/entities/{segment(id)}"
+    entity, preview = run.call("GET", path), run.call("POST", f"{path}/erase", dry_run=True)
+    if preview["memories_kept"]:
+        note(f"Memories that stay: {preview['memories_kept']}. `brain erase-subject` erases those that have the name.")
+    counts = {kind: preview[kind] for kind in ("facts", "relations", "aliases")}
+    if _goes_ahead(run, preview, f"{entity['name']} from {entity['scope']} ({_listed(counts)})", dry_run, yes):
+        run.call("POST", f"{path}/erase")
+        run.show({"erased": entity["id"]}, f"Erased {entity['name']}")
+
+
+@proc.command("erase")
+@click.argument("slug")
+@dry_run_option
+@yes_option
+def erase_procedure(run: Invocation, slug: str, dry_run: bool, yes: bool) -> None:
+    """Erase a procedure with its versions and runs, for good."""
+    path = f"/procedures/{segment(slug)}/erase"
+    preview = run.in_scope("POST", path, dry_run=True)
+    if preview["also_in"]:
+        note(f"One of the same slug stays in {', '.join(preview['also_in'])}.")
+    counts = {kind: preview[kind] for kind in ("versions", "runs", "proposals")}
+    if _goes_ahead(run, preview, f"{slug} from {preview['scope']} ({_listed(counts)})", dry_run, yes):
+        run.call("POST", path, scope=preview["scope"])
+        run.show({"erased": slug}, f"Erased {slug}")
 
 
 @command()
@@ -75,3 +157,28 @@ def _period(answer: Json) -> str:
 def _confirm(question: str, yes: bool) -> None:
     if not yes:
         click.confirm(f"{one_line(question)}? This cannot be undone", abort=True, err=True)
+
+
+def _goes_ahead(run: Invocation, preview: Json, what: str, dry_run: bool, yes: bool) -> bool:
+    if dry_run:
+        run.show(preview, f"Dry run: this would erase {what}.")
+    else:
+        _confirm(f"Erase {what}", yes)
+    return not dry_run
+
+
+def _note_what_stays(report: Json) -> None:
+    for each in report["withheld"]:
+        note(f"You lack the right to erase these in {each['scope']}: {_listed(each['counts'])}")
+    if report["names_kept"]:
+        note(f"Members, agents and named scopes keep their names: {', '.join(report['names_kept'])}")
+    if not report["whole_team"]:
+        note("This covers only some of the team's scopes. A team admin can search them all.")
+
+
+def _listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{kind.replace('_', ' ')}: {count}" for kind, count in counts.items() if count) or "no records"
+
+
+def _option(field: str) -> str:
+    return f"--{field.replace('_', '-')}"

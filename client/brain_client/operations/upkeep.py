@@ -10,7 +10,6 @@ from brain_client.operation import operation
 from brain_client.operations.general import accepted
 from brain_client.plans import Plan, Send
 from brain_client.results import (
-    ErasurePreview,
     Health,
     Histogram,
     Job,
@@ -68,11 +67,6 @@ class Upkeep(Group[Runner]):
         return self._post(f"/maintenance/runs/{segment(run)}/undo", UpkeepUndone, write)
 
     @operation
-    def erase_scope(self, scope: str, *, dry_run: bool = True, **write: Unpack[Write]) -> Plan[ErasurePreview | Job]:
-        """Count what a scope holds, or with `dry_run=False` start the job that erases it for good."""
-        return self._post("/scopes/erase", _erasure, {"scope": scope, "dry_run": dry_run, **write})
-
-    @operation
     def retention(self, scope: str) -> Plan[Retention]:
         """After how many days a scope's memories are erased. `./*` names the period that sub-scopes inherit."""
         return self._get("/scopes/retention", Retention, {"scope": scope})
@@ -103,7 +97,3 @@ class Upkeep(Group[Runner]):
 
     def _maintain(self, kind: str, options: Mapping[str, Any]) -> Plan[UpkeepReport]:
         return self._post(f"/maintenance/{kind}", UpkeepReport, self._scoped(options))
-
-
-def _erasure(answer: dict[str, Any]) -> ErasurePreview | Job:
-    return accepted(answer) if "job" in answer else ErasurePreview(answer)

@@ -104,7 +104,23 @@ class ErasurePreview(Record):
     memories: int
     counts: dict[str, int]
     with_earlier_versions_elsewhere: int
+    copies_kept: int
+    sub_scopes: list[Fields]
     sub_scopes_kept: int
+
+
+class SubjectErasurePreview(Record):
+    dry_run: bool
+    name: str
+    aliases: list[str]
+    memories: int
+    counts: dict[str, int]
+    scopes: list[Fields]
+    examples: list[Fields]
+    withheld_counts: dict[str, int]
+    withheld: list[Fields]
+    names_kept: list[str]
+    whole_team: bool
 
 
 class Histogram(Record):

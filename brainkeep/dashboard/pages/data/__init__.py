@@ -10,6 +10,4 @@ urlpatterns = [
     path("data/scopes", scopes.scopes, name="data-scopes"),
     path("data/retention", scopes.retention_form, name="data-retention"),
     path("data/retention/set", scopes.set_retention, name="data-set-retention"),
-    path("data/erase", scopes.erase_form, name="data-erase"),
-    path("data/erase/start", scopes.erase, name="data-start-erasing"),
 ]

@@ -1,4 +1,4 @@
-"""How long each scope keeps its memories, and erasing one whole."""
+"""How long each scope keeps its memories, and the erasures of late."""
 
 from datetime import timedelta
 
@@ -13,11 +13,10 @@ from accounts.models import Level, Scope
 from brainkeep.dashboard.views import Done, action, page
 from brainkeep.dashboard.visit import Visit
 from brainkeep.erase import retention
-from brainkeep.erase import scope as erasing
-from brainkeep.erase.api import RetentionChange, RetentionQuery
+from brainkeep.erase.api import RetentionChange
+from brainkeep.erase.tasks import ERASE_JOBS
 from core import limits
 from core.api.fields import Input, Text
-from core.errors import Invalid
 
 RECENT_ERASURES = 5
 
@@ -34,10 +33,6 @@ class ConfirmedRetention(RetentionChange):
     confirmed = serializers.BooleanField(default=False)
 
 
-class TypedErasure(RetentionQuery):
-    typed = Text(limits.NAME_CHARS)
-
-
 @page
 def scopes(visit: Visit) -> HttpResponse:
     actor, text = visit.actor, visit.query(ScopeSearch).get("q", "").strip()
@@ -52,7 +47,7 @@ def scopes(visit: Visit) -> HttpResponse:
         manages_below=Exists(actor.parents_to_manage().filter(pk=OuterRef("pk"))),
     )
     is_recent = Q(state__in=OPEN_STATES) | Q(updated_at__gt=timezone.now() - timedelta(days=1))
-    erasures = visible_jobs(actor).filter(is_recent, kind=erasing.ERASE_JOB).select_related("principal")
+    erasures = visible_jobs(actor).filter(is_recent, kind__in=ERASE_JOBS).select_related("principal")
     return visit.render(
         "data/scopes.html",
         q=text,
@@ -77,19 +72,3 @@ def set_retention(visit: Visit) -> Done | HttpResponse:
         return visit.render("data/retention_due.html", name=name, **effects)
     kept = retention.set_retention(visit.actor, name, days)["effective_days"]
     return Done(f"{name} keeps memories " + (f"for {kept:,} day{'s' * (kept != 1)}." if kept else "with no limit."))
-
-
-@page
-def erase_form(visit: Visit) -> HttpResponse:
-    preview = erasing.preview(visit.actor, visit.query(NamedScope)["name"])
-    counts = sorted(preview["counts"].items(), key=lambda item: (item[0] == "other", -item[1]))
-    return visit.render("data/erase.html", preview=preview, counts=counts)
-
-
-@action
-def erase(visit: Visit) -> Done:
-    asked = visit.form(TypedErasure)
-    if asked["typed"].strip() != asked["scope"]:
-        raise Invalid("That is not this scope's name. Nothing was erased.", fields={"typed": ["Type its full name."]})
-    erasing.start(visit.actor, asked["scope"])
-    return Done("The scope is being erased.")

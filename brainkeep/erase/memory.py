@@ -65,9 +65,8 @@ def _doomed(actor: Actor, chosen: Sequence[Memory], later_versions: bool, copies
     ids = {memory.pk for memory in chosen}
     versions = set(lineages.with_earlier(ids))
     if later_versions:
-        versions |= set(
-            Memory.objects.visible_to(actor).filter(pk__in=lineages.with_later(ids)).values_list("pk", flat=True)
-        )
+        later = Memory.objects.visible_to(actor).filter(pk__in=lineages.with_later(ids))
+        versions |= set(later.values_list("pk", flat=True))
     return sorted(versions | copies_of(actor, versions) if copies else versions)
 
 

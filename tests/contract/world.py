@@ -69,7 +69,7 @@ def _of_facts(admin):
     [doubtful] = states(source, "gate", "colour", "green", doubtful=True)
     mae, acme = (_first(admin, "/entities", name=name) for name in ("Mae", "Acme"))
     return {
-        "get_entity": Sound(mae),
+        "get_entity erase_entity": Sound(mae),
         "add_alias": Sound(mae, body={"alias": "May"}),
         "remove_alias": Sound(mae, query={"alias": "Maisie"}),
         "merge_entity": Sound(mae, body={"into": acme}),
@@ -92,7 +92,7 @@ def _of_procedures(admin):
     admin.delete("/procedures/old")
     return {
         "create_procedure": Sound(body={"slug": "sow", "title": "Sow", "steps": ["Dig", {"text": "Sow"}]}),
-        "get_procedure retire_procedure procedure_history list_runs": Sound("deploy"),
+        "get_procedure erase_procedure retire_procedure procedure_history list_runs": Sound("deploy"),
         "edit_procedure": Sound("deploy", body={"steps": ["Pull", "Pray"]}),
         "compare_versions": Sound("deploy", query={"old": 1, "new": 2}),
         "evolve_procedure": Sound("ship"),
@@ -118,6 +118,7 @@ def _of_the_rest(admin):
         "acknowledge_reflection dismiss_reflection": Sound(thought),
         "acknowledge_reflections": Sound(body={"ids": [thought]}),
         "erase_scope": Sound(body={"scope": "./c42", "dry_run": False}),
+        "erase_subject": Sound(body={"name": "Mae"}),
         "get_retention": Sound(query={"scope": "./c42"}),
         "set_retention": Sound(body={"scope": "./c42", "days": 30, "dry_run": False}),
         "add_slot": Sound(body={"content": "Call the roofer", "kind": "task"}),

@@ -87,6 +87,11 @@ PAGES = [
     *page("POST /data/import", file="content\nThe seals are late.\n", **THERE),
     *page("POST /data/retention/set", days=1, confirmed="true", **THERE),
     *page("POST /data/erase/start", typed="<scope>", **THERE),
+    # Erasing
+    *page("GET /data/erase-subject /facts/entities/<entity>/erasing /procedures/<procedure>/erasing"),
+    *page("POST /facts/entities/<entity>/erase /procedures/<procedure>/erase"),
+    *page("POST /data/erase-subject/preview", name="Ines", known_aliases="true"),
+    *page("POST /data/erase-subject/start", name="Ines", typed="Ines"),
     # The team
     *page("POST /first-key", agent="bud"),
     *page("POST /attention/sources/set", source="pager", weight=0.9),

@@ -75,6 +75,7 @@ def _write_memories(run: Run, deadline: float) -> bool:
         ready = episodes.prepare(run, staging.records_of(batch))
         with run.step():
             episodes.commit(run, ready)
+            run.scopes_reached.update(entry.scope.name for entry in ready.entries)
         if time.monotonic() > deadline:
             return False
     return True
@@ -87,6 +88,7 @@ def _write_the_rest(run: Run, deadline: float) -> bool:
         records = [record for record in staging.records_of(batch) if record.get("cites", True)]
         scopes = {scope.name: scope for scope in map(places.of, records)}
         with run.step():
+            run.scopes_reached.update(scopes)
             if not run.dry_run:
                 open_scopes(scopes.values())
             for record in records:

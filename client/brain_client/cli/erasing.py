@@ -48,10 +48,7 @@ def erase(run: Invocation, id: str, dry_run: bool, yes: bool, **along: bool) -> 
 def erase_scope(run: Invocation, name: str, dry_run: bool, yes: bool, **along: bool) -> None:
     """Erase everything in the scope NAME, for good."""
     preview = run.call("POST", "/scopes/erase", scope=name, dry_run=True, **along)
-    for field, option, kind in (
-        ("sub_scopes", "--sub-scopes", "Sub-scopes"),
-        ("copies", "--copies", "Copies elsewhere"),
-    ):
+    for field, kind in (("sub_scopes", "Sub-scopes"), ("copies", "Copies elsewhere")):
         if kept := preview[f"{field}_kept"]:
             why = "You lack the right to erase them." if along[field] else f"{_option(field)} takes them along."
             note(f"{kind} that stay: {kept}. {why}")

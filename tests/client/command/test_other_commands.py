@@ -44,6 +44,29 @@ def test_erasing_asks_first(sh):
     assert sh.json("brain list --scope '*'")["results"] == []
 
 
+def test_erasing_says_what_stays_and_takes_it_along(sh):
+    memory = stored(sh, "The van is blue", "--scope ./van")
+    stored(sh, "The van is blue", "--scope shared")
+    stored(sh, "Tyres", "--scope ./van/orders")
+    assert "Copies that stay: 1, in shared" in sh.run(f"brain erase {memory} --dry-run").err
+    assert "Sub-scopes that stay: 1" in sh.run("brain erase-scope ./van --dry-run").err
+    sh("brain erase-scope ./van --sub-scopes --copies --yes")
+    assert sh.json("brain list --scope '*'")["results"] == []
+
+
+def test_a_person_an_entity_and_a_procedure_are_erased(sh):
+    for scope in ("./a", "./b"):
+        stored(sh, "Marta Zorblatt rang", f"--scope {scope}")
+    assert sh.json("brain erase-subject 'Marta Zorblatt' --scope ./a --dry-run")["memories"] == 1
+    assert sh.run("brain erase-subject 'Marta Zorblatt'", "n\n").code == 1
+    assert "memories: 2" in sh("brain erase-subject 'Marta Zorblatt' --yes")
+    sh("brain relations add Mae works_at Acme")
+    sh(f"brain entities erase {sh.json('brain entities list Mae')['results'][0]['id']} --yes")
+    sh("""brain proc create ring --title Ring --steps '["Dial"]'""")
+    sh("brain proc erase ring", "y\n")
+    assert sh.json("brain entities list")["results"] == [] and sh.run("brain proc show ring").code == 4
+
+
 def test_decision_keeps_its_alternatives(sh):
     made = sh.json("brain decide Postgres --context 'A store' --rationale 'One service' --rejected Redis Volatile")
     assert sh(f"brain alternatives {made['id']}").splitlines()[1].split() == ["Redis", "Volatile"]

@@ -84,6 +84,17 @@ def test_upkeep_is_a_dry_run_until_told_otherwise(memory):
     assert memory.erase_scope("./a", dry_run=False).state == "queued"
 
 
+def test_erasing_is_a_dry_run_until_told_otherwise(memory):
+    memory.facts.set("Marta Zorblatt", "city", "Graz")
+    memory.procedures.create("ring", "Ring", ["Ring Marta Zorblatt"])
+    [entity] = memory.request("GET", "/entities")["results"]
+    assert memory.erase_subject("Marta Zorblatt").counts == {"entities": 1, "facts": 1, "procedures": 1}
+    assert (memory.erase_entity(entity["id"]).facts, memory.erase_procedure("ring").versions) == (1, 1)
+    assert memory.erase_entity(entity["id"], dry_run=False) is memory.erase_procedure("ring", dry_run=False) is None
+    assert memory.erase_subject("Marta Zorblatt").counts == {}
+    assert memory.erase_subject("Marta Zorblatt", dry_run=False).state == "queued"
+
+
 def test_sleep_leaves_a_reflection(memory):
     today = datetime.now(UTC)
     memory.facts.set("Mae", "birthday", f"{today:%B} {today.day}", category="date")

@@ -5,6 +5,7 @@ further, every way in that they may have kept is closed.
 """
 
 from django.contrib.auth.models import User
+from django.db import transaction
 
 from accounts import keys
 from accounts.models import Key, Member, SignInLink
@@ -28,6 +29,18 @@ def before_widening(user: User) -> bool:
     # Sessions are tied to the password, so they end with it.
     user.set_unusable_password()
     user.save(update_fields=["password"])
+    return True
+
+
+def catch_up_with_promotion(user: User) -> bool:
+    """For a server admin who was made in a shell or by SQL, where nothing of ours runs. Whether the password had to go.
+
+    Links and sessions ask this before they let anybody in. A key checks for itself, in `keys.authenticate`.
+    """
+    if not (user.is_superuser and Member.objects.filter(user=user, linked_by_team_admin=True).exists()):
+        return False
+    with transaction.atomic():
+        before_widening(user)
     return True
 
 

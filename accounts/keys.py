@@ -52,6 +52,7 @@ def issue_key(
         digest=digest(secret),
         read_only=read_only,
         pinned_scopes=[scope_names.expand(name, principal.handle, field="pinned_scopes") for name in pinned_scopes],
+        of_server_admin=_is_server_admin(principal),
         expires_at=expires_at,
     )
     events.own_changed(principal)
@@ -91,6 +92,9 @@ def authenticate(secret: str) -> Actor:
     key = next(iter(_KEYS.where("t.prefix = %s", [secret[:PREFIX_CHARS]])), None) if secret.isprintable() else None
     if key is None or not hmac.compare_digest(key.digest, digest(secret)):
         raise Unauthenticated("This key is not known here. `brainkeep createkey` or an admin can make one.")
+    if key.state == "active" and not key.of_server_admin and _is_server_admin(key.principal):
+        revoke_key(key)
+        raise Unauthenticated("This key is revoked, since its owner has become a server admin. They can make another.")
     actor = actor_for(key.principal, key)
     now = timezone.now()
     if key.last_used_at is None or now - key.last_used_at > LAST_USED_PRECISION:
@@ -98,6 +102,10 @@ def authenticate(secret: str) -> Actor:
         with suppress(OperationalError, InternalError):
             Key.objects.filter(pk=key.pk).update(last_used_at=now)
     return actor
+
+
+def _is_server_admin(principal: Principal) -> bool:
+    return bool(principal.user and principal.user.is_superuser)
 
 
 def admit(secret: str) -> Actor:

@@ -12,7 +12,9 @@ T = TypeVar("T")
 
 
 def is_configured() -> bool:
-    return llm_config.current().endpoint is not None
+    """Also if its key cannot be read, so that whoever asks learns why there is no answer."""
+    config = llm_config.current()
+    return config.endpoint is not None or config.key_unreadable
 
 
 def ask_json(
@@ -25,6 +27,8 @@ def ask_json(
     connection goes back to its pool while the LLM thinks, so never pass it under `try_lock`.
     """
     config = llm_config.current()
+    if config.key_unreadable:
+        raise LlmFailure(Reason.NOT_CONFIGURED, f"{llm_config.UNREADABLE_KEY} {llm_config.ENTER_KEY_AGAIN}")
     if config.endpoint is None:
         raise LlmFailure(Reason.NOT_CONFIGURED, "No LLM is set on this server.")
     meter = llm_usage.Meter(team, config.daily_tokens, in_request=in_request)

@@ -9,10 +9,16 @@ from django.db import transaction
 
 from accounts import llm_usage
 from accounts.models import AuditEvent, LlmConfig, Team
+from core import encryption
 from core.errors import Conflict, Invalid
 from core.llm.endpoint import Endpoint, check_key, check_model, check_url, resolve
 
 CHECKS: dict[str, Callable[[str], str]] = {"url": check_url, "key": check_key, "model": check_model}
+UNREADABLE_KEY = (
+    "The stored LLM key cannot be decrypted, so the LLM is not called: the server has been restored from a backup, "
+    "or its encryption key has changed."
+)
+ENTER_KEY_AGAIN = "A server admin must enter the key again, under LLM settings in the admin."
 
 
 @dataclass(frozen=True)
@@ -21,15 +27,23 @@ class Config:
     daily_tokens: int
     # As it was set, which may be before there is a URL or a key to use it with.
     model: str
+    # There is then no endpoint, since memories must not go to one that would refuse them.
+    key_unreadable: bool = False
 
 
 def current() -> Config:
     stored = LlmConfig.objects.first() or LlmConfig()
     fixed = set_by_environment()
     # A URL and a key always come from the same place, so that no key goes to an address it was not given for.
-    url, key = (settings.LLM_URL, settings.LLM_KEY) if "url" in fixed else (stored.url, stored.key)
+    url, key = (settings.LLM_URL, settings.LLM_KEY) if "url" in fixed else (stored.url, _key_of(stored))
     model = settings.LLM_MODEL if "model" in fixed else stored.model
+    if key is None:
+        return Config(None, stored.daily_tokens, model, key_unreadable=True)
     return Config(resolve(url, key, model), stored.daily_tokens, model)
+
+
+def _key_of(stored: LlmConfig) -> str | None:
+    return encryption.decrypt(stored.encrypted_key) if stored.encrypted_key else ""
 
 
 def set_by_environment() -> list[str]:
@@ -57,8 +71,12 @@ def change(changes: Mapping[str, Any], *, by: str) -> None:
     if wanted.get("url", stored.url) != stored.url:
         wanted.setdefault("key", "")
     llm_usage.end_pauses()
-    if changed := {name: value for name, value in wanted.items() if value != getattr(stored, name)}:
-        LlmConfig.objects.update(**changed)
+    before = {**vars(stored), "key": _key_of(stored)}
+    if changed := {name: value for name, value in wanted.items() if value != before[name]}:
+        columns = dict(changed)
+        if (key := columns.pop("key", None)) is not None:
+            columns["encrypted_key"] = key and encryption.encrypt(key)
+        LlmConfig.objects.update(**columns)
         # It decides where every team's memories may go, so each is told. Names only, as a value may be secret.
         AuditEvent.objects.bulk_create(
             AuditEvent(team=team, who=by, action="llm.change", details={"changed": sorted(changed)})

@@ -4,23 +4,40 @@ import secrets
 from datetime import timedelta
 
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.utils import timezone
 
+from accounts import custody
 from accounts.models import SignInLink
 from core.text import digest
 
 LINK_LIFETIME = timedelta(hours=24)
 
 
+@transaction.atomic
 def issue_link(user: User) -> str:
-    """The link's path. Whoever opens it first is signed in as this user."""
+    """The link's path. It takes the place of the user's earlier link, and ends when their password changes."""
+    user = custody.locked(user)
+    custody.catch_up_with_promotion(user)
     token = secrets.token_urlsafe(32)
-    SignInLink.objects.create(user=user, digest=digest(token), expires_at=timezone.now() + LINK_LIFETIME)
+    SignInLink.objects.filter(user=user).delete()
+    SignInLink.objects.create(
+        user=user,
+        digest=digest(token),
+        password_digest=digest(user.password),
+        expires_at=timezone.now() + LINK_LIFETIME,
+    )
     return f"/sign-in/{token}"
 
 
-def redeem_link(token: str) -> User | None:
+def find_link(token: str) -> SignInLink | None:
     links = SignInLink.objects.filter(digest=digest(token), expires_at__gt=timezone.now(), user__is_active=True)
     link = links.select_related("user").first()
-    # Of two requests at once, only one deletes the row.
-    return link.user if link and link.delete()[0] else None
+    if link is None or custody.catch_up_with_promotion(link.user):
+        return None
+    return link if link.password_digest == digest(link.user.password) else None
+
+
+def redeem_link(link: SignInLink) -> bool:
+    """Of two requests at once, only one deletes the row."""
+    return bool(link.delete()[0])

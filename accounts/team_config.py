@@ -47,6 +47,7 @@ def _require_admin(actor: Actor) -> None:
 def read(actor: Actor) -> dict[str, Any]:
     config, usage, pause = llm_config.current(), llm_usage.today(actor.team), llm_usage.pause_of(actor.team)
     llm = config.endpoint or Endpoint("")
+    unreadable = config.key_unreadable and f"{llm_config.UNREADABLE_KEY} {llm_config.ENTER_KEY_AGAIN}"
     shown = {
         "llm_configured": config.endpoint is not None,
         "llm_url": llm.url if _is_server_admin(actor) else "",
@@ -57,7 +58,7 @@ def read(actor: Actor) -> dict[str, Any]:
         "llm_extraction": actor.team.llm_extraction,
         "llm_tokens_today": usage.tokens,
         "llm_requests_today": usage.requests,
-        "llm_last_failure": usage.last_failure,
+        "llm_last_failure": unreadable or usage.last_failure,
         "llm_paused_until": pause and pause.paused_until,
     }
     if not _is_admin(actor):

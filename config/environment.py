@@ -136,6 +136,12 @@ DATABASE_URL = Setting(
     "A Postgres of your own (16 or later, pgvector 0.8 or later). Unset: the embedded one.",
 )
 SECRET_KEY = Setting("BRAIN_SECRET_KEY", str, "", "Signs sessions and tasks. Unset: generated into the data folder.")
+ENCRYPTION_KEY = Setting(
+    "BRAIN_ENCRYPTION_KEY",
+    str,
+    "",
+    "Encrypts the stored LLM key. Unset: BRAIN_SECRET_KEY if you set that, else generated into the data folder.",
+)
 PUBLIC_URL = Setting(
     "BRAIN_PUBLIC_URL",
     _origin,

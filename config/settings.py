@@ -25,6 +25,7 @@ BASE_DIR = Path(__file__).resolve().parent.parent
 # The `brainkeep` command puts the generated secret and the embedded database's URL into the environment before
 # Django loads. So importing this module touches neither the data folder nor a database.
 SECRET_KEY = environment.SECRET_KEY.read()
+ENCRYPTION_KEY = environment.ENCRYPTION_KEY.read()
 DEBUG = environment.DEBUG.read()
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *environment.ALLOWED_HOSTS.read()]
 
@@ -122,6 +123,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "accounts.middleware.sign_out_after_promotion",
     "accounts.strangers.small_forms_until_signed_in",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -217,5 +219,5 @@ LOGGING_CONFIG = "core.logs.setup.configure"
 LOGGING = {
     "format": environment.LOG_FORMAT.read(),
     "level": environment.LOG_LEVEL.read(),
-    "secrets": [SECRET_KEY, LLM_KEY, METRICS_KEY, _database.get("PASSWORD") or ""],
+    "secrets": [SECRET_KEY, ENCRYPTION_KEY, LLM_KEY, METRICS_KEY, _database.get("PASSWORD") or ""],
 }

@@ -3,13 +3,14 @@
 import re
 from typing import Any, ClassVar
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.admin.widgets import RelatedFieldWidgetWrapper
 from django.contrib.auth.models import User
 from django.core.exceptions import BadRequest
 from django.db.models import Field, ForeignKey, Model, QuerySet
 from django.forms import ModelChoiceField, ModelForm
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.html import format_html
@@ -18,10 +19,13 @@ from django.utils.http import urlencode
 from accounts import audit
 from accounts.admin_site import choice_label, is_server_admin
 from accounts.models import Member, Role, Team
-from core.text import clean
+from core.text import clean, digest
 
 # The autocomplete widget puts whatever it is given into a query, so only what can be an id may reach it.
 ID = re.compile("[0-9]{1,18}")
+# In the session: the latest forms that were answered with a secret, each with the page of its record.
+ANSWERED_FORMS = "answered_forms"
+ANSWERED_FORMS_KEPT = 100
 
 
 def administered_teams(request: HttpRequest) -> QuerySet[Team]:
@@ -108,6 +112,8 @@ class TeamAdmin(admin.ModelAdmin[Any]):
         return super().changelist_view(request, {"title": title, **(extra_context or {})})
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if repeat := self.answer_to_repeat(request):
+            return repeat
         for name in self.autocomplete_fields:
             if (posted := request.POST.get(name)) and not ID.fullmatch(posted):
                 raise BadRequest(f"{name} must be an id.")
@@ -159,8 +165,27 @@ class TeamAdmin(admin.ModelAdmin[Any]):
 
     def show_once(self, request: HttpRequest, template: str, obj: Model, **context: Any) -> HttpResponse:
         """Answer with a secret in the page itself: a redirect would have to keep it somewhere."""
+        if form := _form_id(request):
+            page = reverse(f"admin:{self.opts.app_label}_{self.opts.model_name}_change", args=[obj.pk])
+            answered = [*request.session.get(ANSWERED_FORMS, []), [form, page]]
+            request.session[ANSWERED_FORMS] = answered[-ANSWERED_FORMS_KEPT:]
         context = {**self.admin_site.each_context(request), "opts": self.opts, "original": obj, **context}
         return TemplateResponse(request, f"admin/accounts/{template}", context)
+
+    def answer_to_repeat(self, request: HttpRequest) -> HttpResponse | None:
+        """Reloading a page of `show_once` posts its form again, which must not issue a second secret."""
+        page = dict(request.session.get(ANSWERED_FORMS, [])).get(_form_id(request))
+        if page is None:
+            return None
+        told = "Nothing new was issued. A key or link is shown only once: if you did not copy it, make another."
+        self.message_user(request, told, messages.WARNING)
+        return redirect(page)
+
+
+def _form_id(request: HttpRequest) -> str:
+    """Django masks the CSRF token anew for each page, so it tells a form that is sent again from a fresh one."""
+    token = request.POST.get("csrfmiddlewaretoken")
+    return digest(token, request.path)[:16] if token else ""
 
 
 class ReadOnlyTeamAdmin(TeamAdmin):

@@ -6,6 +6,7 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.html import format_html
 
 from accounts import llm_config
 from accounts.admin.base import ReadOnlyTeamAdmin, TeamFilter, who
@@ -19,7 +20,7 @@ class LlmForm(forms.ModelForm[LlmConfig]):
         required=False,
         # Or a browser would fill in the admin's own password.
         widget=forms.PasswordInput({"autocomplete": "new-password", "class": "vTextField"}),
-        help_text="Leave empty to keep the stored key. It is never shown, but is not encrypted in the database.",
+        help_text="Leave empty to keep the stored key. It is encrypted, never shown, and left out of backups.",
     )
     remove_key = forms.BooleanField(required=False)
 
@@ -71,7 +72,12 @@ class LlmSettings(admin.ModelAdmin[LlmConfig]):
 
     @admin.display(description="In use")
     def in_use(self, obj: LlmConfig) -> str:
-        llm = llm_config.current().endpoint
+        config = llm_config.current()
+        if config.key_unreadable:
+            return format_html(
+                '<div class="errornote">{} Enter it again below, or remove it.</div>', llm_config.UNREADABLE_KEY
+            )
+        llm = config.endpoint
         if llm is None:
             return "None. Nothing leaves this machine."
         source = " Set by the environment." if "url" in llm_config.set_by_environment() else ""

@@ -116,6 +116,8 @@ class Members(PrincipalAdmin):
 
     @transaction.atomic
     def link_view(self, request: HttpRequest, pk: int) -> HttpResponse:
+        if repeat := self.answer_to_repeat(request):
+            return repeat
         member = self.get_object(request, str(pk))
         if member is None or member.user is None:
             raise Http404
@@ -126,9 +128,9 @@ class Members(PrincipalAdmin):
 
     def _show_link(self, request: HttpRequest, member: Member, *, lost_password: bool = False) -> HttpResponse:
         assert member.user
+        link = request.build_absolute_uri(signin.issue_link(member.user))
         if not is_server_admin(request):
             custody.note_link(member)
-        link = request.build_absolute_uri(signin.issue_link(member.user))
         self.record(request, member, "sign_in_link")
         hours = round(signin.LINK_LIFETIME.total_seconds() / 3600)
         title = f"Sign-in link for {member.name}"

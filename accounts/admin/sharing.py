@@ -25,8 +25,9 @@ class NewScopeForm(forms.ModelForm[Scope]):
         return name
 
 
-@admin.register(Scope)
 class Scopes(TeamAdmin):
+    """brainkeep/erase/admin.py registers this, since a retention period must be checked against the memories."""
+
     list_display = ("name", "team", "kind", "description", "last_write_at")
     list_filter = (("team", TeamFilter), "kind")
     search_fields = ("name", "description")

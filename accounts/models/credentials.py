@@ -21,6 +21,8 @@ class Key(models.Model):
         blank=True,
         help_text="Limit the key to these scopes, such as ops, agent:bud/customer-42 or agent:bud/*.",
     )
+    # Its owner was a server admin when it was made, so no team's admin can have made it. See accounts/custody.py.
+    of_server_admin = models.BooleanField(default=False, editable=False)
     expires_at = models.DateTimeField(null=True, blank=True)
     revoked_at = models.DateTimeField(null=True, editable=False)
     last_used_at = models.DateTimeField(null=True, editable=False)
@@ -39,6 +41,8 @@ class Key(models.Model):
 class SignInLink(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     digest = models.CharField(max_length=64, unique=True)
+    # Of the user's password hash when the link was made. So a change of password ends it, however that is made.
+    password_digest = models.CharField(max_length=64, default="")
     expires_at = models.DateTimeField()
 
     def __str__(self) -> str:

@@ -12,8 +12,7 @@ class LlmConfig(models.Model):
 
     id = models.PositiveSmallIntegerField(primary_key=True, default=1, editable=False)
     url = models.CharField("URL", max_length=endpoint.URL_CHARS, blank=True)
-    # Not encrypted.
-    key = models.CharField(max_length=endpoint.KEY_CHARS, blank=True, editable=False)
+    encrypted_key = models.TextField(blank=True, editable=False)
     model = models.CharField(max_length=endpoint.MODEL_CHARS, blank=True)
     daily_tokens = models.PositiveBigIntegerField(
         default=1_000_000, help_text="How many tokens each team may use in a day. 0 stops all calls."

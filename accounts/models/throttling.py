@@ -4,7 +4,7 @@ from core.unlogged import Unlogged
 
 
 class PasswordTries(models.Model):
-    """The failed and unfinished tries of one username or one client address."""
+    """The failed and unfinished tries under one of the limits. A row also marks an address as known for a username."""
 
     # Keyed with the server's secret, since people do type their password as their username.
     digest = models.CharField(max_length=64, primary_key=True)

@@ -14,7 +14,7 @@ import psycopg
 
 from brainkeep.server.postgres.cluster import Cluster
 from brainkeep.server.processes import is_alive, wait_until_gone
-from tests.server.running import Server, wait_until
+from tests.server.running import Server, use_link, wait_until
 
 SETTINGS = {"BRAIN_RATE_LIMIT": "0", "BRAIN_LOG_LEVEL": "warning"}
 PATIENCE_SECONDS = 300
@@ -48,7 +48,7 @@ class Stage:
         self.key = server.output.partition("Bearer ")[2].partition("'")[0]
         self.api = server.client(self.key)
         self.browser = httpx.Client(base_url=server.url, timeout=60, trust_env=False, follow_redirects=True)
-        self.browser.get(re.findall(r"/sign-in/\S+", server.output)[0]).raise_for_status()
+        use_link(self.browser, re.findall(r"/sign-in/\S+", server.output)[0]).raise_for_status()
         self.struck_at = time.monotonic()
         self._database: psycopg.Connection[Any] | None = None
         self._scopes = 0

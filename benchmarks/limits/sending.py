@@ -14,7 +14,7 @@ from websockets.exceptions import ConnectionClosedError
 from websockets.sync.client import connect
 
 from benchmarks.harness import post
-from tests.server.running import Server
+from tests.server.running import Server, use_link
 
 Send = Callable[[], bool]
 
@@ -41,7 +41,7 @@ class Sender:
         self.api.timeout = httpx.Timeout(PATIENCE_SECONDS)
         self.member, self.stranger = (httpx.Client(base_url=server.url, timeout=60, trust_env=False) for _ in "ab")
         [link] = [word for word in server.command("signin").stdout.split() if "/sign-in/" in word]
-        self.member.get(httpx.URL(link).raw_path.decode(), follow_redirects=True).raise_for_status()
+        use_link(self.member, httpx.URL(link).raw_path.decode()).raise_for_status()
         self.stranger.get("/sign-in").raise_for_status()
         self.chance = random.Random(1)
         syllables = [consonant + vowel for consonant in "bdfgklmnprstv" for vowel in "aeiou"]

@@ -12,7 +12,7 @@ from benchmarks.speed.bench import Bench, timed
 from benchmarks.speed.plan import BIG, Figures
 from brainkeep.dashboard.navigation import GROUPS
 from brainkeep.server.first_run import ADMIN
-from tests.server.running import PATIENCE_SECONDS
+from tests.server.running import PATIENCE_SECONDS, use_link
 
 SAMPLES_PER_ROUND = 40
 
@@ -24,7 +24,7 @@ def measure(bench: Bench) -> Figures:
     paths["A search"] = ""
     figures: Figures = {}
     with httpx.Client(base_url=bench.server.url, timeout=PATIENCE_SECONDS, trust_env=False) as browser:
-        browser.get(issue_link(User.objects.get(username=ADMIN)))
+        use_link(browser, issue_link(User.objects.get(username=ADMIN)))
 
         def visit(path: str) -> None:
             # A redirect is an error too, so the sign-in page is never timed in a page's place.

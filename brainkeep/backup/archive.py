@@ -1,4 +1,4 @@
-"""The backup file: a ZIP of a manifest, a plain SQL dump and the secret key."""
+"""The backup file: a ZIP of a manifest, a plain SQL dump and the key that signs its queued tasks."""
 
 import hashlib
 import io
@@ -9,7 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, fields
+from dataclasses import MISSING, asdict, dataclass, fields
 from pathlib import Path
 from typing import IO, Any, get_args, get_origin
 
@@ -45,6 +45,8 @@ class Manifest:
     schemas: list[str]
     migrations: list[str]
     rows: dict[str, int]
+    # The server had one stored.
+    lacks_llm_key: bool = False
 
 
 @dataclass(frozen=True)
@@ -147,7 +149,8 @@ def _checked(path: Path, archive: zipfile.ZipFile) -> Backup:
             f"{path} is from a newer Brainkeep ({notes.get('brainkeep_version')}): it has format {notes['version']}, "
             f"and this one reads up to {FORMAT_VERSION}. Upgrade Brainkeep first."
         )
-    manifest = Manifest(**{each.name: _field(notes, each.name, each.type) for each in fields(Manifest)})
+    given = [each for each in fields(Manifest) if each.name in notes or each.default is MISSING]
+    manifest = Manifest(**{each.name: _field(notes, each.name, each.type) for each in given})
     digests = _field(notes, "sha256", dict[str, str])
     for name in (DUMP, SECRET_KEY):
         if name not in names:

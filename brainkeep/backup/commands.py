@@ -13,7 +13,7 @@ from brainkeep.server.console import StartupError, say
 def backup(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(
         prog="brainkeep backup",
-        description="Write the whole database and the secret key to one file, and print its name. Safe while serving.",
+        description="Write the database to one file, and print its name. Safe while serving.",
     )
     parser.add_argument("file", nargs="?", default=".", metavar="FILE", help="or a folder (default: the current one)")
     name = parser.parse_args(arguments).file
@@ -27,7 +27,7 @@ def backup(arguments: list[str]) -> None:
     if not path.parent.is_dir():
         raise StartupError(f"There is no folder {path.parent} to write the backup to.")
     manifest = taking.back_up(path)
-    say(f"Backed up {_contents(manifest)} in {path.stat().st_size / 1e6:,.1f} MB. The file holds secrets.")
+    say(f"Backed up {_contents(manifest)} in {path.stat().st_size / 1e6:,.1f} MB. The file is not encrypted.")
     print(path)
 
 

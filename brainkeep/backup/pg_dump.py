@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -42,7 +42,9 @@ def find(postgres_version: int, home: Path, *, embedded: bool) -> Path:
     )
 
 
-def run(program: Path, url: str, snapshot: str, tables: list[str]) -> Generator[bytes, None, None]:
+def run(
+    program: Path, url: str, snapshot: str, tables: list[str], without_rows: Sequence[str] = ()
+) -> Generator[bytes, None, None]:
     """The tables as plain SQL that names no owner, so that any role can load it."""
     target = {name: str(value) for name, value in conninfo_to_dict(url, connect_timeout=CONNECT_SECONDS).items()}
     environment = _environment(program) | {"PGAPPNAME": "brainkeep backup"}
@@ -57,6 +59,7 @@ def run(program: Path, url: str, snapshot: str, tables: list[str]) -> Generator[
         command += [f"--snapshot={snapshot}", f"--lock-wait-timeout={LOCK_WAIT}", "--strict-names"]
         command += ["--no-owner", "--no-privileges", "--no-tablespaces", "--no-publications", "--no-security-labels"]
         command += [f"--table={table}" for table in tables]
+        command += [f"--exclude-table-data={table}" for table in without_rows]
         with subprocess.Popen(
             command, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log
         ) as process:

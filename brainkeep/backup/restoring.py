@@ -22,6 +22,9 @@ from core.release import VERSION
 LEAVING_SECONDS = 2
 # Where these are empty, nobody has ever used the database.
 SIGNS_OF_USE = ("accounts_team", "auth_user")
+# A key that the replaced database knows to be revoked must not work again.
+REVOKED_KEYS = "SELECT revoked_at, digest FROM accounts_key WHERE revoked_at IS NOT NULL"
+REVOKE_AGAIN = "UPDATE accounts_key SET revoked_at = %s WHERE digest = %s AND revoked_at IS NULL"
 
 
 def restore(path: Path, *, replace: bool) -> archive.Manifest:
@@ -33,17 +36,24 @@ def restore(path: Path, *, replace: bool) -> archive.Manifest:
             names = (name.partition(".") for name in backup.manifest.migrations)
             if strange := schema.unknown((app, name) for app, _, name in names):
                 raise _too_new(backup, f"this one lacks its migrations {schema.listed(strange)}")
+            # Only older backups hold sessions, which need the secret key that came with them.
+            keeps_sessions = bool(backup.manifest.rows.get("django_session")) and given_key in ("", backup.secret_key)
+            secret_key = backup.secret_key if keeps_sessions else environment.SECRET_KEY.read()
             with requirements.connect(environment.DATABASE_URL.read()) as connection:
                 database.take_turn(connection)
-                _put_in_place(connection, backup, replace=replace, secret_key=given_key or backup.secret_key)
-                if not given_key:
+                _put_in_place(connection, backup, replace=replace, secret_key=secret_key)
+                if keeps_sessions and not given_key:
                     home.write_private(folder / "secret-key", backup.secret_key)
             try:
                 database.migrate()
             except StartupError as error:
                 raise StartupError(f"The backup is in place, as its own version left it. {error}") from None
-    if given_key and given_key != backup.secret_key:
-        say("BRAIN_SECRET_KEY is not the backup's, so people must sign in again. Agents' keys and queued jobs work.")
+    if not keeps_sessions:
+        say("Passwords and keys work, but people must sign in again. `brainkeep signin` prints a link.")
+    if not backup.manifest.rows.get("accounts_signinlink"):
+        say("Sign-in links and invitations that had not been used must be made again.")
+    if backup.manifest.lacks_llm_key:
+        say("The LLM's key is not in the backup. Enter it again, under LLM settings in the admin.")
     _warn_of_model(backup.manifest.embedding_model)
     return backup.manifest
 
@@ -86,6 +96,7 @@ def _put_in_place(connection: psycopg.Connection, backup: archive.Backup, *, rep
         say(f"Restoring the backup of {backup.manifest.taken_at}")
         with connection.transaction(), backup.dump() as dump:
             requirements.install_pgvector(connection)
+            revoked = connection.execute(REVOKED_KEYS).fetchall() if "accounts_key" in tables else []
             if tables:
                 connection.execute(sql.SQL("DROP TABLE {}").format(sql.SQL(", ").join(map(sql.Identifier, tables))))
             rows = loading.load(connection, dump, backup.manifest.schemas)
@@ -95,6 +106,8 @@ def _put_in_place(connection: psycopg.Connection, backup: archive.Backup, *, rep
                     raise StartupError(f"{backup.path} is damaged ({found}). Nothing was changed.")
                 # Without statistics, the first recalls would be planned as if the tables were empty.
                 connection.execute(sql.SQL("ANALYZE {}").format(sql.Identifier(table)))
+            if "accounts_key" in rows:
+                connection.cursor().executemany(REVOKE_AGAIN, revoked)
             if "django_q_ormq" in rows:
                 _ready_tasks(connection, backup.secret_key, secret_key)
     except psycopg.Error as error:

@@ -1,16 +1,19 @@
 """A backup: the database as it stood at one moment, while reads and writes go on."""
 
+import secrets
 from contextlib import closing
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import psycopg
 from psycopg import sql
 
-from brainkeep.backup import archive, pg_dump
-from brainkeep.server import database, requirements, schema, shared_secret
-from brainkeep.server.console import StartupError, first_line, say
+from brainkeep.backup import archive, credentials, pg_dump
+from brainkeep.server import database, requirements, schema
+from brainkeep.server.console import StartupError, first_line
+from brainkeep.server.home import SECRET_BYTES
 from brainkeep.server.postgres.cluster import Cluster
 from config import environment
 from core.release import VERSION
@@ -27,18 +30,22 @@ def back_up(path: Path) -> archive.Manifest:
     with database.opened() as embedded, requirements.connect(url := environment.DATABASE_URL.read()) as connection:
         program = pg_dump.find(connection.info.server_version // 10_000, home, embedded=bool(embedded))
         try:
-            if shared_secret.differs(connection):
-                say("Warning: the server has another BRAIN_SECRET_KEY, so this backup will not keep people signed in.")
             tables = _hold_still(connection)
-            manifest = _describe(connection, tables)
+            # Made for this file: the server's own secret key stays out of it.
+            secret_key = secrets.token_urlsafe(SECRET_BYTES)
+            cleaned = credentials.cleaned(connection, tables, secret_key)
+            manifest = _describe(connection, tables, cleaned)
             # After a lost disk and a fresh start, a nightly backup must not put an empty database over the good one.
             if archive.database_created_at(path) not in (None, manifest.created_at):
                 raise StartupError(
                     f"{path} is a backup of another database, so it was left alone. Choose another name."
                 )
             names = [_qualified(connection, table) for table in tables]
-            with closing(pg_dump.run(program, url, _value(connection, "SELECT pg_export_snapshot()"), names)) as dump:
-                archive.write(path, manifest, environment.SECRET_KEY.read(), dump)
+            without_rows = [_qualified(connection, table) for table in cleaned.tables]
+            rest = cleaned.as_sql(_value(connection, "SELECT quote_ident(current_schema())"))
+            snapshot = _value(connection, "SELECT pg_export_snapshot()")
+            with closing(pg_dump.run(program, url, snapshot, names, without_rows)) as dump:
+                archive.write(path, manifest, secret_key, chain(dump, [rest]))
         except psycopg.Error as error:
             raise StartupError(f"No backup was written: {first_line(str(error))}.") from None
         except OSError as error:
@@ -62,12 +69,13 @@ def _hold_still(connection: psycopg.Connection) -> list[str]:
     return tables
 
 
-def _describe(connection: psycopg.Connection, tables: list[str]) -> archive.Manifest:
+def _describe(connection: psycopg.Connection, tables: list[str], cleaned: credentials.Cleaned) -> archive.Manifest:
     of_pgvector = "FROM pg_extension WHERE extname = 'vector'"
     schemas = f"SELECT quote_ident(current_schema()) UNION SELECT extnamespace::regnamespace::text {of_pgvector}"
     has_models = "memories_embeddingmodel" in tables
     model = has_models and _value(connection, "SELECT max(name) FROM memories_embeddingmodel WHERE is_current")
     count = sql.SQL("SELECT count(*) FROM {}")
+    rows = {table: _value(connection, count.format(sql.Identifier(table))) for table in tables}
     return archive.Manifest(
         brainkeep_version=VERSION,
         taken_at=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
@@ -77,7 +85,8 @@ def _describe(connection: psycopg.Connection, tables: list[str]) -> archive.Mani
         embedding_model=model or "",
         schemas=sorted(name for (name,) in connection.execute(schemas)),
         migrations=sorted(f"{app}.{name}" for app, name in schema.applied(connection)),
-        rows={table: _value(connection, count.format(sql.Identifier(table))) for table in tables},
+        rows=rows | {name: len(table.rows) for name, table in cleaned.tables.items()},
+        lacks_llm_key=cleaned.had_llm_key,
     )
 
 

@@ -14,11 +14,11 @@ from django.urls import reverse
 from django.utils.decorators import method_decorator
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_http_methods
 
 from accounts import custody
-from accounts.signin import redeem_link
-from accounts.throttling import forgive
+from accounts.signin import find_link, redeem_link
+from accounts.throttling import remember_owner
 from brainkeep.dashboard.membership import Visitor, signed_in
 from brainkeep.dashboard.throttled import ThrottledPasswordChangeForm, ThrottledSignInForm, throttled
 
@@ -37,19 +37,22 @@ class SignIn(LoginView):
     next_page = "overview"
     redirect_authenticated_user = True
 
+    def form_valid(self, form: AuthenticationForm) -> HttpResponse:
+        return remember_owner(self.request, super().form_valid(form), form.get_user())
 
-@require_safe
+
+@require_http_methods(["GET", "HEAD", "POST"])
 @never_cache
 def sign_in_by_link(request: HttpRequest, token: str) -> HttpResponse:
-    # Mail filters and chat apps probe links with HEAD, which must not use them up.
-    if request.method == "HEAD":
-        return HttpResponse()
-    user = redeem_link(token)
-    if user is None:
+    link = find_link(token)
+    # Mail filters and chat apps fetch links, so only the page's button uses one up.
+    if link and request.method != "POST":
+        return render(request, "dashboard/sign_in_link.html", {"username": link.user.username})
+    if not (link and redeem_link(link)):
         return render(request, "dashboard/link_used.html", status=HTTPStatus.GONE)
-    login(request, user)
+    login(request, link.user)
     request.session[CAME_BY_LINK] = True
-    return redirect(reverse("overview", query=request.GET))
+    return remember_owner(request, redirect(reverse("overview", query=request.GET)), link.user)
 
 
 @sensitive_post_parameters()
@@ -70,7 +73,6 @@ def set_password(request: HttpRequest, visitor: Visitor) -> HttpResponse:
             return redirect("sign-in")
         user.save(update_fields=["password"])
     update_session_auth_hash(request, user)
-    forgive(form.user.get_username())
     request.session.pop(CAME_BY_LINK, None)
     messages.success(request, "Your password is set.")
-    return redirect("overview")
+    return remember_owner(request, redirect("overview"), user)

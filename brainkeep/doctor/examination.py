@@ -28,6 +28,7 @@ OF_TABLES = {
     "model": "model.loads",
     "vectors": "model.matches_vectors",
     "backlog": "model.backlog",
+    "llm key": "llm.key",
     "worker": "background.worker",
     "schedules": "background.schedules",
     "jobs": "background.jobs",
@@ -99,11 +100,17 @@ def _connect(stack: ExitStack, cluster: Cluster | None) -> psycopg.Connection:
 
 def _find_secret_key() -> bool:
     """Whether there is one. Django gets a key in any case, since it insists."""
-    path = environment.HOME.read() / "secret-key"
-    is_kept = os.access(path, os.R_OK) and path.is_file()
-    key = environment.SECRET_KEY.read() or (path.read_text(errors="replace").strip() if is_kept else "")
+    if environment.SECRET_KEY.read():
+        return True
+    key = _kept("secret-key")
     os.environ[environment.SECRET_KEY.name] = key or secrets.token_urlsafe()
+    os.environ[environment.ENCRYPTION_KEY.name] = environment.ENCRYPTION_KEY.read() or _kept("encryption-key")
     return bool(key)
+
+
+def _kept(name: str) -> str:
+    path = environment.HOME.read() / name
+    return path.read_text(errors="replace").strip() if os.access(path, os.R_OK) and path.is_file() else ""
 
 
 def _reading(check: Callable[[], Finding]) -> Finding:

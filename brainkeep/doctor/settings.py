@@ -60,7 +60,7 @@ def _risky() -> Iterator[Finding]:
 
 
 def _exposed_secrets() -> Iterator[Finding]:
-    for name in ("secret-key", "database-password"):
+    for name in ("secret-key", "encryption-key", "database-password"):
         path = environment.HOME.read() / name
         if os.access(path, os.R_OK) and path.stat().st_mode & 0o077:
             yield warning(f"{path} is open to other users.", "Close it with `chmod 600`.")

@@ -28,7 +28,7 @@ QUIET_TRIES = 50
 
 @contextmanager
 def opened() -> Iterator[EmbeddedPostgres | None]:
-    """Put the secret and the database's URL into the environment, where Django and child processes find them.
+    """Put the secrets and the database's URL into the environment, where Django and child processes find them.
 
     A child that runs `brainkeep` itself therefore sees a database that somebody else keeps up. Yields the embedded
     Postgres, or None where the user brought their own.
@@ -36,6 +36,9 @@ def opened() -> Iterator[EmbeddedPostgres | None]:
     folder = environment.HOME.read()
     if not environment.SECRET_KEY.read():
         os.environ[environment.SECRET_KEY.name] = home.secret(home.prepare(folder), "secret-key")
+        # A key of its own, since older backups hold the secret key.
+        if not environment.ENCRYPTION_KEY.read():
+            os.environ[environment.ENCRYPTION_KEY.name] = home.secret(folder, "encryption-key")
     with ExitStack() as stack:
         embedded = None
         if not environment.DATABASE_URL.read():

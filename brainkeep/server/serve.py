@@ -1,6 +1,8 @@
 """`brainkeep serve`: from an empty folder, or from a crash, to a server that answers."""
 
 import argparse
+import os
+import sys
 from contextlib import suppress
 
 from brainkeep.server import database, home, lifetime, listening, shared_secret
@@ -37,13 +39,23 @@ def _serve(address: Address, instance: Instance, postgres: EmbeddedPostgres | No
     prepare_model()
     # The port was free before the downloads, which may have taken minutes.
     address.check_free()
-    key = first_run.set_up()
+    key = None
+    if not _prints_to_journal():
+        key = first_run.set_up()
+    elif first_run.set_up_without_key():
+        say(welcome.FIRST_START_WITHOUT_SECRETS)
     first_run.leave_brain_ready(address.url, key, previous_url=instance.last_url)
     greeting = welcome.first_start(address.url, key) if key else welcome.later_start(address.url)
     instance.note(url=address.url)
     resume_stalled()
     database.disconnect()
     Supervisor(address, postgres, instance.children).run(lambda: print(greeting, flush=True))
+
+
+def _prints_to_journal() -> bool:
+    """systemd names the stream that it collects, which is no place for a key or a sign-in link."""
+    output = os.fstat(sys.stdout.fileno())
+    return os.environ.get("JOURNAL_STREAM") == f"{output.st_dev}:{output.st_ino}"
 
 
 def prepare_model() -> None:

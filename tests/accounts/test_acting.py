@@ -34,6 +34,7 @@ def test_reads_dry_runs_and_refused_writes_make_no_agent(ana):
 def test_admin_has_only_the_rights_of_the_agent(ana, bud, mae):
     ana.principal.user.is_superuser = True
     ana.principal.user.save()
+    ana = ana.with_key()
     own, other = bud.remember("Of bud"), mae.remember("Of mae")
     assert [memory["id"] for memory in ok(acting(ana, "bud", "GET"))["results"]] == [own["id"]]
     refusal(acting(ana, "bud", "GET", f"/memories/{other['id']}"), 404)

@@ -5,7 +5,7 @@ from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import User
 from django.test import Client
 
-from accounts.models import AuditEvent, Key, Member
+from accounts.models import AuditEvent, Key, Member, SignInLink
 from accounts.teams import add_member
 from tests.dashboard.browsing import signed_in
 
@@ -67,7 +67,7 @@ def test_new_member_signs_in_by_the_link_and_is_no_server_admin(admin, team, cli
     form = {"team": team.pk, "username": "kim", "role": "viewer", "is_superuser": "on"}
     link = secret_on(admin.post("/admin/accounts/member/add/", form))
 
-    user = client.get(link, follow=True).context["user"]
+    user = client.post(link, follow=True).context["user"]
     assert (user.username, user.is_superuser, user.memberships.get().role) == ("kim", False, "viewer")
 
 
@@ -92,6 +92,35 @@ def test_sign_in_link_is_only_for_a_user_who_is_wholly_the_admins(admin, team, o
     members = (eli.principal, vic.principal, root, elsewhere)
     answers = [admin.post(f"/admin/accounts/member/{member.pk}/sign-in-link/") for member in members]
     assert [answer.status_code for answer in answers] == [200, 403, 403, 404]
+
+
+def form_of(admin, page, **fields):
+    token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', admin.get(page).text)[1]
+    return {"csrfmiddlewaretoken": token, **fields}
+
+
+def test_reloading_issues_no_second_key_and_a_fresh_form_does(admin, bud):
+    page, keys = "/admin/accounts/key/add/", Key.objects.filter(label="laptop")
+    forms = [form_of(admin, page, principal=bud.principal.pk, label="laptop") for _ in range(2)]
+    secrets = [secret_on(admin.post(page, form)) for form in forms]
+
+    again = [admin.post(page, form, follow=True) for form in forms]
+
+    assert keys.count() == 2
+    for secret, answer in zip(secrets, again, strict=True):
+        assert "Nothing new was issued" in answer.text and secret[:15] in answer.text and secret not in answer.text
+
+
+def test_reloading_issues_no_second_link(admin, team, eli):
+    add, member = "/admin/accounts/member/add/", f"/admin/accounts/member/{eli.principal.pk}/"
+    posts = [(add, form_of(admin, add, team=team.pk, username="kim", role="viewer"))]
+    posts.append((f"{member}sign-in-link/", form_of(admin, f"{member}change/")))
+    for post in posts:
+        link = secret_on(admin.post(*post))
+        assert "Nothing new was issued" in admin.post(*post, follow=True).text
+        assert Client().post(link).status_code == 302
+        admin.post(*post)
+        assert not SignInLink.objects.exists()
 
 
 def test_team_keeps_an_admin(admin, ana, eli):

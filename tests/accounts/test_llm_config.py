@@ -2,11 +2,13 @@ import pytest
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import User
 
-from accounts import llm_config
+from accounts import llm, llm_config
 from accounts.models import AuditEvent, LlmConfig
 from accounts.teams import add_member
+from brainkeep.doctor import llm as doctor
 from config import environment
 from core.llm.endpoint import GEMINI_URL, Endpoint
+from core.llm.errors import LlmFailure
 from tests.callers import Caller, ok, refusal
 from tests.llm_server import KEY
 
@@ -98,6 +100,34 @@ def test_admin_page_sets_keeps_and_drops_the_key_without_showing_it(root, client
     assert KEY not in refused.text + client.get(PAGE).text + str(list(LogEntry.objects.values()))
     client.post(PAGE, {**form, "url": URL + "2"})
     assert in_use() == Endpoint(URL + "2")
+
+
+def test_stored_key_is_encrypted_under_the_encryption_key_alone(root, settings):
+    settings.ENCRYPTION_KEY = "a key of its own"
+    ok(root.patch("/config", llm_url=URL, llm_key=KEY))
+    settings.SECRET_KEY = "another"
+
+    assert KEY not in str(list(LlmConfig.objects.values()))
+    assert (in_use(), doctor.key().status) == (Endpoint(URL, KEY), "ok")
+
+
+@pytest.mark.parametrize(
+    ("mend", "left"), [({"new_key": KEY}, Endpoint(URL, KEY)), ({"remove_key": "on"}, Endpoint(URL))]
+)
+def test_key_that_cannot_be_decrypted_is_reported_until_it_is_mended(root, team, client, settings, mend, left):
+    ok(root.patch("/config", llm_url=URL, llm_key=KEY))
+    settings.ENCRYPTION_KEY = "another"
+    client.force_login(root.principal.user)
+    client.post(PAGE, {"url": URL, "daily_tokens": 5})
+
+    with pytest.raises(LlmFailure) as failure:
+        llm.ask_json(team, "", {}, validate=str)
+    told = [client.get(PAGE).text, client.get("/settings/team").text, ok(root.get("/config"))["llm_last_failure"]]
+    assert all("cannot be decrypted" in text for text in [*told, doctor.key().message, failure.value.message])
+    assert (in_use(), doctor.key().status) == (None, "failed")
+
+    client.post(PAGE, {"url": URL, "daily_tokens": 5, **mend})
+    assert (in_use(), doctor.key().status) == (left, "ok")
 
 
 def test_team_admin_has_the_switch_and_usage_pages_but_not_the_settings(ana, team, client):

@@ -80,7 +80,20 @@ def test_backup_holds_what_was_restored_and_no_table_of_anybody_else(server, url
         len(rows) for name, (_, rows) in sample.items() if name.startswith("memories_")
     ]
     with archive.read(path) as backup:
-        assert (backup.manifest.schemas, backup.secret_key) == (["extensions", "public"], SECRET_KEY)
+        assert backup.manifest.schemas == ["extensions", "public"]
+        assert backup.secret_key != SECRET_KEY
+    assert [tables[name][1] for name in ("django_session", "accounts_signinlink")] == [[], []]
+
+
+def test_replacing_keeps_a_revoked_key_revoked(server, url):
+    keys = "SELECT prefix, revoked_at FROM accounts_key ORDER BY 1"
+    query(url, "UPDATE accounts_key SET revoked_at = now() WHERE id = (SELECT min(id) FROM accounts_key)")
+    before = query(url, keys)
+
+    result = server.command("restore", "--replace", str(SAMPLE))
+
+    assert result.returncode == 0, result.stderr
+    assert query(url, keys) == before
 
 
 def test_password_is_on_no_command_line(url, monkeypatch, tmp_path):

@@ -6,6 +6,7 @@ import re
 import socket
 import stat
 import threading
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
@@ -17,11 +18,13 @@ import pytest
 from brainkeep.server.home import read_state, update_state
 from brainkeep.server.postgres import binaries
 from brainkeep.server.postgres.cluster import Cluster
+from core.text import digest
 from tests.backup.databases import query
 from tests.callers import ok
-from tests.server.running import PATIENCE_SECONDS, Server, wait_until
+from tests.server.running import PATIENCE_SECONDS, Server, use_link, wait_until
 
 WRITERS = 2
+LLM_KEY = "sk-invented-for-the-round-trip"
 # As if a worker had just taken them.
 HOLD_NEW_TASKS = """
     CREATE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN NEW.lock = now() + '1 day'; RETURN NEW; END$$;
@@ -44,21 +47,22 @@ def before(tmp_path_factory):
         server.start()
         key = re.search(r"bk_\w+", server.output)[0]
         with server.client(key) as api, httpx.Client(trust_env=False) as browser:
-            sign_in(browser, re.search(r"http\S+/sign-in/\S+", server.output)[0])
+            use_link(browser, re.search(r"http\S+/sign-in/\S+", server.output)[0])
             ok(api.post("/memories", json={"content": "Ana's cat is called Miso.", "type": "world"}))
             found = SimpleNamespace(key=key, cookies=dict(browser.cookies))
+            found.link = server.command("signin").stdout.strip()
+            found.admin_key = server.command("createkey", "--team=default", "--member=admin").stdout.strip()
+            with server.client(found.admin_key) as admin:
+                ok(admin.patch("/config", json={"llm_url": "http://127.0.0.1:1/chat", "llm_key": LLM_KEY}))
             back_up_while_writing(server, api, found)
+        [(encrypted,)] = query(Cluster(server.home).url(), "SELECT encrypted_key FROM accounts_llmconfig")
+        found.secrets = [(server.home / name).read_text() for name in ("secret-key", "encryption-key")]
+        found.secrets += [LLM_KEY, encrypted, found.cookies["brainkeep_session"], digest(found.link.split("/")[-1])]
         found.definitions = query(Cluster(server.home).url(), DEFINITIONS)
         found.refusal = server.command("restore", "--replace", str(found.path))
     finally:
         server.close()
     return found
-
-
-def sign_in(browser, link):
-    page = browser.get(link)
-    if token := re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', page.text):
-        browser.post(link, data={"csrfmiddlewaretoken": token[1]})
 
 
 def back_up_while_writing(server, api, found):
@@ -102,6 +106,10 @@ def after(before, tmp_path_factory):
         result = server.command("restore", str(before.path))
         assert result.returncode == 0, result.stderr
         server.start()
+        server.told = result.stderr
+        with server.client(before.admin_key) as admin:
+            server.llm_failure = ok(admin.get("/config"))["llm_last_failure"]
+            ok(admin.patch("/config", json={"llm_key": LLM_KEY}))
         yield server
     finally:
         server.close()
@@ -110,6 +118,18 @@ def after(before, tmp_path_factory):
 def test_backup_is_one_file_for_its_owner_alone(before):
     assert [path.name for path in before.path.parent.glob("*brainkeep-*")] == [before.path.name]
     assert stat.S_IMODE(before.path.stat().st_mode) == 0o600
+
+
+def test_backup_holds_no_credential_and_restore_says_what_to_enter_again(before, after):
+    with zipfile.ZipFile(before.path) as file:
+        text = b"".join(file.read(name) for name in file.namelist()).decode()
+
+    assert [secret for secret in before.secrets if secret in text] == []
+    assert (after.home / "secret-key").read_text() not in text
+    assert "must sign in again" in after.told and "LLM's key is not in the backup" in after.told
+    assert "enter the key again" in after.llm_failure
+    assert httpx.get(after.url, cookies=before.cookies, trust_env=False).status_code == 302
+    assert httpx.get(after.url + httpx.URL(before.link).path, trust_env=False).status_code == 410
 
 
 def test_restore_under_a_running_server_is_refused(before):
@@ -139,14 +159,13 @@ def test_indexes_and_constraints_are_the_same(before, after):
     assert "USING hnsw" in str(before.definitions)
 
 
-def test_key_vectors_queued_job_and_session_all_work(before, after):
+def test_key_vectors_and_queued_job_all_work(before, after):
     with after.client(before.key) as api:
         recalled = ok(api.post("/recall", json={"query": "kitten"}))
         ok(api.post("/memories", json={"content": "Written after the restore.", "type": "world"}))
         wait_until(lambda: ok(api.get(f"/jobs/{before.job}"))["state"] == "done", PATIENCE_SECONDS)
 
     assert recalled["results"][0]["content"] == "Ana's cat is called Miso."
-    assert httpx.get(after.url, cookies=before.cookies, trust_env=False).status_code == 200
 
 
 def test_the_wheels_pg_dump_backs_it_up_again(after):

@@ -1,4 +1,5 @@
 import pytest
+from django.contrib.auth.models import User
 from django.template.loader import render_to_string
 from django.test import Client
 from django.utils import timezone
@@ -40,17 +41,41 @@ def test_link_works_once_and_a_probe_does_not_use_it_up(user):
     link, first, second = issue_link(user), Client(), Client()
 
     second.head(link)
-    first.get(link)
+    assert "Sign in as ana" in second.get(link).text
+    assert Client(enforce_csrf_checks=True).post(link).status_code == 403
+    assert first.post(f"{link}?team={user.memberships.get().team_id}").url.startswith("/?team=")
 
-    assert second.get(link).status_code == 410
+    assert second.get(link).status_code == second.post(link).status_code == 410
     assert is_in(first) and not is_in(second)
+
+
+def test_newer_link_ends_that_users_earlier_one(user, eli):
+    links = [issue_link(each) for each in (eli.principal.user, user, user)]
+
+    assert [Client().post(link).status_code for link in links] == [302, 410, 302]
+
+
+@pytest.mark.parametrize("place", ["dashboard", "admin", "shell"])
+def test_new_password_ends_an_unused_link(user, place):
+    link = issue_link(user)
+    if place == "dashboard":
+        signed_in(user).post("/password", {"old_password": PASSWORD, **NEW})
+    elif place == "admin":
+        form = {"password1": "other-heron-17", "password2": "other-heron-17", "usable_password": "true"}
+        signed_in(User.objects.create_superuser("root")).post(f"/admin/auth/user/{user.pk}/password/", form)
+    else:
+        user.set_password("other-heron-17")
+        user.save()
+
+    assert Client().post(link).status_code == 410
+    assert Client().post(issue_link(user)).status_code == 302
 
 
 def test_expired_link_signs_nobody_in(client, user):
     link = issue_link(user)
     SignInLink.objects.update(expires_at=timezone.now())
 
-    assert client.get(link).status_code == 410
+    assert client.post(link).status_code == 410
     assert not is_in(client)
 
 
@@ -58,7 +83,7 @@ def test_old_password_is_asked_for_unless_one_came_by_link(client, user):
     other = signed_in(user)
     assert "required" in other.post("/password", NEW).text
 
-    client.get(issue_link(user))
+    client.post(issue_link(user))
     assert "too short" in client.post("/password", {"new_password1": "x", "new_password2": "x"}).text
     assert "password is set" in client.post("/password", NEW, follow=True).text
 

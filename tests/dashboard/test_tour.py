@@ -28,6 +28,8 @@ def page(server, browser):
     assert printed.returncode == 0, printed.stderr
     tab = open_page(browser, server.url, None, errors)
     tab.goto(re.search(r"http\S+/sign-in/\S+", printed.stdout)[0])
+    tab.get_by_role("button", name="Sign in as").click()
+    tab.wait_for_url(lambda url: "/sign-in" not in url)
     yield tab
     tab.context.close()
     assert errors == []

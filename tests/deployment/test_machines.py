@@ -21,7 +21,7 @@ from core import limits
 from tests.deployment.machines import Site
 from tests.deployment.proxy import NAME, Nginx
 from tests.mcp.connecting import Model, over_http
-from tests.server.running import free_port, wait_until
+from tests.server.running import free_port, use_link, wait_until
 
 RATE_LIMIT = 30
 PASSWORD = "seven tall herons"
@@ -110,7 +110,7 @@ def test_simultaneous_starts_migrate_once_and_make_one_team_and_print_no_secret(
 def test_first_admin_signs_in_by_a_link_that_the_proxy_does_not_log(site):
     link = site.command("signin")
     with site.nginx.client() as browser:
-        assert browser.get(link, follow_redirects=True).status_code == 200
+        assert use_link(browser, link).status_code == 200
         assert browser.get("/admin/", params={"q": "a private search"}).status_code == 200
 
     wait_until(lambda: "/admin/" in site.nginx.log.read_text())

@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from accounts import invitations
 from accounts.access import Actor
-from accounts.models import Agent, LlmConfig
+from accounts.models import Agent, LlmConfig, Member
 from accounts.signin import issue_link
 from accounts.teams import add_member
 from tests.callers import Caller, refusal
@@ -39,7 +39,7 @@ def link_for(admin, member):
 
 def opened(link):
     browser = Client()
-    browser.get(link)
+    browser.post(link)
     return browser
 
 
@@ -88,6 +88,34 @@ def test_link_session_and_password_end_before_an_account_reaches_further(admin, 
     assert not Client().login(username="eli", password=PASSWORD)
     assert admin.post(f"/admin/accounts/member/{eli.principal.pk}/sign-in-link/").status_code == 403
     assert is_signed_in(opened(link_for(root, eli.principal)))
+
+
+@pytest.mark.parametrize("first", ["session", "admin page", "link", "password", "key"])
+def test_promotion_in_a_shell_closes_the_same_ways_in(admin, eli, first):
+    session = opened(link_for(admin, eli.principal))
+    set_password(session)
+    unused, by_password = link_for(admin, eli.principal), Client()
+    User.objects.filter(username="eli").update(is_superuser=True)
+
+    ways = {
+        "session": lambda: is_signed_in(session),
+        "admin page": lambda: session.get("/admin/auth/user/").status_code == 200,
+        "link": lambda: is_signed_in(opened(unused)),
+        "password": lambda: by_password.login(username="eli", password=PASSWORD) and is_signed_in(by_password),
+        "key": lambda: eli.get("/config").status_code == 200,
+    }
+    assert not ways[first]()
+    assert [name for name, works in ways.items() if works()] == []
+
+    member = Member.objects.get(name="eli")
+    assert is_signed_in(opened(issue_link(member.user)))
+    assert Caller(member).patch("/config", llm_daily_tokens=5).status_code == 200
+
+
+def test_link_made_after_a_promotion_in_a_shell_works(admin, eli):
+    link_for(admin, eli.principal)
+    User.objects.filter(username="eli").update(is_superuser=True)
+    assert is_signed_in(opened(issue_link(eli.principal.user)))
 
 
 def test_link_of_a_new_member_counts_too(admin, root, team):

@@ -9,7 +9,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from tests.monitoring.watching import CANARY, METRICS_KEY
-from tests.server.running import wait_until
+from tests.server.running import use_link, wait_until
 
 MEMORY = {"content": f"The {CANARY} valve leaks.", "type": "world", "tags": [CANARY]}
 
@@ -19,7 +19,7 @@ def nothing_leaks(watched):
     yield
     home = watched.server.home
     logs = watched.log + (home / "postgres.log").read_text()
-    secrets = [(home / name).read_text().strip() for name in ("secret-key", "database-password")]
+    secrets = [(home / name).read_text().strip() for name in ("secret-key", "encryption-key", "database-password")]
     for secret in (CANARY, METRICS_KEY, watched.key[16:], watched.link.rpartition("/")[2], *secrets):
         assert secret not in logs
     assert all({"time", "level", "logger", "message"} <= line.keys() for line in watched.lines())
@@ -99,7 +99,7 @@ def test_500_quotes_the_id_under_which_its_stack_is_logged(watched):
 def test_pages_and_sockets_name_the_person(watched):
     url = watched.server.url
     with httpx.Client(base_url=url, timeout=60, trust_env=False) as browser:
-        assert watched.line_of(browser.get(watched.link))["route"] == "/sign-in/<token>"
+        assert watched.line_of(use_link(browser, watched.link).history[0])["route"] == "/sign-in/<token>"
         line = watched.line_of(browser.get("/memories", params={"q": CANARY}))
         assert (line["route"], line["status"], line["user"], line["team"]) == ("/memories", 200, 1, 1)
         cookie = f"brainkeep_session={browser.cookies['brainkeep_session']}"
@@ -115,8 +115,8 @@ def test_pages_and_sockets_name_the_person(watched):
 
 def test_failed_page_shows_its_id(watched):
     link = re.search(r"http://\S+", watched.server.command("signin").stdout)[0]
-    with watched.failing_inserts("django_session"):
-        response = httpx.get(link, timeout=60, trust_env=False)
+    with watched.failing_inserts("django_session"), httpx.Client(timeout=60, trust_env=False) as browser:
+        response = use_link(browser, link)
     assert response.status_code == 500
     assert response.headers["X-Request-ID"] in response.text
     assert watched.line(request_id=response.headers["X-Request-ID"], logger="django.request")["error"]

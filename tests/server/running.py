@@ -1,6 +1,7 @@
 """A real Brainkeep server in a temporary folder, for tests and benchmarks."""
 
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -36,6 +37,15 @@ def wait_until(condition: Callable[[], object], seconds: float = 90) -> None:
         if time.monotonic() > deadline:
             raise TimeoutError(f"Still waiting after {seconds} s")
         time.sleep(0.05)
+
+
+def use_link(browser: httpx.Client, link: str) -> httpx.Response:
+    """Open a sign-in link and press its button. Returns the last answer."""
+    page = browser.get(link)
+    if not (token := re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', page.text)):
+        return page
+    origin = f"{page.url.scheme}://{page.url.netloc.decode()}"
+    return browser.post(link, data={"csrfmiddlewaretoken": token[1]}, headers={"Origin": origin}, follow_redirects=True)
 
 
 class Server:

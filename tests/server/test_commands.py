@@ -39,6 +39,16 @@ def test_createkey_with_the_server_down_prints_the_key_alone_and_stops_postgres(
     assert not (server.home / "postgres" / "data" / "postmaster.pid").exists()
 
 
+def test_first_start_writes_no_secret_to_systemds_journal(server):
+    (log := server.folder / "serve.log").touch()
+    server.environment["JOURNAL_STREAM"] = f"{log.stat().st_dev}:{log.stat().st_ino}"
+
+    server.start(for_model=False)
+
+    assert "`brainkeep signin` prints a sign-in link" in server.output
+    assert not re.search("bk_|/sign-in/", server.output)
+
+
 def test_own_postgres_is_used_instead_of_the_embedded_one(server, own_postgres):
     url = new_database(own_postgres, "own")
 

@@ -8,7 +8,7 @@ import psycopg
 import pytest
 
 from brainkeep.server.postgres.cluster import Cluster
-from tests.server.running import Server, free_port
+from tests.server.running import Server, free_port, use_link
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +30,7 @@ def started(tmp_path_factory):
 
 def signs_in(link):
     with httpx.Client(follow_redirects=True, trust_env=False) as browser:
-        browser.get(link)
+        use_link(browser, link)
         return browser.get(httpx.URL(link).join("/"), follow_redirects=False).status_code == 200
 
 
@@ -83,7 +83,7 @@ def test_onnx_runtime_keeps_no_queue_of_usage_reports(started):
 
 
 def test_secrets_are_private(started):
-    for name in ("secret-key", "database-password"):
+    for name in ("secret-key", "encryption-key", "database-password"):
         assert stat.S_IMODE((started.home / name).stat().st_mode) == 0o600
         assert (started.home / name).read_text() not in started.output
 

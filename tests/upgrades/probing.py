@@ -7,7 +7,10 @@ import time_machine
 from django.conf import settings
 from django.test import Client
 
+from accounts import llm_config
+from accounts.models import LlmConfig, SignInLink
 from core import embedding
+from core.text import digest
 from tests.callers import ok, run_worker
 
 
@@ -32,4 +35,6 @@ def _use(notes):
     listed = ok(agent.get("/api/v1/memories", {"limit": 100}))["results"]
     seen["memories"] = [memory["content"] for memory in listed]
     seen["signed_in"] = browser.get("/").status_code == 200
+    seen["llm_key"], seen["llm_row"] = llm_config.current().endpoint.key, str(LlmConfig.objects.values().get())
+    seen["links_fit"] = [link.password_digest == digest(link.user.password) for link in SignInLink.objects.all()]
     return seen

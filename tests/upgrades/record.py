@@ -7,12 +7,12 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-from brainkeep.backup import taking
+from brainkeep.backup import credentials, taking
 from brainkeep.server import database
 from core.release import VERSION
 from tests.upgrades.releases import BACKUP, EXPORT, FOLDER, HOME, NOTES
 
-NOT_OURS = ("auth_", "django_")
+NOT_OURS = ("auth_", "django_", *credentials.NO_ROWS)
 # These hold paths of the machine that recorded them, and every start writes them anew.
 LOCAL_FILES = ("postgres.log", "postmaster.opts")
 

@@ -1,13 +1,18 @@
 """`brainkeep serve` takes over the data folder of every release, with no step by hand."""
 
+import json
 import tarfile
+import zipfile
 
 import httpx
 import pytest
 
+from brainkeep.server.postgres.cluster import Cluster
+from tests.backup.databases import query
 from tests.server.running import Server, wait_until
 from tests.transfer.exported import records
 from tests.upgrades.releases import EXPORT, HOME, all_releases, notes_of
+from tests.upgrades.sample import LLM_KEY
 
 
 @pytest.fixture(scope="module", params=all_releases(), ids=lambda release: release.name)
@@ -21,6 +26,7 @@ def server(release, tmp_path_factory):
     with tarfile.open(release / HOME) as archive:
         archive.extractall(server.folder, filter="tar")
     try:
+        server.backup = server.command("backup", "before.zip")
         server.start()
         yield server
     finally:
@@ -57,6 +63,25 @@ def test_its_session_is_still_signed_in(release, server):
     cookies = {"brainkeep_session": notes_of(release)["session"]}
 
     assert httpx.get(server.url, cookies=cookies, trust_env=False).status_code == 200
+
+
+def test_backup_before_the_first_start_holds_no_credential(release, server):
+    assert server.backup.returncode == 0, server.backup.stderr
+    with zipfile.ZipFile(server.folder / "before.zip") as file:
+        text = b"".join(file.read(name) for name in file.namelist()).decode()
+
+    assert "llm.example.test" in text
+    assert LLM_KEY not in text and notes_of(release)["session"] not in text
+
+
+def test_its_llm_key_can_be_read_and_is_gone_from_the_tables_file(server):
+    url = Cluster(server.home).url()
+    query(url, "CHECKPOINT")
+    [(file,)] = query(url, "SELECT pg_read_binary_file(pg_relation_filepath('accounts_llmconfig'))")
+    checks = json.loads(server.command("doctor", "--json").stdout)["checks"]
+
+    assert b"llm.example.test" in file and LLM_KEY.encode() not in file
+    assert [check["message"] for check in checks if check["check"] == "llm key"] == ["It can be read."]
 
 
 def test_the_work_that_it_left_is_finished(release, agent):

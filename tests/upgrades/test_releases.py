@@ -9,6 +9,7 @@ import psycopg
 import pytest
 import time_machine
 
+from brainkeep.backup import credentials
 from core.release import VERSION
 from tests.backup.databases import hosted_database
 from tests.backup.files import tables_in
@@ -16,11 +17,17 @@ from tests.server.running import Server
 from tests.transfer.exported import export, records
 from tests.transfer.uploading import finished, imported, upload
 from tests.upgrades.releases import BACKUP, EXPORT, FOLDER, all_releases, notes_of
+from tests.upgrades.sample import LLM_KEY
 
 # Migrating adds to these.
 GROWING = {"django_migrations", "django_content_type", "auth_permission", "django_q_schedule"}
 # Where a migration renames or rewrites a table's data, a query here gives its old rows back: {release: {table: SQL}}.
-RESHAPED = {}
+RESHAPED = {
+    "0.1.0": {
+        # The key is encrypted now, and the probe reads it.
+        "accounts_llmconfig": f"SELECT id, url, '{LLM_KEY}', model, daily_tokens FROM accounts_llmconfig",
+    },
+}
 
 
 @pytest.fixture(scope="module", params=all_releases(), ids=lambda release: release.name)
@@ -73,7 +80,7 @@ def test_every_row_of_its_backup_is_there(release, restored):
 
     assert len(recorded) > 50
     for table, (_, old_rows) in recorded.items():
-        assert old_rows or table.startswith(("auth_", "django_")), table
+        assert old_rows or table.startswith(("auth_", "django_", *credentials.NO_ROWS)), table
         assert set(old_rows) <= set(rows[table]) if table in GROWING else old_rows == rows[table], table
 
 
@@ -83,6 +90,14 @@ def test_its_key_and_session_still_work_and_recall_finds_things(release, restore
     assert seen["recalls"] == notes_of(release)["recalls"]
     assert seen["signed_in"]
     assert "Written after the upgrade." in seen["memories"]
+
+
+def test_its_llm_key_is_encrypted_and_its_unused_link_still_fits_the_password(restored):
+    _, seen = restored
+
+    assert seen["llm_key"] == LLM_KEY
+    assert LLM_KEY not in seen["llm_row"]
+    assert seen["links_fit"] == [True]
 
 
 def test_its_half_done_import_finishes(release, restored):

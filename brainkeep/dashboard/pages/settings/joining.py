@@ -14,6 +14,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods
 
 from accounts import invitations
+from accounts.throttling import remember_owner
 from core.errors import Problem
 
 
@@ -46,7 +47,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
             messages.success(request, f"You joined {invitation.team}.")
             team = {"team": invitation.team_id}
             if user.password == password:
-                return redirect(reverse("overview", query=team))
+                return remember_owner(request, redirect(reverse("overview", query=team)), user)
             update_session_auth_hash(request, user)
             messages.warning(request, "Set a new password now, since an admin once held a link to your account.")
             return redirect(reverse("password", query=team))

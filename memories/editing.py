@@ -17,8 +17,8 @@ from memories.changes import announce
 from memories.duplicates import external_id_taken
 from memories.lineage import live_version
 from memories.lookup import References
-from memories.models import Chunk, Link, Memory, PendingVector
-from memories.store import Fields
+from memories.models import Chunk, Link, Memory, PendingVector, Summary
+from memories.store import Fields, own_words
 from memories.vectors import Embedded, embed_now, save_vectors
 from memories.vectors.chunks import EMBEDDED_FROM, drop_vectors
 from memories.vectors.current import hold_current_model
@@ -49,6 +49,13 @@ def prepare_edit(actor: Actor, memory: Memory, fields: Fields) -> Edit:
     actor.require(Level.WRITE, memory.scope)
     changes = dict(fields)
     revision = changes.pop("revision", None)
+    if changes.get("content", memory.content) != memory.content:
+        if Summary.objects.filter(memory=memory).exists():
+            why = (
+                "A summary is rewritten whenever a member changes, and your words would be lost. Supersede it instead."
+            )
+            raise Invalid.field("content", why)
+        changes["content"] = own_words(changes["content"])
     named = actor.scope_to_write(name) if (name := changes.pop("scope", None)) else memory.scope
     destination = None if named.pk == memory.scope_id else named
     refs = changes.pop("refs", None)

@@ -50,6 +50,11 @@ def test_a_turn_keeps_only_its_speakers_words(bud, block, route):
     assert (bud.listed(scope="./emil"), emils_facts(bud)) == ([OWN], ["Graz"])
 
 
+def test_an_edit_brings_no_block_in(bud, block):
+    turn = bud.remember("Hello.")
+    assert ok(bud.patch(f"/memories/{turn['id']}", content=f"{OWN}\n{block}"))["content"] == OWN
+
+
 @pytest.mark.parametrize("tool", [tools.context, tools.recall])
 def test_what_mcp_quotes_is_not_remembered(bud, block, tool):
     quoted = call(tool, bud.actor, {"query": "allergic", **({"max_tokens": 90} if tool is tools.context else {})})

@@ -155,6 +155,13 @@ def test_a_members_words_leave_the_summary_at_once(bud, members, summary, method
     assert read(bud, summary)["content"] in bud.recalled("larger volume")
 
 
+def test_a_summary_is_reworded_by_superseding_so_that_no_rewrite_loses_the_words(bud, members, summary):
+    assert "Supersede" in refusal(bud.patch(f"/memories/{summary}", content="Backups are fine."))["message"]
+    own = ok(bud.post(f"/memories/{summary}/supersede", content="Backups are fine."))
+    bud.delete(f"/memories/{members[0]['id']}")
+    assert bud.memory(own)["content"] == "Backups are fine."
+
+
 def test_a_summary_retires_without_members_and_returns_with_them(bud, members, summary):
     for member in members[1:]:
         bud.delete(f"/memories/{member['id']}")

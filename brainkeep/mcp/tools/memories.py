@@ -20,6 +20,7 @@ from brainkeep.mcp.declaring import (
 )
 from core import limits
 from core.api.fields import Choice, Text, Whole
+from core.quotes import MORE_IS_KNOWN, SEARCHED_WITHOUT
 from core.text import shorten
 from memories import lifecycle, store, versions
 from memories.api.lifecycle import NewVersion
@@ -51,9 +52,9 @@ def context(actor: Actor, given: Given) -> Answer:
     and matching facts, the best memories with their dates, a matching procedure and waiting reflections."""
     options = {name: value for name, value in given.items() if name != "scope"}
     built = build_context(actor, scopes=scopes_in(given), **options)
-    notes = [f"Searched without: {', '.join(built.degraded)}."] if built.degraded else []
+    notes = [f"{SEARCHED_WITHOUT} {', '.join(built.degraded)}."] if built.degraded else []
     if built.truncated:
-        notes.append("More is known than fits. Raise max_tokens, or use recall.")
+        notes.append(MORE_IS_KNOWN)
     return "\n".join(filter(None, [built.text, *notes])) or "Nothing in memory bears on this."
 
 

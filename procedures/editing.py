@@ -10,8 +10,10 @@ from accounts import audit
 from accounts.access import Actor, open_scopes
 from accounts.models import Level, Scope
 from core.errors import Conflict, Invalid
+from core.masking import keep_secrets
 from procedures.evolution import due
 from procedures.lookup import find_version
+from procedures.masking import masked_steps, with_secrets
 from procedures.matching import Draft, carry_over
 from procedures.models import Procedure, Version
 from procedures.steps import Step
@@ -84,6 +86,7 @@ def edit(
         due.mark(procedure)
         audit.record(actor, "procedure.policy", procedure=procedure.uid, policy=policy)
     before = latest(procedure)
+    wording = keep_secrets(before, wording)
     revised = _revise(before.steps, [drafts for drafts in (step_details, steps) if drafts])
     if revised != before.steps or any(getattr(before, name) != value for name, value in wording.items()):
         add_version(procedure, revised, Version.Method.EDITED, actor.principal, reason=reason, **wording)
@@ -100,10 +103,16 @@ def _require_version(procedure: Procedure, seen: int | None, field: str) -> None
 
 def _revise(old: list[Step], forms: list[Sequence[Draft]]) -> list[Step]:
     """A client that read both forms may send both back. The one that it changed counts."""
-    changed = [steps for drafts in forms if (steps := carry_over(old, drafts)) != old]
+    changed = [steps for drafts in forms if (steps := _carry_over(old, drafts)) != old]
     if len({tuple(step.text for step in steps) for steps in changed}) > 1:
         raise Invalid.field("steps", "`steps` and `step_details` ask for different changes. Send one of them.")
     return changed[0] if changed else old
+
+
+def _carry_over(old: list[Step], drafts: Sequence[Draft]) -> list[Step]:
+    """The drafts may have been read with their secrets masked."""
+    shown = masked_steps(old, but={draft.text for draft in drafts})
+    return with_secrets(carry_over(shown, drafts), old, in_new_steps=True)
 
 
 @transaction.atomic

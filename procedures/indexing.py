@@ -8,17 +8,20 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from accounts.jobs import SLICE_SECONDS
+from core import secrets
 from core.embedding import ModelUnavailable
+from core.masking import masking
 from core.terms import count_terms
 from core.text import shorten
 from memories.vectors import Encoder, backlog, current_encoder
-from procedures.models import Entry, Version
+from procedures.models import Entry, Procedure, Version
 
 # A long procedure is embedded by its opening, and found by its words beyond that.
 PASSAGE_CHARS = 800
 BATCH_ENTRIES = 32
 
 
+@masking()
 def index_words(version: Version) -> None:
     procedure, steps = version.procedure, [step.text for step in version.steps]
     about = [version.title, version.description, *version.tags]
@@ -31,6 +34,7 @@ def index_words(version: Version) -> None:
         "terms": list(heading_terms | count_terms("\n".join(steps))),
         "heading": _passage([*about, re.sub(r"[-_]+", " ", procedure.slug)]),
         "body": _passage([version.title, *steps]),
+        "secrets_version": secrets.VERSION,
         "model_id": None,
     }
     Entry.objects.update_or_create(procedure=procedure, defaults=fields)
@@ -58,12 +62,23 @@ def embed_now(procedure_id: int) -> None:
 
 
 def catch_up() -> None:
-    """The worker's part: what was written without the model, or embedded by an earlier one."""
+    """The worker's part: what was written without the model, embedded by an earlier one, or masked by earlier rules."""
     deadline = time.monotonic() + SLICE_SECONDS
+    for pk in Entry.objects.exclude(secrets_version=secrets.VERSION).values_list("pk", flat=True):
+        if time.monotonic() > deadline:
+            break
+        _index_again(pk)
     with suppress(ModelUnavailable):
         more = Entry.objects.exists()
         while more and time.monotonic() < deadline:
             more = index_vectors(backlog.worker_encoder(), Entry.objects.all(), BATCH_ENTRIES)
+
+
+@transaction.atomic
+def _index_again(procedure_id: int) -> None:
+    # One that is changing now is left for the next time.
+    if procedure := Procedure.objects.filter(pk=procedure_id).select_for_update(skip_locked=True, no_key=True).first():
+        index_words(procedure.versions.get(number=procedure.version))
 
 
 def _passage(texts: list[str]) -> str:

@@ -11,6 +11,7 @@ from pgvector.django import HalfVectorField
 from accounts.access import ScopedQuerySet
 from accounts.models import Principal, Scope, Team
 from core import limits
+from core.masking import MaskedArrayField, MaskedCharField, MaskedJSONField, MaskedTextField
 from procedures.steps import Step
 
 
@@ -77,10 +78,10 @@ class WithSteps(OfProcedure):
         LLM = "llm", "evolved by an LLM"
         ROLLBACK = "rollback"
 
-    step_data = models.JSONField(default=list)
+    step_data = MaskedJSONField(default=list)
     method = models.CharField(max_length=8, choices=Method)
-    reason = models.TextField(blank=True)
-    dropped = models.JSONField(default=dict, blank=True, help_text="Why evolution took steps out, by their ids.")
+    reason = MaskedTextField(blank=True)
+    dropped = MaskedJSONField(default=dict, blank=True, help_text="Why evolution took steps out, by their ids.")
 
     class Meta:
         abstract = True
@@ -100,9 +101,9 @@ class Version(WithSteps):
 
     procedure = models.ForeignKey(Procedure, models.CASCADE, related_name="versions", db_index=False)
     number = models.PositiveIntegerField()
-    title = models.CharField(max_length=limits.TITLE_CHARS)
-    description = models.TextField(blank=True)
-    tags = ArrayField(models.CharField(max_length=limits.TAG_CHARS), default=list, blank=True)
+    title = MaskedCharField(max_length=limits.TITLE_CHARS)
+    description = MaskedTextField(blank=True)
+    tags = MaskedArrayField(models.CharField(max_length=limits.TAG_CHARS), default=list, blank=True)
     restores = models.PositiveIntegerField(null=True, help_text="In a rollback, the version whose steps it has.")
     steps_digest = models.CharField(max_length=64, default="", help_text="Alike where the steps are the same.")
 
@@ -123,8 +124,8 @@ class Run(OfProcedure):
     outcome = models.CharField(max_length=7, choices=Outcome)
     step = models.PositiveIntegerField(null=True, help_text="From 1, in the version that ran.")
     step_id = models.CharField(max_length=32, blank=True)
-    error = models.TextField(blank=True)
-    fix = models.TextField(blank=True)
+    error = MaskedTextField(blank=True)
+    fix = MaskedTextField(blank=True)
 
     class Meta:
         indexes = [models.Index(fields=["procedure", "id"], name="run_of_procedure")]
@@ -145,7 +146,7 @@ class Proposal(WithSteps):
     procedure = models.ForeignKey(Procedure, models.CASCADE, related_name="proposals")
     base_version = models.PositiveIntegerField()
     runs_up_to = models.BigIntegerField(help_text="The id of the latest run that it takes into account.")
-    patterns = models.JSONField(default=dict)
+    patterns = MaskedJSONField(default=dict)
     state = models.CharField(max_length=8, choices=State, default=State.WAITING)
     settled_at = models.DateTimeField(null=True)
     settled_by = models.ForeignKey(Principal, models.PROTECT, null=True, related_name="+", db_index=False)
@@ -170,6 +171,7 @@ class Entry(models.Model):
     terms = ArrayField(models.TextField(), help_text="Those, and the steps' too.")
     heading = models.TextField()
     body = models.TextField()
+    secrets_version = models.PositiveSmallIntegerField(db_default=0, help_text="Of the rules that masked its words.")
     # No foreign key: a model's row goes when it is replaced, and these vectors are then made anew.
     model_id = models.IntegerField(null=True)
     heading_vector = HalfVectorField(null=True)

@@ -12,6 +12,7 @@ from brainkeep.monitoring import routes
 from core.api.bodies import Application, Message, Receive, Send
 from core.logs import context
 from core.measures import REGISTRY, SECONDS
+from core.secrets import find_secrets
 
 logger = logging.getLogger(__name__)
 
@@ -21,7 +22,7 @@ SOCKET = "WEBSOCKET"
 # nginx's status for a client that left before its answer.
 CLIENT_LEFT = 499
 
-_SANE_ID = re.compile(rb"(?!.*bk_)[\w.:=-]{1,128}")
+_SANE_ID = re.compile(rb"[\w.:=-]{1,128}")
 _ANSWERS = ("http.response.start", "websocket.accept", "websocket.http.response.start")
 
 _REQUESTS = Counter(
@@ -63,7 +64,8 @@ class _Exchange:
         self._started = time.perf_counter()
         self._status = 0
         given = next((value for name, value in scope["headers"] if name == HEADER), b"")
-        self._id = given if _SANE_ID.fullmatch(given) else secrets.token_hex(12).encode()
+        is_usable = _SANE_ID.fullmatch(given) and not find_secrets(given.decode())
+        self._id = given if is_usable else secrets.token_hex(12).encode()
         self.method = SOCKET if scope["type"] == "websocket" else scope["method"]
         if scope["type"] == "http" and self.method not in METHODS:
             self.method = "OTHER"

@@ -10,6 +10,7 @@ from core.llm import transport
 from core.llm.answers import Completion, json_in, read_completion
 from core.llm.endpoint import Endpoint
 from core.llm.errors import LlmFailure, Reason
+from core.secrets import mask_json
 
 T = TypeVar("T")
 
@@ -41,8 +42,13 @@ class Answer(Generic[T]):
 def ask_json(
     endpoint: Endpoint, system: str, data: Any, *, validate: Callable[[Any], T], meter: Meter, seconds: float
 ) -> Answer[T]:
-    """`data` is sent as JSON. `validate` turns the answer into the value, or raises ValueError for another try."""
-    question = _Question(endpoint, system, json.dumps(data, ensure_ascii=False), meter, monotonic() + seconds)
+    """`data` is sent as JSON, with its secrets masked: nothing reaches an LLM any other way.
+
+    `validate` turns the answer into the value, or raises ValueError for another try.
+    """
+    question = _Question(
+        endpoint, system, json.dumps(mask_json(data), ensure_ascii=False), meter, monotonic() + seconds
+    )
     tries = 0
     while True:
         tries += 1

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 import sys
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -11,6 +10,7 @@ from typing import Any
 
 from core.logs import context, failures
 from core.logs.phrases import GAP, is_literal, wording_of
+from core.secrets import mask
 
 OUR_PACKAGES = frozenset({"config", "core", "accounts", "memories", "facts", "procedures", "health", "brainkeep"})
 # A library often words a message a call or two before it logs it.
@@ -18,17 +18,13 @@ AUTHOR_FRAMES = 3
 # A shorter password would be found in ordinary words.
 SHORTEST_SECRET = 8
 
-_WHOLE_KEY = r"bk_[0-9a-f]{12}_[0-9a-f]+"
-_URL_PASSWORD = r"(?<=://)[^/\s:@]*:[^/\s]*(?=@)"
-
 
 class JsonLines(logging.Formatter):
     """Our own log calls are trusted to pass no user's text. Exceptions and libraries are not."""
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         super().__init__()
-        known = [re.escape(secret) for secret in secrets if len(secret) >= SHORTEST_SECRET]
-        self._secret = re.compile("|".join([_WHOLE_KEY, _URL_PASSWORD, *known]))
+        self._known = sorted((secret for secret in secrets if len(secret) >= SHORTEST_SECRET), key=len, reverse=True)
 
     def format(self, record: logging.LogRecord) -> str:
         # As ASCII, since some readers break lines at U+2028 and the like.
@@ -44,7 +40,10 @@ class JsonLines(logging.Formatter):
             **context.current(),
         }
         try:
-            fields["message"] = self._secret.sub(GAP, _message(record))
+            message = _message(record)
+            for secret in self._known:
+                message = message.replace(secret, GAP)
+            fields["message"] = mask(message)
             if record.exc_info and record.exc_info[1]:
                 fields["error"] = failures.report(record.exc_info[1])
         except Exception as error:  # Such as a __str__ that raises. That something was logged must not be lost.

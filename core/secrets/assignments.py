@@ -35,6 +35,8 @@ _VERBS = (
     r"is|are|was|be|remains|reads|becomes|to|as|ist|lautet|war|auf|est|c'est|es|era|é|è|är|er|je|jest|là|adalah|это|на"
     r"|هي|هو|คือ|היא"
 )
+# In these languages "admin" follows "password".
+_AFTER_ADJECTIVE = ("est", "es", "é", "è")
 _STATES = re.compile(
     rf"(?:(?<!\w)(?P<verb>{_VERBS})(?: (?:now|still|just|simply|actually|currently|literally|always|jetzt|set to"
     r"|probably|definitely|changed to|reset to)){0,2}(?:[ \xa0]?[:,]|\.\.\.| [-–—])?\s{1,4}|(?<![a-z] )['’]s (?<=s )"
@@ -47,7 +49,8 @@ _ANSWERS = re.compile(
 _CLAUSE_END = re.compile(rf"[.!?;](?:\s|$)|[\n。{BLANK}{{}}<]|(?<!-)>")
 # "The password for X" is still the password, and "the password manager" is not.
 _QUALIFIER = re.compile(
-    r"(?: ?\([^)]{1,40}\))?(?: (?:for|to|of|on|at|from|in|i|we|you|that|für|von|vom|zum|pour|du|de|del|da|do|para|per"
+    r"(?: ?\([^)]{1,40}\)|, [^,]{1,40},)?"
+    r"(?: (?:for|to|of|on|at|from|in|i|we|you|that|für|von|vom|zum|pour|du|de|del|da|do|para|per"
     r"|der|des|meiner|meines|voor|van|от|для|к) .*"
     r"| (?:(?:has|have|had|been|was|is|got|will"
     r"|should|must|now|here|today|again|back|changed|set"
@@ -59,6 +62,8 @@ _BEFORE = re.compile(
 )
 # As in a list of notes: "Password for the NAS Blue77".
 _NOTED = re.compile(r" (?:for|für|от|для) (?:the |my )?(?!user|account)\w{2,20} (?=\S{6,40}(?:\n|$))")
+_LISTED = re.compile(rf"(?::| are) [^\n.{BLANK}]{{1,120}}")
+_NEXT_ITEM = re.compile(r",? and |, ")
 _USE = re.compile(r"\b(?:(?:use[sd]?|using|try) the|(?:in|on) with(?: the)?) $")
 _FLAG = re.compile(r"(?<!\S)--?[a-z-]{0,30}$")
 _IN_QUERY = re.compile(r"[?&;][\w.-]{0,40}$")
@@ -102,6 +107,8 @@ def find_assigned(source: Source) -> Iterator[Secret]:
 def _links(source: Source, name: Name) -> Iterator[tuple[Link, int]]:
     """The places at which the name's value may start, the likeliest first."""
     lower, before = source.lower, max(name.start - 40, 0)
+    if lower.startswith("passwords", name.start) and (listed := _LISTED.match(lower, name.end)):
+        yield from ((Link.NEAR, each.end()) for each in _NEXT_ITEM.finditer(lower, name.end, listed.end()))
     if not name.is_vague and (found := _BEFORE.search(lower, max(name.start - 110, 0), name.start)):
         yield Link.NEAR, found.start(1)
     if found := _ASSIGNS.match(lower, name.end):
@@ -122,7 +129,9 @@ def _links(source: Source, name: Name) -> Iterator[tuple[Link, int]]:
     if stop := _CLAUSE_END.search(lower, name.end, limit):
         limit = stop.end() + (stop[0] == "\n")
     for found in _STATES.finditer(lower, name.end, limit):
-        if _QUALIFIER.fullmatch(lower, name.end, found.start()):
+        if found["verb"] in _AFTER_ADJECTIVE and lower[name.end : found.start()].strip().isalpha():
+            yield Link.NEAR, found.end()
+        elif _QUALIFIER.fullmatch(lower, name.end, found.start()):
             # In Polish "to" means "is".
             if found["verb"] == "to" and lower[name.start] != "h" and not _CHANGE.search(lower, before, found.start()):
                 continue

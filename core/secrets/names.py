@@ -10,6 +10,7 @@ _START, _END = r"(?<![a-z])", r"(?![a-z])"
 _LATIN = "kennwort contraseña contrasena senha wachtwoord hasło haslo lösenord salasana adgangskode heslo jelszó şifre"
 _OTHER_SCRIPTS = "пароль 密码 密碼 口令 パスワード 비밀번호 비번 पासवर्ड รหัสผ่าน סיסמה"
 _LOCKS = "door gate alarm safe lock lockbox padlock box garage entry access keypad verification 2fa"
+_ON_THE_BACK = "(?:(?<=digits on the )|(?<=code on the )|(?<=number on the ))back"
 _KEY_USES = (
     "api access secret account private signing encryption master licence license auth app client subscription admin "
     "service shared product activation"
@@ -38,7 +39,7 @@ _CUES = {
         rf"|(?:code|combination)(?= (?:for|to|of) (?:the|my|our) (?:\w{{1,12}} )?{_any_of(_LOCKS)}\b)){_END}"
         r"|暗証番号|\bпин(?:-код)?\b",
     ),
-    CARD_CODE: Cue("cv security", rf"{_START}(?:cv[vc]2?|security[ _]code){_END}"),
+    CARD_CODE: Cue("cv security back", rf"{_START}(?:cv[vc]2?|security[ _]code|{_ON_THE_BACK}){_END}"),
     API_KEY: Cue("key", rf"{_after(_KEY_USES)}key(?:_base)?{_END}"),
     TOKEN: Cue(
         "token secret bearer authorization",

@@ -61,6 +61,12 @@ _RULES: list[tuple[str, Cue, Callable[[str], bool]]] = [
         Cue("auth login(", rf"(?:auth ?=? ?|login)\(['\"][^'\"\n]{{1,80}}['\"], ?(?=['\"]){_ARGUMENT}"),
         _is_argument,
     ),
+    (
+        PASSWORD,
+        Cue("echo", rf"echo (?:-n )?{_ARGUMENT} ?\| ?(?:sudo -s|[^\n|]{{0,100}}--password-stdin)"),
+        _is_argument,
+    ),
+    (PASSWORD, Cue("u:", rf"\bu: ?\S{{1,60}}\s{{1,3}}(?:/ )?p: ?{_ARGUMENT}"), _is_password),
     (PASSWORD, Cue("redis-cli", rf"redis-cli{_OPTIONS} -a {_ARGUMENT}"), _is_argument),
     (
         PASSWORD,

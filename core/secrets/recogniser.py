@@ -1,19 +1,22 @@
 """Finding the secrets in a text, and replacing them."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from core.secrets.assignments import Link, find_assigned, is_secret_value
 from core.secrets.cards import find_cards
-from core.secrets.names import find_names
+from core.secrets.names import Name, find_names
 from core.secrets.places import find_placed
 from core.secrets.recovery import find_recovery_codes, find_seed_phrases
 from core.secrets.secret import CARD_CODE, CARD_NUMBER, PIN, Secret, Source
 from core.secrets.tokens import find_private_keys, find_tokens
 
 # Goes up whenever the rules change, so that stored text is scanned again.
-VERSION = 2
+VERSION = 3
 NAME_CHARS = 200
+# A longer value is a note, and only the secrets in it are masked.
+VALUE_WORDS = 12
 
 # Where two find the same place, the earlier one names its kind.
 _DETECTORS = (
@@ -29,11 +32,15 @@ _DETECTORS = (
 _NAME_ENDING = re.compile(r"(?: (?:for|to|of|at|on) .*| \d+| prod| production| dev| staging| test| new| old| value)*")
 # Under these a value is read as it would be after its name in a text, which tells a card's number from an order's.
 _TELLING = re.compile(r"\b(?:card|number|id|codes?|key|phrase|seed|mnemonic|authorization|login|credentials)$")
+# Such as most keys and ids in JSON.
+_TOO_SHORT = re.compile(r"[\w-]{0,12}", re.ASCII)
 _NAME_FIELDS = ("name", "key", "attribute")
 
 
 def find_secrets(text: str) -> list[Secret]:
     """In the order of the text, and not overlapping. The time taken is linear in its length."""
+    if _TOO_SHORT.fullmatch(text):
+        return []
     source = Source(text)
     kept: list[Secret] = []
     for secret in sorted((secret for find in _DETECTORS for secret in find(source)), key=lambda secret: secret.start):
@@ -76,26 +83,31 @@ def mask_json(value: Any, name: str = "") -> Any:
 
 
 def _find_in_value(name: str, value: str) -> list[Secret]:
-    label = " ".join(re.findall(r"[^\s_.-]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[-NAME_CHARS:]))).lower()
     bare, inside = value.strip(), find_secrets(value)
-    start = value.find(bare)
-    is_known = any(each.end - each.start == len(bare) and each.kind != CARD_NUMBER for each in inside)
-    if not label or not bare or is_known:
+    if not name or not bare or any(each.end - each.start == len(bare) and each.kind != CARD_NUMBER for each in inside):
         return inside
-    for found in find_names(label.replace(" pass", "_pass")):
-        if not _NAME_ENDING.fullmatch(label, found.end) or len(bare.split()) > 12:
-            continue
-        if found.kind in (PIN, CARD_CODE):
-            is_secret = bool(re.fullmatch(r"\d[\d -]{2,14}[#*]?", bare))
-        else:
-            is_secret = is_secret_value(found, bare, Link.ASSIGNED)
-        if is_secret:
-            return [Secret(found.kind, start, start + len(bare))]
-    if not _TELLING.search(label):
+    label, names = _read_name(name[-NAME_CHARS:])
+    if len(bare.split()) <= VALUE_WORDS and (kind := next((each.kind for each in names if _fits(each, bare)), None)):
+        return [Secret(kind, value.index(bare), value.index(bare) + len(bare))]
+    if not _TELLING.search(label) or (label.endswith("id") and not inside):
         return inside
     named = f"{label}: "
     beside = [each for each in find_secrets(named + value) if each.start >= len(named)]
     return [Secret(each.kind, each.start - len(named), each.end - len(named)) for each in beside]
+
+
+@lru_cache(maxsize=1024)
+def _read_name(name: str) -> tuple[str, list[Name]]:
+    """The name in plain words, and the secrets that it names."""
+    label = " ".join(re.findall(r"[^\s_.-]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+    names = find_names(label.replace(" pass", "_pass"))
+    return label, [found for found in names if _NAME_ENDING.fullmatch(label, found.end)]
+
+
+def _fits(name: Name, value: str) -> bool:
+    if name.kind in (PIN, CARD_CODE):
+        return bool(re.fullmatch(r"\d[\d -]{2,14}[#*]?", value))
+    return is_secret_value(name, value, Link.ASSIGNED)
 
 
 def _replace(text: str, secrets: list[Secret], label: str) -> str:

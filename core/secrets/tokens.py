@@ -16,7 +16,7 @@ OPENING_CHARS = 300
 _TOKEN_BYTES = (string.ascii_lowercase + string.digits + "_-.:").encode()
 _SHAPE = bytes(ord("x") if byte in _TOKEN_BYTES else ord(" ") for byte in range(256))
 _LONG_WORD = re.compile(b"x" * SHORTEST_TOKEN + b"x*")
-_PART = re.compile(r"(?<![A-Za-z0-9-])[A-Za-z0-9]")
+_PART = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]|b(?=k_)")
 # Hashes and UUIDs, which are most of the long words.
 _HEX = re.compile(r"[0-9a-f:.-]+")
 _REST = re.compile(r"[\w-]*", re.ASCII)
@@ -37,7 +37,7 @@ _DETECTORS = {
 _PREFIXED = re.compile(
     r"(?P<key>bk_[0-9a-f]{12}_[0-9a-f]{4,}|(?:sk-|[sr]k_(?:live|test|prod)_|AIza|gsk_|xai-|pplx-|nvapi-|tvly-|pcsk_"
     r"|lsv2_(?:pt|sk)_|lin_api_|sb_secret_|xkeysib-|PMAK-|NRAK-|whsec_|GOCSPX-|AGE-SECRET-KEY-1|tskey-)[\w-]{16,}"
-    r"|(?:r8_|sk_|key-|dapi|SK)[A-Za-z0-9]{32,}|re_[A-Za-z0-9]{8}_[A-Za-z0-9]{20,}|[xyz]prv[A-Za-z0-9]{100,})"
+    r"|(?:r8_|sk_|(?<!-)key-|dapi|SK)[A-Za-z0-9]{32,}|re_[A-Za-z0-9]{8}_[A-Za-z0-9]{20,}|[xyz]prv[A-Za-z0-9]{100,})"
     r"|(?:gh[pousr]_|github_pat_|glpat-|xox[a-z](?:\.xox[a-z])?-|xapp-|hf_|npm_|do[opr]_v1_|shp(?:at|ca|pa|ss)_"
     r"|dckr_pat_|sbp_|ntn_|glsa_|glc_|sntry[su]_|figd_|nfp_|pul-|rubygems_|pscale_(?:tkn|pw)_|pat-(?:na|eu)\d-"
     r"|hv[sb]\.|dp\.(?:pt|st|sa)\.(?:\w{2,9}\.)?|ya29\.(?:c\.)?|ATATT3)[\w=-]{16,}|secret_[A-Za-z0-9]{43}"

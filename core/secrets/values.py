@@ -54,6 +54,8 @@ def is_variable(value: str) -> bool:
 def is_talk(word: str) -> bool:
     word = word[:300].lower().replace("’", "'")
     last = word.rpartition("-")[2] if word.count("-") < 3 else word
+    if _WORD.fullmatch(word) and word.startswith(("per-", "non-", "auto-", "self-", "one-")):
+        return True
     return any(each in FUNCTION_WORDS or each in DESCRIPTIONS for each in (word, last)) or bool(
         (word.count("-") < 3 and _WORD.fullmatch(word) and _INFLECTED.fullmatch(word))
         or _TECHNICAL.fullmatch(word[:60])
@@ -63,7 +65,7 @@ def is_talk(word: str) -> bool:
 def is_sentence(value: str) -> bool:
     """Such as "in the red binder" or "Password is required", and unlike "correct horse battery staple"."""
     said = value[:300].lower().split()
-    if len(said) < 2 or looks_like_password(said[0]):
+    if len(said) < 2 or (re.search(r"[a-z]\d|\d[a-z]", said[0]) and not is_talk(said[0])):
         return False
     talk = sum(is_talk(word.strip(".,!")) or word.startswith("password") for word in said)
     return said[0] in FUNCTION_WORDS or talk * 2 >= len(said) or bool(_INFLECTED.fullmatch(said[0]) and talk > 1)

@@ -28,6 +28,8 @@ DESCRIPTIONS = words("""
     sent put left held told found made built read run cut clear plain plaintext cleartext text numeric alphanumeric
     lowercase uppercase hash digest salt match mismatch error failure success problem issue mess joke pain nightmare
     dead live toast history tbd todo n/a na unavailable authentication auth header scheme field input form prompt policy
+    digits characters chars letters words numbers symbols property knowledge information business
+    confidentiel confidencial vertraulich
     generator box dialog page screen link button hint protection recovery storage file below provided
     manager length strength rules requirements expiry expires fails works change update enter type use see ask check
     try verify ensure confirm create make add implement store get click choose contact minimum maximum min max

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
-from accounts.rest import Call, endpoint
+from accounts.rest import Call, endpoint, reveal_field
 from core.api.paging import PageQuery
 from procedures import editing
 from procedures.api.inputs import ProcedurePlace, change_once, named_procedure, number_field, prose_field
@@ -29,7 +29,7 @@ from procedures.rates import version_rates
 
 
 class HistoryQuery(PageQuery, ProcedurePlace):
-    pass
+    reveal = reveal_field()
 
 
 class ComparisonQuery(ProcedurePlace):
@@ -37,6 +37,7 @@ class ComparisonQuery(ProcedurePlace):
 
     old = number_field(required=False, help_text="By default the version before `new`.")
     new = number_field(required=False, help_text="By default the latest.")
+    reveal = reveal_field()
 
 
 class ProcedureRollback(ProcedurePlace):

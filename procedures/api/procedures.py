@@ -9,7 +9,7 @@ from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.rest import Call, endpoint, scope_field, scopes_field
+from accounts.rest import Call, endpoint, reveal_field, scope_field, scopes_field
 from core import limits
 from core.api.fields import Choice, Text
 from core.api.paging import PageQuery
@@ -78,6 +78,7 @@ class ProcedureQuery(PageQuery):
     tag = Tags()
     tag_mode = Choice(["any", "all"], default="any")
     state = Choice(["active", "retired", "all"], default="active")
+    reveal = reveal_field()
 
 
 class PlacedProcedureSerializer(ProcedureSerializer):
@@ -122,9 +123,9 @@ class Procedures(APIView):
 
 
 class OneProcedure(APIView):
-    @endpoint("get_procedure", {200: ProcedureSerializer}, query=ProcedurePlace)
+    @endpoint("get_procedure", {200: ProcedureSerializer}, query=ProcedurePlace, as_stored=True)
     def get(self, call: Call, slug: str) -> Response:
-        """Its latest version. The caller's own comes before another of the same slug."""
+        """Its latest version, secrets included. The caller's own comes before another of the same slug."""
         return Response(show_procedure(call.actor, named_procedure(call, slug)))
 
     @endpoint("edit_procedure", {200: ProcedureSerializer}, body=ProcedureChanges, query=ProcedurePlace, writes=True)

@@ -5,7 +5,7 @@ from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.rest import Call, endpoint
+from accounts.rest import Call, endpoint, reveal_field
 from core.api.fields import Choice
 from core.api.paging import PageQuery, list_of
 from core.errors import NotFound
@@ -28,6 +28,7 @@ class NewRun(ProcedurePlace):
 class RunQuery(PageQuery, ProcedurePlace):
     outcome = Choice(Run.Outcome.values, required=False)
     version = number_field(required=False)
+    reveal = reveal_field()
 
 
 class RecordedRunSerializer(ProcedureRunSerializer):

@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from core.embedding import Embedder
+from core.secrets import mask
 from core.text import shorten
 from procedures.evolution.clusters import gist, name_clusters
 from procedures.steps import Failure, Step
@@ -75,7 +76,7 @@ def analyse(steps: list[Step], failures: list[Failure], embedder: Embedder | Non
             by_cluster[cluster_of[failure.error]].append(failure)
 
     offenders = [
-        RepeatOffender(number, step_id, steps[number - 1].text, *_counts(by_step[step_id]))
+        RepeatOffender(number, step_id, mask(steps[number - 1].text), *_counts(by_step[step_id]))
         for step_id, number in numbers.items()
         if len(by_step.get(step_id, ())) >= MIN_REPEATS
     ]

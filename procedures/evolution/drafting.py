@@ -8,10 +8,10 @@ from django.db.models import Max
 from accounts.llm import is_configured
 from core.embedding import Embedder, ModelUnavailable
 from core.llm.errors import LlmFailure
+from core.secrets import mask
 from memories.vectors.current import current_encoder, current_model, open_encoder
 from procedures.evolution import llm, local
 from procedures.evolution.analysis import analyse
-from procedures.evolution.masking import mask
 from procedures.evolution.reasons import of_version
 from procedures.evolution.rewrites import Rewrite
 from procedures.models import Procedure, Run, Version

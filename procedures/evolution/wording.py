@@ -2,6 +2,7 @@
 
 import re
 
+from core.secrets import mask
 from core.text import shorten
 from procedures.evolution.clusters import gist
 from procedures.evolution.fixes import instruction, is_prohibition, is_setting
@@ -93,9 +94,10 @@ TRANSIENT = {
 
 
 def one_line(text: str, max_chars: int) -> str:
-    """Square brackets would read as the mark of a version."""
+    """Square brackets would read as the mark of a version, so only a secret's mask keeps them."""
     printable = "".join(char if char.isprintable() else " " for char in text)
-    return shorten(" ".join(printable.replace("[", "(").replace("]", ")").split()), max_chars)
+    rounded = printable.replace("[", "(").replace("]", ")")
+    return shorten(" ".join(re.sub(r"\((secret: [\w ]+)\)", r"[\1]", rounded).split()), max_chars)
 
 
 def named(step_text: str) -> str:
@@ -176,4 +178,4 @@ def _first(pattern: str, texts: list[str]) -> str:
 
 
 def _quote(text: str, max_chars: int) -> str:
-    return '"' + one_line(text, max_chars).replace('"', "'").removesuffix(".") + '"'
+    return '"' + one_line(mask(text), max_chars).replace('"', "'").removesuffix(".") + '"'

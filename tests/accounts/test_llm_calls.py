@@ -171,3 +171,13 @@ def test_parallel_calls_cannot_spend_the_same_tokens(team):
 
     assert sorted(at_once(6, reserve)) == [0, 0, 0, 500, 500, 500]
     assert llm_usage.today(team).tokens == 3000
+
+
+def test_no_secret_is_sent(llm, team):
+    llm.script(GOOD)
+    data = {"turns": [{"text": "card is 4111 1111 1111 1111\nmy password is hunter2x"}], "wifi_password": "sunshine"}
+    ask_json(team, "Answer in JSON.", data, validate=_answer)
+    assert llm.requests[0].data == {
+        "turns": [{"text": "card is [secret: card number]\nmy password is [secret: password]"}],
+        "wifi_password": "[secret: password]",
+    }

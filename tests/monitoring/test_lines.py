@@ -104,7 +104,7 @@ def test_our_own_line_keeps_its_arguments_but_no_exception_text_or_secret(handle
     ours.warning("Job %s in %d: %s", "a1", 7, ValueError(CANARY))
     assert last(handler)["message"] == "Job a1 in 7: ValueError: …"
     ours.warning("%s %s %s", f"bk_{'a' * 12}_{'b' * 40}", "hunter2hunter2", f"postgres://me:{CANARY}@db/x")
-    assert last(handler)["message"] == "… … postgres://…@db/x"
+    assert last(handler)["message"] == "[secret: API key] … postgres://me:[secret: password]@db/x"
 
 
 def test_progress_of_a_model_is_logged_in_words(handler, settings, tmp_path, monkeypatch, caplog):

@@ -1,11 +1,8 @@
 """What a reviewer of evolution's output would object to."""
 
-import json
-
 import pytest
 
 from procedures.evolution.lessons import MAX_LESSONS
-from procedures.evolution.masking import mask
 from procedures.evolution.retries import forbids_retry, has_no_effect
 from procedures.steps import Failure, Step
 from tests.callers import ok, refusal
@@ -81,37 +78,6 @@ def test_only_a_step_with_an_effect_is_checked_for_it_before_a_retry():
     assert not any(map(has_no_effect, ["Build and push the image", "Run the migrations", "Charge the card"]))
     assert "take effect" not in rounds(slow("Retried"), steps=[Step("Run the tests", "migrate")])[0]
     assert "take effect" in rounds(slow("Retried"))[0]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "set PGPASSWORD={}",
-        "changed the password to {} again",
-        "postgres://app:{}@db/x",
-        "Authorization: Bearer {}",
-        'sent {{"api_key": "{}"}}',
-        "GET /a?token={}&b=1",
-        "login --password {}",
-        "token {} expired",
-    ],
-)
-def test_a_secret_is_masked(text):
-    assert mask(text.format("hunter2secret")).replace('"', "") == text.format("***").replace('"', "")
-
-
-def test_talk_of_secrets_is_not_masked():
-    for text in ("Bearer token expired", "set TOKEN=$CI_TOKEN", "password authentication failed", "ExpiredToken: The"):
-        assert mask(text) == text
-
-
-def test_a_secret_reaches_neither_a_step_nor_the_llm(llm, bud):
-    api.create(bud)
-    api.fail(bud, error="401 for Bearer hunter2secret", fix="set PGPASSWORD=hunter2secret")
-    llm.script({"steps": []}, {"steps": []})
-    answer = json.dumps(api.evolve(bud))
-    assert "PGPASSWORD=***" in answer
-    assert "hunter2" not in answer + json.dumps(llm.requests[0].data)
 
 
 def test_guards_follow_their_steps_wording_and_go_with_it(bud):

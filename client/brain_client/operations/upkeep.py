@@ -26,6 +26,14 @@ class PartOfScope(ScopedWrite, total=False):
     part: int | None
 
 
+class Pruning(PartOfScope, total=False):
+    """Important and recently used memories, and the last source of a current fact, are spared unless these say so."""
+
+    max_importance: int | None
+    include_used: bool | None
+    include_fact_sources: bool | None
+
+
 class Upkeep(Group[Runner]):
     @operation
     def consolidate(
@@ -41,9 +49,9 @@ class Upkeep(Group[Runner]):
         max_priority: int | None = None,
         *,
         dry_run: bool = True,
-        **write: Unpack[PartOfScope],
+        **write: Unpack[Pruning],
     ) -> Plan[UpkeepReport]:
-        """Forget old memories of low priority."""
+        """Forget old memories of low priority. The report says what was `spared`, and which `facts` change."""
         limits = {"older_than_days": older_than_days, "max_priority": max_priority}
         return self._maintain("prune", {**limits, "dry_run": dry_run, **write})
 
@@ -55,7 +63,7 @@ class Upkeep(Group[Runner]):
         older_than_days: float | None = None,
         max_priority: int | None = None,
         dry_run: bool = True,
-        **write: Unpack[PartOfScope],
+        **write: Unpack[Pruning],
     ) -> Plan[UpkeepReport]:
         """Deal with copies, stale memories and clusters in one run."""
         limits = {"min_cluster": min_cluster, "older_than_days": older_than_days, "max_priority": max_priority}

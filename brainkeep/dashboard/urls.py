@@ -14,6 +14,7 @@ urlpatterns = [
     path("", include("brainkeep.dashboard.pages.decisions")),
     path("", include("brainkeep.dashboard.pages.facts")),
     path("", include("brainkeep.dashboard.pages.procedures")),
+    path("", include("brainkeep.dashboard.pages.sharing")),
     path("", include("brainkeep.dashboard.pages.health")),
     path("", include("brainkeep.dashboard.pages.attention")),
     path("", include("brainkeep.dashboard.pages.lexicon")),

@@ -14,10 +14,13 @@ from rest_framework import serializers
 from accounts import scope_names
 from accounts.access import Actor
 from accounts.models import Level, Team
+from accounts.readers import closed_to_agents
+from brainkeep.dashboard.audiences import Audience, OwnRecords, audience_of
 from brainkeep.dashboard.membership import Visitor
 from core.api.fields import Input
 from core.api.paging import Row, paginate
 from core.api.validation import validate
+from core.errors import Invalid
 from core.masking import masking
 from core.text import clean
 
@@ -98,6 +101,29 @@ class Visit:
         is_open = self.one_scope and self.actor.scopes(Level.WRITE).filter(name=self.one_scope).exists()
         return self.one_scope if is_open else self.actor.principal.handle
 
+    @cached_property
+    def audiences(self) -> list[Audience]:
+        """What every form for a new record offers: the whole team, or the member alone."""
+        scopes = self.actor.scopes(Level.WRITE).filter(name__in=[scope_names.SHARED, self.actor.principal.handle])
+        return [audience_of(self.actor, scope) for scope in scopes.order_by("-name")]
+
+    @property
+    def chosen_audience(self) -> Audience | None:
+        """That of the switcher's scope, where a record can go there."""
+        scope = self.actor.scopes(Level.WRITE).filter(name=self.one_scope).first()
+        return audience_of(self.actor, scope) if scope else None
+
+    @cached_property
+    def closed_to_agents(self) -> frozenset[int]:
+        """The ids of the scopes that no agent holds."""
+        return frozenset(closed_to_agents(self.team).values_list("pk", flat=True))
+
+    @property
+    def private_records(self) -> OwnRecords | None:
+        """Those of the member's own scope, where that is in view, theirs to share, and closed to agents."""
+        own = self.actor.scopes(Level.WRITE).filter(name=self.actor.principal.handle).first()
+        return OwnRecords(own) if own and own.pk in self.scope_ids and own.pk in self.closed_to_agents else None
+
     def url(self, route: str, /, *args: Any, **query: Any) -> str:
         """An address in the dashboard that keeps the team and the chosen scope. Empty values are left out."""
         query = {"team": self.team.pk, "scope": self.scope, **query}
@@ -118,7 +144,8 @@ class Visit:
 
     def form(self, shape: type[Input], /, **given: Any) -> dict[str, Any]:
         """The posted fields, checked as the API checks them. `given` stands in for fields that need parsing first."""
-        return validate(shape, _fields(shape, self.request.POST, keep_blank=True) | given, self.team.zone)
+        fields = _fields(shape, self.request.POST, keep_blank=True)
+        return validate(shape, fields | _typed_scope(self.request.POST) | given, self.team.zone)
 
     def query(self, shape: type[Input]) -> dict[str, Any]:
         """As `form`, for the address."""
@@ -129,6 +156,15 @@ class Visit:
         page = paginate(rows, order, limit, cursor)
         following = self.here(cursor=page.next_cursor) if page.next_cursor else None
         return Listing(page.rows, following, self.here() if cursor else None)
+
+
+def _typed_scope(sent: QueryDict) -> dict[str, str]:
+    """Where parts/audience_field.html names its scope in the text field. With no choice made, there is no default."""
+    if "other_scope" not in sent or sent.get("scope"):
+        return {}
+    if "scope" not in sent or not (name := clean(sent["other_scope"]).strip()):
+        raise Invalid.field("scope", "Choose who can see it, or give the name of a scope.")
+    return {"scope": name}
 
 
 def _is_given(value: Any) -> bool:

@@ -118,6 +118,15 @@ def remove_link(actor: Actor, scope: Scope, term: str, related: str) -> Associat
 
 
 @transaction.atomic
+def move_link(actor: Actor, link: Association, destination: Scope) -> None:
+    """For one that was added by hand."""
+    actor.require(Level.WRITE, link.scope)
+    open_scopes([link.scope, destination])
+    add_link(actor, destination, link.term, link.related)
+    link.delete()
+
+
+@transaction.atomic
 def pin_link(actor: Actor, id: str, *, pinned: bool) -> Association:
     scope = find_link(actor, id).scope
     actor.require(Level.WRITE, scope)

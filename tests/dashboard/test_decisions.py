@@ -73,6 +73,7 @@ def test_decision_is_recorded_with_its_alternatives_and_revised(browse, ana):
         page.keyboard.press("Tab")
         page.keyboard.type("No vectors")
     assert faults(page) == []
+    dialog.get_by_label("Private").check()
     dialog.get_by_role("button", name="Record").click()
     page.get_by_role("button", name="Revise").click()
     dialog.get_by_label("Choice").fill("Use Postgres 17")

@@ -46,6 +46,7 @@ def test_a_link_is_added_removed_and_brought_back(browse, ana):
     page.get_by_role("button", name="Add a link").click()
     page.get_by_label("Word or phrase").fill("k8s")
     page.get_by_label("Goes with").fill("Kubernetes")
+    page.get_by_label("Private").check()
     page.get_by_role("button", name="Link them").click()
     page.get_by_role("button", name="Remove").click()
     expect(page.get_by_text("No links yet")).to_be_visible()

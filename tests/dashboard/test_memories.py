@@ -225,6 +225,7 @@ def test_in_a_browser_search_select_forget_undo_add_edit_and_erase(browse, ana, 
 
     page.get_by_role("button", name="Add memory").click()
     page.get_by_label("Content").fill("The VPN key rotates monthly.")
+    page.get_by_label("Private").check()
     page.get_by_role("button", name="Store").click()
     expect(rows.first).to_contain_text("VPN")
 

@@ -168,6 +168,7 @@ def test_procedure_is_written_run_evolved_compared_and_rolled_back(browse, ana):
     page.keyboard.type("Build the image")
     dialog.get_by_role("button", name="Move up").last.click()
     assert faults(page) == []
+    dialog.get_by_label("Private").check()
     dialog.get_by_role("button", name="Create").click()
     page.get_by_role("button", name="Record a run").click()
     dialog.get_by_label("It failed").check()

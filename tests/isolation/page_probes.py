@@ -29,6 +29,8 @@ PAGES = [
     *page("GET /data?job=<job> /data/retention?name=<sub> /data/erase?name=<scope>"),
     *page(f"GET {BUFFER}", place="<scope>"),
     *page("GET /upkeep", place="<scope>", operation="curate", preview=1),
+    *page("GET /sharing /sharing?kind=facts /sharing?kind=procedures /sharing?kind=links"),
+    *page("GET /sharing/readers", **THERE),
     # One record
     *page(
         """GET /memories/<memory> /memories/<public> /memories/<memory>/editing /memories/<memory>/superseding
@@ -70,6 +72,8 @@ PAGES = [
     *page("POST /memories/share", ids=BOTH, scope="shared", how="copy"),
     *page("POST /memories/share", ids=["<my_other>"], scope="<sub>", how="move"),
     *page("POST /inbox/reflections/acknowledge", ids=["<my_other_reflection>", "<reflection>"]),
+    *page("POST /sharing/move", ids=["<my_other>"], seen=["<my_other>/1"], **THERE),
+    *page("POST /sharing/move", ids=BOTH, seen=["<my_other>/1", "<memory>/1"], scope="shared"),
     # Actions in a scope
     *page("POST /memories/add /attention/score /attention/ingest /attention/ingest-lines", **NOTE, **THERE),
     *page("POST /memories/add", **NOTE, refs="<memory>"),

@@ -5,6 +5,7 @@ from django.db.models.functions import Cast, Round
 from django.http import HttpResponse
 from django.urls import path
 
+from brainkeep.dashboard.audiences import audience_of
 from brainkeep.dashboard.views import Done, Undo, action, page
 from brainkeep.dashboard.visit import Visit
 from core import limits
@@ -61,8 +62,8 @@ def pair_form(visit: Visit, blocking: bool) -> HttpResponse:
 @action
 def add(visit: Visit) -> Done:
     pair = visit.form(LexiconPair)
-    links.add_link(visit.actor, visit.actor.scope_to_write(pair.get("scope")), pair["term"], pair["related"])
-    return Done("Linked.")
+    link = links.add_link(visit.actor, visit.actor.scope_to_write(pair.get("scope")), pair["term"], pair["related"])
+    return Done(f"Linked. {audience_of(visit.actor, link.scope).words}")
 
 
 @action

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.http import HttpResponse
 
 from accounts.models import Level
+from brainkeep.dashboard.audiences import audience_of
 from brainkeep.dashboard.edit_conflicts import is_untouched, lock_as_seen, marks, version_addressed
 from brainkeep.dashboard.pages.decisions.reading import decision_at
 from brainkeep.dashboard.repeated import posted_list, posted_rows
@@ -36,7 +37,9 @@ def revision_form(visit: Visit, uid: str) -> HttpResponse:
 def record(visit: Visit) -> Done:
     stored = store.remember(visit.actor, **_posted(visit, []))
     said = "This decision was recorded already." if stored.duplicate else "Decision recorded."
-    return Done(said, to=visit.url("decision", stored.memory.uid))
+    return Done(
+        f"{said} {audience_of(visit.actor, stored.memory.scope).words}", to=visit.url("decision", stored.memory.uid)
+    )
 
 
 @action

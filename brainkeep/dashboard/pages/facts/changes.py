@@ -3,6 +3,7 @@
 from django.http import HttpResponse
 from django.utils import timezone
 
+from brainkeep.dashboard.audiences import audience_of
 from brainkeep.dashboard.edit_conflicts import ChangedMeanwhile
 from brainkeep.dashboard.pages.facts.moments import Moments
 from brainkeep.dashboard.pages.facts.rows import rows_of
@@ -26,7 +27,9 @@ class EditedValue(Input):
 
 @page
 def form(visit: Visit, kind: str, about: str | None = None) -> HttpResponse:
-    return visit.render("facts/new.html", kind=kind, entity=about and find_entity(visit.actor, about))
+    entity = find_entity(visit.actor, about) if about else None
+    audience = audience_of(visit.actor, entity.scope) if entity else None
+    return visit.render("facts/new.html", kind=kind, entity=entity, audience=audience)
 
 
 @action
@@ -42,7 +45,8 @@ def add(visit: Visit, kind: str) -> Done:
     )
     written = set_fact(visit.actor, statement, sent.get("scope"))
     scope = written.fact.scope.name
-    return Done(f"That was known in {scope}, and is now confirmed." if written.confirmed else f"Added to {scope}.")
+    said = f"That was known in {scope}, and is now confirmed." if written.confirmed else f"Added to {scope}."
+    return Done(f"{said} {audience_of(visit.actor, written.fact.scope).words}")
 
 
 @action

@@ -11,6 +11,7 @@ from django.utils import timezone
 from rest_framework import serializers
 
 from accounts import scope_names
+from brainkeep.dashboard.audiences import audience_of
 from brainkeep.dashboard.pages.memories.breakdown import PRIORITIES
 from brainkeep.dashboard.pages.memories.curve import curve
 from brainkeep.dashboard.views import page
@@ -49,6 +50,7 @@ def memory(visit: Visit, id: str) -> HttpResponse:
     return visit.render(
         "memories/memory.html",
         memory=found,
+        audience=audience_of(visit.actor, found.scope),
         decision=decision_of(found),
         priority=PRIORITIES[str(found.priority)],
         curve=curve(found, timezone.now(), to_the_end=query["to_the_end"]),

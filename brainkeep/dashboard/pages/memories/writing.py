@@ -11,6 +11,7 @@ from django.http import HttpResponse
 from django.utils import timezone
 
 from accounts.models import Level
+from brainkeep.dashboard.audiences import audience_of
 from brainkeep.dashboard.edit_conflicts import is_untouched, lock_as_seen, marks, version_addressed
 from brainkeep.dashboard.pages.memories.breakdown import PRIORITIES
 from brainkeep.dashboard.views import Done, action, page
@@ -49,7 +50,7 @@ def add(visit: Visit) -> Done:
     stored = store.remember(visit.actor, **_posted(visit, NewMemory))
     if stored.duplicate:
         return Done("This was there already, so nothing was added.", to=visit.url("memory", stored.memory.uid))
-    return Done(f"Stored in {stored.memory.scope.name}.")
+    return Done(f"Stored in {stored.memory.scope.name}. {audience_of(visit.actor, stored.memory.scope).words}")
 
 
 @action

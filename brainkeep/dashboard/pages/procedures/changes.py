@@ -6,6 +6,7 @@ from django.db import transaction
 from django.http import HttpResponse
 
 from accounts.models import Level
+from brainkeep.dashboard.audiences import audience_of
 from brainkeep.dashboard.edit_conflicts import ChangedMeanwhile, marks, require_seen
 from brainkeep.dashboard.membership import View
 from brainkeep.dashboard.pages.procedures.lines import lines_between
@@ -49,7 +50,10 @@ def create(visit: Visit) -> Done:
     fields = visit.form(NewProcedure, steps=_posted_steps(visit), tags=posted_list(visit, "tags"))
     procedure = editing.create(visit.actor, **fields)
     embed_now(procedure.pk)
-    return Done("Procedure created.", to=visit.url("procedure", procedure.uid))
+    return Done(
+        f"Procedure created. {audience_of(visit.actor, procedure.scope).words}",
+        to=visit.url("procedure", procedure.uid),
+    )
 
 
 @action

@@ -127,7 +127,7 @@ def endpoint(
             checked_query = validate_query(query, request.query_params, zone)
             checked_body = {} if request.method == "GET" else validate(body or Input, request.data, zone)
             reveal = checked_query.pop("reveal", False) or checked_body.pop("reveal", False)
-            with masking(not (writes or as_stored or reveal or name == "get_memory")):
+            with masking(not (writes or as_stored or reveal)):
                 return acting.as_existing(
                     actor,
                     lambda existing: method(view, Call(request, existing, checked_body, checked_query), **path),

@@ -107,6 +107,7 @@ INSTALLED_APPS = [
     "brainkeep.server",
     "brainkeep.sleep",
     "brainkeep.erase",
+    "brainkeep.secrets",
     "brainkeep.transfer",
     "brainkeep.dashboard",
     "brainkeep.demo",

@@ -15,6 +15,7 @@ urlpatterns = [
     path("api/v1/", include("brainkeep.search.api")),
     path("api/v1/", include("brainkeep.sleep.api")),
     path("api/v1/", include("brainkeep.erase.api")),
+    path("api/v1/", include("brainkeep.secrets.api")),
     path("api/v1/", include("brainkeep.context.api")),
     path("api/v1/", include("brainkeep.transfer.api")),
     path("api/v1/", include("brainkeep.transfer.exporting.api")),

@@ -72,7 +72,7 @@ def unmasked(new: Any, stored: Any, field: str, name: str = "", new_name: str | 
     Raises Invalid where that would uncover one, or a caller who may not reveal a secret could reword it into sight.
     """
     if isinstance(new, dict) and isinstance(stored, dict):
-        return {key: unmasked(item, stored.get(key), field, key) for key, item in new.items()}
+        return _unmasked_object(new, stored, field)
     if isinstance(new, list) and isinstance(stored, list):
         shown = [_shown(item, name) for item in stored]
         return [_unmasked_item(item, place, stored, shown, field, name) for place, item in enumerate(new)]
@@ -89,6 +89,16 @@ def unmasked(new: Any, stored: Any, field: str, name: str = "", new_name: str | 
 
 def _shown(value: Any, name: str) -> Any:
     return mask_json({name: value})[name]
+
+
+def _unmasked_object(new: dict[str, Any], stored: dict[str, Any], field: str) -> dict[str, Any]:
+    shown, keys = mask_json(stored), {mask(key): key for key in stored}
+    whole = {}
+    for key, item in new.items():
+        own = keys.get(key, key)
+        was_shown = key in shown and item == shown[key] != stored[own]
+        whole[own] = stored[own] if was_shown else unmasked(item, stored.get(own), field, key)
+    return whole
 
 
 def _unmasked_item(item: Any, place: int, stored: list[Any], shown: list[Any], field: str, name: str) -> Any:

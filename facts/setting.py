@@ -12,6 +12,7 @@ from accounts.access import Actor, open_scopes
 from accounts.models import Level
 from core.errors import Conflict, Invalid
 from core.ids import missing, parse_id
+from core.masking import MASK, keep_secrets
 from facts.asserting import assert_directly, decide, ensure_slot
 from facts.lookup import last_known
 from facts.models import Assertion, Fact
@@ -45,6 +46,8 @@ def set_fact(actor: Actor, statement: Statement, scope_name: str | None = None) 
     if slot.object_id == slot.entity_id:
         raise Invalid.field("object", "It names the same entity as the subject. A relation links two entities.")
     timeline = Fact.objects.filter(slot=slot).known()
+    if MASK.search(statement.value) and not statement.is_relation and (current := timeline.holding(now).first()):
+        statement = replace(statement, **keep_secrets(current, {"value": statement.value}))
     before = set(timeline.values_list("pk"))
     assertion = assert_directly(scope, actor.principal, statement, now)
     if assertion.valid_from == UNKNOWN_START:

@@ -12,6 +12,7 @@ from accounts import audit
 from accounts.access import Actor, open_scopes
 from accounts.models import Level, Scope
 from core.errors import Conflict, Invalid, NotFound
+from core.masking import keep_secrets
 from memories import archive, emotion, indexing
 from memories.changes import announce
 from memories.duplicates import external_id_taken
@@ -47,7 +48,7 @@ def edit(actor: Actor, memory: Memory, **changes: Any) -> Memory:
 
 def prepare_edit(actor: Actor, memory: Memory, fields: Fields) -> Edit:
     actor.require(Level.WRITE, memory.scope)
-    changes = dict(fields)
+    changes = keep_secrets(memory, dict(fields))
     revision = changes.pop("revision", None)
     if changes.get("content", memory.content) != memory.content:
         if Summary.objects.filter(memory=memory).exists():

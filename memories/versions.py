@@ -8,6 +8,7 @@ from django.db import transaction
 from accounts import audit
 from accounts.access import Actor, open_scopes
 from accounts.models import Level
+from core.masking import keep_secrets
 from memories import store, titles
 from memories.editing import lock_memory, require_current, require_free_external_id
 from memories.models import LIVE_STATES, Link, Memory
@@ -65,9 +66,11 @@ def commit_supersede(actor: Actor, planned: Succession) -> Memory:
 
 
 def _draft(actor: Actor, old: Memory, changes: store.Fields) -> store.Prepared:
-    fields = {**inheritance(old), "content": old.content, "scope": old.scope.name, **changes}
-    if old.title and "title" not in changes and not titles.still_fits(old.title, old.content, fields["content"]):
-        fields["title"] = ""
+    content = keep_secrets(old, dict(changes)).get("content", old.content)
+    if old.title and "title" not in changes and not titles.still_fits(old.title, old.content, content):
+        changes = {**changes, "title": ""}
+    # Once more, since the title may have been all that showed the content to be a secret.
+    fields = {**inheritance(old), "content": old.content, "scope": old.scope.name, **keep_secrets(old, dict(changes))}
     return store.prepare(actor, [fields], embed=False)
 
 

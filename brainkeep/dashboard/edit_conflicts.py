@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from accounts.models import Level
 from brainkeep.dashboard.visit import Visit
 from core.errors import Conflict
+from core.masking import masking
 from core.text import clean
 from memories import editing, lifecycle
 from memories.lineage import live_version
@@ -64,7 +65,8 @@ def lock_as_seen(
     visit: Visit, memory: Memory, held_by: Callable[[Memory], dict[str, str]], replaced: Collection[str]
 ) -> None:
     """Lock a memory until the transaction ends, provided that it is in force and holds what the sender saw."""
-    standing = editing.lock_memory(memory)
+    # The form was shown masked, and so is a conflict.
+    standing, held_by = editing.lock_memory(memory), masking()(held_by)
     if standing.is_live:
         require_seen(visit, held_by(standing), replaced)
     elif (current := live_version(standing)) is None:

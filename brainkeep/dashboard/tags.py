@@ -7,6 +7,7 @@ from typing import Any
 
 from django import template
 from django.core.serializers.json import DjangoJSONEncoder
+from django.db.models import Model
 from django.template import Context
 from django.templatetags.static import static
 from django.utils import dateformat, timezone
@@ -14,6 +15,7 @@ from django.utils.html import format_html
 from django.utils.timesince import timesince, timeuntil
 
 from brainkeep.dashboard import navigation
+from core.masking import secrets_in
 
 register = template.Library()
 
@@ -108,6 +110,11 @@ def number(count: int | None) -> str:
 def words(name: str) -> str:
     """`consolidation_debt` as a person would read it."""
     return str(name).replace("_", " ")
+
+
+@register.filter
+def secret_kinds(record: Model) -> list[str]:
+    return sorted(set(secrets_in(record).values()))
 
 
 @register.filter(name="json")

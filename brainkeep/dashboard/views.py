@@ -18,6 +18,7 @@ from brainkeep.dashboard.membership import View, Visitor, came_from, signed_in
 from brainkeep.dashboard.refusals import in_plain_words, subject_of
 from brainkeep.dashboard.visit import Visit
 from core.errors import Problem
+from core.masking import masking
 from core.methods import allowing
 from core.text import shorten
 
@@ -44,7 +45,8 @@ class Done:
 
 
 def page(view: Callable[..., HttpResponse]) -> View:
-    return allowing("GET", "HEAD")(_visited(view))
+    """It reads all text with its secrets masked."""
+    return allowing("GET", "HEAD")(_visited(masking()(view)))
 
 
 def action(view: Callable[..., Done | HttpResponse]) -> View:

@@ -80,6 +80,7 @@ class RecallSinceOptions(_Filters, total=False):
     reinforce: bool
     explain: bool
     rerank: bool
+    reveal: bool
     now: Time
 
 
@@ -95,6 +96,7 @@ class ListOptions(_Filters, Paged, total=False):
     date: Time
     since: Time | None
     min_importance: int
+    reveal: bool
     emotion: str
 
 

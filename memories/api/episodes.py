@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.api import AcceptedSerializer, accepted
-from accounts.rest import Call, endpoint, scope_field, scopes_field
+from accounts.rest import Call, endpoint, reveal_field, scope_field, scopes_field
 from core import limits
 from core.api.fields import Choice, Day, Input, Items, Moment, Text, Whole
 from core.api.paging import PageQuery, list_of
@@ -48,6 +48,7 @@ class MemoryQuery(PageQuery):
     min_importance = Whole(1, 10, required=False)
     emotion = Text(limits.NAME_CHARS, required=False)
     state = Items(Choice([*Memory.State.values, "all"]), 20, required=False, help_text="Default: active and archived.")
+    reveal = reveal_field()
 
 
 def store_once(call: Call, prepare: Callable[[], store.Prepared]) -> list[dict[str, Any]]:
@@ -109,9 +110,9 @@ class MemoryBatch(APIView):
 
 
 class OneMemory(APIView):
-    @endpoint("get_memory", {200: MemorySerializer})
+    @endpoint("get_memory", {200: MemorySerializer}, as_stored=True)
     def get(self, call: Call, id: str) -> Response:
-        """One memory, by its id or a unique prefix of six or more characters."""
+        """One memory, by its id or a unique prefix of six or more characters. Its secrets are not masked."""
         return one_memory(call, id)
 
     @endpoint("edit_memory", {200: MemorySerializer}, body=MemoryEdit, writes=True)

@@ -13,6 +13,7 @@ from accounts import audit
 from accounts.access import Actor, open_scopes
 from accounts.models import Level
 from core.errors import Invalid
+from core.secrets import mask
 from memories import store
 from memories.models import ClearedTurns, Memory, Slot
 from memories.working.reading import latest_turns, no_slot, own_slots
@@ -80,12 +81,14 @@ def add(
     place = actor.scope_to_write(scope)
     open_scopes([place])
     buffer = own_slots(actor).filter(scope=place, session=session).select_related("scope")
+    # What was read masked stands for the slot that it was read from.
+    whole = {mask(content): content for content in buffer.values_list("content", flat=True)}
     if replace:
         (buffer if seen is None else buffer.filter(uid__in=seen)).delete()
     held = {(slot.kind, slot.content): slot for slot in buffer}
     added, now = {}, timezone.now()
     for index, item in enumerate(items):
-        key = item.kind, item.content
+        key = item.kind, whole.get(item.content, item.content)
         if key not in held:
             held[key] = Slot(team=actor.team, scope=place, owner=actor.principal, session=session)
             held[key].kind, held[key].content, held[key].priority = *key, default_priority(item.kind)

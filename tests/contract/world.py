@@ -49,7 +49,7 @@ def _of_memories(admin):
         "remember ingest score_attention": Sound(body=new),
         "remember_batch ingest_batch": Sound(body={"memories": [new]}),
         "decide": Sound(body=decision | {"choice": "Use tiles"}),
-        "get_memory forget list_alternatives get_chain erase_memory strengthen weaken": Sound(decided),
+        "get_memory forget list_alternatives get_chain erase_memory cut_secrets strengthen weaken": Sound(decided),
         "edit_memory supersede": Sound(decided, body=new),
         "move_memory": Sound(decided, body={"scope": "shared"}),
         "restore": Sound(forgotten),

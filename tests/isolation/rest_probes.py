@@ -66,6 +66,8 @@ REST = [
     *rest("PATCH /memories/<memory>", title="Changed"),
     *rest("PATCH /memories/<my_other>", refs=["<kept>"]),
     *rest("DELETE /memories/<memory>"),
+    *rest("POST /memories/<memory>/cut-secrets"),
+    *named_or_not(rest("GET /secrets")),
     *rest("POST /memories/<memory>/erase /memories/<memory>/strengthen /memories/<memory>/weaken"),
     *rest("POST /memories/<memory>/erase /memories/<my_memory>/erase", dry_run=True, later_versions=True),
     *rest("POST /memories/<forgotten>/restore /attention/discards/<discard>/rescue"),

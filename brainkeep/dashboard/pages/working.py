@@ -14,6 +14,7 @@ from brainkeep.dashboard.visit import SUGGESTED_SCOPES, Visit
 from core import limits
 from core.api.fields import Input, Items, Text
 from core.errors import Forbidden, Invalid
+from core.secrets import mask
 from core.text import clean, shorten
 from memories import working
 from memories.api.working import NewSlot, SlotPromotion, WorkingClearing, WorkingLoad
@@ -94,7 +95,7 @@ def add(visit: Visit) -> Done:
         return Done("Added.")
     if added.evicted[0] is added.slots[0]:
         raise Invalid.field("priority", "The buffer is full of slots that matter more. Raise this, or remove one.")
-    return Done(f"Added. The buffer was full, so “{shorten(added.evicted[0].content, 80)}” made room.")
+    return Done(f"Added. The buffer was full, so “{shorten(mask(added.evicted[0].content), 80)}” made room.")
 
 
 @action

@@ -20,6 +20,7 @@ from brain_client.cli import (
     memories,
     procedures,
     recall,
+    secrets,
     sleep,
     transfer,
     upkeep,
@@ -63,7 +64,7 @@ SECTIONS: dict[str, list[click.Command]] = {
         evolution.proposals,
     ],
     "Care": [
-        *(sleep.consolidate, sleep.reflections, sleep.lexicon, memories.attention),
+        *(sleep.consolidate, sleep.reflections, sleep.lexicon, memories.attention, secrets.secrets),
         *(upkeep.health, browsing.stats, upkeep.upkeep),
         *(erasing.erase_subject, erasing.erase_scope, erasing.retention),
     ],

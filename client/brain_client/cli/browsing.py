@@ -7,7 +7,7 @@ import click
 from brain_client.cli.columns import MEMORIES
 from brain_client.cli.invocation import Invocation
 from brain_client.cli.memories import TYPES
-from brain_client.cli.options import command, limit_option
+from brain_client.cli.options import command, limit_option, reveal_option
 from brain_client.cli.output import Columns, Json, counted, note, print_fields, print_records, say
 
 _MOOD: Columns = {"Count": "count", "Valence": "valence", "Arousal": "arousal"}
@@ -28,6 +28,7 @@ def _list(run: Invocation, answer: Json, empty: str) -> None:
 @click.option("--since", metavar="TIME", help="Only from this date or time on.")
 @click.option("--until", metavar="TIME", help="Only up to this date or time.")
 @limit_option()
+@reveal_option
 def list_memories(run: Invocation, **filters: Any) -> None:
     """List memories, newest first."""
     _list(run, run.listing("/memories", **filters), "No memories found.")

@@ -139,7 +139,7 @@ def retention(run: Invocation, name: str, days: int | None, lift: bool, dry_run:
         run.show(preview, f"Dry run: {due} of {preview['scope']} would be erased within the hour.")
         return
     if preview["memories_due"]:
-        _confirm(f"Erase {due} of {preview['scope']} within the hour", yes)
+        confirm(f"Erase {due} of {preview['scope']} within the hour", yes)
     answer = run.brain.set_retention(name, days, dry_run=False).raw
     run.show(answer, _period(answer))
 
@@ -151,7 +151,7 @@ def _period(answer: Json) -> str:
     return f"{answer['scope']} erases memories after {counted(answer['effective_days'], 'day')}{inherited}."
 
 
-def _confirm(question: str, yes: bool) -> None:
+def confirm(question: str, yes: bool) -> None:
     if not yes:
         click.confirm(f"{one_line(question)}? This cannot be undone", abort=True, err=True)
 
@@ -160,7 +160,7 @@ def _goes_ahead(run: Invocation, preview: Json, what: str, dry_run: bool, yes: b
     if dry_run:
         run.show(preview, f"Dry run: this would erase {what}.")
     else:
-        _confirm(f"Erase {what}", yes)
+        confirm(f"Erase {what}", yes)
     return not dry_run
 
 

@@ -123,6 +123,13 @@ class SubjectErasurePreview(Record):
     whole_team: bool
 
 
+class SecretsCut(Record):
+    dry_run: bool
+    kinds: list[str]
+    counts: dict[str, int]
+    left: int
+
+
 class Histogram(Record):
     total: int
     by_type: dict[str, int]

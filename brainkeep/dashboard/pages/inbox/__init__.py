@@ -1,6 +1,6 @@
 from django.urls import path
 
-from brainkeep.dashboard.pages.inbox import counts, lists, settling
+from brainkeep.dashboard.pages.inbox import counts, lists, secrets, settling
 
 urlpatterns = [
     path("inbox", lists.inbox, name="inbox"),
@@ -14,4 +14,5 @@ urlpatterns = [
     path("inbox/copies/<str:id>/reconsider", settling.reconsider, name="inbox-reconsider"),
     path("inbox/reflections/acknowledge", settling.acknowledge, name="inbox-acknowledge"),
     path("inbox/reflections/<str:id>/dismiss", settling.dismiss, name="inbox-dismiss"),
+    *secrets.urlpatterns,
 ]

@@ -7,6 +7,7 @@ from brainkeep.dashboard.pages.procedures.proposals import open_proposals
 from brainkeep.dashboard.remembering import KEPT_SECONDS, remembered
 from brainkeep.dashboard.views import page
 from brainkeep.dashboard.visit import Visit
+from brainkeep.secrets.review import holding_secrets
 from core.text import digest
 from facts import conflicts
 from memories import reflections
@@ -21,6 +22,7 @@ def waiting_counts(visit: Visit) -> dict[str, int]:
         "proposals": open_proposals(visit).count(),
         "duplicates": len(duplicate_ids(visit)),
         "reflections": reflections.waiting(visit.actor, visit.scope_ids).count(),
+        "secrets": holding_secrets(visit.actor, visit.scope_ids).count(),
     }
     cache.set(_total_key(visit), sum(counts.values()), KEPT_SECONDS)
     return counts

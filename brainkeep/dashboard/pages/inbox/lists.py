@@ -14,6 +14,7 @@ from brainkeep.dashboard.pages.procedures.proposals import open_proposals
 from brainkeep.dashboard.remembering import remembered
 from brainkeep.dashboard.views import page
 from brainkeep.dashboard.visit import Listing, Visit
+from brainkeep.secrets.review import holding_secrets
 from core.api.fields import Choice, Input
 from facts import conflicts
 from facts.models import Assertion, Fact
@@ -77,6 +78,10 @@ def _duplicates(visit: Visit, query: Query) -> dict[str, Any]:
     return {"pairs": pairs, "more": len(ids[ROWS:])}
 
 
+def _secrets(visit: Visit, query: Query) -> dict[str, Any]:
+    return {"listing": visit.page(holding_secrets(visit.actor, visit.scope_ids).for_display(), ["-id"], ROWS)}
+
+
 def _reflections(visit: Visit, query: Query) -> dict[str, Any]:
     rows = reflections.listed(visit.actor, visit.scopes, query["state"]).filter(scope__in=visit.scope_ids)
     listing = visit.page(rows.filter(kind=query["kind"]) if "kind" in query else rows, reflections.MOST_USEFUL_FIRST)
@@ -101,6 +106,7 @@ TABS: dict[str, tuple[str, Callable[[Visit, Query], dict[str, Any]]]] = {
     "proposals": ("Proposals", _proposals),
     "duplicates": ("Duplicates", _duplicates),
     "reflections": ("Reflections", _reflections),
+    "secrets": ("Secrets", _secrets),
 }
 
 

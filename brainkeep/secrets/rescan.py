@@ -1,0 +1,85 @@
+"""Scanning the memories that an earlier recogniser read, or none, and deriving anew from those that hold a secret."""
+
+from collections.abc import Callable
+
+from django.db import transaction
+from django.db.models import F, Q
+
+from accounts import events
+from brainkeep.erase import purging
+from brainkeep.sleep.reflecting import leads
+from core.masking import MASK, masking, secrets_in
+from core.secrets import VERSION
+from core.terms import count_terms
+from facts import erasing as facts
+from facts.models import Assertion
+from memories import consolidation, indexing
+from memories.models import Association, Memory, Reflection, Summary
+from memories.upkeep.summaries import rebuild_summaries
+from memories.vectors import Embedded, save_vectors
+from memories.vectors.chunks import drop_vectors
+
+SLICE_MEMORIES = 200
+
+
+def rescan_slice() -> bool:
+    """Whether there was any to scan."""
+    unscanned = Memory.objects.filter(secrets_version__lt=VERSION)
+    memories = list(unscanned.defer("terms").order_by("secrets_version")[:SLICE_MEMORIES])
+    affected = [memory.pk for memory in memories if memory.secret_kinds or secrets_in(memory)]
+    plain = unscanned.filter(pk__in=[memory.pk for memory in memories]).exclude(pk__in=affected)
+    with transaction.atomic():
+        # Never waiting, this cannot deadlock with a writer. What it skips comes again.
+        free = list(plain.select_for_update(no_key=True, skip_locked=True).values_list("pk", flat=True))
+        unscanned.filter(pk__in=free).update(secrets_version=VERSION)
+    for pk in affected:
+        _derive_anew(pk)
+    return bool(free or affected)
+
+
+@transaction.atomic
+def _derive_anew(memory_id: int) -> None:
+    for memory in purging.hold(lambda: [memory_id]):
+        drop_traces(memory)
+        indexing.save_reindexed(memory, [])
+        drop_vectors(memory)
+        save_vectors([memory], Embedded())
+        consolidation.mark([memory.pk])
+        leads.read_again([memory.pk])
+        # A summary may have cut the secret in half. No memory has the revision 0, so it is written again.
+        Summary.objects.filter(member_ids__contains=[memory.pk], written_revision=F("memory__revision")).update(
+            revisions=[0]
+        )
+        rebuild_summaries([memory.pk])
+        events.scopes_changed([memory.scope_id])
+
+
+def drop_traces(memory: Memory) -> None:
+    """Delete the facts, lexicon links and reflections that have any of its secrets' words. Of one that `hold` gave.
+
+    The others stay, with what people have decided about them.
+    """
+    hidden = _terms(memory)
+    with masking():
+        hidden -= _terms(memory)
+    tells = _teller(hidden)
+    said = Assertion.objects.filter(source=memory)
+    words = said.values_list("pk", "value", "slot__key", "slot__entity__name", "slot__object__name")
+    facts.forget_assertions(said.filter(pk__in=[pk for pk, *texts in words if tells(*texts)]))
+    # A link cites only a few of the memories that taught it.
+    learned = Q(scope=memory.scope_id, kind=Association.Kind.LEARNED)
+    links = Association.objects.filter(learned | Q(sources__memory=memory), team=memory.team_id)
+    told = [pk for pk, *texts in links.values_list("pk", "term", "related") if tells(*texts)]
+    Association.objects.filter(pk__in=told).delete()
+    thoughts = Reflection.objects.filter(sources__memory=memory).values_list("pk", "text", "gist")
+    # One that was cut short may end in part of a secret, which is no word of it.
+    told = [pk for pk, text, gist in thoughts if hidden.intersection(gist) or tells(text) or "…" in text]
+    Reflection.objects.filter(pk__in=told).delete()
+
+
+def _terms(memory: Memory) -> set[str]:
+    return set(count_terms("\n".join([memory.title, memory.content, *memory.tags])))
+
+
+def _teller(hidden: set[str]) -> Callable[..., bool]:
+    return lambda *texts: not hidden.isdisjoint(count_terms(MASK.sub(" ", "\n".join(filter(None, texts)))))

@@ -17,7 +17,7 @@ from django.db.models.query_utils import DeferredAttribute
 
 from core.errors import Invalid
 from core.quotes import without_quotes
-from core.secrets import Secret, find_secrets, mask, mask_json, mask_value
+from core.secrets import find_in_value, mask, mask_json, replace_in_json
 
 # What stands in for a secret that is hidden, or that was cut out.
 MASK = re.compile(r"\[(?:secret|removed): (?P<kind>[^\[\]\n]{1,40})\]")
@@ -40,30 +40,7 @@ def masking(on: bool = True) -> Iterator[None]:
 
 def masked(value: Any, name: str = "") -> Any:
     """Of text, a list or a JSON object. A name such as "Wi-Fi password" can tell that a text is a secret as a whole."""
-    if not isinstance(value, str):
-        return mask_json(value)
-    return mask_value(name, value) if name else mask(value)
-
-
-def secrets_of(text: str, name: str = "") -> list[Secret]:
-    """The places that `masked` hides."""
-    if name and (shown := mask_value(name, text)) != mask(text) and (hidden := _HIDDEN.search(shown)):
-        start = _shared_chars(text, shown[: hidden.start()])
-        end = len(text) - _shared_chars(text[::-1], shown[hidden.end() :][::-1])
-        return [Secret(hidden["kind"], start, end)]
-    return find_secrets(text)
-
-
-def strings_in(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
-    """Each text of a JSON value with its name. Numbers count as text."""
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from strings_in(item, str(key))
-    elif isinstance(value, list):
-        for item in value:
-            yield from strings_in(item, name)
-    elif isinstance(value, str | int) and not isinstance(value, bool):
-        yield str(value), name
+    return mask_json(value, name)
 
 
 def unmasked(new: Any, stored: Any, field: str, name: str = "", new_name: str | None = None) -> Any:
@@ -74,21 +51,17 @@ def unmasked(new: Any, stored: Any, field: str, name: str = "", new_name: str | 
     if isinstance(new, dict) and isinstance(stored, dict):
         return _unmasked_object(new, stored, field)
     if isinstance(new, list) and isinstance(stored, list):
-        shown = [_shown(item, name) for item in stored]
+        shown = [masked(item, name) for item in stored]
         return [_unmasked_item(item, place, stored, shown, field, name) for place, item in enumerate(new)]
     if not isinstance(new, str) or not _HIDDEN.search(new) or not isinstance(stored, str | int):
         return new
     new_name = name if new_name is None else new_name
-    if new_name == name and new == _shown(stored, name):
+    if new_name == name and new == masked(stored, name):
         return stored
     whole = _put_back(new, str(stored), field, name)
     if masked(whole, new_name) != masked(new, new_name):
         raise Invalid.field(field, "In these words the secret would no longer be masked. Keep the words around it.")
     return whole
-
-
-def _shown(value: Any, name: str) -> Any:
-    return mask_json({name: value})[name]
 
 
 def _unmasked_object(new: dict[str, Any], stored: dict[str, Any], field: str) -> dict[str, Any]:
@@ -108,7 +81,7 @@ def _unmasked_item(item: Any, place: int, stored: list[Any], shown: list[Any], f
 
 
 def _put_back(new: str, stored: str, field: str, name: str) -> str:
-    secrets = secrets_of(stored, name)
+    secrets = find_in_value(name, stored)
 
     def secret_for(found: re.Match[str]) -> str:
         lead = _lead(new[: found.start()])
@@ -205,12 +178,15 @@ def masked_fields(model: type[models.Model]) -> list[MaskedField]:
 @masking(False)
 def secrets_in(instance: models.Model) -> dict[str, str]:
     """The secrets in a record's masked fields, each with its kind."""
-    return {
-        text[secret.start : secret.end]: secret.kind
-        for field in masked_fields(type(instance))
-        for text, name in strings_in(getattr(instance, field.attname), field.name_in(instance))
-        for secret in secrets_of(text, name)
-    }
+    found: dict[str, str] = {}
+
+    def note(name: str, text: str) -> str:
+        found.update((text[secret.start : secret.end], secret.kind) for secret in find_in_value(name, text))
+        return text
+
+    for field in masked_fields(type(instance)):
+        replace_in_json(getattr(instance, field.attname), note, field.name_in(instance))
+    return found
 
 
 @masking(False)

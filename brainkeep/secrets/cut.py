@@ -17,8 +17,8 @@ from accounts.access import Actor, open_scopes
 from accounts.models import Level, Scope
 from brainkeep.erase import lineages, purging
 from brainkeep.secrets.rescan import drop_traces
-from core.masking import masked_fields, masking, secrets_in, secrets_of
-from core.secrets import Secret
+from core.masking import masked_fields, masking, secrets_in
+from core.secrets import Secret, cut, find_in_value, replace_in_json
 from facts import erasing as facts
 from facts.models import Assertion, Entity, Fact, Name, SearchEntry
 from facts.naming import name_digest, value_digest
@@ -72,34 +72,19 @@ class Scissors:
         found = {}
         for field in masked_fields(type(record)):
             stored = getattr(record, field.attname)
-            if (left := self._cut(stored, field.name_in(record))) != stored:
+            if (left := replace_in_json(stored, self._cut, field.name_in(record))) != stored:
                 # A label can be longer than the secret that it replaces.
-                most = getattr(field, "base_field", field).max_length
-                found[field.name] = [each[:most] for each in left] if isinstance(left, list) else left
-                if isinstance(left, str):
-                    found[field.name] = left[:most]
+                if most := getattr(field, "base_field", field).max_length:
+                    left = left[:most] if isinstance(left, str) else [each[:most] for each in left]
+                found[field.name] = left
         return found
 
-    def _cut(self, value: Any, name: str) -> Any:
-        if isinstance(value, dict):
-            return {key: self._cut(item, key) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._cut(item, name) for item in value]
-        if not isinstance(value, str | int) or isinstance(value, bool):
-            return value
-        text, pieces, done = str(value), [], 0
-        for secret in sorted(self._places(text, name), key=lambda secret: (secret.start, -secret.end)):
-            if secret.start >= done:
-                pieces += [text[done : secret.start], f"[removed: {secret.kind}]"]
-            done = max(done, secret.end)
-        return "".join(pieces) + text[done:] if pieces else value
-
-    def _places(self, text: str, name: str) -> list[Secret]:
-        places = [each for each in secrets_of(text, name) if text[each.start : each.end] in self.kinds]
+    def _cut(self, name: str, text: str) -> str:
+        places = [each for each in find_in_value(name, text) if text[each.start : each.end] in self.kinds]
         for secret in self.unmistakable:
             alone = re.finditer(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])", text)
             places += [Secret(self.kinds[secret], *found.span()) for found in alone]
-        return places
+        return cut(text, places)
 
 
 @masking(False)

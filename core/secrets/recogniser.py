@@ -1,6 +1,7 @@
 """Finding the secrets in a text, and replacing them."""
 
 import re
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -42,8 +43,12 @@ def find_secrets(text: str) -> list[Secret]:
     if _TOO_SHORT.fullmatch(text):
         return []
     source = Source(text)
+    return _joined(secret for find in _DETECTORS for secret in find(source))
+
+
+def _joined(secrets: Iterable[Secret]) -> list[Secret]:
     kept: list[Secret] = []
-    for secret in sorted((secret for find in _DETECTORS for secret in find(source)), key=lambda secret: secret.start):
+    for secret in sorted(secrets, key=lambda secret: secret.start):
         if not kept or secret.start >= kept[-1].end:
             kept.append(secret)
         elif secret.end > kept[-1].end:
@@ -56,33 +61,38 @@ def mask(text: str) -> str:
     return _replace(text, find_secrets(text), "secret")
 
 
-def cut(text: str) -> str:
-    """As `mask`, for text from which the secret goes for good: `[removed: card number]`."""
-    return _replace(text, find_secrets(text), "removed")
+def cut(text: str, secrets: Iterable[Secret]) -> str:
+    """As `mask`, for these secrets, which go for good: `[removed: card number]`."""
+    return _replace(text, _joined(secrets), "removed")
 
 
 def mask_value(name: str, value: str) -> str:
     """For a value whose name may tell that it is a secret: a fact, a metadata entry or a header."""
-    return _replace(value, _find_in_value(name, value), "secret")
+    return _replace(value, find_in_value(name, value), "secret")
 
 
 def mask_json(value: Any, name: str = "") -> Any:
     """A copy with every string masked, keys too. A number that its name shows to be a secret becomes a mask."""
+    return replace_in_json(value, mask_value, name)
+
+
+def replace_in_json(value: Any, replace: Callable[[str, str], str], name: str = "") -> Any:
+    """A copy in which each key, string and whole number has gone through `replace(name, text)`."""
     if isinstance(value, dict):
         label = next((value[field] for field in _NAME_FIELDS if isinstance(value.get(field), str)), name)
-        return {
-            mask(key) if isinstance(key, str) else key: mask_json(item, label if key == "value" else str(key))
-            for key, item in value.items()
-        }
+        keys = [replace("", key) if isinstance(key, str) else key for key in value]
+        items = [replace_in_json(item, replace, label if key == "value" else str(key)) for key, item in value.items()]
+        return dict(zip(keys, items, strict=True))
     if isinstance(value, list | tuple):
-        return [mask_json(item, name) for item in value]
-    if isinstance(value, int) and not isinstance(value, bool):
-        masked = mask_value(name, str(value))
-        return value if masked == str(value) else masked
-    return mask_value(name, value) if isinstance(value, str) else value
+        return [replace_in_json(item, replace, name) for item in value]
+    if isinstance(value, str | int) and not isinstance(value, bool):
+        replaced = replace(name, str(value))
+        return value if replaced == str(value) else replaced
+    return value
 
 
-def _find_in_value(name: str, value: str) -> list[Secret]:
+def find_in_value(name: str, value: str) -> list[Secret]:
+    """The places that `mask_value` hides."""
     bare, inside = value.strip(), find_secrets(value)
     if not name or not bare or any(each.end - each.start == len(bare) and each.kind != CARD_NUMBER for each in inside):
         return inside

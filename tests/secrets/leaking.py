@@ -5,6 +5,7 @@ from unittest.mock import patch
 
 from facts.models import SearchEntry
 from memories.models import Memory
+from procedures.models import Entry
 
 CARD = "4111 1111 1111 1111"
 KEY = "sk-proj-Zq7Lm2Xv9Rt4Wb8Nc3Hd6Kf1Pj5Sg0Ya"
@@ -23,11 +24,8 @@ def leaks(shown):
 
 @contextmanager
 def before_masking():
-    with (
-        patch("core.masking.masked", lambda value, name="": value),
-        patch("core.masking.secrets_of", return_value=[]),
-        patch("memories.lexicon.learning.masked", lambda value, name="": value),
-    ):
+    with patch("core.secrets.recogniser._DETECTORS", ()), patch("core.secrets.recogniser._fits", return_value=False):
         yield
     Memory.objects.update(secrets_version=0)
     SearchEntry.objects.update(secrets_version=0)
+    Entry.objects.update(secrets_version=0)

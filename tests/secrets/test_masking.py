@@ -91,8 +91,7 @@ def test_what_was_stored_earlier_is_masked_at_once_and_derived_anew(bud):
         kept = bud.remember(f"I live in Graz. {SETTING}", speaker="Ines")
         bud.sleep()
         ok(bud.post("/search", query="billing"))
-    ok(bud.post("/facts", entity="Tom", key="city", value="Linz"))
-    [home] = ok(bud.get("/facts", entity="Ines"))["results"]
+    [home] = ok(bud.get("/facts", entity="Ines", key="city"))["results"]
     assert PASSWORD in str({fact for fact in current_facts() if fact[1] != "password"})
     assert [answer for answer in answers(bud, stored) if leaks(answer)] == []
 
@@ -102,7 +101,7 @@ def test_what_was_stored_earlier_is_masked_at_once_and_derived_anew(bud):
     bud.sleep()
     assert Chunk.objects.filter(memory__uid=kept["id"]).exists()
     assert {value for _, key, value in current_facts() if key.lower() == "url"} == {MASKED_URL}
-    assert ok(bud.get("/facts", entity="Ines"))["results"] == [home]
+    assert ok(bud.get("/facts", entity="Ines", key="city"))["results"] == [home]
     given = {f"memories_memory.{column}" for column in ("content", "metadata")}
     assert residue(PASSWORD) == given | {"facts_fact.value", "facts_assertion.value"}
     assert len(ok(bud.get("/secrets"))["results"]) == 5
@@ -149,7 +148,7 @@ def test_cutting_leaves_the_secret_in_no_table(bud, ana):
         ok(bud.post("/working-memory", content=DATABASE))
         ok(bud.post("/procedures", slug="bill", title="Bill", steps=[DATABASE]))
         ok(bud.post("/procedures/bill/runs", outcome="failure", step=1, error=DATABASE))
-        assert ok(bud.post("/ingest", content=text + " as of May."))["action"] == "discard"
+        assert ok(bud.post("/ingest", content=f"I typed {PASSWORD} into room 123."))["action"] == "discard"
         for value in (PASSWORD, "Other7Pass"):
             ok(bud.post("/facts", entity="Billing", key="password", value=value))
         ok(bud.post("/relations", subject="Billing", predicate="uses", object=DATABASE.split()[-1]))

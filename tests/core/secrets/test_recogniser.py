@@ -37,7 +37,8 @@ def test_a_mask_names_the_kind_and_keeps_the_rest():
     assert mask(f"card is {CARD} exp 09/28 cvv 123") == (
         "card is [secret: card number] exp [secret: card expiry] cvv [secret: card security code]"
     )
-    assert cut("postgres://app:Fake9Pass@db/billing") == "postgres://app:[removed: password]@db/billing"
+    url = "postgres://app:Fake9Pass@db/billing"
+    assert cut(url, find_secrets(url)) == "postgres://app:[removed: password]@db/billing"
     assert find_secrets("PIN 4821") == [Secret("PIN", 4, 8)]
 
 
@@ -47,7 +48,7 @@ def test_a_text_without_a_secret_is_returned_itself():
 
 
 def test_what_is_masked_or_cut_holds_no_secret():
-    assert [text for text in TEXTS if find_secrets(mask(text)) or find_secrets(cut(text))] == []
+    assert [text for text in TEXTS if find_secrets(mask(text)) or find_secrets(cut(text, find_secrets(text)))] == []
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)

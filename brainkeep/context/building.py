@@ -70,7 +70,7 @@ def build_context(
             Section("In mind", [entries.of_slot(slot) for slot in slots], 0.1),
             Section("Latest turns", [entries.of_turn(turn) for turn in turns], 0.15, shown_reversed=True),
             Section("Facts", [entries.of_fact(fact) for fact in matching], 0.1),
-            Section("Memories", [entries.of_memory(memory, actor.team.zone) for memory in memories], 0.2),
+            Section("Memories", entries.of_memories(memories, actor.team.zone, query), 0.2),
             Section("Procedure", [entries.of_procedure(each) for each in found.procedures[:1]], 0.05),
             Section(
                 "Reflections",

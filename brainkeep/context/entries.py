@@ -1,11 +1,14 @@
 """Each kind of record as an entry of the context."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from datetime import tzinfo
 
 from brainkeep.context.layout import Entry
 from core.quotes import without_quotes
 from core.secrets import mask
 from facts.models import Fact
+from memories.attention.kinds import template
 from memories.models import Memory, Reflection, Slot
 from procedures.models import Procedure
 from procedures.versions import latest
@@ -28,8 +31,26 @@ def of_turn(memory: Memory) -> Entry:
     return Entry("turn", str(memory.uid), memory.scope.name, _who(memory), _text(memory), gist=str(memory.uid))
 
 
-def of_memory(memory: Memory, zone: tzinfo) -> Entry:
-    day = memory.occurred_at.astimezone(zone).date().isoformat()
+def of_memories(memories: Sequence[Memory], zone: tzinfo, query: str) -> list[Entry]:
+    """Of those that differ only in numbers, the latest is marked and comes first: a date cannot tell."""
+    kinds = [(memory.scope_id, memory.speaker, *template(_text(memory))) for memory in memories]
+    alike = defaultdict(list)
+    for kind, memory in sorted(zip(kinds, memories, strict=True), key=lambda pair: (pair[1].occurred_at, pair[1].pk)):
+        alike[kind].append(memory)
+    notes = {
+        memory.pk: ", said last" if _text(memory) == _text(group[-1]) else ", said earlier"
+        for group in alike.values()
+        if len(set(map(_text, group))) > 1
+        for memory in group
+    }
+    # A query with a number may ask for just one of them.
+    if not any(map(str.isdigit, query)):
+        memories = [alike[kind].pop() for kind in kinds]
+    return [_of_memory(memory, zone, notes.get(memory.pk, "")) for memory in memories]
+
+
+def _of_memory(memory: Memory, zone: tzinfo, note: str) -> Entry:
+    day = memory.occurred_at.astimezone(zone).date().isoformat() + note
     text = _text(memory)
     return Entry(
         "memory", str(memory.uid), memory.scope.name, f"({day}) {_who(memory)}", text, f"{memory.speaker} {text}"

@@ -111,3 +111,12 @@ def test_long_memory_keeps_the_passage_that_answers(bud, max_tokens):
     assert "Employees get 27 days of paid holiday each year." in answer["text"]
     assert answer["truncated"]
     assert answer["tokens"] <= max_tokens
+
+
+@pytest.mark.parametrize("numbers", [(4, 5, 6, 8, 7), (4, 5, 4)])
+def test_of_values_stated_on_one_day_the_last_is_marked_and_comes_first(bud, numbers):
+    for number in numbers:
+        ok(bud.post("/ingest", content=f"Please change my table booking to {number} people."))
+    first, *others = [line for line in context(bud, query="table booking")["text"].splitlines() if "booking" in line]
+    assert first.endswith(f"said last) Please change my table booking to {numbers[-1]} people.")
+    assert others and all("said earlier" in line for line in others)

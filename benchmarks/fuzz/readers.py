@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from benchmarks.fuzz.campaign import Case, Finding, Target, check_wording
 from benchmarks.fuzz.mutations import damaged
 from benchmarks.fuzz.samples import MARK, SAMPLES
-from brainkeep.transfer.importing.readers import READERS
+from brainkeep.transfer.importing.readers import READERS, read
 from brainkeep.transfer.importing.records import Fault, Reader, Record, Remark, Skipped, Source
 from core.errors import Invalid
 
@@ -64,6 +64,6 @@ def _owed(name: str, data: bytes) -> set[str]:
 
 def _read(reader: Reader, source: Source) -> list[Record]:
     try:
-        return list(reader.read(source))
+        return list(read(reader, source))
     except Invalid as problem:
         return [Fault(place=source.name, why=problem.message)]

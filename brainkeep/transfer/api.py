@@ -51,6 +51,10 @@ class UploadField(serializers.Field):
         return data
 
 
+def _flag(help_text: str) -> serializers.BooleanField:
+    return serializers.BooleanField(default=False, help_text=help_text)
+
+
 class NewImport(Input):
     file = UploadField(help_text="One file, or a ZIP of files.")
     format = Choice(format_names(), required=False, help_text="By default it is detected, file by file.")
@@ -58,6 +62,10 @@ class NewImport(Input):
     dry_run = serializers.BooleanField(default=False, help_text="Count and check, but write nothing.")
     pool = serializers.BooleanField(default=False, help_text="Put the records of all owners into the one scope.")
     date_order = Choice(["dmy", "mdy"], required=False, help_text="How to read a date such as 03/04/2026.")
+    original_scopes = _flag("Restore an export to its own scopes, and use `scope` for other files alone.")
+    move = _flag("Move an export's records to their destinations from wherever they lie now.")
+    grants = _flag("Restore an export's grants even where they widen somebody's rights. For admins.")
+    retention = _flag("Restore an export's retention periods even where they erase memories.")
 
 
 class Imports(APIView):

@@ -6,9 +6,9 @@ from collections import Counter
 from datetime import UTC
 
 from brainkeep.transfer.importing.records import Source
-from brainkeep.transfer.restoring import recognises, restore_slice
+from brainkeep.transfer.restoring import Options, recognises, restore_slice
 from memories import reflections
-from memories.models import Memory
+from memories.models import KeptCopy, Memory
 from procedures.models import Procedure
 from procedures.tasks import check_procedure
 from tests.callers import ok
@@ -51,6 +51,8 @@ def fill(caller):
     scope = Memory.objects.get(uid=new["id"]).scope
     thought = reflections.record(scope, reflections.Thought("quiet_goal", "a", "Heard back?", 0.5))
     caller.post(f"/reflections/{thought.uid}/dismiss")
+    KeptCopy.objects.create(memory=Memory.objects.get(uid=cited["id"]), team=caller.principal.team, revision=2)
+    ok(caller.post("/working-memory/clear", session="s1"))
     caller.remember("Not slept on yet")
 
 
@@ -73,10 +75,10 @@ def with_records(data, found):
     return b"\n".join([data.splitlines()[0], *lines])
 
 
-def restore(caller, data, scope=None, dry_run=False):
+def restore(caller, data, scope=None, **options):
     """In the shortest slices, with the state passing through JSON as it does in a job."""
     source, state = Source("export.jsonl", len(data), lambda: io.BytesIO(data), UTC), {}
     assert recognises(source)
-    while not restore_slice(caller.actor, source, state, scope=scope, dry_run=dry_run, deadline=0):
+    while not restore_slice(caller.actor, source, state, options=Options(scope, **options), deadline=0):
         state = json.loads(json.dumps(state))
     return state

@@ -20,23 +20,27 @@ DERIVED = {
 }
 # The server's own settings, logs and passing state.
 SERVERS_OWN = {
-    *("accounts.team", "accounts.principal", "accounts.scope", "accounts.grant", "accounts.key", "accounts.job"),
+    *("accounts.team", "accounts.key", "accounts.job"),
     *("accounts.signinlink", "accounts.auditevent", "accounts.receipt", "accounts.llmconfig", "accounts.llmusage"),
     *("accounts.passwordtries", "accounts.invitation", "accounts.requestcount"),
-    *("memories.embeddingmodel", "memories.fadingrule", "memories.sourceweight", "memories.habit"),
-    *("memories.discard", "memories.clearedturns", "memories.upkeeprun", "sleep.sleeprun", "health.snapshot"),
-    "memories.keptcopy",
+    *("memories.embeddingmodel", "memories.fadingrule", "memories.habit"),
+    *("memories.discard", "memories.upkeeprun", "sleep.sleeprun", "health.snapshot"),
 }
 SERVERS_APPS = {"admin", "auth", "contenttypes", "sessions", "django_q", "transfer"}
 # For each exported table, the columns that are no field of a line: they go out within another field, or are made again.
 OTHER_COLUMNS = {
-    "memories.memory": "fingerprint terms length is_question mentions_time is_specific about_from about_until",
+    "memories.memory": "fingerprint terms length is_question mentions_time is_specific about_from about_until "
+    "secret_kinds secrets_version",
     "memories.usage": "memory count recent recall_count last_recalled_at check_at",
     "memories.unconsolidated": "memory importance since attempts",
     "memories.summary": "member_ids revisions run",
     "memories.association": "pair_key",
     "memories.associationsource": "association memory revision",
-    "memories.slot": "owner",
+    "memories.clearedturns": "session up_to",
+    # Members' accounts and roles are the server's own.
+    "accounts.principal": "kind name user role linked_by_team_admin created_at",
+    "accounts.scope": "kind owner parent retention_days sub_scope_retention_days last_write_at created_at",
+    "accounts.grant": "level created_at",
     "memories.reflection": "owner text gist usefulness day state expires_at slot fact_uid conflict_uid",
     "facts.name": "entity text digest",
     "facts.slot": "entity key key_digest object",
@@ -80,7 +84,7 @@ def test_it_holds_no_word_and_no_id_of_what_the_caller_may_not_see(bud, mae, ana
         text = export(bud, format=name).decode()
         assert "Open news" in text
         assert not [word for word in ("secret", secret["id"], moved["id"]) if word in text]
-    assert [len(records(export(each), "slot")) for each in (mae, ana)] == [1, 0]
+    assert [len(records(export(each), "slot")) for each in (mae, ana)] == [1, 1]
     assert len(records(export(ana), "link")) == 1
     assert [each["content"] for each in records(export(mae, scope="shared"), "memory")] == ["Open news"]
     refusal(bud.get("/export", scope="agent:mae"), 404)

@@ -8,7 +8,7 @@ from django.db import connection
 
 from accounts.models import Level, Principal
 from accounts.teams import add_member
-from brainkeep.transfer.exporting.format import KINDS
+from brainkeep.transfer.exporting.format import KINDS, SETTINGS
 from core.errors import Forbidden, Invalid
 from facts.models import Assertion
 from memories.models import Memory, PendingVector
@@ -41,7 +41,7 @@ def test_everything_comes_back_in_another_team_and_only_once(bud, mae, outsider,
     fill(bud)
     data = export(bud)
     counts = records(data)[-1]["counts"]
-    assert all(counts[kind.name] for kind in KINDS), counts
+    assert all(counts[kind.name] for kind in KINDS if kind not in SETTINGS), counts
     assert {each["state"] for each in records(data, "memory")} == set(Memory.State.values)
 
     assert restore(outsider, data, dry_run=True)["imported"] == sum(counts.values())
@@ -98,18 +98,18 @@ def test_a_bad_line_is_named_and_the_rest_is_kept(bud, outsider):
     assert set(places(outsider)) == {"one", "three"}
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
 def test_a_file_saved_on_windows_gives_the_same(bud, outsider, encoding, monkeypatch):
     monkeypatch.setattr("brainkeep.transfer.restoring.slices.BATCH_LINES", 1)
     bud.remember_all(["Grüße\r\naus 東京 🎉", "two"])
     data = export(bud)
-    assert restore(outsider, data.decode().replace("\n", "\r\n").encode(encoding))["problems"] == []
+    assert restore(outsider, ("\ufeff" + data.decode()).replace("\n", "\r\n").encode(encoding))["problems"] == []
     assert records(export(outsider)) == records(data)
 
 
 def test_a_newer_version_and_a_reader_are_refused(bud, vic):
-    with pytest.raises(Invalid, match="version 2, and this server reads up to 1"):
-        restore(bud, export(bud).replace(b'"version": 1', b'"version": 2', 1))
+    with pytest.raises(Invalid, match="version 3, and this server reads up to 2"):
+        restore(bud, export(bud).replace(b'"version": 2', b'"version": 3', 1))
     with pytest.raises(Forbidden):
         restore(vic, export(bud))
 
@@ -143,7 +143,8 @@ def test_an_agent_writes_only_as_itself_and_pools_nothing(whole_team, outsider):
     found = places(outsider)
     assert {author for _, author in found.values()} == {"agent:bud"}
     assert [scope.removeprefix("agent:bud") for scope, _ in found.values()] == [
-        *("", "/a", "/imported/agent:bud", "/imported/agent:mae/m", "/imported/member:eli", "shared", "/imported/ops")
+        *("/imported/member:ana", "/imported/member:ana/a", "", "/imported/agent:mae/m", "/imported/member:eli"),
+        *("shared", "/imported/ops"),
     ]
     assert Principal.objects.filter(team=outsider.principal.team).count() == 1
 

@@ -1,7 +1,9 @@
-"""Version 1 of the export, line by line. docs/export.md promises it: a field may be added, but never changed."""
+"""The export, line by line. docs/export.md promises it: a field may be added, but never changed."""
 
 from rest_framework import serializers
 
+from accounts.models import Grant, Level, Principal, Scope
+from accounts.models.sharing import LONGEST_RETENTION_DAYS
 from brainkeep.transfer.exporting.columns import (
     LARGEST_COUNT,
     Column,
@@ -23,12 +25,12 @@ from core.api.fields import Choice, JsonObject, Moment, Text, Whole
 from facts.models import Assertion, Entity, Fact
 from facts.models.timelines import UNKNOWN_START
 from memories.activation import KEPT_USES
-from memories.models import Association, Link, Memory, Reflection, Slot, Summary
+from memories.models import Association, ClearedTurns, KeptCopy, Link, Memory, Reflection, Slot, SourceWeight, Summary
 from procedures.api.pattern_shapes import PatternsSerializer
 from procedures.models import Procedure, Proposal, Run, Version
 
 FORMAT = "brainkeep"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 END = "end"
 
 _LONG = limits.CONTENT_CHARS
@@ -53,6 +55,42 @@ class _Citation(serializers.Serializer):
 
 STEP_FIELDS = tuple(_Step._declared_fields)
 
+PRINCIPAL = Kind(
+    "principal",
+    "principals",
+    Principal,
+    {
+        "name": text(limits.NAME_CHARS, "full_name"),
+        "description": label(500),
+        "active": flag("is_active"),
+        "scope_required": flag(),
+    },
+)
+SCOPE = Kind(
+    "scope",
+    "scopes",
+    Scope,
+    {
+        "name": text(limits.NAME_CHARS),
+        "description": label(500),
+        "retention_days": whole(1, LONGEST_RETENTION_DAYS, "days", optional=True),
+        "sub_scope_retention_days": whole(1, LONGEST_RETENTION_DAYS, "days_below", optional=True),
+    },
+)
+GRANT = Kind(
+    "grant",
+    "grants",
+    Grant,
+    {
+        "to": principal("principal"),
+        "scope": _SCOPE,
+        "sub_scopes": flag(),
+        "level": Column(Choice(Level.labels), "level_name"),
+    },
+)
+SOURCE_WEIGHT = Kind(
+    "source_weight", "source_weights", SourceWeight, {"source": text(limits.NAME_CHARS, "name"), "weight": number()}
+)
 MEMORY = Kind(
     "memory",
     "memories",
@@ -88,6 +126,7 @@ MEMORY = Kind(
         "recall_count": whole(path="usage__recall_count"),
         "last_recalled_at": moment("usage__last_recalled_at", optional=True),
         "consolidated": flag(),
+        "inbox_dismissed": Column(serializers.BooleanField(allow_null=True), "secrets_dismissed", empty=False),
     },
 )
 LINK = Kind(
@@ -105,6 +144,7 @@ SUMMARY = Kind(
     },
     {"members": items(_Citation())},
 )
+KEPT_COPY = Kind("kept_copy", "kept_copies", KeptCopy, {"memory": uid("memory__uid"), "revision": whole(1)})
 ENTITY = Kind(
     "entity",
     "entities",
@@ -241,6 +281,7 @@ SLOT = Kind(
     {
         "id": uid(),
         "scope": _SCOPE,
+        "owner": principal("owner"),
         "session": label(),
         "kind": choice(Slot.Kind.values),
         "content": text(limits.SLOT_CHARS),
@@ -248,6 +289,9 @@ SLOT = Kind(
         "expires_at": moment(optional=True),
         "added_at": moment(),
     },
+)
+CLEARED_TURNS = Kind(
+    "cleared_turns", "cleared_turns", ClearedTurns, {"owner": principal("owner"), "last_turn": uid("last_turn")}
 )
 SETTLED_REFLECTION = Kind(
     "settled_reflection",
@@ -263,8 +307,10 @@ SETTLED_REFLECTION = Kind(
     },
 )
 
+SETTINGS = (PRINCIPAL, SCOPE, GRANT, SOURCE_WEIGHT)
 # In the file's order. A line refers only to lines before it.
 KINDS = (
-    *(MEMORY, LINK, SUMMARY, ENTITY, ASSERTION, FACT),
-    *(PROCEDURE, VERSION, RUN, PROPOSAL, LEXICON_LINK, SLOT, SETTLED_REFLECTION),
+    *SETTINGS,
+    *(MEMORY, LINK, SUMMARY, KEPT_COPY, ENTITY, ASSERTION, FACT),
+    *(PROCEDURE, VERSION, RUN, PROPOSAL, LEXICON_LINK, SLOT, CLEARED_TURNS, SETTLED_REFLECTION),
 )

@@ -9,7 +9,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from accounts.models import Scope
-from brainkeep.transfer.exporting import format as v1
+from brainkeep.transfer.exporting import format as spec
 from brainkeep.transfer.exporting.selection import Fields, Selection
 from procedures.models import Version
 
@@ -37,7 +37,7 @@ def write(selection: Selection) -> Iterator[str]:
 
 
 def _memories(part: Selection, zone: ZoneInfo) -> Iterator[str]:
-    for memory in part.records(v1.MEMORY, part.rows(v1.MEMORY).order_by("occurred_at", "pk")):
+    for memory in part.records(spec.MEMORY, part.rows(spec.MEMORY).order_by("occurred_at", "pk")):
         title = f": {_inline(memory['title'])}" if memory["title"] else ""
         details = [memory["type"], memory["state"], f"importance {memory['importance']}", f"by {memory['author']}"]
         details += [f"{name} {memory[name]}" for name in ("speaker", "session", "emotion") if memory[name]]
@@ -47,8 +47,8 @@ def _memories(part: Selection, zone: ZoneInfo) -> Iterator[str]:
 
 
 def _facts(part: Selection, zone: ZoneInfo) -> Iterator[str]:
-    known = part.rows(v1.FACT).filter(known_to=None).order_by("slot__entity__name", "slot__key", "valid_from", "pk")
-    for fact in part.records(v1.FACT, known):
+    known = part.rows(spec.FACT).filter(known_to=None).order_by("slot__entity__name", "slot__key", "valid_from", "pk")
+    for fact in part.records(spec.FACT, known):
         said = f" → {_inline(fact['object'])}" if fact["object"] else f": {_inline(fact['value'] or '')}"
         yield f"- **{_inline(fact['entity'])}** {_inline(fact['key'])}{said}{_held(fact, zone)}\n"
 
@@ -71,7 +71,9 @@ def _procedures(part: Selection) -> Iterator[str]:
 
 
 def _slots(part: Selection) -> Iterator[str]:
-    return (f"- {slot['kind']}: {_inline(slot['content'])}\n" for slot in part.records(v1.SLOT))
+    for slot in part.records(spec.SLOT):
+        whose = "" if slot["owner"] == part.actor.principal.handle else f" of {_inline(slot['owner'])}"
+        yield f"- {slot['kind']}{whose}: {_inline(slot['content'])}\n"
 
 
 def _inline(text: str) -> str:

@@ -8,12 +8,29 @@ from core.text import clean, shorten
 LISTED_PROBLEMS = 200
 LISTED_SCOPES = 1_000
 
+_SET_ASIDE = (
+    "Some scopes are set aside, as you may not write them or their member has not joined. Once an admin imports the "
+    "file again with that mended, their records move to where they were."
+)
+_ELSEWHERE = "{:,} of its records lie in other scopes than these, and stay there. Import with move=true to move them."
+_WITHHELD = {
+    "grant": "Grants that would widen somebody's rights are left out. Import with grants=true to restore them.",
+    "retention": (
+        "Retention periods that would erase memories now, or reach some that were here before, are left out. "
+        "Import with retention=true to restore them."
+    ),
+}
+_DOOMED = (
+    "Some memories are older than the retention period that their scope has here, and will be erased. "
+    "Lift it to keep them."
+)
+
 
 def empty_result(*, dry_run: bool) -> dict[str, Any]:
     return {
         "dry_run": dry_run,
-        **dict.fromkeys(("imported", "skipped", "already_there", "problem_count"), 0),
-        **{name: [] for name in ("problems", "notes", "degraded")},
+        **dict.fromkeys(("imported", "skipped", "already_there", "moved", "problem_count"), 0),
+        **{name: [] for name in ("problems", "notes", "degraded", "destinations", "settings")},
         **{name: {} for name in ("kinds", "formats", "scopes")},
     }
 
@@ -58,3 +75,22 @@ class Report:
         for problem in problems:
             self.problem(prefix + problem["place"], problem["why"])
         self.result["problem_count"] += max(state.get("problem_count", 0) - len(problems), 0)
+        self._add_places(state)
+
+    def _add_places(self, state: Mapping[str, Any]) -> None:
+        result = self.result
+        result["moved"] = result.get("moved", 0) + state.get("moved", 0)
+        result["settings"] = [*result.get("settings", []), *state.get("settings", [])][:LISTED_SCOPES]
+        rows = [{"from": name, **row} for name, row in sorted(state.get("destinations", {}).items())]
+        result["destinations"] = [*result.get("destinations", []), *rows][:LISTED_SCOPES]
+        for row in rows:
+            if row["imported"] and len(result["scopes"]) < LISTED_SCOPES:
+                self.count("scopes", row["to"], row["imported"])
+        if state.get("sets_aside"):
+            self.note(_SET_ASIDE)
+        if count := state.get("elsewhere"):
+            self.note(_ELSEWHERE.format(count))
+        for kind in state.get("withheld", {}):
+            self.note(_WITHHELD[kind])
+        if state.get("is_doomed"):
+            self.note(_DOOMED)

@@ -6,7 +6,7 @@ import time
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import is_dataclass
 from datetime import date
 from typing import Any
@@ -18,7 +18,7 @@ from brainkeep.transfer import restoring
 from brainkeep.transfer.importing import readers
 from brainkeep.transfer.importing.archives import Member, contents_of
 from brainkeep.transfer.importing.placing import Places
-from brainkeep.transfer.importing.readers import decoding
+from brainkeep.transfer.importing.readers import damage, decoding
 from brainkeep.transfer.importing.records import Fault, MemoryRecord, Owned, Reader, Record, Remark, Skipped, Source
 from brainkeep.transfer.importing.run import Run, Staged, sign
 from brainkeep.transfer.importing.uploads import StoredFile
@@ -46,6 +46,14 @@ def format_names() -> list[str]:
 
 def records_of(batch: StagedBatch) -> list[Staged]:
     return json.loads(zlib.decompress(batch.data))
+
+
+def holds_an_export(upload: Source) -> bool:
+    """Whether it is Brainkeep's own export, or a ZIP with one. What cannot be opened is left for the job to report."""
+    with suppress(Problem, *_DAMAGE):
+        members = (member for member in contents_of(upload).members if not member.refusal)
+        return any(restoring.recognises(member.source) for member in members)
+    return False
 
 
 def read_files(run: Run, deadline: float) -> bool:
@@ -105,16 +113,26 @@ class _File:
                 return reader
         if chosen := self.run.options.get("format"):
             raise Invalid(f"It is not in the format {chosen}.")
+        formats = f"The formats are: {', '.join(format_names())}."
+        try:
+            with self._reading():
+                cause = next((f"At {fault.place}: {fault.why}" for fault in damage.faults(self.source)), "")
+        except Invalid as problem:
+            cause = problem.message
+        if cause:
+            raise Invalid(f"Its format is not recognised. {cause} {formats}")
         if decoding.head(self.source).lstrip().startswith(("```", "//", "/*", "#")):
             raise Invalid("Its format is not recognised. Remove the code fence or comment with which it starts.")
-        raise Invalid(f"Its format is not recognised. The formats are: {', '.join(format_names())}.")
+        raise Invalid(f"Its format is not recognised. {formats}")
 
     def _restore(self, deadline: float) -> bool:
         run = self.run
         state = run.plan.setdefault("restoring", {})
-        scope = run.options.get("scope")
+        scope = None if run.options.get("original_scopes") else run.options.get("scope")
+        asked = {name: run.options.get(name, False) for name in ("move", "grants", "retention")}
+        options = restoring.Options(scope, run.dry_run, **asked)
         if not restoring.restore_slice(
-            run.actor, self.source, state, scope=scope, dry_run=run.dry_run, deadline=deadline, step=run.step
+            run.actor, self.source, state, options=options, deadline=deadline, step=run.step
         ):
             run.show_progress(0.9 * state.get("progress", 0))
             return False
@@ -154,7 +172,7 @@ class _File:
 
     def _records(self, reader: Reader) -> Iterator[Record]:
         with self._reading():
-            yield from reader.read(self.source)
+            yield from readers.read(reader, self.source)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

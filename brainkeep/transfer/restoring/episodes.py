@@ -2,13 +2,14 @@
 
 from django.utils import timezone
 
-from brainkeep.transfer.exporting import format as v1
+from accounts.access import Actor
+from brainkeep.transfer.exporting import format as spec
 from brainkeep.transfer.exporting.selection import Fields
 from brainkeep.transfer.restoring.destination import Destination
 from core.errors import Forbidden, Invalid
 from core.text import digest
 from memories import consolidation, indexing
-from memories.models import Association, AssociationSource, Link, Memory, Reflection, Usage
+from memories.models import Association, AssociationSource, ClearedTurns, KeptCopy, Link, Memory, Reflection, Usage
 from memories.vectors import Embedded, save_vectors
 from memories.working.reading import own_slots
 from memories.working.slots import CAPACITY
@@ -25,7 +26,7 @@ def memory(to: Destination, fields: Fields) -> bool:
 
 def memories(to: Destination, lines: list[Fields]) -> None:
     """Many at once. An id or external id that is taken raises IntegrityError."""
-    rows = [to.new(v1.MEMORY, fields, to.scope(fields["scope"]).pk) for fields in lines]
+    rows = [to.new(spec.MEMORY, fields, to.scope(fields["scope"]).pk) for fields in lines]
     for row in rows:
         indexing.analyse(row, to.actor.team.zone)
     Memory.objects.bulk_create(rows)
@@ -65,7 +66,7 @@ def summary(to: Destination, fields: Fields) -> bool:
     to.require_own(merged)
     ids = _memory_ids(to, fields["members"])
     to.new(
-        v1.SUMMARY,
+        spec.SUMMARY,
         fields,
         merged.scope_id,
         memory=merged,
@@ -76,9 +77,16 @@ def summary(to: Destination, fields: Fields) -> bool:
     return True
 
 
+def kept_copy(to: Destination, fields: Fields) -> bool:
+    copy = to.seen(Memory, fields["memory"], "memory")
+    if not to.may_write(copy):
+        raise Forbidden("It would mark a memory that you may not write.")
+    return KeptCopy.objects.get_or_create(memory=copy, defaults={"team": to.team, "revision": fields["revision"]})[1]
+
+
 def lexicon_link(to: Destination, fields: Fields) -> bool:
     pair_key = digest(*sorted([fields["term_key"], fields["related_key"]]))[:32]
-    row = to.new(v1.LEXICON_LINK, fields, to.scope(fields["scope"]).pk, pair_key=pair_key)
+    row = to.new(spec.LEXICON_LINK, fields, to.scope(fields["scope"]).pk, pair_key=pair_key)
     same = Association.objects.filter(scope=row.scope_id, pair_key=pair_key)
     same.filter(kind=Association.Kind.LEARNED).delete()
     if same.exists():
@@ -94,8 +102,8 @@ def lexicon_link(to: Destination, fields: Fields) -> bool:
 
 
 def slot(to: Destination, fields: Fields) -> bool:
-    row = to.new(v1.SLOT, fields, to.scope(fields["scope"]).pk, owner=to.actor.principal)
-    held = own_slots(to.actor).filter(scope=row.scope_id, session=row.session)
+    row = to.new(spec.SLOT, fields, to.scope(fields["scope"]).pk, owner=to.owner(fields["owner"]))
+    held = own_slots(Actor(row.owner)).filter(scope=row.scope_id, session=row.session)
     if held.filter(kind=row.kind, content=row.content).exists():
         return False
     if held.count() >= CAPACITY:
@@ -104,10 +112,16 @@ def slot(to: Destination, fields: Fields) -> bool:
     return True
 
 
+def cleared_turns(to: Destination, fields: Fields) -> bool:
+    last = to.seen(Memory, fields["last_turn"], "last_turn")
+    buffer = {"team": to.team, "scope_id": last.scope_id, "owner": to.owner(fields["owner"]), "session": last.session}
+    return ClearedTurns.objects.get_or_create(**buffer, defaults={"up_to": last.pk})[1]
+
+
 def settled_reflection(to: Destination, fields: Fields) -> bool:
     """It comes without its words, and only keeps the thought from being had again."""
     row = to.new(
-        v1.SETTLED_REFLECTION, fields, to.scope(fields["scope"]).pk, state=Reflection.State.RETIRED, usefulness=0
+        spec.SETTLED_REFLECTION, fields, to.scope(fields["scope"]).pk, state=Reflection.State.RETIRED, usefulness=0
     )
     if Reflection.objects.filter(scope=row.scope_id, key=row.key).exists():
         return False

@@ -8,6 +8,7 @@ from django.db import transaction
 from accounts import events
 from accounts.access import Actor, lock_scope
 from accounts.models import Level, Scope
+from brainkeep.transfer.restoring import misplaced
 from core.embedding import ModelUnavailable
 from facts import indexing as fact_index
 from facts.models import Fact, Slot
@@ -37,9 +38,10 @@ def step(actor: Actor, state: dict[str, Any]) -> bool:
             return True
         if procedure_index.index_vectors(encoder, Entry.objects.filter(scope__in=scope_ids), BATCH_PASSAGES):
             return True
-    if state["kinds"].get("memories"):
+    if state["kinds"].get("memories") or state["moved"]:
         # The lexicon reads on from the last change that it saw, and these memories were changed before that.
         LexiconProgress.objects.filter(scope__in=scope_ids).delete()
+    misplaced.drop_vacated(actor, state["vacated"])
     return False
 
 

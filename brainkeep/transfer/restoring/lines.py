@@ -3,14 +3,16 @@
 import io
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO, Any
 
 from rest_framework.exceptions import ValidationError
 
-from brainkeep.transfer.exporting import format as v1
+from brainkeep.transfer.exporting import format as spec
 from brainkeep.transfer.exporting.columns import Kind
 from brainkeep.transfer.exporting.selection import Fields
+from brainkeep.transfer.importing.readers.decoding import encoding_of
 from brainkeep.transfer.importing.records import Source
 from core import limits
 from core.api.parsing import storable
@@ -18,7 +20,7 @@ from core.errors import Invalid
 
 LINE_CHARS = limits.BODY_BYTES
 HEADER_CHARS = 8_192
-_KINDS = {kind.name: kind for kind in v1.KINDS}
+_KINDS = {kind.name: kind for kind in spec.KINDS}
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _QUOTED_CHOICE = re.compile(r"^.* is not one of", re.DOTALL)
 
@@ -31,31 +33,39 @@ class Header:
 
 def recognises(source: Source) -> bool:
     with open_text(source) as stream:
-        return _first_line(stream).get("format") == v1.FORMAT
+        return _first_line(stream).get("format") == spec.FORMAT
 
 
 def open_text(source: Source) -> IO[str]:
+    """The header alone decides the encoding, so that a damaged line costs only itself."""
     raw = source.open()
-    start = raw.read(2)
+    encoding = encoding_of(raw.read(32)) or "utf_8"
     raw.seek(0)
-    if start == b"\xfe\xff" or start[:1] == b"\0":
-        return io.TextIOWrapper(raw, "utf-16-be", "replace")
-    if start == b"\xff\xfe" or start[1:] == b"\0":
-        return io.TextIOWrapper(raw, "utf-16-le", "replace")
-    return io.TextIOWrapper(raw, "utf-8", "surrogateescape")
+    return io.TextIOWrapper(raw, encoding, "surrogateescape" if encoding == "utf_8" else "replace")
 
 
 def read_header(stream: IO[str]) -> Header:
     header = _first_line(stream)
     version, by, only = header.get("version"), header.get("exported_by"), header.get("only_scope")
-    if header.get("format") != v1.FORMAT or type(version) is not int or version < 1:
+    if header.get("format") != spec.FORMAT or type(version) is not int or version < 1:
         raise Invalid("This is no Brainkeep export: its first line must name the format and its version.")
-    if version > v1.FORMAT_VERSION:
-        why = f"This export has version {version}, and this server reads up to {v1.FORMAT_VERSION}. Upgrade Brainkeep."
+    if version > spec.FORMAT_VERSION:
+        why = (
+            f"This export has version {version}, and this server reads up to {spec.FORMAT_VERSION}. Upgrade Brainkeep."
+        )
         raise Invalid(why, code="newer_version")
     if not isinstance(by, str) or not isinstance(only, str | None):
         raise Invalid("The export's first line must say who made it, in `exported_by`.")
     return Header(by, only)
+
+
+def has_scope_of(stream: IO[str], handle: str) -> bool:
+    """Whether any further line lies in this agent's or member's scope, or below it."""
+    for line in iter(lambda: next_line(stream), ""):
+        with suppress(ValueError, RecursionError, AttributeError):
+            if json.loads(line).get("scope", "").partition("/")[0] == handle:
+                return True
+    return False
 
 
 def next_line(stream: IO[str]) -> str:
@@ -98,8 +108,8 @@ def check(kind: Kind, found: Fields) -> Fields:
         except (OverflowError, ValueError):
             raise Invalid.field(name, "It is out of range.") from None
         fields[name] = column.empty if value is None else value
-    if kind is v1.PROCEDURE:
-        fields["first_version"] = check(v1.VERSION, fields["first_version"])
+    if kind is spec.PROCEDURE:
+        fields["first_version"] = check(spec.VERSION, fields["first_version"])
     return fields
 
 

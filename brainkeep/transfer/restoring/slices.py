@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -10,12 +10,13 @@ from django.db import DataError, IntegrityError, transaction
 
 from accounts import audit
 from accounts.access import Actor, open_scopes
-from brainkeep.transfer.exporting import format as v1
+from accounts.models import Scope
+from brainkeep.transfer.exporting import format as spec
 from brainkeep.transfer.exporting.columns import Kind
 from brainkeep.transfer.exporting.selection import Fields
 from brainkeep.transfer.importing.records import Source
-from brainkeep.transfer.restoring import episodes, finishing, lines
-from brainkeep.transfer.restoring.destination import Destination
+from brainkeep.transfer.restoring import episodes, finishing, lines, misplaced, settings
+from brainkeep.transfer.restoring.destination import SET_ASIDE, Destination, Options
 from brainkeep.transfer.restoring.writing import WRITERS, is_present
 from core.errors import Invalid, Problem
 
@@ -23,6 +24,7 @@ from core.errors import Invalid, Problem
 BATCH_LINES = 50
 BATCH_CHARS = 2_000_000
 MOST_PROBLEMS = 100
+MOST_DESTINATIONS = 1_000
 # Of the progress. Making the vectors takes the rest.
 READING_SHARE = 0.6
 
@@ -41,35 +43,42 @@ def restore_slice(
     source: Source,
     state: State,
     *,
-    scope: str | None,
-    dry_run: bool,
+    options: Options,
     deadline: float,
     step: Callable[[], AbstractContextManager[Any]] = nullcontext,
 ) -> bool:
-    """Whether it is finished. `state` starts empty, and holds only ids and counts.
+    """Whether it is finished. `state` starts empty, and holds only ids, names of scopes and counts.
 
     Each batch is written inside a `step`, which may save the state in the same transaction.
     """
     actor.require_writer()
-    if scope:
-        actor.scope_to_write(scope)
+    if options.scope:
+        actor.scope_to_write(options.scope)
     fresh: State = {"imported": 0, "skipped": 0, "kinds": {}, "problems": [], "problem_count": 0, "progress": 0.0}
-    for name, value in (fresh | {"line": 1, "found": {}, "scopes": [], "ended": False, "read": False}).items():
+    fresh |= {"line": 1, "found": {}, "scopes": [], "ended": False, "read": False, "destinations": {}}
+    fresh |= {"moved": 0, "elsewhere": 0, "vacated": [], "settings": [], "withheld": {}, "periods": {}, "made": []}
+    for name, value in fresh.items():
         state.setdefault(name, value)
     with lines.open_text(source) as stream:
         header = lines.read_header(stream)
-        if "offset" in state:
-            stream.seek(int(state["offset"]))
+        if "has_importers" not in state:
+            own, start = actor.principal.handle, stream.tell()
+            state["has_importers"] = header.exported_by != own and lines.has_scope_of(stream, own)
+            state.setdefault("offset", str(start))
+        stream.seek(int(state["offset"]))
         while not state["read"]:
             batch = _read(stream, state)
             with step():
-                _restore(Destination(actor, header, scope, dry_run=dry_run), batch, state, dry_run)
+                to = Destination(actor, header, options, has_importers=state["has_importers"])
+                _restore(to, batch, state)
+                if state["read"]:
+                    settings.apply_periods(to, state)
                 # As text, since a text stream's position can be a number too large for some readers of JSON.
                 state["offset"] = str(stream.tell())
             state["progress"] = READING_SHARE * min(1, int(state["offset"]) % 2**64 / max(source.size, 1))
             if time.monotonic() > deadline:
                 return False
-    while not dry_run and state["scopes"] and finishing.step(actor, state):
+    while not options.dry_run and state["scopes"] and finishing.step(actor, state):
         if time.monotonic() > deadline:
             return False
     state["progress"] = 1.0
@@ -99,10 +108,10 @@ def _read(stream: IO[str], state: State) -> list[Line]:
 def _take(found: Fields, state: State) -> list[Line]:
     if state["ended"]:
         raise Invalid("The line comes after the export's end. Import each export as a file of its own.")
-    if found.get("record") == v1.END:
+    if found.get("record") == spec.END:
         state["ended"] = True
         counts = found["counts"] if isinstance(found.get("counts"), dict) else {}
-        if wrong := [kind.name for kind in v1.KINDS if counts.get(kind.name, 0) != state["found"].get(kind.name, 0)]:
+        if wrong := [kind.name for kind in spec.KINDS if counts.get(kind.name, 0) != state["found"].get(kind.name, 0)]:
             why = f"The file does not hold as many lines as it counts of: {', '.join(wrong)}."
             _report(state, state["line"], why, always=True)
         return []
@@ -111,32 +120,74 @@ def _take(found: Fields, state: State) -> list[Line]:
     return [Line(state["line"], kind, lines.check(kind, found))]
 
 
-def _restore(to: Destination, batch: list[Line], state: State, dry_run: bool) -> None:
-    new, scopes = [], []
+def _restore(to: Destination, batch: list[Line], state: State) -> None:
+    new, strays, scopes = [], [], []
     for line in batch:
         with _reported(state, line.number):
-            if is_present(to, line.kind, line.fields):
-                _tally(state, line, is_new=False)
-                # An earlier try may have stopped before it had finished with this scope.
-                _note_scopes(state, _holders(to, line))
-                continue
-            scopes += [to.scope(line.fields["scope"])] if "scope" in line.fields else []
-            new.append(line)
-    if dry_run:
+            if line.kind in spec.SETTINGS:
+                with transaction.atomic():
+                    settings.restore(to, line.kind, line.fields, state)
+            elif not is_present(to, line.kind, line.fields):
+                scopes += [to.scope(line.fields["scope"])] if "scope" in line.fields else []
+                if line.kind is spec.SLOT:
+                    to.owner(line.fields["owner"])
+                new.append(line)
+            elif holder := _present(to, line, state):
+                scopes += [holder, to.scope(line.fields["scope"])]
+                strays.append(line)
+    if to.options.dry_run:
+        for line in strays:
+            _tally_moved(to, state, line, misplaced.weight(line.kind))
         for line in new:
-            _tally(state, line, is_new=True)
-    elif new:
+            _tally(to, state, line, is_new=True)
+    elif new or strays:
         with transaction.atomic():
-            open_scopes({id(scope): scope for scope in scopes}.values())
-            added = _write_together(to, new, state) or sum(_write(to, line, state) for line in new)
-            if added:
+            open_scopes({scope.pk or id(scope): scope for scope in scopes}.values())
+            if moved := sum(_move(to, line, state) for line in strays):
+                audit.record(to.actor, "import.move", count=moved)
+            if added := _write_together(to, new, state) or sum(_write(to, line, state) for line in new):
                 audit.record(to.actor, "import.restore", count=added)
         _note_scopes(state, [scope.pk for scope in scopes])
 
 
+def _present(to: Destination, line: Line, state: State) -> Scope | None:
+    """Count a record that the team has. Returns its scope if it is to be moved out of that."""
+    state["skipped"] += 1
+    if "scope" not in line.fields or not (row := misplaced.row_of(to, line.kind, line.fields)):
+        return None
+    # An earlier try may have stopped before it had finished with this scope.
+    _note_scopes(state, [row.scope_id])
+    with suppress(Problem):
+        _destination(to, state, line)
+        if not misplaced.is_movable(to, line.kind, line.fields, row):
+            return None
+        if to.options.move or misplaced.by_a_restore(to, line.fields, row):
+            return row.scope
+        state["elsewhere"] += misplaced.weight(line.kind)
+    return None
+
+
+def _move(to: Destination, line: Line, state: State) -> int:
+    with _reported(state, line.number):
+        to.remarks.clear()
+        # Found again under the lock. It may have gone along with an earlier line's record.
+        row = misplaced.row_of(to, line.kind, line.fields)
+        if row is None or not misplaced.is_movable(to, line.kind, line.fields, row):
+            return 0
+        left = row.scope_id
+        with transaction.atomic():
+            count = misplaced.move(to, line.kind, line.fields, row)
+        state["vacated"] += [] if left in state["vacated"] else [left]
+        _tally_moved(to, state, line, count)
+        for remark in to.remarks:
+            _report(state, line.number, remark)
+        return count
+    return 0
+
+
 def _write_together(to: Destination, batch: list[Line], state: State) -> int:
     """The quick way, for a batch of memories alone. With any trouble it writes none, so that the line can be named."""
-    if any(line.kind is not v1.MEMORY for line in batch):
+    if not batch or any(line.kind is not spec.MEMORY for line in batch):
         return 0
     try:
         with transaction.atomic():
@@ -144,7 +195,7 @@ def _write_together(to: Destination, batch: list[Line], state: State) -> int:
     except (Problem, IntegrityError, DataError):
         return 0
     for line in batch:
-        _tally(state, line, is_new=True)
+        _tally(to, state, line, is_new=True)
     return len(batch)
 
 
@@ -154,17 +205,11 @@ def _write(to: Destination, line: Line, state: State) -> bool:
         with transaction.atomic():
             # Asked again under the lock, for a line that comes twice or an import that runs beside this one.
             is_new = not is_present(to, line.kind, line.fields) and WRITERS[line.kind](to, line.fields)
-        _tally(state, line, is_new=is_new)
+        _tally(to, state, line, is_new=is_new)
         for remark in to.remarks:
             _report(state, line.number, remark)
         return is_new
     return False
-
-
-def _holders(to: Destination, line: Line) -> list[int]:
-    if "scope" not in line.fields:
-        return []
-    return list(to.rows(line.kind.model, line.fields["id"]).values_list("scope", flat=True)[:1])
 
 
 def _note_scopes(state: State, scope_ids: list[int]) -> None:
@@ -190,10 +235,32 @@ def _report(state: State, number: int, why: str, *, always: bool = False) -> Non
         state["problems"].append(problem)
 
 
-def _tally(state: State, line: Line, *, is_new: bool) -> None:
+def _tally(to: Destination, state: State, line: Line, *, is_new: bool) -> None:
     state["imported" if is_new else "skipped"] += 1
     if is_new:
         _count(state["kinds"], line.kind.plural)
+        _arrive(to, state, line, "imported", 1)
+
+
+def _tally_moved(to: Destination, state: State, line: Line, count: int) -> None:
+    state["moved"] += count
+    _arrive(to, state, line, "moved", count)
+
+
+def _arrive(to: Destination, state: State, line: Line, how: str, count: int) -> None:
+    if "scope" in line.fields:
+        _destination(to, state, line)[how] += count
+    if line.kind is spec.MEMORY:
+        settings.note_memory(to, line.fields, state)
+
+
+def _destination(to: Destination, state: State, line: Line) -> dict[str, Any]:
+    """The report's row for the line's scope."""
+    name, listed = line.fields["scope"], state["destinations"]
+    row = {"to": to.scope(name).name, "imported": 0, "moved": 0}
+    if not to.named and row["to"] != name and f"/{SET_ASIDE}/" in to.scope(name).name:
+        state["sets_aside"] = True
+    return listed.setdefault(name, row) if len(listed) < MOST_DESTINATIONS else listed.get(name, row)
 
 
 def _count(counts: dict[str, int], name: str) -> None:

@@ -4,7 +4,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import Scope
-from brainkeep.transfer.exporting import format as v1
+from brainkeep.transfer.exporting import format as spec
 from brainkeep.transfer.exporting.selection import Fields
 from brainkeep.transfer.restoring.destination import Destination
 from core.errors import Invalid
@@ -23,7 +23,7 @@ def entity(to: Destination, fields: Fields) -> bool:
     if namesake := known.get(name_digest(fields["name"])):
         row = namesake.entity
     else:
-        row = to.new(v1.ENTITY, fields, scope.pk)
+        row = to.new(spec.ENTITY, fields, scope.pk)
         row.save()
     added = Name.objects.bulk_create(
         Name(team=to.team, scope=scope, entity=row, text=text, digest=digest)
@@ -42,25 +42,29 @@ def assertion(to: Destination, fields: Fields) -> bool:
         raise Invalid("Give both `memory` and `memory_revision`, or neither.")
     if source:
         to.require_own(source)
-    to.new(v1.ASSERTION, fields, scope.pk, source=source, **_placed(scope, fields)).save()
+    to.new(spec.ASSERTION, fields, scope.pk, source=source, **_placed(scope, fields)).save()
     return True
 
 
 def fact(to: Destination, fields: Fields) -> bool:
     scope = to.scope(fields["scope"])
-    row = to.new(v1.FACT, fields, scope.pk, **_placed(scope, fields))
+    row = to.new(spec.FACT, fields, scope.pk, **_placed(scope, fields))
     if to.rows(Fact, row.uid).exclude(scope=scope).exists():
         return False
     ids = dict(to.rows(Assertion, *fields["assertions"]).filter(slot=row.slot).values_list("uid", "pk"))
     row.assertion_ids = [pk for uid in fields["assertions"] if (pk := ids.get(uid) or ids.get(to.stand_in(uid)))]
     if not row.assertion_ids:
         raise Invalid.field("assertions", "None of them was imported.")
+    save_fact(row)
+    return True
+
+
+def save_fact(row: Fact) -> None:
     rivals = Fact.objects.known().filter(Q(valid_to=None) | Q(valid_to__gt=row.valid_from), slot=row.slot)
     if row.known_to is None and (rivals.filter(valid_from__lt=row.valid_to) if row.valid_to else rivals).exists():
         # Two timelines cannot stand in one slot, so this one becomes history, and both are rebuilt as one.
         row.known_to = timezone.now()
     row.save()
-    return True
 
 
 def _placed(scope: Scope, fields: Fields) -> Fields:

@@ -6,7 +6,7 @@ from django.utils import timezone
 from rest_framework.exceptions import ValidationError
 
 from accounts.models import Level, Scope
-from brainkeep.transfer.exporting import format as v1
+from brainkeep.transfer.exporting import format as spec
 from brainkeep.transfer.exporting.selection import Fields
 from brainkeep.transfer.restoring.destination import Destination
 from core import limits
@@ -19,7 +19,7 @@ from procedures.models import Procedure, Proposal, Run, Version
 
 def procedure(to: Destination, fields: Fields) -> bool:
     scope = to.scope(fields["scope"])
-    row = to.new(v1.PROCEDURE, fields, scope.pk, slug=_free_slug(to, scope, fields["slug"]))
+    row = to.new(spec.PROCEDURE, fields, scope.pk, slug=free_slug(to, scope, fields["slug"]))
     if not to.actor.may(Level.MANAGE, scope.pk):
         row.policy = Procedure.Policy.PROPOSE
     row.save()
@@ -41,7 +41,7 @@ def run(to: Destination, fields: Fields) -> bool:
     ran = _version(parent, fields, "version")
     if (fields["step"] or 0) > len(ran.step_data):
         raise Invalid.field("step", f"That version has {len(ran.step_data)} steps.")
-    row = to.new(v1.RUN, fields, parent.scope_id, procedure=parent, version=ran)
+    row = to.new(spec.RUN, fields, parent.scope_id, procedure=parent, version=ran)
     row.save()
     if marks := {f"{name}_up_to": row.pk for name in ("answered", "carried") if fields[name]}:
         Procedure.objects.filter(pk=parent.pk).update(**marks)
@@ -53,7 +53,7 @@ def proposal(to: Destination, fields: Fields) -> bool:
     _version(parent, fields, "base_version")
     _check_steps(fields)
     last = to.rows(Run, fields["last_run"]).filter(procedure=parent).first() if fields["last_run"] else None
-    row = to.new(v1.PROPOSAL, fields, parent.scope_id, procedure=parent, runs_up_to=last.pk if last else 0)
+    row = to.new(spec.PROPOSAL, fields, parent.scope_id, procedure=parent, runs_up_to=last.pk if last else 0)
     is_overtaken = row.base_version != parent.version or parent.proposals.filter(state=Proposal.State.WAITING).exists()
     if row.state == Proposal.State.WAITING and is_overtaken:
         row.state, row.settled_at = Proposal.State.STALE, timezone.now()
@@ -63,7 +63,7 @@ def proposal(to: Destination, fields: Fields) -> bool:
 
 def _add_version(to: Destination, parent: Procedure, fields: Fields) -> None:
     _check_steps(fields)
-    row = to.new(v1.VERSION, fields, parent.scope_id, procedure=parent)
+    row = to.new(spec.VERSION, fields, parent.scope_id, procedure=parent)
     row.steps_digest = digest(*(part for step in row.steps for part in (step.id, step.text)))
     row.save()
     Procedure.objects.filter(pk=parent.pk).update(version=row.number)
@@ -89,7 +89,7 @@ def _version(parent: Procedure, fields: Fields, name: str) -> Version:
     return found
 
 
-def _free_slug(to: Destination, scope: Scope, wanted: str) -> str:
+def free_slug(to: Destination, scope: Scope, wanted: str) -> str:
     try:
         wanted = Slug(limits.SLUG_CHARS).run_validation(wanted)
     except ValidationError:

@@ -2,36 +2,45 @@
 
 from collections.abc import Callable
 
-from brainkeep.transfer.exporting import format as v1
+from brainkeep.transfer.exporting import format as spec
 from brainkeep.transfer.exporting.columns import Kind
 from brainkeep.transfer.exporting.selection import Fields
 from brainkeep.transfer.restoring import episodes, timelines, workflows
 from brainkeep.transfer.restoring.destination import Destination
-from memories.models import Link, Memory, Summary
+from memories.models import ClearedTurns, KeptCopy, Link, Memory, Summary
 
 WRITERS: dict[Kind, Callable[[Destination, Fields], bool]] = {
-    v1.MEMORY: episodes.memory,
-    v1.LINK: episodes.link,
-    v1.SUMMARY: episodes.summary,
-    v1.ENTITY: timelines.entity,
-    v1.ASSERTION: timelines.assertion,
-    v1.FACT: timelines.fact,
-    v1.PROCEDURE: workflows.procedure,
-    v1.VERSION: workflows.version,
-    v1.RUN: workflows.run,
-    v1.PROPOSAL: workflows.proposal,
-    v1.LEXICON_LINK: episodes.lexicon_link,
-    v1.SLOT: episodes.slot,
-    v1.SETTLED_REFLECTION: episodes.settled_reflection,
+    spec.MEMORY: episodes.memory,
+    spec.LINK: episodes.link,
+    spec.SUMMARY: episodes.summary,
+    spec.KEPT_COPY: episodes.kept_copy,
+    spec.ENTITY: timelines.entity,
+    spec.ASSERTION: timelines.assertion,
+    spec.FACT: timelines.fact,
+    spec.PROCEDURE: workflows.procedure,
+    spec.VERSION: workflows.version,
+    spec.RUN: workflows.run,
+    spec.PROPOSAL: workflows.proposal,
+    spec.LEXICON_LINK: episodes.lexicon_link,
+    spec.SLOT: episodes.slot,
+    spec.CLEARED_TURNS: episodes.cleared_turns,
+    spec.SETTLED_REFLECTION: episodes.settled_reflection,
 }
 
 
 def is_present(to: Destination, kind: Kind, fields: Fields) -> bool:
-    if kind is v1.LINK:
+    if kind is spec.LINK:
         source, target = to.rows(Memory, fields["from"]), to.rows(Memory, fields["to"])
         return Link.objects.filter(source__in=source, target__in=target, kind=fields["kind"]).exists()
-    if kind is v1.SUMMARY:
+    if kind is spec.SUMMARY:
         return Summary.objects.filter(memory__in=to.rows(Memory, fields["memory"])).exists()
+    if kind is spec.KEPT_COPY:
+        return KeptCopy.objects.filter(memory__in=to.rows(Memory, fields["memory"])).exists()
+    if kind is spec.CLEARED_TURNS:
+        if (last := to.rows(Memory, fields["last_turn"]).first()) is None:
+            return False
+        marks = ClearedTurns.objects.filter(scope=last.scope_id, owner=to.owner(fields["owner"]), session=last.session)
+        return not to.may_write(last) or marks.exists()
     rows = to.rows(kind.model, fields["id"])
     # A fact has one row for each time that the belief in it changed.
-    return (rows.filter(known_from=fields["known_from"]) if kind is v1.FACT else rows).exists()
+    return (rows.filter(known_from=fields["known_from"]) if kind is spec.FACT else rows).exists()

@@ -1,19 +1,13 @@
 """Text arguments, where `-` stands for standard input in whichever encoding it comes."""
 
-import codecs
+import math
 import re
 import sys
 
 import click
 
-# UTF-32 comes first, as its little-endian mark starts like that of UTF-16.
-_MARKS = {
-    (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
-    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
-    (codecs.BOM_UTF8,): "utf-8-sig",
-}
-# Text that is mostly Latin has a zero in every other byte of UTF-16. A stray NUL in UTF-8 stays far below this.
-_UTF16_ZERO_SHARE = 0.2
+# More than a stray NUL: binary data, or UTF-16 without its mark.
+_BINARY = re.compile("\0.?\0|\0[\x01-\x08]", re.DOTALL)
 
 
 def text_or_stdin(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
@@ -36,18 +30,19 @@ def read_stdin() -> str:
 
 
 def decode(data: bytes, what: str = "Standard input") -> str:
-    for encoding in _likely_encodings(data):
-        try:
-            return data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    raise click.BadParameter(f"{what} is not text in UTF-8, UTF-16, UTF-32 or Windows-1252.")
+    # Imported late, as it is slow to load.
+    import charset_normalizer
 
-
-def _likely_encodings(data: bytes) -> list[str]:
-    for marks, encoding in _MARKS.items():
-        if data.startswith(marks):
-            return [encoding]
-    if data.count(0) > len(data) * _UTF16_ZERO_SHARE:
-        return ["utf-16-be" if data[0::2].count(0) > data[1::2].count(0) else "utf-16-le"]
-    return ["utf-8"] if 0 in data else ["utf-8", "cp1252"]
+    # Scoring by language and by "mess" is switched off, as it misreads short texts and those with many symbols.
+    best = charset_normalizer.from_bytes(
+        data,
+        cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"],
+        preemptive_behaviour=False,
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        language_threshold=math.inf,
+    ).best()
+    if best is None or _BINARY.search(str(best)):
+        raise click.BadParameter(f"{what} is not text in UTF-8, Windows-1252, or UTF-16 with a byte order mark.")
+    return str(best)

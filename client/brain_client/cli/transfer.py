@@ -4,9 +4,9 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import click
 
@@ -31,15 +31,27 @@ _MISLEADING = {
 @click.option("--format", help="The format, where it is not detected.")
 @click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read a date such as 03/04/2026.")
 @click.option("--pool", is_flag=True, help="Put the records of all owners into the one scope.")
+@click.option("--move", is_flag=True, help="Move an export's records to their destinations from wherever they lie.")
+@click.option("--grants", is_flag=True, help="Restore an export's grants even where they widen rights.")
+@click.option("--retention", is_flag=True, help="Restore an export's retention periods even where they erase.")
+@click.option("--yes", "-y", is_flag=True, help="Restore an export without showing its destinations first.")
 @dry_run_option
-def import_files(run: Invocation, path: Path, **options: Any) -> None:
+def import_files(run: Invocation, path: Path, yes: bool, **options: Any) -> None:
     """Import a file, a folder or a ZIP. Run again, it adds nothing.
 
-    With - as PATH, read standard input.
+    An export goes back to its original scopes, unless you give --scope. With - as PATH, read standard input.
     """
-    brain = run.brain
+    # BRAIN_SCOPE and the saved scope are for everyday writes, and must not misplace a restore.
+    options["original_scopes"] = not run.scope
     with as_one_file(path) as file:
-        job = brain.import_file(file, **options)
+        if not (yes or options["dry_run"] or run.as_json) and sys.stdin.isatty() and _holds_an_export(file):
+            _import(run, file, options | {"dry_run": True})
+            click.confirm("Restore it so?", abort=True, err=True)
+        _import(run, file, options)
+
+
+def _import(run: Invocation, file: Path, options: dict[str, Any]) -> None:
+    job = run.brain.import_file(file, **{name: value for name, value in options.items() if value})
     try:
         report = run.finish(job, "Importing")
     except JobFailedError as error:
@@ -49,6 +61,20 @@ def import_files(run: Invocation, path: Path, **options: Any) -> None:
     run.show(report, lambda report: _print_report(report, options["dry_run"]))
     if _is_unread(report):
         raise InvalidRequestError("Nothing in it could be imported.")
+
+
+def _holds_an_export(file: Path) -> bool:
+    # Imported late, as it is slow to load.
+    from zipfile import BadZipFile, ZipFile
+
+    with suppress(BadZipFile, OSError, RuntimeError), ZipFile(file) as archive:
+        return any(_is_export(archive.open(name)) for name in archive.namelist())
+    return file.is_file() and _is_export(file.open("rb"))
+
+
+def _is_export(stream: IO[bytes]) -> bool:
+    with stream:
+        return b'"format": "brainkeep"' in stream.read(128).replace(b"\0", b"")
 
 
 def _is_unread(report: Json) -> bool:
@@ -105,9 +131,12 @@ def _files_below(folder: Path) -> Iterator[Path]:
 def _print_report(report: Json, dry_run: bool) -> None:
     if dry_run:
         say("Dry run: nothing was stored.")
-    print_fields(
-        {name: report[name] for name in ("imported", "skipped", "already_there", "kinds", "formats", "scopes")}
-    )
+    destinations = report.get("destinations", [])
+    shown = ("imported", "skipped", "already_there", "kinds", "formats", "moved" if destinations else "scopes")
+    print_fields({name: report[name] for name in shown})
+    print_records(destinations, {"From": "from", "To": "to", "New": "imported", "Moved": "moved"}, title="Destinations")
+    columns = {"Setting": "kind", "Of": "of", "What": "what", "Restored": "restored", "Why not": "why"}
+    print_records(report.get("settings", []), columns, title="Settings")
     for remark in report["notes"]:
         say(reworded(remark))
     count, problems = report["problem_count"], report["problems"]

@@ -28,7 +28,10 @@ class Transfer(Group[Runner]):
         idempotency_key: str | None = None,
         **options: Any,
     ) -> Plan[Job]:
-        """Upload a file or a ZIP, whose format is detected. `wait` for the job to get the report."""
+        """Upload a file or a ZIP, whose format is detected. `wait` for the job to get the report.
+
+        An export goes back to its original scopes unless a scope is set. `dry_run` reports the `destinations`.
+        """
         fields = self._scoped({"format": format, "scope": scope, "dry_run": dry_run, **options})
         name = Path(path).name.encode(errors="replace").decode()
         with _file_errors("read", path), Path(path).open("rb") as file:

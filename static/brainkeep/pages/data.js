@@ -42,6 +42,12 @@ for (const type of ["dragover", "dragleave", "drop"]) {
   });
 }
 
+// The Restore button stands outside the form, where htmx does not look for it.
+form.addEventListener("htmx:configRequest", ({ detail: { parameters, triggeringEvent } }) => {
+  const button = triggeringEvent?.submitter;
+  if (button?.name) parameters[button.name] = button.value;
+});
+
 form.addEventListener("htmx:beforeSend", ({ detail: { xhr } }) => {
   const [file] = input.files;
   const isDryRun = form.elements.dry_run.checked;

@@ -5,6 +5,7 @@ import json
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
+from brainkeep.transfer.importing import readers
 from brainkeep.transfer.importing.readers import READERS
 from brainkeep.transfer.importing.records import Fault, MemoryRecord, Source
 
@@ -27,7 +28,7 @@ def detected(data, name="upload"):
 def read(data, name="upload", format=None, **how):
     chosen = format or detected(data, name)
     [reader] = [reader for reader in READERS if chosen == reader.NAME]
-    return list(reader.read(source(data, name, **how)))
+    return list(readers.read(reader, source(data, name, **how)))
 
 
 def only(kind, records):

@@ -47,15 +47,63 @@ def test_a_run_of_combining_marks_is_normalised_in_short_pieces(monkeypatch):
     assert max(lengths) < 50
 
 
-def test_stray_bytes_that_look_like_a_byte_order_mark_do_not_stop_the_reading():
-    first, last = field("content", read(b"- Frost\n" + b"\xff\xfe" * 3_000 + b"\n- Thaw\n", "a.md"))
-    assert first.startswith("Frost") and last == "Thaw"
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize(
+    "text", ["£5", "é", "Zoë’s café", "½ cup at 180°", "ÄÖÜ äöü ß", "hyvää päivää", "Tschüß“ – 5 €"]
+)
+def test_a_short_file_is_read_rightly(text, encoding):
+    records = read(f"- {text}".encode(encoding), "a.md")
+    assert (field("content", records), faults(records)) == ([text], {})
 
 
-def test_a_run_of_stray_bytes_does_not_garble_the_ascii_around_it():
-    data = b"- Frost\n\n" + b"\x80" * 30_000 + b"\t" + b"\x80" * 30_000 + b"## Steps\n- Thaw\n"
-    first, *_, last = field("content", read(data, "a.md"))
-    assert (first, last) == ("Frost", "Thaw")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize(
+    "text", ["→ ✓ done", "Łódź", "明天上午我们在公司开会", "ありがとうございました", "ok 😊", "═" * 20]
+)
+def test_other_scripts_and_symbols_are_no_damage(text, encoding):
+    records = read(f"- {text}".encode(encoding), "a.md")
+    assert (field("content", records), faults(records)) == ([text], {})
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        ("- Grüße\n".encode() + "- Café\n".encode("cp1252"), "UTF-8 but for some bytes"),
+        ("- Привет, как дела сегодня?\n".encode("cp1251"), "an encoding other than"),
+        ("- Frost on the pond\n".encode("utf-16-le"), "UTF-16 with a byte order mark"),
+        (b"\xff\xfe- Frost on the pond\n", "marked as UTF-16"),
+        ("- Frost\n".encode("utf-16") + b"- Thaw\r\n", "marked as UTF-16"),
+        (b"- Frost\n" + b"\0" * 3_000 + b"\n- Thaw\n", "Zero bytes"),
+        ("- Grüße aus Kö".encode()[:-1], "replaced by"),
+    ],
+    ids=["mixed", "cyrillic", "no mark", "false mark", "appended", "zeros", "cut"],
+)
+def test_damaged_bytes_are_a_problem_that_names_the_cause(bud, data, cause):
+    assert cause in imported(bud, "a.md", data, dry_run=True)["problems"][0]["why"]
+
+
+def test_the_text_around_zero_bytes_is_kept():
+    assert field("content", read(b"- Frost\n" + b"\0" * 3_000 + b"\n- Thaw\n", "a.md")) == ["Frost", "Thaw"]
+
+
+def test_text_in_front_matter_is_kept():
+    records = read("---\ndate: 2026-03-15\n- Frost\nmood: calm\nnote: >\n  Buy seeds\n---\n- Thaw\n", "a.md")
+    assert field("content", records) == ["Frost", "Thaw"]
+    assert field("metadata", records)[0] == {"front_matter": {"mood": "calm", "note": "Buy seeds"}}
+    [runbook] = read("---\nowner: Ana\n---\n# Runbook\n1. Dig\n2. Sow\n", "a.md")
+    assert runbook.description == "owner: Ana"
+    assert "front matter" in faults(read("---\nnote: Frost\n---\n", "a.md"))["line 1"]
+
+
+def test_text_in_an_id_column_or_an_unknown_field_is_kept():
+    assert field("metadata", read("id,note\n1,Frost\nBuy seeds,Thaw\n", "a.csv")) == [None, {"id": "Buy seeds"}]
+    assert field("metadata", read([{"memory": "Frost", "hash": "0", "why": "Cold"}])) == [{"why": "Cold"}]
+    assert field("metadata", read({"memories": [{"summary": "Frost", "why": "Cold"}]})) == [{"why": "Cold"}]
+
+
+def test_a_short_heading_with_nothing_below_it_is_noted():
+    [remark] = only(Remark, read("## Buy seeds\n## Pond\nFrost\n", "a.md"))
+    assert "nothing below it" in remark.text
 
 
 def test_a_log_to_which_utf_16_was_appended_keeps_both_parts():

@@ -1,15 +1,28 @@
 """Importing a file, and what became of the last ones."""
 
+import io
+import re
+from functools import partial
+from http import HTTPStatus
+from pathlib import Path
+from typing import IO
+
+from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
+from django.db import transaction
 from django.http import HttpResponse
+from django_htmx.http import reswap, trigger_client_event
 from rest_framework import serializers
 
 from accounts.jobs import visible_jobs
+from accounts.models import Job
 from brainkeep.dashboard.pages.data.exports import export_form
 from brainkeep.dashboard.views import Done, action, page
 from brainkeep.dashboard.visit import Visit
 from brainkeep.transfer.api import NewImport
-from brainkeep.transfer.importing import job
-from brainkeep.transfer.importing.staging import OWN_FORMAT, format_names
+from brainkeep.transfer.importing import job, uploads
+from brainkeep.transfer.importing.records import Source
+from brainkeep.transfer.importing.run import sign
+from brainkeep.transfer.importing.staging import OWN_FORMAT, format_names, holds_an_export
 from brainkeep.transfer.models import Upload
 from core import limits
 from core.api.fields import Input
@@ -30,6 +43,17 @@ _FORMAT_LABELS = {
     "chatgpt": "ChatGPT export",
     "claude": "Claude export",
 }
+_FLAG = re.compile(r"Import with (move|grants|retention)=true .*")
+_FLAG_WORDS = {
+    "move": "More options has a box that moves them.",
+    "grants": "The preview has a box that restores them.",
+    "retention": "The preview has a box that restores them.",
+}
+
+
+class RestoreChoice(Input):
+    into_scope = serializers.BooleanField(default=False)
+    previewed = serializers.CharField(required=False)
 
 
 class ImportChoice(Input):
@@ -56,6 +80,9 @@ def imports(visit: Visit) -> HttpResponse:
             "is_unread": each.state in ("done", "failed")
             and result["problem_count"]
             and not result["imported"] + result["skipped"] + result["already_there"],
+            "notes": list(map(_in_page_words, result["notes"])),
+            "withheld": {row["kind"] for row in result.get("settings", []) if not row["restored"]},
+            "awaits_restore": "preview" in result and each == recent[0] and each.principal == visit.actor.principal,
             "left_out": result["skipped"] - result["already_there"],
         }
         for each in recent
@@ -66,11 +93,41 @@ def imports(visit: Visit) -> HttpResponse:
 
 
 @action
-def start(visit: Visit) -> Done:
+def start(visit: Visit) -> Done | HttpResponse:
+    """An export is first tried in a dry run, whose report has the button that restores it."""
     options = visit.form(NewImport, **visit.request.FILES.dict())
-    file = options.pop("file")
-    job.start(visit.actor, clean(file.name), file, file.size, options)
-    return Done("The dry run has started." if options["dry_run"] else "The import has started.")
+    file, choice = options.pop("file"), visit.form(RestoreChoice)
+    options["original_scopes"] = not choice["into_scope"]
+    name = clean(file.name)
+    if not holds_an_export(Source(name, file.size, partial(_reopen, file), visit.team.zone)):
+        job.start(visit.actor, name, file, file.size, options)
+        return Done("The dry run has started." if options["dry_run"] else "The import has started.")
+    token = sign(uploads.fingerprint(file), choice["into_scope"] and options.get("scope"), options["move"])
+    if choice.get("previewed") == token:
+        job.start(visit.actor, name, file, file.size, options | {"dry_run": False})
+        return Done("The restore has started.")
+    with transaction.atomic():
+        asked = options | {"dry_run": True, "grants": False, "retention": False}
+        preview = job.start(visit.actor, name, file, file.size, asked)
+        Job.objects.filter(pk=preview.pk).update(result=preview.result | {"preview": token})
+    message = "This is an export. Check where it will go, then press Restore."
+    if "HX-Request" not in visit.request.headers:
+        return Done(message)
+    # Unlike a 204, it leaves the file chosen.
+    response = reswap(HttpResponse(status=HTTPStatus.ACCEPTED), "none")
+    return trigger_client_event(response, "done", {"message": message})
+
+
+def _reopen(file: UploadedFile) -> IO[bytes]:
+    """A stream that may be closed without ending the upload."""
+    if isinstance(file, TemporaryUploadedFile):
+        return Path(file.temporary_file_path()).open("rb")
+    file.seek(0)
+    return io.BytesIO(file.read())
+
+
+def _in_page_words(note: str) -> str:
+    return _FLAG.sub(lambda found: _FLAG_WORDS[found[1]], note)
 
 
 def _label(name: str) -> str:

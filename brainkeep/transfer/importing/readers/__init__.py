@@ -1,10 +1,13 @@
 """The formats that can be imported. docs/import-formats.md says what each becomes."""
 
+from collections.abc import Iterator
+
 from brainkeep.transfer.importing.readers import (
     chatgpt,
     claude,
     cognitive_brain,
     csv_table,
+    damage,
     json_lines,
     markdown,
     mcp_memory,
@@ -12,7 +15,7 @@ from brainkeep.transfer.importing.readers import (
     muninn,
     runbook,
 )
-from brainkeep.transfer.importing.records import Reader
+from brainkeep.transfer.importing.records import Reader, Record, Source
 
 # In the order of detection: the more particular a format's marks, the earlier it is asked.
 READERS: tuple[Reader, ...] = (
@@ -27,3 +30,10 @@ READERS: tuple[Reader, ...] = (
     runbook,
     markdown,
 )
+
+
+def read(reader: Reader, source: Source) -> Iterator[Record]:
+    """What the reader finds, after the damage to a text file's bytes."""
+    if reader is not cognitive_brain:
+        yield from damage.faults(source)
+    yield from reader.read(source)

@@ -112,10 +112,14 @@ class _Pass:
                 if name not in self.warned:
                     self.warned.add(name)
                     yield Fault(place=place, why=f"Its {name} is not understood. Such values are kept as metadata.")
+        row_id = values.text(known.get("id"))
+        if not (row_id.isdecimal() or _UUID.fullmatch(row_id)):
+            others.setdefault("id", row_id)
+        if values.whole(known.get("recall_count")) is None:
+            others.setdefault("recall_count", known.get("recall_count"))
         fields["metadata"] = values.given(others) | (fields["metadata"] or {})
         fields |= {"type": fields["type"] or "experience", "tags": values.names(known.get("tags")), "occurred_at": at}
         refs = values.names(known.get("refs"))
-        row_id = values.text(known.get("id"))
         yield MemoryRecord(
             place=place,
             key=self._key(row_id, fields),

@@ -2,8 +2,9 @@
 
 import codecs
 import io
+import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import IO
 
@@ -16,29 +17,27 @@ from core.errors import Invalid
 HEAD_BYTES = 512 * 1024
 TOO_LONG = f"It is longer than {limits.IMPORT_LINE_CHARS} characters."
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
+NOT_TEXT = (
+    "This file is not text in UTF-8, Windows-1252, or UTF-16 with a byte order mark. Save it as UTF-8: a spreadsheet "
+    "as CSV, and a document as Markdown."
 )
-_CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
-_SAMPLE_BYTES = 64 * 1024
-# `_marked` has ruled these out, and a line of the sample may begin like one of their marks.
-_WIDE = [f"utf_{bits}{order}" for bits in (16, 32) for order in ("", "_be", "_le")]
-# Nor EBCDIC, which any bytes can pass for and which would garble every plain letter.
-_NOT_ASCII = [*_WIDE, "cp037", "cp273", "cp424", "cp500", "cp875", "cp1026", "cp1140"]
+
+_HALF_A_PAIR = re.compile(rb"(?:.[\xd8-\xdb]|[\xd8-\xdb].)\Z", re.DOTALL)
+_CONTROL = re.compile("\x00+|[\x01-\x08\x0e-\x19\x1c-\x1f]")
 
 
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    """A log that two editors have appended to can be UTF-8 but for a few lines."""
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error("windows-1252", _as_windows_1252)
+def encoding_of(sample: bytes) -> str | None:
+    # Scoring by language and by "mess" is switched off, as it misreads short texts and those with many symbols.
+    best = charset_normalizer.from_bytes(
+        sample,
+        cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"],
+        preemptive_behaviour=False,
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        language_threshold=math.inf,
+    ).best()
+    return best.encoding if best else None
 
 
 def path_of(source: Source) -> PurePosixPath:
@@ -49,18 +48,31 @@ def head(source: Source) -> str:
     """The start of the text, for telling the format. Empty where the file is not text."""
     with source.open() as stream:
         start = stream.read(HEAD_BYTES)
-    text = _wrap(io.BytesIO(start), _marked(start) or _unmarked([start])).read()
+    text = io.TextIOWrapper(io.BytesIO(start), encoding_of(_whole_characters(start)) or "utf_8", "replace").read()
     return "" if _is_binary(text) else text.lstrip("\ufeff")
 
 
-def open_text(source: Source) -> IO[str]:
+def sample_of(source: Source) -> bytes:
+    """A file can be too large to hold, so its first piece that is not plain ASCII stands for it."""
     with source.open() as stream:
-        start = stream.read(HEAD_BYTES)
-        stream.seek(0)
-        encoding = _marked(start) or _unmarked(iter(lambda: stream.read(HEAD_BYTES), b""))
-    if _is_binary(start.decode(encoding, "replace")):
-        raise Invalid("This file is not text. Save a spreadsheet as CSV, and a document as Markdown.")
-    return _wrap(source.open(), encoding)
+        while piece := stream.read(HEAD_BYTES):
+            if not piece.isascii():
+                # A little more, since its only other character may begin at its very end.
+                return _whole_characters(piece + stream.read(4))
+    return b""
+
+
+def open_text(source: Source) -> IO[str]:
+    if not (encoding := encoding_of(sample_of(source))):
+        raise Invalid(NOT_TEXT)
+    text = io.TextIOWrapper(source.open(), encoding, "replace")
+    if _is_binary(text.read(4096)):
+        text.close()
+        raise Invalid(NOT_TEXT)
+    text.seek(0)
+    if text.read(1) != "\ufeff":
+        text.seek(0)
+    return text
 
 
 def lines(source: Source) -> Iterator[tuple[int, str | None]]:
@@ -76,50 +88,13 @@ def lines(source: Source) -> Iterator[tuple[int, str | None]]:
             yield number, None
 
 
-def _wrap(stream: IO[bytes], encoding: str) -> IO[str]:
-    return io.TextIOWrapper(stream, encoding, "windows-1252" if encoding.startswith("utf-8") else "replace")
+def _whole_characters(piece: bytes) -> bytes:
+    """A piece, or a file that was cut off, may end in the middle of a character."""
+    if b"\0" in piece:
+        return _HALF_A_PAIR.sub(b"", piece) if len(piece) >= HEAD_BYTES else piece[: len(piece) // 2 * 2]
+    whole = piece[: codecs.utf_8_decode(piece, "replace", False)[1]]
+    return piece if whole.isascii() else whole
 
 
 def _is_binary(text: str) -> bool:
     return len(_CONTROL.findall(text[:4096])) > max(2, len(text[:4096]) // 50)
-
-
-def _marked(start: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding
-    # In UTF-16 every digit, space and line end has a zero byte, always on the same side.
-    even, odd = start[::2].count(0), start[1::2].count(0)
-    if max(even, odd) > max(2, len(start) // 100, 4 * min(even, odd)) and not _begins_as_utf_8(start):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return None
-
-
-def _begins_as_utf_8(start: bytes) -> bool:
-    """PowerShell's `>>` appends UTF-16 to any file. Read as UTF-16, the lines before would turn into nonsense."""
-    lines = start.partition(b"\0")[0].rpartition(b"\n")[0]
-    return len(lines) >= 16 and "\ufffd" not in lines.decode(errors="replace")
-
-
-def _unmarked(chunks: Iterable[bytes]) -> str:
-    decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
-    stray = wide = 0
-    sample = b""
-    for chunk in chunks:
-        text = decoder.decode(chunk)
-        wide += len(text) - len(text.encode("ascii", "ignore"))
-        if found := len(_STRAY_BYTE.findall(text)):
-            stray += found
-            if len(sample) < _SAMPLE_BYTES:
-                sample += b"\n".join(line for line in chunk.splitlines() if not line.isascii()) + b"\n"
-    if stray <= wide - stray:
-        return "utf-8"
-    # Western text has an accent here and there. Whole words of such bytes are another script.
-    sample = sample[:_SAMPLE_BYTES]
-    runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", sample)]
-    if sum(length for length in runs if length > 3) > max(20, sum(runs) / 2):
-        best = charset_normalizer.from_bytes(
-            sample[: sample.rfind(b"\n") + 1] or sample, cp_exclusion=_NOT_ASCII
-        ).best()
-        return best.encoding if best else "cp1252"
-    return "cp1252"

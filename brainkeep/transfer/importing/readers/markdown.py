@@ -22,6 +22,7 @@ _ONLY_FOR_READING = (
     "Only the JSON Lines export restores."
 )
 _PERHAPS_A_RUNBOOK = "A numbered list was read as memories. If it is a procedure, import its file with format=runbook."
+_BARE_HEADING = "A heading of a word or two with nothing below it is no memory, and was left out."
 _NO_DAY = (
     "Entries with no date got the time of the import. A daily log needs its day in the file's name, as in "
     "2026-03-15.md, or in a heading such as `# 2026-03-15`."
@@ -41,6 +42,8 @@ class _Entry:
     label: str = ""
     lines: list[str] = field(default_factory=list)
     chars: int = 0
+    # A short heading with neither text nor other headings below it.
+    is_bare: bool = False
 
 
 def recognises(source: Source) -> bool:
@@ -61,13 +64,19 @@ def read(source: Source) -> Iterator[Record]:
     settings, lines = markdown_lines.parse(decoding.lines(source))
     day = named or log_times.day_in(settings.get("date") or settings.get("title", ""), source)
     keys, tags = values.Keys(NAME), values.names(settings.get("tags"))
+    kept = {name: value for name, value in settings.items() if value and name != "tags"}
+    if day and kept.get("date") == day.isoformat():
+        del kept["date"]
+    is_empty, has_bare_heading = True, False
     lacks_day, is_nameless = False, not decoding.path_of(source).suffix
     for entry in _Outline(source, day, day_first, is_named=bool(named)).entries(lines):
         if isinstance(entry, Fault):
             yield entry
             continue
         if not (content := "\n".join(entry.lines).strip()):
+            has_bare_heading |= entry.is_bare
             continue
+        is_empty = False
         if not entry.day and (is_nameless or entry.clock or log_times.split_time(content)[0]):
             lacks_day = True
         clock = entry.clock or time()
@@ -79,10 +88,14 @@ def read(source: Source) -> Iterator[Record]:
             "tags": tags,
             "occurred_at": dates.read_or_none(at and at.isoformat(), source.zone),
             "source": NAME,
-            "metadata": values.given({"section": shorten(entry.within, limits.TITLE_CHARS)}),
+            "metadata": values.given({"section": shorten(entry.within, limits.TITLE_CHARS), "front_matter": kept}),
         }
         key = keys.next(entry.day, entry.clock, entry.title, content)
         yield MemoryRecord(place=f"line {entry.number}", key=key, fields=values.given(fields))
+    if is_empty and settings:
+        yield Fault(place="line 1", why="It has front matter, but no text below it to keep that with.")
+    if has_bare_heading:
+        yield Remark(place=source.name, text=_BARE_HEADING)
     yield from (Remark(place=source.name, text=text) for text in _advice(decoding.head(source), lacks_day=lacks_day))
 
 
@@ -163,6 +176,7 @@ def _finished(entry: _Entry | None, next_level: int = 0) -> Iterator[_Entry]:
     while entry.lines and (not entry.lines[-1] or RULE.fullmatch(entry.lines[-1])):
         entry.lines.pop()
     # "## Deployed the API" is a whole entry. "## Notes" is none, nor is a heading that only groups others.
-    if not entry.lines and next_level <= entry.level and (entry.clock or len(entry.title.split()) > 2):
-        entry.lines = [entry.title]
+    if not entry.lines and next_level <= entry.level:
+        entry.is_bare = bool(entry.title)
+        entry.lines = [entry.title] if entry.clock or len(entry.title.split()) > 2 else []
     yield entry

@@ -29,29 +29,34 @@ class Line:
 
 
 def parse(numbered: Iterable[tuple[int, str | None]]) -> tuple[dict[str, str], Iterator[Line]]:
-    """The front matter's simple settings, and the lines after it."""
+    """The front matter's simple settings, and the lines after it, led by those in it that are no setting."""
     rest = iter(numbered)
     start = list(islice(rest, _FRONT_MATTER_LINES))
     while start and start[0][1] is not None and not start[0][1].strip():
         start.pop(0)
-    settings, length = _front_matter([(text or "").rstrip() for _, text in start])
-    return settings, _underlined(_lines(chain(start[length:], rest)))
+    settings, strays, length = _front_matter([tidy(text or "").rstrip() for _, text in start])
+    return settings, _underlined(_lines(chain((start[index] for index in strays), start[length:], rest)))
 
 
-def _front_matter(texts: list[str]) -> tuple[dict[str, str], int]:
+def _front_matter(texts: list[str]) -> tuple[dict[str, str], list[int], int]:
     settings: dict[str, str] = {}
-    name = ""
-    for index, text in enumerate(texts[1:] if texts[:1] == ["---"] else [], 2):
+    strays: list[int] = []
+    name, takes_items = "", False
+    for index, text in enumerate(texts[1:] if texts[:1] == ["---"] else [], 1):
         if text in ("---", "..."):
-            return settings, index if settings else 0
+            return (settings, strays, index + 1) if settings else ({}, [], 0)
         if found := _SETTING.fullmatch(text):
-            name = found[1].lower()
-            settings[name] = (found[2] or "").strip(" '\"")
-        elif name and text.lstrip().startswith("- "):
-            settings[name] += "\n" + text.lstrip()[2:].strip(" '\"")
-        elif text and not text.startswith((" ", "\t", "#")):
+            name, value = found[1].lower(), (found[2] or "").strip(" '\"")
+            takes_items = value in ("", "|", ">", "|-", ">-")
+            settings[name] = f"{settings.get(name, '')}\n{'' if takes_items else value}".strip()
+        elif takes_items and text.startswith((" ", "\t", "- ")):
+            item = text.strip().removeprefix("- ").strip(" '\"")
+            settings[name] = f"{settings[name]}\n{item}".strip()
+        elif text.startswith((" ", "\t", "#", "- ")):
+            strays.append(index)
+        elif text:
             break
-    return {}, 0
+    return {}, [], 0
 
 
 def _lines(numbered: Iterable[tuple[int, str | None]]) -> Iterator[Line]:

@@ -10,6 +10,7 @@ NAME = "mem0"
 
 _DEFAULT_PAGE = 20
 _MARKS = {"user_id", "agent_id", "run_id", "hash"}
+_TAKEN = {"id", "memory", "hash", "metadata", "created_at", "categories", "run_id"}
 _PLAIN = {"id", "memory", "metadata", "created_at", "updated_at", "categories"}
 
 
@@ -43,7 +44,7 @@ def _records(item: json_stream.Item, source: Source, keys: values.Keys) -> Itera
     if written and not at:
         yield Fault(place=item.place, why=dates.LEFT_OUT)
     owner, memory_id = values.text(data.get("user_id")), values.text(data.get("id"))
-    kept = values.given({name: data.get(name) for name in ("user_id", "agent_id", "updated_at")})
+    kept = values.given({name: value for name, value in data.items() if name not in _TAKEN})
     fields = {
         "content": content,
         "type": "world",

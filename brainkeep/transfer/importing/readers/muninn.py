@@ -12,6 +12,10 @@ from memories.models import Memory
 
 NAME = "muninn"
 
+_KNOWN = {
+    *("id", "summary", "type", "refs", "t", "created_at", "updated_at", "tags", "confidence", "priority", "session_id"),
+    *("access_count", "last_accessed", "deleted_at", "embedding"),
+}
 _LABEL = re.compile(r"^(DECISION|CONTEXT|RATIONALE|TRADE-?OFFS):[ \t]*", re.MULTILINE | re.IGNORECASE)
 
 
@@ -42,6 +46,7 @@ def _records(item: json_stream.Item, source: Source, keys: values.Keys) -> Itera
         yield Fault(place=item.place, why=dates.LEFT_OUT)
     is_known = kind.lower() in Memory.Type.values
     other_refs = [ref for ref in refs if isinstance(ref, dict | list) and not _alternatives([ref])]
+    unknown = {name: value for name, value in data.items() if name not in _KNOWN}
     fields = {
         "content": summary,
         "type": kind.lower() if is_known else "experience",
@@ -51,7 +56,7 @@ def _records(item: json_stream.Item, source: Source, keys: values.Keys) -> Itera
         "session": values.text(data.get("session_id")),
         "occurred_at": at,
         "source": NAME,
-        "metadata": values.given({"type": None if is_known else kind, "refs": other_refs}),
+        "metadata": values.given(unknown | {"type": None if is_known else kind, "refs": other_refs}),
     }
     alternatives = _alternatives(refs)
     if fields["type"] == "decision" and (trace := _trace(summary, alternatives)):

@@ -17,6 +17,7 @@ from core.text import digest, shorten
 NAME = "runbook"
 
 _MOST_BYTES = 4 * 1024 * 1024
+_SETTINGS = ("title", "slug", "description", "tags")
 _STEP = re.compile(r"( {0,3})(\d{1,4})[.)][ \t\xa0]+")
 _STEP_HEADING = re.compile(r"(?:step )?\d{1,4}[.):] +", re.IGNORECASE)
 _CALLED_ONE = re.compile(r"\b(run ?book|playbook|procedure|how to|checklist|sop)\b", re.IGNORECASE)
@@ -56,12 +57,13 @@ def read(source: Source) -> Iterator[Record]:
         for line in lines
         if line.number not in used and not (line.level and (line.text == title or _STEPS.fullmatch(line.text)))
     )
+    others = [f"{name}: {value}" for name, value in settings.items() if value and name not in _SETTINGS]
     yield ProcedureRecord(
         place=f"line {found.steps[0][0].number}",
         slug=slug_of(settings.get("slug") or re.sub(r"^runbook *[:–—-]|[:–—-]? runbook$", "", title, flags=re.I)),
         title=shorten(title, limits.TITLE_CHARS),
         steps=[_written(step) for step in found.steps],
-        description=re.sub(r"\n{3,}", "\n\n", "\n".join([settings.get("description", ""), *rest])).strip(),
+        description=re.sub(r"\n{3,}", "\n\n", "\n".join([settings.get("description", ""), *rest, "", *others])).strip(),
         tags=values.names(settings.get("tags")),
     )
 

@@ -1,0 +1,43 @@
+from django.contrib.auth.models import User
+from django.core.files.uploadedfile import SimpleUploadedFile
+from playwright.sync_api import expect
+
+from accounts.models import Grant, Level
+from accounts.teams import add_member, ensure_agent
+from brainkeep.transfer.models import Upload
+from tests.callers import Caller, ok, run_worker
+from tests.dashboard.browsing import Reader, faults
+from tests.transfer.exported import export
+from tests.transfer.uploading import zipped
+
+
+def test_an_export_is_previewed_then_restored_to_its_original_scopes(browse, ana, bud, mae, other_team):
+    bud.remember("Ana's cat is called Miso.")
+    bud.remember("Old news", scope="./c42", occurred_at="2020-01-01")
+    mae.grant("ops", Level.WRITE)
+    ok(ana.post("/scopes/retention", scope="agent:bud/*", days=30))
+    admin = Caller(add_member(other_team, User.objects.create_user("zed"), "admin"))
+    ensure_agent(other_team, "mae")
+    page = browse(admin, "/data")
+    page.set_input_files("[name=file]", {"name": "all.jsonl", "mimeType": "text/plain", "buffer": export(ana)})
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.locator("#imports")).to_contain_text("Waiting for the worker")
+    run_worker()
+    expect(page.get_by_role("row", name="agent:bud/c42 agent:bud/c42 1 0")).to_be_visible()
+    expect(page.locator("#imports")).to_contain_text("It would erase restored memories.")
+    assert admin.listed(scope="*") == [] and faults(page) == []
+
+    page.get_by_label("Also restore the grants").check()
+    page.get_by_role("button", name="Restore", exact=True).click()
+    expect(page.locator("#file-name")).to_have_text("Drop a file here")
+    run_worker()
+    expect(page.locator("#imports")).to_contain_text("Imported 2 records")
+    assert Caller(ensure_agent(other_team, "bud")).recalled("kitten") == ["Ana's cat is called Miso."]
+    assert Grant.objects.filter(scope__team=other_team).count() == 1
+
+
+def test_a_preview_stands_only_for_its_own_file(ana, bud):
+    bud.remember("One")
+    file = SimpleUploadedFile("all.zip", zipped({"all.jsonl": export(bud)}))
+    Reader(ana).client.post("/data/import", {"file": file, "previewed": "0" * 32})
+    assert Upload.objects.get().options["dry_run"]

@@ -9,11 +9,12 @@ from accounts import events
 from brainkeep.erase import purging
 from brainkeep.sleep.reflecting import leads
 from core.masking import MASK, masking, secrets_in
+from core.quotes import holds_quotes
 from core.secrets import VERSION
 from core.terms import count_terms
 from facts import erasing as facts
 from facts.models import Assertion
-from memories import consolidation, indexing
+from memories import changes, consolidation, indexing
 from memories.models import Association, Memory, Reflection, Summary
 from memories.upkeep.summaries import rebuild_summaries
 from memories.vectors import Embedded, save_vectors
@@ -26,7 +27,9 @@ def rescan_slice() -> bool:
     """Whether there was any to scan."""
     unscanned = Memory.objects.filter(secrets_version__lt=VERSION)
     memories = list(unscanned.defer("terms").order_by("secrets_version")[:SLICE_MEMORIES])
-    affected = [memory.pk for memory in memories if memory.secret_kinds or secrets_in(memory)]
+    affected = [
+        memory.pk for memory in memories if memory.secret_kinds or secrets_in(memory) or holds_quotes(memory.content)
+    ]
     plain = unscanned.filter(pk__in=[memory.pk for memory in memories]).exclude(pk__in=affected)
     with transaction.atomic():
         # Never waiting, this cannot deadlock with a writer. What it skips comes again.
@@ -41,7 +44,11 @@ def rescan_slice() -> bool:
 def _derive_anew(memory_id: int) -> None:
     for memory in purging.hold(lambda: [memory_id]):
         drop_traces(memory)
-        indexing.save_reindexed(memory, [])
+        # A fact from a quoted block may have no word of its own, so all lapse, and sleep reads the rest again.
+        is_quoting = holds_quotes(memory.content)
+        memory.revision += is_quoting
+        indexing.save_reindexed(memory, ["revision"])
+        changes.announce([memory.pk] if is_quoting else [])
         drop_vectors(memory)
         save_vectors([memory], Embedded())
         consolidation.mark([memory.pk])

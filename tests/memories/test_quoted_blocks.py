@@ -5,9 +5,11 @@ import pytest
 
 from brainkeep.mcp.calling import call
 from brainkeep.mcp.tools import memories as tools
+from brainkeep.secrets.tasks import rescan
 from core.quotes import HEADINGS, without_quotes
 from memories.models import Discard, Memory
 from tests.callers import ok, refusal
+from tests.facts.stating import draw
 
 OWN = "I live in Graz."
 EMIL = {"speaker": "Emil", "role": "user", "scope": "./emil"}
@@ -74,3 +76,14 @@ def test_a_stored_block_reaches_no_fact_recall_or_context(bud, block):
     context = ok(bud.post("/context", query="Graz", session="t", scopes=["./emil"]))["text"]
     assert OWN in context and "shellfish" not in context and empty["id"][:8] not in context
     assert "shellfish" in bud.memory(turn)["content"]
+
+
+def test_what_an_earlier_release_drew_from_a_block_lapses(bud, block):
+    turn = bud.remember(f"{OWN} Shellfish and pollen.", **EMIL)
+    draw(turn, "shellfish", key="allergy")
+    draw(turn, "Graz", key="birthplace")
+    Memory.objects.filter(uid=turn["id"]).update(content=f"{block}\n{OWN}", secrets_version=0)
+    rescan()
+    assert ok(bud.get("/facts", scope="./emil"))["results"] == []
+    assert Memory.objects.get(uid=turn["id"]).terms.keys() == {"emil", "live", "graz"}
+    assert emils_facts(bud) == ["Graz"]

@@ -56,7 +56,9 @@ from brain_client.results.reports import (
     UpkeepCluster,
     UpkeepCopy,
     UpkeepEntry,
+    UpkeepFact,
     UpkeepReport,
+    UpkeepSpared,
     UpkeepUndone,
 )
 
@@ -109,7 +111,9 @@ __all__ = [
     "UpkeepCluster",
     "UpkeepCopy",
     "UpkeepEntry",
+    "UpkeepFact",
     "UpkeepReport",
+    "UpkeepSpared",
     "UpkeepUndone",
     "Verdict",
     "WorkingMemory",

@@ -57,6 +57,21 @@ class UpkeepCopy(UpkeepEntry):
     kept: UpkeepEntry
 
 
+class UpkeepSpared(UpkeepEntry):
+    """`reason` is important, recently_used, fact_source or replaces_old_value."""
+
+    reason: str
+
+
+class UpkeepFact(Record):
+    """A value that is withdrawn. Unless it is `current`, it only leaves the history."""
+
+    entity: str
+    key: str
+    value: str
+    current: bool
+
+
 class UpkeepCluster(Record):
     content: str
     summary: str | None
@@ -74,6 +89,8 @@ class UpkeepReport(Record):
     stale: list[UpkeepEntry]
     duplicates: list[UpkeepCopy]
     clusters: list[UpkeepCluster]
+    spared: list[UpkeepSpared]
+    facts: list[UpkeepFact]
     parts: int
     degraded: list[str]
 

@@ -103,6 +103,9 @@ def test_upkeep_is_a_dry_run_until_applied_and_can_be_undone(sh):
     assert sh("brain list") == "" and "prune" in sh("brain upkeep runs")
     sh(undo)
     assert "old passing" in sh("brain list")
+    stored(sh, "An old warning", "--at 2019-01-01 --importance 9")
+    assert "important" in sh("brain upkeep prune")
+    assert sh.json("brain upkeep prune --max-importance 10 --include-used --include-fact-sources")["spared"] == []
 
 
 def test_proposal_is_read_approved_and_rolled_back(sh):

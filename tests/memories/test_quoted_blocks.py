@@ -10,6 +10,7 @@ from core.quotes import HEADINGS, without_quotes
 from memories.models import Discard, Memory
 from tests.callers import ok, refusal
 from tests.facts.stating import draw
+from tests.transfer.uploading import imported
 
 OWN = "I live in Graz."
 EMIL = {"speaker": "Emil", "role": "user", "scope": "./emil"}
@@ -55,6 +56,14 @@ def test_a_turn_keeps_only_its_speakers_words(bud, block, route):
 def test_an_edit_brings_no_block_in(bud, block):
     turn = bud.remember("Hello.")
     assert ok(bud.patch(f"/memories/{turn['id']}", content=f"{OWN}\n{block}"))["content"] == OWN
+
+
+@pytest.mark.parametrize("name", ["notes.md", "notes.csv"])
+def test_an_import_keeps_only_what_is_new(bud, block, name):
+    files = {"notes.md": f"{block}\n\n{OWN}\n\n{block[:-20]}", "notes.csv": f'content\n"{block}"\n"{block}\n{OWN}"\n'}
+    for _ in "12":
+        assert imported(bud, name, files[name], scope="./emil")["problems"] == []
+    assert bud.listed(scope="./emil") == [OWN]
 
 
 @pytest.mark.parametrize("tool", [tools.context, tools.recall])

@@ -13,6 +13,7 @@ from brainkeep.transfer.importing.run import Run, Staged, sign
 from core import limits
 from core.api.fields import Moment, Whole
 from core.database import fetch
+from core.quotes import holds_quotes, without_quotes
 from core.text import clean
 from memories import archive, store
 from memories.api.shapes import NewMemory
@@ -63,7 +64,7 @@ def prepare(run: Run, records: Sequence[Staged]) -> Ready:
     for entry in entries:
         content = sign(entry.fields["content"])
         if found := stored.get((entry.scope.pk, entry.fields["external_id"])):
-            entry.memory_id, known[entry.identity] = found[0], sign(found[1])
+            entry.memory_id, known[entry.identity] = found[0], sign(without_quotes(found[1]))
         if entry.identity not in known:
             entry.is_new, known[entry.identity] = True, content
         elif known[entry.identity] != content:
@@ -135,6 +136,11 @@ def link(run: Run, scope: Scope, record: Staged) -> None:
 def _entries(run: Run, checker: Checker, scope: Scope, record: Staged) -> Iterator[Entry]:
     given = {name: value for name, value in record["fields"].items() if name not in ("scope", "refs")}
     content = given.get("content")
+    if isinstance(content, str) and holds_quotes(content):
+        run.report.note("What Brainkeep had quoted from memory was left out.")
+        if not (content := without_quotes(content)):
+            run.report.skipped()
+            return
     parts: list[Any] = split_text(clean(content), limits.CONTENT_CHARS) if isinstance(content, str) else []
     external_id = _external_id(str(given.get("external_id") or record["key"]))
     given |= {

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 
 from brainkeep.transfer.importing.readers.values import tidy
+from core import quotes
 
 _FRONT_MATTER_LINES = 200
+_CONTEXT_LINES = 5_000
 _FENCE = re.compile(r"\s*(?:(?:[-*+]|\d{1,9}[.)]) +)?(`{3,}(?=[^`]*$)|~{3,})")
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t\xa0]+(.*))?")
 _SETTING = re.compile(r"([\w-]+):(?:\s(.*))?")
@@ -30,12 +32,30 @@ class Line:
 
 def parse(numbered: Iterable[tuple[int, str | None]]) -> tuple[dict[str, str], Iterator[Line]]:
     """The front matter's simple settings, and the lines after it, led by those in it that are no setting."""
-    rest = iter(numbered)
+    rest = _without_contexts(iter(numbered))
     start = list(islice(rest, _FRONT_MATTER_LINES))
     while start and start[0][1] is not None and not start[0][1].strip():
         start.pop(0)
     settings, strays, length = _front_matter([tidy(text or "").rstrip() for _, text in start])
     return settings, _underlined(_lines(chain((start[index] for index in strays), start[length:], rest)))
+
+
+def _without_contexts(numbered: Iterator[tuple[int, str | None]]) -> Iterator[tuple[int, str | None]]:
+    """A context of ours has headings and bullets, which the outline would turn into memories."""
+    held: list[tuple[int, str]] = []
+    for number, text in chain(numbered, [(0, None)]):
+        if text is not None and (held or "<memory>" in text):
+            held.append((number, text.rstrip("\r\n")))
+            if quotes.CLOSING not in text and len(held) < _CONTEXT_LINES:
+                continue
+        if held:
+            own = quotes.without_quotes("\n".join(line for _, line in held)).split("\n")
+            # What is left mostly follows the block, so it keeps the last numbers.
+            first = max(held[-1][0] - len(own) + 1, held[0][0])
+            yield from enumerate(own, first)
+        if number and (text is None or not held):
+            yield number, text
+        held = []
 
 
 def _front_matter(texts: list[str]) -> tuple[dict[str, str], list[int], int]:

@@ -137,8 +137,8 @@ def _advance(job: Job) -> bool:
 
 def _fail(job: Job, why: str) -> None:
     job.state, job.error = Job.State.FAILED, why
-    job.plan.pop(PRIVATE, None)
-    job.save(update_fields=["state", "error", "plan", "updated_at"])
+    private = ["plan"] if job.plan.pop(PRIVATE, None) else []
+    job.save(update_fields=["state", "error", "updated_at", *private])
 
 
 def _enqueue(job_id: uuid.UUID) -> None:

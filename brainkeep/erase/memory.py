@@ -88,7 +88,3 @@ def _related(actor: Actor, ids: set[int]) -> list[Related]:
     memories = list(Memory.objects.visible_to(actor).filter(pk__in=ids).for_display().order_by("pk"))
     rights = Rights(actor, (memory.scope_id for memory in memories))
     return [Related(memory, rights.may_erase(memory.scope_id, memory.author_id)) for memory in memories]
-
-
-def erase_memory(actor: Actor, memory: Memory) -> None:
-    erase_memories(actor, [memory])

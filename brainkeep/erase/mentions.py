@@ -32,6 +32,8 @@ class Mentions:
         # The first alternative that fits is taken, so an alias that holds the name must come before it.
         longer = [alias for alias in self.names[1:] if len(alias) > len(name)]
         self._pattern = regex.compile(f"{_any_of([name, *longer])}|{skipped}|{_any_of(self.names[1:])}", regex.V1)
+        openings = (" ".join(each.split()[:count]) for each in self.names for count in range(1, len(each.split())))
+        self._cut_short = regex.compile(rf"{_any_of(openings)}(?=\.\.\.)", regex.V1)
 
     @property
     def clues(self) -> set[str]:
@@ -45,22 +47,24 @@ class Mentions:
             return self.are_in([*value, *value.values()])
         if isinstance(value, list | tuple):
             return any(map(self.are_in, value))
-        return isinstance(value, str | int) and any(self._spans(str(value)))
+        return isinstance(value, str | int) and any(self._spans(self._pattern, str(value)))
 
     def blank(self, text: str, stand_in: str = BLANK) -> str:
-        for start, end in reversed(list(self._spans(text))):
-            text = text[:start] + stand_in + text[end:]
+        """Also where a quotation ends within the name, as in "No answer from Marta…"."""
+        for pattern in (self._pattern, self._cut_short):
+            for start, end in reversed(list(self._spans(pattern, text))):
+                text = text[:start] + stand_in + text[end:]
         return text
 
-    def _spans(self, text: str) -> Iterator[tuple[int, int]]:
-        if not self._pattern.search(folded := _fold(text)):
+    def _spans(self, pattern: regex.Pattern[str], text: str) -> Iterator[tuple[int, int]]:
+        if not pattern.search(folded := _fold(text)):
             return
         places: Sequence[tuple[int, int]] = ()
         if not text.isascii():
             # Folding changes lengths, so each folded character notes where it came from.
             pieces = [(_fold(each[0]), each.span()) for each in _GRAPHEME.finditer(text)]
             folded, places = "".join(piece for piece, _ in pieces), [span for piece, span in pieces for _ in piece]
-        for found in self._pattern.finditer(folded):
+        for found in pattern.finditer(folded):
             start, end = (places[found.start()][0], places[found.end() - 1][1]) if places else found.span()
             if not (found[0] == self._first_name and _SURNAME.match(text, end)):
                 yield start, end

@@ -22,6 +22,8 @@ from memories.models import Association, Discard, Memory, Reflection, Slot, Summ
 from procedures.models import Procedure, Proposal, Run, Version
 
 MEMORY_FIELDS = ("content", "title", "tags", "speaker", "session", "source", "external_id", "emotion", "metadata")
+# Anything but ASCII, dashes and quotation marks.
+_NEEDS_FOLDING = r"[^\x01-\x7f\u2010-\u2027]"
 _POSSESSIVE = re.compile(r"['’]s?\s")
 
 
@@ -89,9 +91,9 @@ def identify(actor: Actor, name: str, aliases: Sequence[str], scope_ids: Sequenc
 
 def naming(rows: QuerySet[Any], fields: Sequence[str], mentions: Mentions, *columns: str) -> Iterator[tuple[Any, ...]]:
     """These columns of the rows that name the subject in one of the fields, in the order of their keys."""
-    # Postgres folds some letters differently, so it only rules out plain ASCII. Python decides on the rest.
+    # Postgres folds some letters differently, so it only rules out plain text. Python decides on the rest.
     text = Collate(Func(Value(" "), *map(F, fields), function="concat_ws", output_field=TextField()), "C")
-    likely = rows.alias(all_text=text).filter(all_text__iregex="|".join([r"[^\x01-\x7f]", *mentions.clues]))
+    likely = rows.alias(all_text=text).filter(all_text__iregex="|".join([_NEEDS_FOLDING, *mentions.clues]))
     for row in likely.order_by("pk").values_list(*columns, *fields).iterator(500):
         if mentions.are_in(row[len(columns) :]):
             yield row[: len(columns)]

@@ -15,6 +15,7 @@ MARTA = "Marta Zorblatt"
         (MARTA, "Ma\u0301rta\u00a0Zor\u00adblatt ß", "[erased] ß"),
         (MARTA, "call-marta-zorblatt_2 marta.zorblatt@x.test", "call-[erased]_2 [erased]@x.test"),
         (MARTA, "@MartaZorblatt /u/Marta%20Zorblatt **Marta** Zorblatt", "@[erased] /u/[erased] **[erased]"),
+        (MARTA, "No answer from Marta…", "No answer from [erased]…"),
         (MARTA, "请联系Marta Zorblatt女士", "请联系[erased]女士"),
         ("Jürgen Weiß", "JURGEN WEISS and Juergen Weiss", "[erased] and [erased]"),
         ("Seán O'Brien", "Sean O’Brien, sean-obrien", "[erased], [erased]"),

@@ -18,9 +18,9 @@ def ids(listed):
 
 def test_the_preview_of_a_memory_names_versions_and_copies_and_they_go_on_request(bud):
     first = bud.remember("Zorvex is on port 1")
+    copy = share(bud, first)
     second = supersede(bud, first, "Zorvex is on port 2")
     third = supersede(bud, second, "Zorvex is on port 3")
-    copy = share(bud, first)
     ok(bud.patch(f"/memories/{copy['id']}", content="Zorvex was on port 1"))
     stored_again = bud.remember("Zorvex is on port 2", scope="shared")
     unrelated = [bud.remember("We chose it", refs=[first["id"]], scope="shared")]

@@ -35,7 +35,7 @@ def failing_procedure(caller, slug, **place):
         )
     )
     errors = [f"{MARTA} did not answer", f"No answer from {MARTA}", f"{'The line was busy. ' * 3}Then {MARTA} hung up"]
-    for error in errors * 2:
+    for error in [*errors * 2, f"Kept waiting a long while at the front desk by that {MARTA} again"]:
         run = {"outcome": "failure", "step": 2, "error": error, "fix": f"Text {MARTA} first"}
         ok(caller.post(f"/procedures/{slug}/runs", **run, **place))
 
@@ -104,7 +104,7 @@ def test_a_person_is_in_no_table_afterwards(ana, bud, mae, monkeypatch):
     assert "Zorblatt" not in audit_page and "erased a person" in audit_page
     assert "Tom has taken over." in bud.listed()
     assert ok(bud.get("/procedures/ring-erased"))["steps"][1] == "Ring [erased] about the refill"
-    assert len(ok(mae.get("/procedures/refill/runs"))["results"]) == 6
+    assert len(ok(mae.get("/procedures/refill/runs"))["results"]) == 7
     assert "Ring [erased] today" in json.dumps(ok(bud.get("/working-memory")))
     assert Key.objects.get(label="For [erased]").pinned_scopes == ["erased:0"]
     connection.check_constraints()

@@ -13,10 +13,11 @@ from brain_client.arguments import (
     TypedMemoryFields,
     Write,
 )
-from brain_client.group import Group, Runner, as_bodies, each, nothing, segment
+from brain_client.group import Group, Runner, as_bodies, each, segment
 from brain_client.operation import Listing, listing, operation
+from brain_client.operations.erasure import preview_or_nothing
 from brain_client.plans import Plan
-from brain_client.results import Alternative, Chain, Ingested, Memory, Verdict
+from brain_client.results import Alternative, Chain, Fields, Ingested, Memory, Verdict
 
 DEFAULT_TYPE = "experience"
 
@@ -100,9 +101,18 @@ class Memories(Group[Runner]):
         return self._post(f"{_path(id)}/restore", Memory, write)
 
     @operation
-    def erase(self, id: Id, **write: Unpack[Write]) -> Plan[None]:
-        """Remove it for good, with all that was derived from it."""
-        return self._post(f"{_path(id)}/erase", nothing, write)
+    def erase(
+        self,
+        id: Id,
+        *,
+        later_versions: bool | None = None,
+        copies: bool | None = None,
+        dry_run: bool | None = None,
+        **write: Unpack[Write],
+    ) -> Plan[Fields | None]:
+        """Remove it for good, with its earlier versions and what came of them. A dry run lists versions and copies."""
+        options = {"later_versions": later_versions, "copies": copies, "dry_run": dry_run}
+        return self._post(f"{_path(id)}/erase", preview_or_nothing, {**options, **write})
 
     @operation
     def decision_trace(

@@ -42,6 +42,7 @@ def test_memory_lives_its_whole_life(memory):
     memory.forget(second)
     assert memory.get(second).state == "forgotten" and memory.restore(second).state == "active"
     assert memory.move(second, "./yard").scope == "agent:bud/yard"
+    assert memory.erase(second, copies=True, dry_run=True).copies == []
     memory.erase(second)
     with pytest.raises(NotFoundError):
         memory.get(second)

@@ -10,7 +10,6 @@ from accounts.access import Actor
 from brainkeep.dashboard.edit_conflicts import marks, require_seen
 from brainkeep.dashboard.views import Done, Undo, action, page
 from brainkeep.dashboard.visit import PAGE_ROWS, Visit
-from brainkeep.erase.memory import erase_memory
 from core import limits
 from core.api.fields import Choice, Input, Items, Text
 from core.errors import Conflict, Invalid
@@ -21,8 +20,6 @@ from memories.models import Memory
 
 class Selection(Input):
     ids = Items(serializers.UUIDField(), PAGE_ROWS, default=list)
-    # Whether it was asked for on the memory's own page.
-    leave = serializers.BooleanField(default=False)
     # Whether they were in force when they were shown.
     seen_live = serializers.BooleanField(default=False)
 
@@ -115,26 +112,6 @@ def share(visit: Visit) -> Done:
     origin, *others = {memory.scope.name for memory in memories}
     back = None if others else _undo(visit, "memories-share", memories, scope=origin, how="move")
     return Done(f"Moved {_counted(memories)} to {destination.name}.", undo=back)
-
-
-@page
-def erase_form(visit: Visit) -> HttpResponse:
-    visit.actor.require_writer()
-    memories, leave = _selected(visit), visit.query(Selection)["leave"]
-    return visit.render("memories/erase.html", memories=memories, counted=_counted(memories), leave=leave)
-
-
-@action
-def erase(visit: Visit) -> Done:
-    memories = _selected(visit)
-    bulk.change_all(visit.actor, memories, _erase_if_left)
-    return Done(f"Erased {_counted(memories)}.", to=visit.url("memories") if visit.form(Selection)["leave"] else "")
-
-
-def _erase_if_left(actor: Actor, memory: Memory) -> None:
-    # It may have rested on another of the selection, and gone with it.
-    if Memory.objects.filter(pk=memory.pk).exists():
-        erase_memory(actor, memory)
 
 
 def _selected(visit: Visit) -> list[Memory]:

@@ -20,7 +20,7 @@ SUBJECTS = {
     "access": ("team", "agent", "member", "user", "invitation", "key", "grant", "llm"),
     "scopes": ("scope",),
     "imports_and_exports": ("import", "export"),
-    "memories": ("memory", "discard", "working", "sourceweight"),
+    "memories": ("memory", "subject", "discard", "working", "sourceweight"),
     "facts": ("fact", "relation", "entity"),
     "procedures": ("procedure",),
     "upkeep": ("maintenance", "lexicon", "reflection"),

@@ -21,7 +21,7 @@ class SecretsQuery(PageQuery):
     dismissed = serializers.BooleanField(default=False, help_text="List those that were dismissed in the inbox.")
 
 
-class SecretsCut(Input):
+class SecretsCutRequest(Input):
     dry_run = serializers.BooleanField(default=False, help_text="Count what would be cut, and change nothing.")
 
 
@@ -42,7 +42,7 @@ class MemoriesWithSecrets(APIView):
 
 
 class CutSecrets(APIView):
-    @endpoint("cut_secrets", {200: SecretsCutSerializer}, body=SecretsCut, writes=True)
+    @endpoint("cut_secrets", {200: SecretsCutSerializer}, body=SecretsCutRequest, writes=True)
     def post(self, call: Call, id: str) -> Response:
         """Cut its secrets out for good: here, in its versions, and wherever else the caller may write."""
         dry_run = call.body["dry_run"]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, Model, Q, TextField
+from django.db.models import Model, Q, TextField
 from django.db.models.functions import Cast
 from django.db.models.lookups import Contains
 from django_q.tasks import async_task
@@ -16,7 +16,7 @@ from accounts import audit
 from accounts.access import Actor, open_scopes
 from accounts.models import Level, Scope
 from brainkeep.erase import lineages, purging
-from brainkeep.secrets.rescan import drop_traces
+from brainkeep.secrets.rescan import drop_traces, terms_of
 from core.masking import masked_fields, masking, secrets_in
 from core.secrets import Secret, cut, find_in_value, replace_in_json
 from facts import erasing as facts
@@ -153,12 +153,12 @@ def _cut_all(records: list[Any], scissors: Scissors) -> None:
 
 
 def _cut_memory(memory: Memory, left: dict[str, Any]) -> None:
-    drop_traces(memory)
-    said = Assertion.objects.filter(source=memory, source_revision=memory.revision)
-    # Sleep draws those with a mask again, with the label in its place. The others hold as they did.
-    facts.forget_assertions(said.filter(value__contains="[secret: "))
-    said.update(source_revision=F("source_revision") + 1)
+    whole, said = terms_of(memory), Assertion.objects.filter(source=memory)
+    # Its facts hold as they did. Sleep draws those with a mask again, with the label in its place.
+    said.filter(source_revision=memory.revision).update(source_revision=memory.revision + 1)
     rewriting.rewrite(memory, left)
+    facts.forget_assertions(said.filter(value__contains="[secret: "))
+    drop_traces(memory, whole - terms_of(memory))
 
 
 def _reindex_procedures(version_ids: list[int]) -> None:

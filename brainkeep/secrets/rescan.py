@@ -1,6 +1,5 @@
 """Scanning the memories that an earlier recogniser read, or none, and deriving anew from those that hold a secret."""
 
-from collections.abc import Callable
 
 from django.db import transaction
 from django.db.models import F, Q
@@ -43,7 +42,10 @@ def rescan_slice() -> bool:
 @transaction.atomic
 def _derive_anew(memory_id: int) -> None:
     for memory in purging.hold(lambda: [memory_id]):
-        drop_traces(memory)
+        whole = terms_of(memory)
+        with masking():
+            hidden = whole - terms_of(memory)
+        drop_traces(memory, hidden)
         # A fact from a quoted block may have no word of its own, so all lapse, and sleep reads the rest again.
         is_quoting = holds_quotes(memory.content)
         memory.revision += is_quoting
@@ -61,15 +63,15 @@ def _derive_anew(memory_id: int) -> None:
         events.scopes_changed([memory.scope_id])
 
 
-def drop_traces(memory: Memory) -> None:
-    """Delete the facts, lexicon links and reflections that have any of its secrets' words. Of one that `hold` gave.
+def drop_traces(memory: Memory, hidden: set[str]) -> None:
+    """Delete the facts, lexicon links and reflections that have a hidden term. Of a memory that `hold` gave.
 
     The others stay, with what people have decided about them.
     """
-    hidden = _terms(memory)
-    with masking():
-        hidden -= _terms(memory)
-    tells = _teller(hidden)
+
+    def tells(*texts: str | None) -> bool:
+        return not hidden.isdisjoint(count_terms(MASK.sub(" ", "\n".join(filter(None, texts)))))
+
     said = Assertion.objects.filter(source=memory)
     words = said.values_list("pk", "value", "slot__key", "slot__entity__name", "slot__object__name")
     facts.forget_assertions(said.filter(pk__in=[pk for pk, *texts in words if tells(*texts)]))
@@ -84,9 +86,5 @@ def drop_traces(memory: Memory) -> None:
     Reflection.objects.filter(pk__in=told).delete()
 
 
-def _terms(memory: Memory) -> set[str]:
+def terms_of(memory: Memory) -> set[str]:
     return set(count_terms("\n".join([memory.title, memory.content, *memory.tags])))
-
-
-def _teller(hidden: set[str]) -> Callable[..., bool]:
-    return lambda *texts: not hidden.isdisjoint(count_terms(MASK.sub(" ", "\n".join(filter(None, texts)))))

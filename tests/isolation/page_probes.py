@@ -41,7 +41,11 @@ PAGES = [
         /lexicon/links/<link> /working/slots/<slot> /upkeep/runs/<upkeep>"""
     ),
     *page("GET /memories/sharing /memories/erasing", ids=BOTH),
+    *page("GET /inbox?tab=secrets /secrets/memories/<memory> /secrets/memories/<memory>/preview /secrets/facts/<fact>"),
     # Actions on one record
+    *page(
+        "POST /secrets/memories/<memory>/cut /secrets/memories/<memory>/dismiss /secrets/memories/<memory>/reconsider"
+    ),
     *page(
         """POST /inbox/statements/<conflict>/accept /inbox/statements/<conflict>/reject /inbox/facts/<fact>/retract
         /inbox/copies/<forgotten>/restore /inbox/copies/<copy>/keep /inbox/copies/<copy>/reconsider

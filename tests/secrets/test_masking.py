@@ -4,11 +4,12 @@ from brainkeep.mcp.calling import call
 from brainkeep.mcp.tools import facts, memories, procedures
 from brainkeep.secrets.tasks import rescan
 from core.masking import masking
-from memories.models import Chunk, Memory
+from memories.models import Chunk, Memory, Summary
 from memories.tasks import embed_pending
 from tests.callers import ok, refusal
-from tests.erase.residue import current_facts, residue, supersede
+from tests.erase.residue import current_facts, erase, residue, supersede
 from tests.secrets.leaking import CARD, DATABASE, KEY, MASKED_URL, PASSWORD, PAYMENT, SETTING, before_masking, leaks
+from tests.transfer.uploading import imported
 
 TOOLS = {tool.name: tool for module in (facts, memories, procedures) for tool in module.TOOLS}
 QUESTION = "renewal card key and billing database URL"
@@ -108,6 +109,29 @@ def test_what_was_stored_earlier_is_masked_at_once_and_derived_anew(bud):
     assert bud.memory(stored[0])["content"] == PAYMENT
 
 
+def test_lexicon_summaries_and_reflections_from_earlier_lose_the_secret(bud):
+    notes = [f"Ledger sync {job} with password: {PASSWORD}" for job in ("failed", "stalled", "timed out", "crashed")]
+    with before_masking():
+        bud.remember_all([*notes, *(f"Plant {number} was watered on day {number}." for number in range(30))])
+        bud.remember(f"The meeting about password: {PASSWORD} is tomorrow.")
+        ok(bud.post("/maintenance/merge", dry_run=False))
+        bud.sleep()
+    assert {"memories_association.term", "memories_association.related"} & residue(PASSWORD)
+    assert "memories_reflection.text" in residue(PASSWORD)
+    assert any(leaks(summary.memory.content) for summary in Summary.objects.all())
+    rescan()
+    bud.sleep()
+    assert residue(PASSWORD) == {"memories_memory.content"}
+    assert not any(leaks(summary.memory.content) for summary in Summary.objects.all())
+
+
+def test_working_memory_that_is_loaded_as_it_was_shown_keeps_its_secret(bud):
+    ok(bud.post("/working-memory", content=PAYMENT))
+    markdown = ok(bud.get("/working-memory/dump"))["markdown"]
+    ok(bud.post("/working-memory/load", markdown=markdown.replace(CARD, "[secret: card number]"), replace=True))
+    assert CARD in ok(bud.get("/working-memory/dump"))["markdown"]
+
+
 def test_saving_a_record_that_is_read_masked_keeps_its_secret(bud):
     stored = bud.remember(PAYMENT)
     with masking():
@@ -174,3 +198,18 @@ def test_cutting_changes_only_what_the_caller_may_and_counts_only_what_they_see(
     outcome = ok(bud.post(f"/memories/{own['id']}/cut-secrets"))
     assert (outcome["counts"], outcome["left"]) == ({"memories": 1}, 1)
     assert eli.memory(copy)["content"] == mae.memory(unseen)["content"] == DATABASE
+
+
+def test_export_from_before_masking_is_masked_and_derived_anew(bud, ana):
+    with before_masking():
+        memory = bud.remember(DATABASE)
+        bud.sleep()
+    data = b"".join(ana.get("/export").streaming_content)
+    erase(bud, memory)
+    imported(ana, "export.jsonl", data)
+    assert "facts_fact.value" in residue(PASSWORD)
+    assert not leaks(ok(bud.post("/search", query="billing URL")))
+    rescan()
+    bud.sleep()
+    assert residue(PASSWORD) == {"memories_memory.content"}
+    assert [value for *_, value in current_facts()] == [MASKED_URL]

@@ -13,7 +13,7 @@ from core.embedding import ModelUnavailable
 from facts import indexing as fact_index
 from facts.models import Fact, Slot
 from facts.rebuilding import rebuild
-from memories.models import LexiconProgress
+from memories.models import LexiconProgress, Memory
 from memories.vectors import backlog
 from procedures import indexing as procedure_index
 from procedures.models import Entry
@@ -41,6 +41,8 @@ def step(actor: Actor, state: dict[str, Any]) -> bool:
     if state["kinds"].get("memories") or state["moved"]:
         # The lexicon reads on from the last change that it saw, and these memories were changed before that.
         LexiconProgress.objects.filter(scope__in=scope_ids).delete()
+    # The file's facts, links and summaries may have been drawn from a secret. The worker's scan draws them again.
+    Memory.objects.filter(team=actor.team, scope__in=scope_ids).exclude(secret_kinds=[]).update(secrets_version=0)
     misplaced.drop_vacated(actor, state["vacated"])
     return False
 

@@ -19,6 +19,16 @@ def test_retention_is_shown_set_and_lifted_and_asks_before_it_erases(sh):
     assert sh.run("brain retention ./customer 30 --lift").code == 2
 
 
+def test_secrets_are_masked_revealed_and_cut_after_asking(sh):
+    sh("brain store 'My card is 4111 1111 1111 1111'")
+    assert "4111" not in sh("brain recall card") + sh("brain list") + sh("brain secrets list")
+    assert "4111" in sh("brain recall card --reveal") and "4111" in sh("brain list --reveal")
+    id = first_id(sh, "brain secrets list")
+    assert sh.run(f"brain secrets cut {id}", "n\n").code == 1
+    assert "card number out of 1 record" in sh(f"brain secrets cut {id} --yes")
+    assert "[removed: card number]" in sh(f"brain show {id}")
+
+
 def test_slots_are_removed_or_promoted(sh):
     gone, kept = (sh.json(f"brain wm add '{text}'")["slots"][0]["id"] for text in ("Buy milk", "The van is blue"))
     sh(f"brain wm remove {gone}")

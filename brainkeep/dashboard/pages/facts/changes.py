@@ -12,6 +12,7 @@ from brainkeep.dashboard.visit import Visit
 from core import limits
 from core.api.fields import Input, Text
 from core.errors import Conflict
+from core.masking import masked
 from facts import lookup, retracting
 from facts.api.facts import Ending, NewFact, given
 from facts.api.relations import NewRelation
@@ -57,7 +58,7 @@ def edit(visit: Visit, id: str) -> Done:
         written = edit_value(visit.actor, id, sent["value"], seen=sent.get("seen", id))
     except FactChanged as changed:
         now = changed.current
-        holds, seen = ({"value": now.value}, str(now.uid)) if now else ({}, "")
+        holds, seen = ({"value": masked(now.value, now.slot.key)}, str(now.uid)) if now else ({}, "")
         raise ChangedMeanwhile(holds, {"seen": seen}, f"{changed.message} Save again to set yours.") from None
     if written.confirmed:
         return Done("That counts as the same value, which is now confirmed.")

@@ -1,6 +1,5 @@
 """Scanning the memories that an earlier recogniser read, or none, and deriving anew from those that hold a secret."""
 
-
 from django.db import transaction
 from django.db.models import F, Q
 

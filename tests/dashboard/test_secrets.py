@@ -35,10 +35,8 @@ def test_a_secret_is_revealed_kept_through_an_edit_and_cut_out(browse, bud, ana)
     memory = bud.remember(PAYMENT)
     bud.remember(DATABASE)
     page = browse(ana, f"/memories/{memory['id']}")
-    page.screenshot(path="/tmp/secrets-0.png")
     page.get_by_role("button", name="Reveal").click()
     expect(page.get_by_role("dialog")).to_contain_text(CARD)
-    page.screenshot(path="/tmp/secrets-1.png")
 
     page.goto(f"/memories/{memory['id']}/editing")
     box = page.locator("textarea[name=content]")
@@ -49,10 +47,8 @@ def test_a_secret_is_revealed_kept_through_an_edit_and_cut_out(browse, bud, ana)
 
     page.goto("/inbox?tab=secrets")
     assert faults(page) == []
-    page.screenshot(path="/tmp/secrets-2.png")
     page.locator(f"#secret-{memory['id']}").get_by_role("button", name="Cut out").click()
     expect(page.get_by_role("dialog")).to_contain_text("1 memory")
-    page.screenshot(path="/tmp/secrets-3.png")
     page.get_by_role("button", name="Cut out for good").click()
     expect(page.locator(f"#secret-{memory['id']}")).to_have_count(0)
     assert bud.memory(memory)["content"] == "My card is [removed: card number] for the upgrade."

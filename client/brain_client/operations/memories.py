@@ -8,6 +8,7 @@ from brain_client.arguments import (
     ListOptions,
     MemoryChanges,
     MemoryFields,
+    Paged,
     ScopedWrite,
     Scopes,
     TypedMemoryFields,
@@ -17,7 +18,7 @@ from brain_client.group import Group, Runner, as_bodies, each, segment
 from brain_client.operation import Listing, listing, operation
 from brain_client.operations.erasure import preview_or_nothing
 from brain_client.plans import Plan
-from brain_client.results import Alternative, Chain, Fields, Ingested, Memory, Verdict
+from brain_client.results import Alternative, Chain, Fields, Ingested, Memory, SecretsCut, Verdict
 
 DEFAULT_TYPE = "experience"
 
@@ -113,6 +114,16 @@ class Memories(Group[Runner]):
         """Remove it for good, with its earlier versions and what came of them. A dry run lists versions and copies."""
         options = {"later_versions": later_versions, "copies": copies, "dry_run": dry_run}
         return self._post(f"{_path(id)}/erase", preview_or_nothing, {**options, **write})
+
+    @listing
+    def secrets(self, **options: Unpack[Paged]) -> Listing[Memory]:
+        """The memories that hold a secret, masked."""
+        return self._list("/secrets", Memory, self._reading(options))
+
+    @operation
+    def cut_secrets(self, id: Id, *, dry_run: bool = False, **write: Unpack[Write]) -> Plan[SecretsCut]:
+        """Cut its secrets out for good, wherever they are stored."""
+        return self._post(f"{_path(id)}/cut-secrets", SecretsCut, {"dry_run": dry_run, **write})
 
     @operation
     def decision_trace(

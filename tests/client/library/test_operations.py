@@ -96,6 +96,14 @@ def test_erasing_is_a_dry_run_until_told_otherwise(memory):
     assert memory.erase_subject("Marta Zorblatt", dry_run=False).state == "queued"
 
 
+def test_a_secret_is_masked_revealed_and_cut(memory):
+    stored = memory.remember("My card is 4111 1111 1111 1111")
+    assert memory.recall("card")[0].content == "My card is [secret: card number]"
+    assert memory.search("card", reveal=True).memories[0].content == stored.content
+    assert [each.id for each in memory.secrets()] == [stored.id]
+    assert memory.cut_secrets(stored).counts == {"memories": 1}
+
+
 def test_sleep_leaves_a_reflection(memory):
     today = datetime.now(UTC)
     memory.facts.set("Mae", "birthday", f"{today:%B} {today.day}", category="date")

@@ -14,7 +14,7 @@ from core.secrets.secret import CARD_CODE, CARD_NUMBER, PIN, Secret, Source
 from core.secrets.tokens import find_private_keys, find_tokens
 
 # Goes up whenever the rules change, so that stored text is scanned again.
-VERSION = 3
+VERSION = 4
 NAME_CHARS = 200
 # A longer value is a note, and only the secrets in it are masked.
 VALUE_WORDS = 12

@@ -11,7 +11,7 @@ _PLACEHOLDER = re.compile(
     rf"\$(?:[{{(].*|[a-z_]+|(?-i:[A-Z_][A-Z0-9_]*)|\d|env:.*)|%(?:s|\(.*|\w+%)|[<{{\[].*[>}}\]]|[#]?\{{.*|<[a-z_ -]+"
     rf"|(?:[\w-]{{0,12}}[_-])?[\W_x]*|.*(?:\*{{3}}|x{{8}}|•{{3}}|{BLANK}|\$\{{|\{{\{{).*|.{{0,12}}(?:\.\.\.|…)"
     rf"|(?:[a-z]+[_-]){{0,3}}(?:your|insert|enter|replace|placeholder|redacted)[a-z_ -]*|.*[_-]here"
-    rf"|(?:(?:{_SAMPLE})[_ -]?){{0,3}}(?:{_NAMES})s?"
+    rf"|(?:(?:{_SAMPLE})[_ -]?){{0,3}}(?:{_NAMES}|secret[_-]?key)s?"
     r"|change[_-]?me",
     re.IGNORECASE | re.DOTALL,
 )

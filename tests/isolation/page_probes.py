@@ -38,6 +38,7 @@ PAGES = [
         /facts/entities/<my_entity>/merging /facts/fact/new/<entity> /facts/fact/<fact> /facts/relation/<relation>
         /procedures/<procedure> /procedures/<procedure>/edit /procedures/<procedure>/policy /procedures/<procedure>/run
         /procedures/<procedure>/sharing /procedures/<procedure>/look-ahead /procedures/<procedure>/rollback?version=1
+        /procedures/<procedure>/secrets
         /lexicon/links/<link> /working/slots/<slot> /upkeep/runs/<upkeep>"""
     ),
     *page("GET /memories/sharing /memories/erasing", ids=BOTH),

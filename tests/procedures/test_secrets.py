@@ -102,3 +102,8 @@ def test_an_edit_cannot_reword_a_secret_into_sight(failing, bud):
         in refusal(bud.patch("/procedures/ship", steps=["Say [secret: password] aloud"]))["message"]
     )
     assert api.standing(bud)["steps"] == STEPS
+
+
+def test_an_export_has_the_secrets(failing, bud):
+    exported = b"".join(bud.get("/export").streaming_content).decode()
+    assert all(text in exported for text in (MIGRATE, DESCRIPTION, "PGPASSWORD=Zebra33x"))

@@ -1,4 +1,5 @@
 from django.urls import path
+from django.views.decorators.cache import never_cache
 
 from accounts.models import Level
 from brainkeep.dashboard.pages.procedures import changes, detail, evolution, listing, proposals
@@ -11,6 +12,7 @@ urlpatterns = [
     path("procedures/proposals/<str:uid>/approve", proposals.approve, name="proposal-approve"),
     path("procedures/proposals/<str:uid>/reject", proposals.reject, name="proposal-reject"),
     path("procedures/<str:uid>", detail.procedure_page, name="procedure"),
+    path("procedures/<str:uid>/secrets", never_cache(detail.reveal), name="procedure-reveal"),
     path("procedures/<str:uid>/edit", form_for("edit.html"), name="procedure-edit-form"),
     path("procedures/<str:uid>/save", changes.edit, name="procedure-edit"),
     path("procedures/<str:uid>/policy", form_for("policy.html", Level.MANAGE), name="procedure-policy-form"),

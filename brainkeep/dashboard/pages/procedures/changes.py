@@ -15,6 +15,7 @@ from brainkeep.dashboard.repeated import posted_list, posted_rows
 from brainkeep.dashboard.views import Done, Undo, action, page
 from brainkeep.dashboard.visit import Visit
 from core.errors import Conflict
+from core.masking import masking
 from procedures import editing, runs, sharing
 from procedures.api.history import ProcedureRollback
 from procedures.api.procedures import NewProcedure, ProcedureChanges, ProcedureSharing
@@ -141,6 +142,7 @@ def restore(visit: Visit, uid: str) -> Done:
     return Done("Restored.")
 
 
+@masking()
 def _held(version: Version) -> dict[str, str]:
     steps = "".join(f"\n{number}. {step.text}" for number, step in enumerate(version.steps, 1))
     return {"title": version.title, "steps": steps, "description": version.description, "tags": ", ".join(version.tags)}

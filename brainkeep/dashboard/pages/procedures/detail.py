@@ -13,16 +13,20 @@ from brainkeep.dashboard.views import page
 from brainkeep.dashboard.visit import Visit
 from core import limits
 from core.api.fields import Choice, Input, Text
+from core.masking import masking, secrets_in
 from procedures.api.inputs import number_field
 from procedures.editing import shadow_warnings
 from procedures.evolution.evolving import drop_reasons
 from procedures.lookup import find_version
-from procedures.models import Proposal, Run
+from procedures.models import Proposal, Run, Version
 from procedures.rates import version_rates
+from procedures.versions import latest
 
 # Beside the steps. The tab of versions has them all.
 RECENT_VERSIONS = 8
 SETTLED_PROPOSALS = 10
+# The latest failures, whose secrets Reveal shows beside those of the steps.
+REVEALED_RUNS = 50
 
 
 class ProcedureTabQuery(Input):
@@ -35,6 +39,7 @@ class ProcedureTabQuery(Input):
 
 
 @page
+@masking()
 def procedure_page(visit: Visit, uid: str) -> HttpResponse:
     procedure, asked = procedure_at(visit, uid), visit.query(ProcedureTabQuery)
     [standing] = standings([procedure])
@@ -45,11 +50,22 @@ def procedure_page(visit: Visit, uid: str) -> HttpResponse:
         procedure=procedure,
         standing=standing,
         asked=asked,
+        secret_kinds=sorted(set(_secrets(standing.latest).values())),
         numbers=range(procedure.version, 0, -1),
         may_change=in_use and procedure.scope_id in visit.writable,
         proposal=waiting_among(procedure.proposals.all()).first() if in_use else None,
         **tab(visit, standing, asked),
     )
+
+
+@page
+def reveal(visit: Visit, uid: str) -> HttpResponse:
+    return visit.render("secrets/reveal.html", secrets=list(_secrets(latest(procedure_at(visit, uid))).items()))
+
+
+def _secrets(version: Version) -> dict[str, str]:
+    failed = Run.objects.filter(procedure=version.procedure_id, outcome=Run.Outcome.FAILURE).order_by("-pk")
+    return {text: kind for record in (version, *failed[:REVEALED_RUNS]) for text, kind in secrets_in(record).items()}
 
 
 def _steps(visit: Visit, standing: Standing, asked: dict[str, Any]) -> dict[str, Any]:

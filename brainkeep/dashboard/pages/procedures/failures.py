@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Case, Count, F, Max, Q, QuerySet, Value, When, Window
 from django.db.models.functions import RowNumber
 
+from core.secrets import mask
 from procedures.models import Procedure, Run
 from procedures.runs import new_failures
 from procedures.steps import Step
@@ -48,5 +49,5 @@ def by_step(procedure: Procedure, steps: list[Step]) -> dict[str, Failures]:
     commonest = list(errors.annotate(rank=rank).filter(rank__lte=ERRORS_PER_STEP).order_by("rank"))
     fixes = dict(procedure.runs.filter(pk__in=[row["fixed"] or 0 for row in commonest]).values_list("pk", "fix"))
     for row in commonest:
-        found[row["place"]].errors.append(Error(row["error"], row["times"], fixes.get(row["fixed"], "")))
+        found[row["place"]].errors.append(Error(mask(row["error"]), row["times"], mask(fixes.get(row["fixed"], ""))))
     return dict(found)

@@ -6,10 +6,14 @@ from typing import Any
 
 from django import template
 
+from core.secrets import mask
 from procedures.differences import Change, compare
+from procedures.masking import masked_steps
 from procedures.steps import Step
 
 register = template.Library()
+# For text that comes from an annotation, which no model field masks.
+register.filter(mask)
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,7 @@ class Line:
 
 def lines_between(old: Sequence[Step], new: Sequence[Step], dropped: Mapping[str, str]) -> list[Line]:
     """In the new order, with each removed step after the one that it used to follow."""
-    found = compare(old, new, dropped)
+    found = compare(masked_steps(old), masked_steps(new), dropped)
     moved = {change.id for change in found.moved}
     kinds = {"kept": found.kept, "moved": found.moved, "reworded": found.changed, "added": found.added}
     by_id = {each.id: Line(kind, each, each.id in moved) for kind, changes in kinds.items() for each in changes}

@@ -35,6 +35,7 @@ SENTENCES = {
     "scope.expire": "erased {memories} past the retention of {scope_id}",
     "import": "imported {records}, and skipped {skipped}",
     "import.restore": "restored {records} from an export",
+    "import.move": "moved {records} to their scopes in an export",
     "export": "exported {some_scopes} as {format}",
     "memory.store": "stored {memories}",
     "memory.edit": "edited a memory's {fields}",

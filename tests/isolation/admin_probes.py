@@ -43,7 +43,7 @@ CHANGING = {
     "accounts/team": {"time_zone": "Europe/Vienna"},
     "accounts/member": {"role": "admin", "is_active": "on", "description": "Changed"},
     "accounts/agent": {"description": "Changed"},
-    "accounts/scope": {"retention_days": 1},
+    "accounts/scope": {"retention_days": 1, "erase_due": "1,None"},
     "accounts/grant": {"level": 2},
     "accounts/key": {"label": "Changed"},
     "memories/sourceweight": {"weight": 0.5},

@@ -33,7 +33,7 @@ def of_run(applied: Applied) -> Report:
 @masking()
 def with_words(report: Report, scope: Scope) -> Report:
     """What has left the scope since is shown with no words."""
-    report = {"spared": [], "facts": []} | report
+    report = {"spared": [], "facts": [], **report}
     clusters = report["clusters"]
     entries = [*report["pruned"], *report["stale"], *report["duplicates"], *report["spared"]]
     entries += [each["kept"] for each in report["duplicates"]]

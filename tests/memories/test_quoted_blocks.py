@@ -96,3 +96,12 @@ def test_what_an_earlier_release_drew_from_a_block_lapses(bud, block):
     assert ok(bud.get("/facts", scope="./emil"))["results"] == []
     assert Memory.objects.get(uid=turn["id"]).terms.keys() == {"emil", "live", "graz"}
     assert emils_facts(bud) == ["Graz"]
+
+
+def test_a_restored_export_loses_the_facts_drawn_from_a_block(bud, outsider, block):
+    turn = draw(bud.remember(OWN, **EMIL), "shellfish", key="allergy")
+    Memory.objects.filter(uid=turn["id"]).update(content=f"{block}\n{OWN}")
+    export = b"".join(bud.get("/export", scope="./emil").streaming_content)
+    imported(outsider, "export.jsonl", export)
+    rescan()
+    assert emils_facts(outsider) == ["Graz"]

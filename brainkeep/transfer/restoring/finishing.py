@@ -4,11 +4,13 @@ from contextlib import suppress
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 
 from accounts import events
 from accounts.access import Actor, lock_scope
 from accounts.models import Level, Scope
 from brainkeep.transfer.restoring import misplaced
+from core import quotes
 from core.embedding import ModelUnavailable
 from facts import indexing as fact_index
 from facts.models import Fact, Slot
@@ -41,8 +43,9 @@ def step(actor: Actor, state: dict[str, Any]) -> bool:
     if state["kinds"].get("memories") or state["moved"]:
         # The lexicon reads on from the last change that it saw, and these memories were changed before that.
         LexiconProgress.objects.filter(scope__in=scope_ids).delete()
-    # The file's facts, links and summaries may have been drawn from a secret. The worker's scan draws them again.
-    Memory.objects.filter(team=actor.team, scope__in=scope_ids).exclude(secret_kinds=[]).update(secrets_version=0)
+    # The file's facts, links and summaries may come from a secret or a quoted block. The rescan draws them again.
+    suspect = ~Q(secret_kinds=[]) | Q(content__regex=quotes.TRACE_PATTERN)
+    Memory.objects.filter(suspect, team=actor.team, scope__in=scope_ids).update(secrets_version=0)
     misplaced.drop_vacated(actor, state["vacated"])
     return False
 

@@ -181,6 +181,12 @@ def test_only_the_text_that_was_seen_is_shared(admin, bud, mae, how):
     assert mae.listed() == [AMBER]
 
 
+def test_a_masked_secret_is_not_taken_for_a_change(admin, bud, mae):
+    id = bud.remember("The database is postgres://app:Fake9Pass@db.example.test/billing")["id"]
+    admin.do("/memories/share", **opened(admin, "/memories/sharing", ids=id) | {"scope": "shared", "how": "copy"})
+    assert len(mae.listed()) == 1
+
+
 @racing
 def test_forgetting_says_so_where_a_newer_version_would_stay_in_recall(admin, bud):
     id = bud.remember(TEAL)["id"]

@@ -77,8 +77,7 @@ PAGES = [
     *page("POST /memories/share", ids=BOTH, scope="shared", how="copy"),
     *page("POST /memories/share", ids=["<my_other>"], scope="<sub>", how="move"),
     *page("POST /inbox/reflections/acknowledge", ids=["<my_other_reflection>", "<reflection>"]),
-    *page("POST /sharing/move", ids=["<my_other>"], seen=["<my_other>/1"], **THERE),
-    *page("POST /sharing/move", ids=BOTH, seen=["<my_other>/1", "<memory>/1"], scope="shared"),
+    *page("POST /sharing/move", ids=["<private>"], seen=["<private>/1"], scope="shared"),
     # Actions in a scope
     *page("POST /memories/add /attention/score /attention/ingest /attention/ingest-lines", **NOTE, **THERE),
     *page("POST /memories/add", **NOTE, refs="<memory>"),

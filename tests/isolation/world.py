@@ -67,6 +67,7 @@ class VictimsTeam:
         olga, team = self.olga, self.team
         vault = Scope.objects.create(team=team, name="vault", description=CANARY)
         names = stock(olga, "vault", CANARY)
+        names["private"] = olga.remember(f"{CANARY} is a note to myself.")["id"]
         olga.remember(f"{CANARY} put it there.", scope="vault", refs=[self.public])
         acting = {"Brainkeep-Agent": "bud"}
         ok(olga.send("POST", "/memories", {"content": f"{CANARY} has gaskets.", "type": "world"}, acting))

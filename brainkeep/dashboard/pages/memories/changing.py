@@ -13,6 +13,7 @@ from brainkeep.dashboard.visit import PAGE_ROWS, Visit
 from core import limits
 from core.api.fields import Choice, Input, Items, Text
 from core.errors import Conflict, Invalid
+from core.masking import masking
 from memories import bulk, lifecycle
 from memories.lookup import find_memories
 from memories.models import Memory
@@ -121,6 +122,7 @@ def _selected(visit: Visit) -> list[Memory]:
     return find_memories(visit.actor, list(dict.fromkeys(ids)))
 
 
+@masking()
 def _texts(memories: Sequence[Memory]) -> dict[str, str]:
     return {f"memory {memory.uid.hex[:8]}": f"{memory.title} {memory.content}".strip() for memory in memories}
 

@@ -75,7 +75,7 @@ def identify(actor: Actor, name: str, aliases: Sequence[str], scope_ids: Sequenc
     names = Name.objects.filter(team=actor.team, scope__in=scope_ids)
     given = {name_digest(each) for each in (name, *aliases)}
     entities = names.filter(digest__in=given).values("entity")
-    general, local = list(aliases), defaultdict(list)
+    general, local = list(aliases), defaultdict[str, list[str]](list)
     others = names.filter(entity__in=entities).exclude(digest__in=given) if known else names.none()
     for text, scope_id, kind in others.order_by("pk").values_list("text", "scope", "scope__kind"):
         if is_searchable(text):

@@ -162,7 +162,7 @@ def _typed_scope(sent: QueryDict) -> dict[str, str]:
     """Where parts/audience_field.html names its scope in the text field. With no choice made, there is no default."""
     if "other_scope" not in sent or sent.get("scope"):
         return {}
-    if "scope" not in sent or not (name := clean(sent["other_scope"]).strip()):
+    if "scope" not in sent or not (name := clean(sent.get("other_scope", "")).strip()):
         raise Invalid.field("scope", "Choose who can see it, or give the name of a scope.")
     return {"scope": name}
 

@@ -1,10 +1,12 @@
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
+from django.db.migrations.state import StateApps
 
 from core import encryption
 from core.text import digest
 
 
-def encrypt_llm_key(apps, schema_editor):
+def encrypt_llm_key(apps: StateApps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     configs = apps.get_model("accounts", "LlmConfig").objects
     if config := configs.exclude(key="").first():
         config.encrypted_key, config.key = encryption.encrypt(config.key), ""
@@ -13,7 +15,7 @@ def encrypt_llm_key(apps, schema_editor):
         config.save(force_insert=True)
 
 
-def keep_links_and_keys_working(apps, schema_editor):
+def keep_links_and_keys_working(apps: StateApps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     for link in apps.get_model("accounts", "SignInLink").objects.select_related("user"):
         link.password_digest = digest(link.user.password)
         link.save(update_fields=["password_digest"])

@@ -26,8 +26,8 @@ def cue_terms(actor: Actor, scope_ids: Sequence[int], session: str | None) -> li
     slots = slots_in_mind(actor, scope_ids, session)[:MOST_CUES]
     turns = latest_turns(actor, scope_ids, session).only("title", "content")[:CUE_TURNS]
     cues: dict[str, None] = {}
-    for held in chain(slots, turns):
-        terms = dict.fromkeys(word.term for word in words(held.content[:CHARS_READ]) if word.term not in cues)
+    for text in chain((slot.content for slot in slots), (turn.content for turn in turns)):
+        terms = dict.fromkeys(word.term for word in words(text[:CHARS_READ]) if word.term not in cues)
         cues |= dict.fromkeys(islice(terms, CUES_PER_TEXT))
         if len(cues) >= MOST_CUES:
             break

@@ -20,7 +20,7 @@ class ExportQuery(Input):
 
 
 class Export(APIView):
-    @endpoint("export", _FILES, query=ExportQuery)
+    @endpoint("export", _FILES, query=ExportQuery, as_stored=True)
     def get(self, call: Call) -> Any:
         """Everything that the caller may see, as a streamed file."""
         return download(call.actor, call.query.get("scope"), call.query.get("format", "jsonl"))

@@ -186,3 +186,16 @@ def test_a_member_who_joins_later_gets_their_scope_back(ana, eli, admin):
     add_member(admin.principal.team, User.objects.create_user("eli"), "editor")
     assert imported(admin, "a.jsonl", data)["moved"] == 1
     assert places(admin)["eli's"][0] == "member:eli"
+
+
+@pytest.mark.parametrize("dry_run", [True, False])
+def test_odd_values_in_settings_do_not_break_the_import(ana, mae, admin, dry_run):
+    mae.grant("ops", Level.WRITE)
+    ok(ana.post("/scopes/retention", scope="agent:mae/*", days=30))
+    SourceWeight.objects.create(team=ana.principal.team, name="mqtt", weight=0.2)
+    data = export(ana)
+    odd = [None, "", "*", "agent:", "agent:a b", "member:x/y", "ops/x", "agent:mae/*", "./x", True, 10**9]
+    spoiled = [line | {name: value} for line in records(data)[:-1] for name in list(line)[1:] for value in odd]
+    assert restore(admin, with_records(data, spoiled), dry_run=dry_run, grants=True)["problem_count"] > 50
+    connection.check_constraints()
+    assert not Scope.objects.filter(name__contains="*").exists()

@@ -182,4 +182,4 @@ def _counterpart(entity: Entity, scope: Scope) -> Entity:
 
 
 def _drop_if_bare(*entity_ids: int | None) -> None:
-    Entity.objects.filter(pk__in=entity_ids, slots=None, incoming_slots=None).delete()
+    Entity.objects.filter(pk__in=list(filter(None, entity_ids)), slots=None, incoming_slots=None).delete()

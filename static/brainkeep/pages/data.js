@@ -48,7 +48,9 @@ form.addEventListener("htmx:configRequest", ({ detail: { parameters, triggeringE
   if (button?.name) parameters[button.name] = button.value;
 });
 
-form.addEventListener("htmx:beforeSend", ({ detail: { xhr } }) => {
+form.addEventListener("htmx:beforeSend", ({ target, detail: { xhr } }) => {
+  // The scope field sends requests of its own.
+  if (target !== form) return;
   const [file] = input.files;
   const isDryRun = form.elements.dry_run.checked;
   uploading.hidden = false;

@@ -21,6 +21,7 @@ from brainkeep.dashboard.visit import Visit
 from brainkeep.transfer.api import NewImport
 from brainkeep.transfer.importing import job, uploads
 from brainkeep.transfer.importing.records import Source
+from brainkeep.transfer.importing.report import empty_result
 from brainkeep.transfer.importing.run import sign
 from brainkeep.transfer.importing.staging import OWN_FORMAT, format_names, holds_an_export
 from brainkeep.transfer.models import Upload
@@ -109,7 +110,7 @@ def start(visit: Visit) -> Done | HttpResponse:
     with transaction.atomic():
         asked = options | {"dry_run": True, "grants": False, "retention": False}
         preview = job.start(visit.actor, name, file, file.size, asked)
-        Job.objects.filter(pk=preview.pk).update(result=preview.result | {"preview": token})
+        Job.objects.filter(pk=preview.pk).update(result=empty_result(dry_run=True) | {"preview": token})
     message = "This is an export. Check where it will go, then press Restore."
     if "HX-Request" not in visit.request.headers:
         return Done(message)

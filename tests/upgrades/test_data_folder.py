@@ -1,6 +1,7 @@
 """`brainkeep serve` takes over the data folder of every release, with no step by hand."""
 
 import json
+import re
 import tarfile
 import zipfile
 
@@ -12,7 +13,7 @@ from tests.backup.databases import query
 from tests.server.running import Server, wait_until
 from tests.transfer.exported import records
 from tests.upgrades.releases import EXPORT, HOME, all_releases, notes_of
-from tests.upgrades.sample import LLM_KEY
+from tests.upgrades.sample import LLM_KEY, SECRETS
 
 
 @pytest.fixture(scope="module", params=all_releases(), ids=lambda release: release.name)
@@ -57,6 +58,15 @@ def test_its_memories_procedures_and_facts_are_all_there(release, agent):
 
 def test_recall_finds_by_the_vectors_that_it_stored(release, agent):
     assert {query: recalled(agent, query)[0] for query in notes_of(release)["recalls"]} == notes_of(release)["recalls"]
+
+
+@pytest.mark.parametrize(("asked", "said", "secret"), SECRETS, ids=["card", "key", "fact"])
+def test_its_secrets_are_masked_and_still_stored(agent, asked, said, secret):
+    for route in ("/recall", "/search", "/context"):
+        answer = agent.post(route, json={"query": asked}).json()
+        assert "[secret: " in str(answer)
+        assert secret not in re.sub(r"[0-9a-f-]{8,}|\d+\.\d+", "", str(answer))
+    assert agent.post("/recall", json={"query": asked, "reveal": True}).json()["results"][0]["content"] == said
 
 
 def test_its_session_is_still_signed_in(release, server):

@@ -17,6 +17,9 @@ _GENERIC = words("""
 """)
 _RECURRING = words("daily nightly weekly monthly")
 _QUALIFIERS = words("older younger little big elder eldest oldest youngest new twin baby current own")
+# A password manager is not one's manager, nor a voice assistant one's assistant. A line manager is.
+_COMPOUND_HEADS = words("manager assistant")
+_RANKS = words("line direct immediate personal executive")
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,9 @@ def tie(owner: str, noun: Tokens, name: str) -> Statement:
     """That someone is the owner's wife, dog or friend."""
     head = noun[-1].lower()
     head = {"mom": "mother", "mum": "mother", "dad": "father", "boss": "manager", "children": "child"}.get(head, head)
+    kind = noun[-2].lower() if len(noun) > 1 else ""
+    if head in _COMPOUND_HEADS and kind and is_content(kind) and kind not in _QUALIFIERS | _RANKS | OPINIONS:
+        return Statement(owner, f"{kind} {head}", name, category="personal")
     if head in nouns.SOLE_TIES:
         return Statement(owner, "partner" if head in nouns.PARTNERS else head, name, category="personal")
     if among(head, nouns.PETS):

@@ -189,3 +189,17 @@ def test_a_change_is_dated_by_its_clause(text, days):
 )
 def test_a_date_is_no_place_a_noun_no_verb_and_keeping_on_no_storing(text, expected):
     assert asserted(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "key", "value"),
+    [
+        ("My password manager is 1Password", "password manager", "1Password"),
+        ("Bitwarden is my password manager.", "password manager", "Bitwarden"),
+        ("My voice assistant is Alexa.", "voice assistant", "Alexa"),
+        ("My line manager is Kofi.", "manager", "Kofi"),
+        ("My new manager is Kofi.", "manager", "Kofi"),
+    ],
+)
+def test_a_compound_noun_is_the_key_as_a_whole(text, key, value):
+    assert asserted(text) == [("Noor", key, value)]

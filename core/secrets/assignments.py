@@ -62,6 +62,8 @@ _BEFORE = re.compile(
 )
 # As in a list of notes: "Password for the NAS Blue77".
 _NOTED = re.compile(r" (?:for|für|от|для) (?:the |my )?(?!user|account)\w{2,20} (?=\S{6,40}(?:\n|$))")
+# A heading with one word on the line below.
+_ABOVE = re.compile(rf"(?: (?:for|to|of|für) [^\n.!?:={BLANK}]{{1,50}})?\r?\n(?=[^\s,;|]{{6,40}}\r?(?:\n|$))")
 _LISTED = re.compile(rf"(?::| are) [^\n.{BLANK}]{{1,120}}")
 _NEXT_ITEM = re.compile(r",? and |, ")
 _USE = re.compile(r"\b(?:(?:use[sd]?|using|try) the|(?:in|on) with(?: the)?) $")
@@ -124,6 +126,8 @@ def _links(source: Source, name: Name) -> Iterator[tuple[Link, int]]:
         yield Link.NEAR, name.end + len(" from ")
     is_heading = name.kind == PASSWORD and not name.is_vague and lower[before : name.start][-1:] in ("", "\n")
     if is_heading and (found := _NOTED.match(lower, name.end)):
+        yield Link.NEAR, found.end()
+    if name.kind == PASSWORD and not name.is_vague and (found := _ABOVE.match(lower, name.end)):
         yield Link.NEAR, found.end()
     limit = name.end + QUALIFIER_CHARS
     if stop := _CLAUSE_END.search(lower, name.end, limit):

@@ -10,11 +10,14 @@ from core.secrets.cards import find_cards
 from core.secrets.names import Name, find_names
 from core.secrets.places import find_placed
 from core.secrets.recovery import find_recovery_codes, find_seed_phrases
+from core.secrets.repeats import find_further, find_repeats
 from core.secrets.secret import CARD_CODE, CARD_NUMBER, PIN, Secret, Source
+from core.secrets.shapes import find_shaped
+from core.secrets.tables import find_in_tables
 from core.secrets.tokens import find_private_keys, find_tokens
 
 # Goes up whenever the rules change, so that stored text is scanned again.
-VERSION = 4
+VERSION = 5
 NAME_CHARS = 200
 # A longer value is a note, and only the secrets in it are masked.
 VALUE_WORDS = 12
@@ -28,6 +31,8 @@ _DETECTORS = (
     find_recovery_codes,
     find_placed,
     find_assigned,
+    find_in_tables,
+    find_shaped,
 )
 # What may follow the secret's own word in a name. With any other, as in `password_location`, it names something else.
 _NAME_ENDING = re.compile(r"(?: (?:for|to|of|at|on) .*| \d+| prod| production| dev| staging| test| new| old| value)*")
@@ -43,7 +48,10 @@ def find_secrets(text: str) -> list[Secret]:
     if _TOO_SHORT.fullmatch(text):
         return []
     source = Source(text)
-    return _joined(secret for find in _DETECTORS for secret in find(source))
+    found = _joined(secret for find in _DETECTORS for secret in find(source))
+    for find_more in (find_further, find_repeats) if found else ():
+        found = _joined([*found, *find_more(source, found)])
+    return found
 
 
 def _joined(secrets: Iterable[Secret]) -> list[Secret]:

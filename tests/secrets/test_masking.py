@@ -213,3 +213,9 @@ def test_export_from_before_masking_is_masked_and_derived_anew(bud, ana):
     bud.sleep()
     assert residue(PASSWORD) == {"memories_memory.content"}
     assert [value for *_, value in current_facts()] == [MASKED_URL]
+
+
+def test_a_password_that_another_memory_repeats_is_masked_there_too(bud):
+    bud.remember_all(["The vault password is Elk!30391", "Tried Elk!30391 on the vault and it worked"])
+    assert "Tried [secret: password] on the vault and it worked" in bud.recalled("vault")
+    assert "30391" not in str(ok(bud.post("/context", query="vault")))

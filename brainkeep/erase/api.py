@@ -127,6 +127,11 @@ class ScopeCountsSerializer(serializers.Serializer):
     counts = _counts()
 
 
+class NamePartSerializer(serializers.Serializer):
+    part = serializers.CharField()
+    records = serializers.IntegerField(help_text="How many other records that the caller may read hold it.")
+
+
 class SubjectErasurePreviewSerializer(serializers.Serializer):
     dry_run = serializers.BooleanField()
     name = serializers.CharField()
@@ -135,6 +140,9 @@ class SubjectErasurePreviewSerializer(serializers.Serializer):
     counts = _counts("The records that would go or lose the name, by kind.")
     scopes = ScopeCountsSerializer(many=True, help_text="The same for each of the first 100 scopes.")
     examples = NamedMemorySerializer(many=True, help_text="The latest ten of the memories.")
+    name_parts = NamePartSerializer(
+        many=True, help_text="Words of the name that other records hold. These stay, unless the word is in `aliases`."
+    )
     withheld_counts = _counts("The records that name the subject, and that the caller may read but not erase.")
     withheld = ScopeCountsSerializer(many=True, help_text="The same for each of the first 100 scopes.")
     names_kept = serializers.ListField(

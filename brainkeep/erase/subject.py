@@ -14,7 +14,7 @@ from accounts.access import Actor
 from accounts.models import Job, Scope
 from brainkeep.erase import scope as whole_scope
 from brainkeep.erase import subject_logs, subject_records
-from brainkeep.erase.mentions import SHORTEST_NAME_CHARS, Mentions, is_searchable
+from brainkeep.erase.mentions import SHORTEST_NAME_CHARS, Mentions, is_searchable, words_of
 from brainkeep.erase.subject_search import Hit, Search, Subject, identify
 from brainkeep.transfer.models import Upload
 from core.errors import Invalid
@@ -23,6 +23,8 @@ from memories.models import Memory
 SUBJECT_JOB = "erase_subject"
 LISTED_SCOPES = 100
 LISTED_MEMORIES = 10
+# Each costs a search of its own.
+LISTED_NAME_PARTS = 6
 # Each round takes what was written during the one before.
 MOST_ROUNDS = 3
 IMPORT_PAUSE_SECONDS = 0.5
@@ -52,6 +54,7 @@ def preview(actor: Actor, request: Request) -> dict[str, Any]:
         "counts": dict(counts),
         "scopes": _listed(by_scope),
         "examples": list(Memory.objects.filter(pk__in=examples).for_display().order_by("-pk")),
+        "name_parts": _name_parts(actor, request.name, scope_ids, hits),
         **_left(actor, subject.everywhere, scope_ids, [hit for hit in hits if not hit.may_erase]),
     }
 
@@ -85,6 +88,19 @@ def _scope_ids(actor: Actor, request: Request) -> list[int]:
             raise Invalid.field(name, f"A name needs at least {SHORTEST_NAME_CHARS} letters or digits.")
     by_default = None if actor.principal.scope_required else [scope_names.EVERYTHING]
     return actor.scopes_to_read(request.scopes or by_default)
+
+
+def _name_parts(actor: Actor, name: str, scope_ids: Sequence[int], hits: Sequence[Hit]) -> list[dict[str, Any]]:
+    """How many other records hold each word of the name. They may be about somebody else, so they stay."""
+    found = {hit.identity for hit in hits}
+    gone = {hit.scope_id for hit in hits if hit.kind == "sub_scopes" and hit.may_erase}
+    staying = [pk for pk in scope_ids if pk not in gone]
+    counts = {
+        word: len({hit.identity for hit in Search(actor, Subject(word), staying).everything()} - found)
+        for word in words_of(name)[-LISTED_NAME_PARTS:]
+        if word != name
+    }
+    return [{"part": word, "records": count} for word, count in counts.items() if count]
 
 
 def _finish_imports(job_ids: list[str]) -> bool:
@@ -154,7 +170,7 @@ def _left(actor: Actor, mentions: Mentions, scope_ids: Sequence[int], hits: Sequ
 
 def _count_by_scope(hits: Iterable[Hit]) -> dict[int, Counter[str]]:
     counts: dict[int, Counter[str]] = defaultdict(Counter)
-    for scope_id, kind, _ in {(hit.scope_id, hit.kind, hit.record or hit.pk) for hit in hits}:
+    for scope_id, kind, _ in {hit.identity for hit in hits}:
         counts[scope_id][kind] += 1
     whole = [scope_id for scope_id, kinds in counts.items() if "sub_scopes" in kinds]
     for scope_id, held in Memory.objects.filter(scope__in=whole).values_list("scope").annotate(Count("pk")):

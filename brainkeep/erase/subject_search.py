@@ -22,8 +22,8 @@ from memories.models import Association, Discard, Memory, Reflection, Slot, Summ
 from procedures.models import Procedure, Proposal, Run, Version
 
 MEMORY_FIELDS = ("content", "title", "tags", "speaker", "session", "source", "external_id", "emotion", "metadata")
-# Anything but ASCII, dashes and quotation marks.
-_NEEDS_FOLDING = r"[^\x01-\x7f\u2010-\u2027]"
+# Anything but ASCII, dashes and quotation marks, or a percent-encoded character.
+_NEEDS_FOLDING = r"[^\x01-\x7f\u2010-\u2027]|%[0-9a-f]{2}"
 _POSSESSIVE = re.compile(r"['’]s?\s")
 
 
@@ -68,6 +68,10 @@ class Hit:
     may_erase: bool
     # Hits with the same one count once, as the statements of one fact do.
     record: object = None
+
+    @property
+    def identity(self) -> tuple[int, str, object]:
+        return self.scope_id, self.kind, self.record or self.pk
 
 
 def identify(actor: Actor, name: str, aliases: Sequence[str], scope_ids: Sequence[int], known: bool) -> Subject:

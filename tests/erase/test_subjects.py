@@ -210,3 +210,21 @@ def test_an_evolution_drafted_before_does_not_bring_the_name_back(bud):
     erase_subject(bud, MARTA)
     assert not evolving.evolve(bud.actor, Procedure.objects.get(), draft).changed
     assert residue("Zorblatt") == set()
+
+
+def test_the_preview_counts_what_holds_only_a_part_of_the_name(bud, mae):
+    name, doubtful = "Søren O'Dwyer", "Mr O'Dwyer has gout"
+    for text in ("Søren K. O'Dwyer signed", "O'Dwyer, Søren: room 4", "/S%C3%B8ren%20O%27%44wyer.pdf", doubtful):
+        bud.remember(text)
+    mae.remember("Ms O'Dwyer rang")
+    found = preview(bud, name)
+    assert (found["memories"], found["name_parts"]) == (3, [{"part": "O'Dwyer", "records": 1}])
+    assert preview(bud, name, aliases=["O'Dwyer"])["name_parts"] == []
+    erase_subject(bud, name)
+    assert bud.listed() == [doubtful]
+
+
+def test_the_dashboard_tells_of_parts_of_the_name(ana, bud):
+    bud.remember("ask ms zorblatt")
+    page = Reader(ana).client.post("/data/erase-subject/preview", {"name": MARTA}).content.decode()
+    assert "Zorblatt</bdi>” is in 1 other record." in page

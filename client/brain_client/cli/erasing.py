@@ -76,6 +76,8 @@ def erase_subject(run: Invocation, dry_run: bool, yes: bool, **subject: Any) -> 
         note(f"Also matched: {', '.join(preview['aliases'])}")
     for each in preview["scopes"]:
         note(f"In {each['scope']}: {_listed(each['counts'])}")
+    for each in preview["name_parts"]:
+        note(f'Other records with "{each["part"]}": {each["records"]}. They stay, unless you add it with --alias.')
     _note_what_stays(preview)
     if _goes_ahead(run, preview, f"{preview['name']} ({_listed(preview['counts'])})", dry_run, yes):
         result = run.finish(run.call("POST", "/subjects/erase", dry_run=False, **subject), "Erasing")

@@ -134,6 +134,7 @@ class SubjectErasurePreview(Record):
     counts: dict[str, int]
     scopes: list[Fields]
     examples: list[Fields]
+    name_parts: list[Fields]
     withheld_counts: dict[str, int]
     withheld: list[Fields]
     names_kept: list[str]

@@ -14,17 +14,29 @@ from core.masking import masked, masking
 from core.quotes import without_quotes
 from core.text import shorten
 from memories import emotion, indexing, store
-from memories.attention import digests, discards, echoes, sources
+from memories.attention import dialogue, digests, discards, echoes, sources
 from memories.attention.habits import Habits
 from memories.attention.kinds import Kind, kind_of
 from memories.attention.reading import ERRORS, READ_CHARS, Reading, Sort, read
-from memories.attention.scoring import HALF_LIFE, Action, Familiarity, Signals, Verdict, is_routine, is_stream, judge
+from memories.attention.scoring import (
+    HALF_LIFE,
+    STORE_FROM,
+    Action,
+    Familiarity,
+    Signals,
+    Verdict,
+    is_routine,
+    is_stream,
+    judge,
+)
 from memories.duplicates import changed_between
 from memories.models import Discard, Memory
 from memories.vectors import Embedded, backlog, current_encoder
 
 SHORT_FORM_TAG = "short-form"
 SHORT_FORM_CHARS = 300
+# An agent's reply that is longer, and repeats a memory, is that memory fed back.
+SHORT_REPLY_CHARS = 20
 ONLY_QUOTED = Verdict(Action.DISCARD, 0, ("novelty: it only holds what was quoted from memory",))
 
 
@@ -140,6 +152,24 @@ def _decide(
     actor: Actor, scope_name: str, scope_id: int | None, arrival: Arrival, seen: Familiarity
 ) -> tuple[Verdict, list[Memory]]:
     """The verdict, and the memories that the text merely repeats."""
+    verdict, repeated = _weigh(actor, scope_name, scope_id, arrival, seen)
+    if verdict.action == Action.STORE:
+        return verdict, repeated
+    fields, reading = arrival.fields, arrival.signals.reading
+    is_fed_back = bool(repeated) and not reading.attributed and len(fields["content"]) > SHORT_REPLY_CHARS
+    if dialogue.is_question(fields, reading):
+        why = "a question in a session is always kept"
+    elif not is_fed_back and dialogue.is_answer(fields, reading, scope_id):
+        why = "it answers a question in its session, so it is kept"
+    else:
+        return verdict, repeated
+    return Verdict(Action.STORE, STORE_FROM, (*verdict.reasons, why) if not repeated else (why,)), []
+
+
+def _weigh(
+    actor: Actor, scope_name: str, scope_id: int | None, arrival: Arrival, seen: Familiarity
+) -> tuple[Verdict, list[Memory]]:
+    """As `_decide`, but whatever was said before it in its session."""
     verdict = judge(arrival.signals, seen)
     if verdict.action == Action.DISCARD and not seen.is_new and arrival.signals.reading.sort != Sort.STATEMENT:
         return verdict, []

@@ -202,3 +202,31 @@ def test_what_the_caller_marks_as_vital_is_stored_despite_habituation(bud):
         "store",
         "discard",
     ]
+
+
+@pytest.mark.parametrize(
+    ("question", "answers"),
+    [
+        ("Do you consent to marketing mail?", ["No.", "Yes, please"]),
+        ("Is that ok? Just check.", ["👍"]),
+        ("Möchten Sie Werbung erhalten?", ["Nein."]),
+        ("メールを受け取りますか。", ["OK"]),
+        ("هل توافق؟", ["ok"]),
+    ],
+)
+def test_a_question_and_its_answers_are_stored_in_every_session(bud, question, answers):
+    turns = [{"role": "assistant", "content": question}, *({"role": "user", "content": each} for each in answers)]
+    ok(bud.post("/ingest/batch", memories=[turn | {"session": "one"} for turn in turns]))
+    for turn in turns:
+        ingest(bud, **turn, session="two")
+    for session in ("one", "two"):
+        stored = Memory.objects.filter(session=session).order_by("pk").values_list("content", flat=True)
+        assert list(stored) == [question, *answers]
+
+
+def test_the_same_answer_to_another_question_is_stored_but_not_a_pleasantry(bud):
+    said = ["Do you smoke?", "No.", "Do you drink?", "No.", "Your form is complete.", "ok thanks"]
+    turns = [{"role": ("assistant", "user")[place % 2], "content": text} for place, text in enumerate(said)]
+    ok(bud.post("/ingest/batch", memories=[turn | {"session": "one"} for turn in turns]))
+    assert list(Memory.objects.order_by("pk").values_list("content", flat=True)) == said[:-1]
+    assert ingest(bud, "Yes, please", role="user", session="other")["action"] == "discard"

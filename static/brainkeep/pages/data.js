@@ -7,10 +7,18 @@ const zone = form.querySelector(".drop");
 const [name, about, uploading, state] = ["file-name", "file-about", "uploading", "upload-state"].map((id) => document.getElementById(id));
 const [noName, noAbout] = [name.textContent, about.textContent];
 const mostBytes = Number(form.dataset.mostBytes);
+let sent;
 
 function size(bytes) {
   const power = Math.min(Math.floor(Math.log2(bytes || 1) / 10), 3);
   return `${(bytes / 1024 ** power).toFixed(power ? 1 : 0)} ${["bytes", "KB", "MB", "GB"][power]}`;
+}
+
+// Whether the file that is chosen now is the one whose restore is previewed.
+function showRestore() {
+  const latest = document.querySelector("#imports .rows > li");
+  const isPreviewed = Boolean(sent) && sent === input.files[0] && Boolean(latest?.querySelector("[name=previewed]"));
+  form.classList.toggle("restoring", isPreviewed);
 }
 
 function showFile() {
@@ -21,6 +29,7 @@ function showFile() {
   const [file] = input.files;
   name.textContent = file?.name ?? noName;
   about.textContent = file ? size(file.size) : noAbout;
+  showRestore();
 }
 
 function showProgress({ loaded, total }) {
@@ -29,6 +38,7 @@ function showProgress({ loaded, total }) {
 }
 
 input.addEventListener("change", showFile);
+new MutationObserver(showRestore).observe(form.parentElement, { childList: true, subtree: true });
 
 for (const type of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(type, (event) => {
@@ -52,6 +62,7 @@ form.addEventListener("htmx:beforeSend", ({ target, detail: { xhr } }) => {
   // The scope field sends requests of its own.
   if (target !== form) return;
   const [file] = input.files;
+  sent = file;
   const isDryRun = form.elements.dry_run.checked;
   uploading.hidden = false;
   showProgress({ loaded: 0, total: file.size });

@@ -15,7 +15,7 @@ signin: install
 
 # Compiled first, or under PYTHONDONTWRITEBYTECODE each of the many processes that the tests start would do it again.
 test: install-dev
-	@.venv/bin/python -m compileall -q accounts brainkeep client config core facts health memories procedures
+	@.venv/bin/python -m compileall -q accounts brainkeep client config context core dashboard erase facts health inference language mcp_server memories procedures sleep transfer web
 	.venv/bin/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 install:

@@ -1,4 +1,6 @@
-"""Everybody's level on every scope at once. It restates `Actor.scopes` for many actors, and a test keeps them equal."""
+"""The access matrix: `Actor.scopes` restated for many actors at once, and the other way round. Tests keep them
+equal.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -46,3 +48,25 @@ def rows(scopes: Sequence[Scope], principals: Sequence[Principal]) -> list[Row]:
         if scope.has_sub_scopes:  # type: ignore[attr-defined]
             found.append(Row(f"{scope.name}/*", scope, [level(each, scope, below=True) for each in principals]))
     return found
+
+
+def readers_of(scope: Scope) -> QuerySet[Principal]:
+    """Agents first. The scope may be a sub-scope that is not saved yet."""
+    active = Principal.objects.filter(Q(user=None) | Q(user__is_active=True), team=scope.team_id, is_active=True)
+    if scope.kind == Scope.Kind.SHARED:
+        return active
+    granted = Grant.objects.filter(
+        Q(scope=scope.pk or 0, sub_scopes=False) | Q(scope=scope.parent_id or 0, sub_scopes=True)
+    )
+    return active.filter(Q(role=Role.ADMIN) | Q(pk=scope.owner_id) | Q(pk__in=granted.values("principal")))
+
+
+def closed_to_agents(team: Team) -> QuerySet[Scope]:
+    """The scopes of members, and the named ones, that no agent holds."""
+    granted = Grant.objects.filter(
+        Q(scope=OuterRef("pk"), sub_scopes=False) | Q(scope=OuterRef("parent"), sub_scopes=True),
+        principal__kind=Principal.Kind.AGENT,
+        principal__is_active=True,
+    )
+    scopes = Scope.objects.filter(Q(kind=Scope.Kind.NAMED) | Q(owner__kind=Principal.Kind.MEMBER), team=team)
+    return scopes.filter(~Exists(granted))

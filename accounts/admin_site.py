@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
 
-from core.methods import allowing
+from core.decorators import allowing
 
 # The order in which a team is set up. Whatever is not named comes last.
 MENU = ("Team", "Member", "Agent", "Scope", "Grant", "Key", "AuditEvent", "Job")

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from accounts import audit, custody
+from accounts import audit, takeover
 from accounts.access import Actor
 from accounts.models import Invitation, Member, Role, Team
 from accounts.teams import add_member
@@ -70,7 +70,7 @@ def accept(token: str, user: User) -> Member:
     members = Member.objects.filter(team=team)
     if members.filter(user=user).exists() or members.filter(name=user.username).exists():
         raise Conflict(f"{team} already has a member {user.username}. An admin can change their role and access.")
-    custody.before_widening(user)
+    takeover.before_widening(user)
     invitation.member = member = add_member(team, user, invitation.role, by=invitation.inviter.handle)
     invitation.save(update_fields=["member", "had_account"])
     audit.record(Actor(member), "invitation.accept", invitation=invitation.pk, role=invitation.role)

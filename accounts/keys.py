@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from django.db import InternalError, OperationalError, transaction
 from django.utils import timezone
 
-from accounts import audit, events, rates, scope_names
+from accounts import audit, events, rate_limit, scope_names
 from accounts.access import Actor
 from accounts.models import Key, Principal
 from core import limits
@@ -112,7 +112,7 @@ def admit(secret: str) -> Actor:
     """As `authenticate`, for a request that counts towards its key's rate limit."""
     actor = authenticate(secret)
     assert actor.key
-    rates.count_request(actor.key)
+    rate_limit.count_request(actor.key)
     return actor
 
 
@@ -120,7 +120,7 @@ def admit_early(secret: str) -> Actor:
     """Refuses whom `admit` would refuse, but counts nothing: for an upload, before its body is taken in."""
     actor = authenticate(secret)
     assert actor.key
-    rates.require_room(actor.key)
+    rate_limit.require_room(actor.key)
     return actor
 
 

@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 from accounts import llm_config, llm_usage
 from accounts.models import Team
-from core.llm import client
-from core.llm.errors import LlmFailure, Reason
+from inference.llm import client
+from inference.llm.errors import LlmFailure, Reason
 
 T = TypeVar("T")
 

@@ -11,7 +11,7 @@ from accounts import llm_usage
 from accounts.models import AuditEvent, LlmConfig, Team
 from core import encryption
 from core.errors import Conflict, Invalid
-from core.llm.endpoint import Endpoint, check_key, check_model, check_url, resolve
+from inference.llm.endpoint import Endpoint, check_key, check_model, check_url, resolve
 
 CHECKS: dict[str, Callable[[str], str]] = {"url": check_url, "key": check_key, "model": check_model}
 UNREADABLE_KEY = (

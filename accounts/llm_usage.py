@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from accounts.models import LlmUsage, Team
 from core.database import release_connection
-from core.llm.errors import LlmFailure, Reason
+from inference.llm.errors import LlmFailure, Reason
 
 PAUSE_SECONDS = 300
 LONGEST_PAUSE_SECONDS = 3_600

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from accounts import custody
+from accounts import takeover
 from accounts.models import SignInLink
 from core.text import digest
 
@@ -17,8 +17,8 @@ LINK_LIFETIME = timedelta(hours=24)
 @transaction.atomic
 def issue_link(user: User) -> str:
     """The link's path. It takes the place of the user's earlier link, and ends when their password changes."""
-    user = custody.locked(user)
-    custody.catch_up_with_promotion(user)
+    user = takeover.locked(user)
+    takeover.catch_up_with_promotion(user)
     token = secrets.token_urlsafe(32)
     SignInLink.objects.filter(user=user).delete()
     SignInLink.objects.create(
@@ -33,7 +33,7 @@ def issue_link(user: User) -> str:
 def find_link(token: str) -> SignInLink | None:
     links = SignInLink.objects.filter(digest=digest(token), expires_at__gt=timezone.now(), user__is_active=True)
     link = links.select_related("user").first()
-    if link is None or custody.catch_up_with_promotion(link.user):
+    if link is None or takeover.catch_up_with_promotion(link.user):
         return None
     return link if link.password_digest == digest(link.user.password) else None
 

@@ -4,9 +4,9 @@ from datetime import timedelta
 from django.utils import timezone
 from django_q.tasks import async_task
 
-from accounts import jobs, trimming
+from accounts import cleanup, jobs
+from core.cleanup import drop
 from core.schedules import Every
-from core.trimming import drop
 
 SCHEDULES = [
     Every(1, "accounts.tasks.resume_stalled_jobs", "Resume stalled jobs"),
@@ -21,6 +21,6 @@ def resume_stalled_jobs() -> None:
 def drop_expired() -> None:
     deadline = time.monotonic() + jobs.SLICE_SECONDS
     # Every table gets its turn, however far behind another is.
-    finished = [drop(rows, deadline) for rows in trimming.expired(timezone.now())]
-    if not all([*finished, trimming.drop_old_audit_events(deadline)]):
+    finished = [drop(rows, deadline) for rows in cleanup.expired(timezone.now())]
+    if not all([*finished, cleanup.drop_old_audit_events(deadline)]):
         async_task("accounts.tasks.drop_expired")

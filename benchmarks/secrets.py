@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from core.secrets import find_secrets
+from language.secrets import find_secrets
 
 CASES = Path(__file__).parent / "data" / "secrets"
 ALPHABETS = {

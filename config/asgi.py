@@ -12,9 +12,9 @@ from a2wsgi import WSGIMiddleware
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
-from brainkeep.transfer.exporting.departure import noticing_departure, until_departure
-from core.api.bodies import with_whole_body
 from core.logs.context import Threads
+from web.bodies import with_whole_body
+from web.disconnect import noticing_departure, until_departure
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
@@ -22,13 +22,13 @@ _django: Any = get_wsgi_application()
 _threaded = WSGIMiddleware(until_departure(_django))
 _threaded.executor = Threads(settings.REQUEST_THREADS, "WSGI")
 
-from brainkeep.dashboard.live.routing import with_live  # noqa: E402
-from brainkeep.dashboard.pages.data.admission import admit_member  # noqa: E402
-from brainkeep.mcp.endpoint import Endpoint  # noqa: E402
+from brainkeep.monitoring.metrics import with_metrics  # noqa: E402
 from brainkeep.monitoring.requests import observed  # noqa: E402
-from brainkeep.monitoring.scraping import with_metrics  # noqa: E402
 from brainkeep.server.probes import warm_up  # noqa: E402  (Needs Django set up.)
-from brainkeep.transfer.api import admit_upload  # noqa: E402  (Needs Django set up.)
+from dashboard.live.routing import with_live  # noqa: E402
+from dashboard.pages.data.upload_access import admit_member  # noqa: E402
+from mcp_server.endpoint import Endpoint  # noqa: E402
+from transfer.api import admit_upload  # noqa: E402  (Needs Django set up.)
 
 _uploads = {"/api/v1/imports": admit_upload, "/data/import": admit_member}
 _http = Endpoint(with_whole_body(noticing_departure(_threaded), _uploads), _threaded.executor)

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import platformdirs
 
-from core.llm import endpoint
+from inference.llm import endpoint
 
 T = TypeVar("T")
 

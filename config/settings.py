@@ -41,7 +41,7 @@ TLS_ORIGIN = (
 if TLS_ORIGIN:
     SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
     SILENCED_SYSTEM_CHECKS = [
-        # SECURE_SSL_REDIRECT would turn away probes and loopback too. core/tls.py redirects instead.
+        # SECURE_SSL_REDIRECT would turn away probes and loopback too. web/middleware.py redirects instead.
         "security.W008",
         # HSTS for sub-domains, and preloading, bind hosts that are not ours. That is for the domain's owner to say.
         "security.W005",
@@ -105,30 +105,29 @@ INSTALLED_APPS = [
     "procedures",
     "health",
     "brainkeep.server",
-    "brainkeep.sleep",
-    "brainkeep.erase",
-    "brainkeep.secrets",
-    "brainkeep.transfer",
-    "brainkeep.dashboard",
+    "sleep",
+    "erase",
+    "transfer",
+    "dashboard",
     "brainkeep.demo",
     "brainkeep.monitoring",
 ]
 MIDDLEWARE = [
-    "core.tls.insist_on_tls",
-    "brainkeep.monitoring.routes.note_route",
+    "web.middleware.insist_on_tls",
+    "brainkeep.monitoring.requests.note_route",
     "django.middleware.security.SecurityMiddleware",
-    "core.policy.content_security_policy",
+    "web.middleware.content_security_policy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "core.api.middleware.optional_final_slash",
+    "web.middleware.optional_final_slash",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "accounts.middleware.sign_out_after_promotion",
-    "accounts.strangers.small_forms_until_signed_in",
+    "web.middleware.sign_out_after_promotion",
+    "web.middleware.small_forms_until_signed_in",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "core.outage_pages.OutagePages",
+    "web.middleware.OutagePages",
 ]
 ROOT_URLCONF = "config.urls"
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.BODY_BYTES
@@ -145,8 +144,8 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "builtins": ["brainkeep.dashboard.tags"],
-            "libraries": {"procedure_lines": "brainkeep.dashboard.pages.procedures.lines"},
+            "builtins": ["dashboard.tags"],
+            "libraries": {"procedure_lines": "dashboard.pages.procedures.diff"},
         },
     }
 ]
@@ -166,14 +165,14 @@ TIME_ZONE = "UTC"
 USE_I18N = False
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["accounts.rest.BearerKey"],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["web.endpoint.BearerKey"],
     "DEFAULT_PERMISSION_CLASSES": [],
-    "DEFAULT_PARSER_CLASSES": ["core.api.parsing.JsonParser"],
+    "DEFAULT_PARSER_CLASSES": ["web.validation.JsonParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "core.api.parsing.OneFormat",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "web.validation.OneFormat",
     "DEFAULT_METADATA_CLASS": None,
-    "DEFAULT_SCHEMA_CLASS": "core.api.schema.AutoSchema",
-    "EXCEPTION_HANDLER": "core.api.responses.handle_exception",
+    "DEFAULT_SCHEMA_CLASS": "web.schema.AutoSchema",
+    "EXCEPTION_HANDLER": "web.errors.handle_exception",
     "UNAUTHENTICATED_USER": None,
 }
 SPECTACULAR_SETTINGS = {
@@ -220,5 +219,6 @@ LOGGING_CONFIG = "core.logs.setup.configure"
 LOGGING = {
     "format": environment.LOG_FORMAT.read(),
     "level": environment.LOG_LEVEL.read(),
+    "mask": "language.secrets.mask",
     "secrets": [SECRET_KEY, ENCRYPTION_KEY, LLM_KEY, METRICS_KEY, _database.get("PASSWORD") or ""],
 }

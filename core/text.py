@@ -1,11 +1,22 @@
-"""Making any text safe to store, and comparable whatever its case and accents."""
+"""Text normalisation: making any text safe to store, and comparable whatever its case and accents."""
 
 import hashlib
+import unicodedata
+from typing import Literal
 
 import regex
 from anyascii import anyascii
 
-from core.unicode import normalized
+# Unicode's own bound for "stream-safe" text. The last two are letters that decompose into marks.
+_LONG_RUN_OF_MARKS = regex.compile(r"([\p{M}\uff9e\uff9f]{30})")
+
+
+def normalized(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
+    """Python sorts a run of combining marks in quadratic time, so a run longer than any language has is cut up."""
+    if text.isascii():
+        return text
+    return "".join(unicodedata.normalize(form, part) for part in _LONG_RUN_OF_MARKS.split(text))
+
 
 _UNSTORABLE = regex.compile("[\x00\ud800-\udfff]")
 # Only in these scripts is a mark an accent. In Hindi or Thai it is a vowel, and in Japanese it changes the word.

@@ -6,9 +6,9 @@ class FactsConfig(AppConfig):
 
     def ready(self) -> None:
         from facts import upkeep
-        from facts.rebuilding import follow_sources
-        from memories import changes
+        from facts.rebuild import follow_sources
+        from memories import hooks
         from memories.upkeep import derived
 
-        changes.listen(follow_sources)
+        hooks.listen(follow_sources)
         derived.register(upkeep)

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from facts.models import Assertion, Fact
 from facts.models.timelines import AssertionQuerySet
+from facts.names import name_digest
 
 MOST_DISAGREEMENTS = 100
 FACTS_OF_A_DISAGREEMENT = 20
@@ -80,3 +81,22 @@ def _every_side(ids: list[int], digests: list[str]) -> list[int]:
     """Where a group must be cut, one fact of each value comes before a second of any."""
     one_of_each = dict(zip(digests, ids, strict=True)).values()
     return sorted(list(dict.fromkeys([*one_of_each, *ids]))[:FACTS_OF_A_DISAGREEMENT])
+
+
+def disputed(facts: Sequence[Fact], scope_ids: Collection[int]) -> set[int]:
+    """The pks of those that a waiting statement contradicts, or on which these scopes disagree."""
+    conflicts = open_conflicts({fact.scope_id for fact in facts}).filter(slot__in=[fact.slot_id for fact in facts])
+    opposed = {vars(each)["opposed_id"] for each in conflicts.only("pk")}
+    topics = {fact.pk: (name_digest(fact.slot.entity.name), fact.slot.key_digest) for fact in facts}
+    current = Fact.objects.filter(scope__in=scope_ids).current().values_only()
+    divided = set(
+        current.filter(
+            slot__entity__names__digest__in={name for name, _ in topics.values()},
+            slot__key_digest__in={key for _, key in topics.values()},
+        )
+        .values("slot__entity__names__digest", "slot__key_digest")
+        .annotate(different=Count("value_digest", distinct=True))
+        .filter(different__gt=1)
+        .values_list("slot__entity__names__digest", "slot__key_digest")
+    )
+    return opposed | {pk for pk in current.filter(pk__in=topics).values_list("pk", flat=True) if topics[pk] in divided}

@@ -13,10 +13,10 @@ from core import limits
 from core.errors import Conflict, Invalid, NotFound
 from core.ids import find_by_id
 from core.text import shorten
-from facts import indexing
-from facts.merging import absorb
+from facts import search_index
+from facts.merge import absorb
 from facts.models import Entity, Fact, Name
-from facts.naming import name_digest
+from facts.names import name_digest
 
 
 def spoken_of(entities: QuerySet[Entity], known_at: datetime | None = None) -> QuerySet[Entity]:
@@ -71,7 +71,7 @@ def add_alias(actor: Actor, id: str, alias: str) -> Entity:
         absorb(entity, taken.entity)
     else:
         Name.objects.create(entity=entity, text=" ".join(alias.split()), **place)
-        indexing.names_changed(entity)
+        search_index.names_changed(entity)
     audit.record(actor, "entity.alias", entity=str(entity.uid))
     return entity
 
@@ -83,7 +83,7 @@ def remove_alias(actor: Actor, id: str, alias: str) -> Entity:
         raise Invalid.field("alias", "This is the entity's own name, which it keeps.")
     if not entity.names.filter(digest=name_digest(alias)).delete()[0]:
         raise NotFound(f"This entity has no alias '{shorten(alias, 100)}'.")
-    indexing.names_changed(entity)
+    search_index.names_changed(entity)
     audit.record(actor, "entity.unalias", entity=str(entity.uid))
     return entity
 

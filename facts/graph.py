@@ -1,13 +1,124 @@
-"""Neighbourhoods and paths. Both walk a whole hop at a time and visit no node twice, so cycles cost nothing."""
+"""Graph queries: neighbourhoods and paths, a whole hop at a time. A node is a name, so one name in two scopes is
+one node.
+"""
 
 import uuid
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
+
+from django.utils import timezone
 
 from accounts.access import Actor
 from core import limits
-from facts.edges import Edges, NodeKey, Relation
+from core.database import fetch, subquery
+from facts.entities import spoken_of
+from facts.models import Entity, Fact, Name
+from facts.names import name_digest
+
+# The `name_digest` of an entity's own name.
+NodeKey = str
+
+_RELATIONS_SQL = """
+    SELECT f.id, f.uid, f.scope_id, f.valid_from, f.valid_to, f.confidence,
+        s.entity_id, s.object_id, s.key, s.key_digest
+    FROM ({facts}) f (id, uid, slot_id, scope_id, valid_from, valid_to, confidence)
+    JOIN facts_slot s ON s.id = f.slot_id WHERE s.object_id IS NOT NULL
+"""
+# Each node gets its first edge before any gets its second, so that a hub cannot crowd out the others.
+_AROUND_SQL = """
+    SELECT *, row_number() OVER (PARTITION BY near ORDER BY confidence DESC, id DESC) AS place FROM (
+        SELECT *, entity_id AS near FROM relations WHERE entity_id = ANY(%(near)s::bigint[])
+        UNION ALL
+        SELECT *, object_id FROM relations
+        WHERE object_id = ANY(%(near)s::bigint[]) AND entity_id <> ALL(%(near)s::bigint[])
+    ) touching WHERE entity_id <> ALL(%(done)s::bigint[]) AND object_id <> ALL(%(done)s::bigint[])
+"""
+# An edge is as central as the less connected of its ends.
+_DENSEST_SQL = """
+    SELECT *, row_number() OVER (ORDER BY lesser DESC, greater DESC, id DESC) AS place FROM (
+        SELECT DISTINCT ON (id) *, max(degree) OVER (PARTITION BY id) AS greater, degree AS lesser FROM (
+            SELECT r.*, count(*) OVER (PARTITION BY near) AS degree
+            FROM relations r, LATERAL (VALUES (entity_id), (object_id)) ends (near)
+        ) each_end ORDER BY id, degree
+    ) rated
+"""
+_ROWS_SQL = """
+    WITH relations AS NOT MATERIALIZED ({relations})
+    SELECT r.uid, (SELECT name FROM facts_entity WHERE id = r.entity_id), r.key,
+        (SELECT name FROM facts_entity WHERE id = r.object_id), r.key_digest,
+        (SELECT name FROM accounts_scope WHERE id = r.scope_id), r.valid_from, r.valid_to, r.confidence
+    FROM ({chosen} ORDER BY place, id DESC LIMIT %(most)s) r ORDER BY r.place, r.id DESC
+"""
+
+
+@dataclass(frozen=True)
+class Relation:
+    """One scope's word for an edge."""
+
+    uid: uuid.UUID
+    subject: str
+    predicate: str
+    object: str
+    predicate_digest: str
+    scope: str
+    valid_from: datetime
+    valid_to: datetime | None
+    confidence: float
+
+    @cached_property
+    def ends(self) -> tuple[NodeKey, NodeKey]:
+        return name_digest(self.subject), name_digest(self.object)
+
+
+class Edges:
+    """The relations that held at one moment, in the scopes of one read."""
+
+    def __init__(
+        self, actor: Actor, scopes: Sequence[str] | None, as_of: datetime | None, known_at: datetime | None = None
+    ) -> None:
+        self._place = {"team": actor.team.pk, "scope__in": actor.scopes_to_read(scopes, field="scope")}
+        self._facts = Fact.objects.filter(**self._place).known(known_at).holding(as_of or known_at or timezone.now())
+        self._known_at = known_at
+        self._ids: dict[NodeKey, list[int]] = {}
+        self._spellings: dict[str, str] = {}
+
+    def named(self, name: str) -> list[NodeKey]:
+        """By a name or an alias. An alias can stand for different names in different scopes."""
+        return list(dict.fromkeys(name_digest(entity.name) for entity in self._called([name_digest(name)])))
+
+    def entities(self, keys: Collection[NodeKey]) -> dict[NodeKey, list[Entity]]:
+        """Those behind each node, oldest first."""
+        found = defaultdict(list)
+        for entity in self._called(keys):
+            found[name_digest(entity.name)].append(entity)
+        return {key: found[key] for key in keys if key in found}
+
+    def around(self, near: Collection[NodeKey], done: Collection[NodeKey], most: int) -> list[Relation]:
+        """What leads to or from the `near` nodes, except from those that are `done`."""
+        found = self.entities([key for key in near if key not in self._ids])
+        self._ids |= {key: [entity.pk for entity in entities] for key, entities in found.items()}
+        near_ids, done_ids = ([pk for key in keys for pk in self._ids.get(key, ())] for keys in (near, done))
+        return self._read(_AROUND_SQL, near=near_ids, done=done_ids, most=most) if near_ids else []
+
+    def densest(self, most: int) -> list[Relation]:
+        return self._read(_DENSEST_SQL, most=most) if self._place["scope__in"] else []
+
+    def _called(self, digests: Collection[str]) -> list[Entity]:
+        names = Name.objects.filter(digest__in=digests, **self._place)
+        entities = Entity.objects.filter(pk__in=list(names.values_list("entity", flat=True)))
+        return list(spoken_of(entities, self._known_at).order_by("pk"))
+
+    def _read(self, chosen: str, **params: object) -> list[Relation]:
+        facts = self._facts.values("pk", "uid", "slot", "scope", "valid_from", "valid_to", "confidence")
+        relations = _RELATIONS_SQL.format(facts=subquery(facts))
+        found = [Relation(*row) for row in fetch(_ROWS_SQL.format(relations=relations, chosen=chosen), params)]
+        # One spelling of a predicate in one answer. In this order `depends_on` comes before `depends on`.
+        for each in sorted(found, key=lambda each: each.predicate, reverse=True):
+            self._spellings.setdefault(each.predicate_digest, each.predicate)
+        return [replace(each, predicate=self._spellings[each.predicate_digest]) for each in found]
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from core.ids import find_by_id, missing
 from core.text import shorten
 from facts.models import Fact, Name
 from facts.models.timelines import FactQuerySet
-from facts.naming import key_digest, name_digest
+from facts.names import key_digest, name_digest
 from facts.synonyms import synonym_digests
 
 # Each timeline from its oldest value to its newest.

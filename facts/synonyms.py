@@ -4,7 +4,7 @@ import re
 from itertools import product
 
 from core.text import fold
-from facts.naming import key_digest
+from facts.names import key_digest
 
 # The first of each is what sleep writes.
 _GROUPS = """

@@ -5,10 +5,10 @@ from django_q.tasks import async_task
 
 from accounts.jobs import SLICE_SECONDS
 from core.database import try_lock
-from core.embedding import ModelUnavailable
 from core.schedules import Every
-from facts import indexing
+from facts import search_index
 from facts.models import Fact, SearchEntry
+from inference.embedding import ModelUnavailable
 from memories.vectors import backlog
 
 SCHEDULES = [
@@ -23,7 +23,7 @@ def index_facts() -> None:
     deadline = time.monotonic() + SLICE_SECONDS
     # The loader has logged why a model is unavailable, and the schedule tries again.
     with suppress(ModelUnavailable), try_lock("fact search") as ours:
-        while ours and (indexing.index_words(Fact.objects.all(), BATCH_ENTRIES) or _embed_batch()):
+        while ours and (search_index.index_words(Fact.objects.all(), BATCH_ENTRIES) or _embed_batch()):
             if time.monotonic() > deadline:
                 async_task("facts.tasks.index_facts")
                 return
@@ -34,6 +34,6 @@ def _embed_batch() -> bool:
     if not SearchEntry.objects.exists():
         return False
     encoder = backlog.worker_encoder()
-    passages = list(indexing.lacking_vectors(encoder).values_list("pk", "passage")[:BATCH_PASSAGES])
-    indexing.index_vectors(encoder, passages)
+    passages = list(search_index.lacking_vectors(encoder).values_list("pk", "passage")[:BATCH_PASSAGES])
+    search_index.index_vectors(encoder, passages)
     return bool(passages)

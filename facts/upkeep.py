@@ -9,10 +9,10 @@ from typing import Any
 from django.db.models import F
 from django.utils import timezone
 
-from facts.consolidating import previewed_statements
+from facts.consolidation import previewed_statements
 from facts.models import Assertion, Fact
-from facts.naming import key_digest, name_digest, value_digest
-from facts.rebuilding import timeline_of
+from facts.names import key_digest, name_digest, value_digest
+from facts.rebuild import timeline_of
 from facts.timeline import Interval
 from memories.models import Memory
 from memories.upkeep.derived import FactChange

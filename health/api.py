@@ -3,12 +3,12 @@ from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.rest import Call, each, endpoint, scopes_field
 from core import limits
-from core.api.fields import Input, Text, Whole
-from core.api.paging import PageQuery, list_of
 from health import snapshots
 from health.report import METRICS, report
+from web.endpoint import Call, each, endpoint, scopes_field
+from web.fields import Input, Text, Whole
+from web.pagination import PageQuery, list_of
 
 _NAMES = ", ".join(f"`{name}`" for name in METRICS)
 

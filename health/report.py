@@ -10,18 +10,18 @@ from accounts.models import Principal
 from core.errors import NotFound
 from core.text import shorten
 from health import formulas
-from health.metrics import consistency, ratings, runs, timing
+from health.metrics import consistency, ratings, recency, runs
 from health.metrics.metric import Metric
 from health.metrics.subject import Subject
 
 METRICS: dict[str, Callable[[Subject], Metric]] = {
-    "freshness": timing.freshness,
-    "consolidation_debt": timing.consolidation_debt,
+    "freshness": recency.freshness,
+    "consolidation_debt": recency.consolidation_debt,
     "importance_calibration": ratings.importance_calibration,
     "emotional_diversity": ratings.emotional_diversity,
     "fact_consistency": consistency.fact_consistency,
     "procedure_health": runs.procedure_health,
-    "recording_cadence": timing.recording_cadence,
+    "recording_cadence": recency.recording_cadence,
 }
 
 

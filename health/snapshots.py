@@ -1,6 +1,7 @@
-"""A scope's scores of the day, and the reflection that a sharp drop earns."""
+"""Daily snapshots of a scope's scores, and the reflection that a sharp drop earns."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db import transaction
@@ -10,12 +11,45 @@ from django.utils import timezone
 from accounts import events
 from accounts.access import Actor, lock_scope
 from accounts.models import Scope
-from health import drops
 from health.metrics.subject import Subject
 from health.models import Snapshot
 from health.report import Report, assess, label_of
 from memories import reflections
 from memories.models import Reflection
+
+Scores = Mapping[str, float | None]
+
+SHARP_POINTS = 3
+SICK = 5
+# Well above SICK, so that a score which hovers there is reported once.
+RECOVERED = 7
+
+
+@dataclass(frozen=True)
+class Drop:
+    metric: str
+    before: float
+    after: float
+
+
+def still_down(dropped: Collection[str], today: Scores) -> list[str]:
+    return [name for name in dropped if (score := today.get(name)) is not None and score < RECOVERED]
+
+
+def best(name: str, days: Sequence[Scores]) -> float:
+    return max((day.get(name) or 0 for day in days), default=0)
+
+
+def sharp_drops(today: Scores, earlier: Sequence[Scores], known: Collection[str]) -> list[Drop]:
+    """Against the best of the earlier days, leaving out the metrics that are `known` to be down. The worst first."""
+    drops = [
+        Drop(name, best(name, earlier), score)
+        for name, score in today.items()
+        if name not in known and score is not None and score <= SICK
+    ]
+    sharp = [drop for drop in drops if round(drop.before - drop.after, 1) >= SHARP_POINTS]
+    return sorted(sharp, key=lambda drop: drop.after)
+
 
 # Freshness is down to 5 after a week of silence, so a scope must stay active for longer to report it.
 ACTIVE_FOR = timedelta(days=14)
@@ -39,9 +73,9 @@ def take(scope: Scope, now: datetime) -> None:
     found = assess(subject)
     if found.overall is None:
         return
-    known = drops.still_down(earlier[0].dropped, found.scores) if earlier else []
+    known = still_down(earlier[0].dropped, found.scores) if earlier else []
     before = [snapshot.scores for snapshot in earlier]
-    fallen = drops.sharp_drops(found.scores, before, known)
+    fallen = sharp_drops(found.scores, before, known)
     numbers = {"overall": found.overall, "scores": found.scores, "dropped": known + [drop.metric for drop in fallen]}
     with transaction.atomic():
         if not lock_scope(scope):
@@ -62,14 +96,14 @@ def trim(now: datetime) -> None:
     Snapshot.objects.filter(day__lt=now.date() - timedelta(KEPT_DAYS)).delete()
 
 
-def _news(scope: Scope, fallen: list[drops.Drop], known: list[str], before: list[drops.Scores]) -> list[drops.Drop]:
+def _news(scope: Scope, fallen: list[Drop], known: list[str], before: list[Scores]) -> list[Drop]:
     """One silence is told once, though it lowers two metrics. A customer who called once and left is not news."""
-    is_occasional = scope.kind == Scope.Kind.SUB and drops.best("recording_cadence", before) < drops.RECOVERED
+    is_occasional = scope.kind == Scope.Kind.SUB and best("recording_cadence", before) < RECOVERED
     unremarkable = SILENCE if is_occasional or SILENCE.intersection(known) else set()
     return [drop for drop in fallen if drop.metric not in unremarkable]
 
 
-def _thought(subject: Subject, news: list[drops.Drop], found: Report) -> reflections.Thought:
+def _thought(subject: Subject, news: list[Drop], found: Report) -> reflections.Thought:
     # A remedy is a fixed text. A metric's detail may quote a caller's words, which erasing could not find here.
     text = " ".join(
         f"{label_of(drop.metric)} fell from {drop.before:g} to {drop.after:g} out of 10. "

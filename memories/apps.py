@@ -5,8 +5,12 @@ class MemoriesConfig(AppConfig):
     name = "memories"
 
     def ready(self) -> None:
-        from memories import changes, consolidation
+        from django_q.signals import post_spawn
+
+        from inference.embedding import registry
+        from memories import consolidation, hooks
         from memories.upkeep.summaries import rebuild_summaries
 
-        changes.listen(rebuild_summaries)
-        changes.listen(consolidation.mark)
+        hooks.listen(rebuild_summaries)
+        hooks.listen(consolidation.mark)
+        post_spawn.connect(registry.watch)

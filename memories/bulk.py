@@ -6,7 +6,8 @@ from django.db import transaction
 
 from accounts.access import Actor, open_scopes
 from accounts.models import Level, Scope
-from memories import editing, store
+from memories import store
+from memories.edits import commit_edit, lock_memory, prepare_edit, require_current
 from memories.models import Memory
 from memories.versions import inheritance
 
@@ -27,13 +28,12 @@ def change_all(actor: Actor, memories: Sequence[Memory], change: Callable[[Actor
 def move_all(actor: Actor, memories: Sequence[Memory], destination: Scope) -> None:
     """Only while each is in force, and at the revision that was read."""
     edits = [
-        editing.prepare_edit(actor, memory, {"scope": destination.name, "revision": memory.revision})
-        for memory in memories
+        prepare_edit(actor, memory, {"scope": destination.name, "revision": memory.revision}) for memory in memories
     ]
     with transaction.atomic():
         open_scopes([destination, *{memory.scope for memory in memories}])
         for edit in edits:
-            editing.commit_edit(actor, edit)
+            commit_edit(actor, edit)
 
 
 def copy_all(actor: Actor, memories: Sequence[Memory], destination: Scope) -> list[store.Stored]:
@@ -48,5 +48,5 @@ def copy_all(actor: Actor, memories: Sequence[Memory], destination: Scope) -> li
     with transaction.atomic():
         open_scopes([destination, *{memory.scope for memory in memories}])
         for memory in memories:
-            editing.require_current(actor, editing.lock_memory(memory), memory.revision)
+            require_current(actor, lock_memory(memory), memory.revision)
         return store.commit(actor, prepared)

@@ -8,8 +8,8 @@ import regex
 from django.db.models import Q
 
 from core.errors import Conflict
-from core.quotes import without_quotes
-from core.unicode import normalized
+from core.text import normalized
+from language.quotes import without_quotes
 from memories.models import LIVE_STATES, Memory
 
 # Long enough for an agent that repeats itself within one sitting, short enough that a daily event is kept daily.

@@ -9,9 +9,9 @@ import regex
 from accounts.access import Actor
 from core.database import fetch
 from core.errors import Invalid
-from core.masking import masking
-from core.terms import words
 from core.text import shorten
+from language.masking import masking
+from language.terms import words
 from memories.models import Memory
 from memories.recall import Ask, recall
 
@@ -24,7 +24,7 @@ TRUSTED_BY_MEANING = 1
 # More hits than hints are asked for, since those that share no word are passed over.
 HITS_PER_HINT = 4
 
-# From a letter to a letter, with the joiners of paths and names in between. `core.terms` would drop the accents.
+# From a letter to a letter, with the joiners of paths and names in between. `language.terms` would drop the accents.
 _AS_TYPED = regex.compile(
     r"[\p{L}\p{N}\p{M}]++(?:[-_./:\\@'’\u00ad]{1,3}[\p{L}\p{N}\p{M}]++)*+(?:\+\+|#)?|\p{Emoji_Presentation}"
 )

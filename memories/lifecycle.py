@@ -6,7 +6,7 @@ from accounts import audit
 from accounts.access import Actor
 from accounts.models import Level
 from core.errors import Conflict
-from memories import editing, uses
+from memories import edits, uses
 from memories.lineage import rivals
 from memories.models import LIVE_STATES, Memory
 from memories.states import change_state
@@ -58,12 +58,12 @@ def weaken(actor: Actor, memory: Memory) -> None:
 @transaction.atomic
 def _step_priority(actor: Actor, memory: Memory, step: int) -> None:
     memory = _hold(actor, memory)
-    editing.edit(actor, memory, priority=min(max(memory.priority + step, LOWEST_PRIORITY), HIGHEST_PRIORITY))
+    edits.edit(actor, memory, priority=min(max(memory.priority + step, LOWEST_PRIORITY), HIGHEST_PRIORITY))
 
 
 def _hold(actor: Actor, memory: Memory) -> Memory:
     actor.require(Level.WRITE, memory.scope)
-    return editing.lock_memory(memory)
+    return edits.lock_memory(memory)
 
 
 def _another_is_live(actor: Actor, rival: Memory) -> Conflict:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.utils import timezone
 
-from memories import archive, changes, indexing
+from memories import archive, hooks, keyword_index
 from memories.lineage import rivals
 from memories.models import LIVE_STATES, Memory
 
@@ -22,9 +22,9 @@ def change_state(memory_ids: Sequence[int], state: str, *, only_from: Sequence[s
         changed = sorted(set(changed) - rivals(changed).keys())
     Memory.objects.filter(pk__in=changed).update(state=state, updated_at=timezone.now())
     if state in LIVE_STATES:
-        indexing.add_postings(changed)
+        keyword_index.add_postings(changed)
         archive.reconsider(changed)
     else:
-        indexing.remove_postings(changed)
-    changes.announce(changed)
+        keyword_index.remove_postings(changed)
+    hooks.announce(changed)
     return changed

@@ -12,8 +12,8 @@ from accounts import audit, jobs
 from accounts.access import Actor, open_scopes
 from accounts.models import Job, Scope
 from core.errors import Invalid, located
-from core.quotes import without_quotes
-from memories import archive, consolidation, emotion, indexing
+from language.quotes import without_quotes
+from memories import archive, consolidation, emotion, keyword_index
 from memories.duplicates import Originals
 from memories.lookup import References
 from memories.models import Link, Memory, Usage
@@ -66,7 +66,7 @@ def prepare(actor: Actor, items: Sequence[Fields], *, list_name: str = "", embed
             cited_ids = references.resolve(fields.pop("refs", ()))
             fields["content"] = own_words(fields["content"])
         memory = Memory(team=actor.team, scope=scope, author=actor.principal, created_at=now, updated_at=now, **fields)
-        indexing.analyse(memory, actor.team.zone)
+        keyword_index.analyse(memory, actor.team.zone)
         emotion.fill(memory)
         drafts.append(Draft(memory, cited_ids, place))
     if not embed:
@@ -90,7 +90,7 @@ def commit(actor: Actor, prepared: Prepared, *, queue_vectors: bool = True) -> l
             for draft in new
             for cited_id in draft.cited_ids
         )
-        indexing.add_postings([memory.pk for memory in memories])
+        keyword_index.add_postings([memory.pk for memory in memories])
         consolidation.mark([memory.pk for memory in memories])
         save_vectors(memories, prepared.embedded, queue=queue_vectors)
         audit.record(actor, "memory.store", count=len(memories), first=memories[0].uid)

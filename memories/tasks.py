@@ -8,11 +8,11 @@ from django_q.tasks import async_task
 from accounts.access import Actor
 from accounts.jobs import SLICE_SECONDS, slice_of
 from accounts.models import Job
+from core.cleanup import drop
 from core.database import try_lock
-from core.embedding import ModelUnavailable
 from core.schedules import Every
-from core.trimming import drop
-from memories import archive, store, working
+from inference.embedding import ModelUnavailable
+from memories import archive, store, working_memory
 from memories.attention import discards, habits
 from memories.models import Reflection
 from memories.upkeep import runs
@@ -50,7 +50,7 @@ def refresh_decay() -> None:
 
 
 def drop_expired_slots() -> None:
-    working.drop_expired()
+    working_memory.drop_expired()
 
 
 def embed_pending() -> None:

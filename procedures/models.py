@@ -11,7 +11,7 @@ from pgvector.django import HalfVectorField
 from accounts.access import ScopedQuerySet
 from accounts.models import Principal, Scope, Team
 from core import limits
-from core.masking import MaskedArrayField, MaskedCharField, MaskedJSONField, MaskedTextField
+from language.masking import MaskedArrayField, MaskedCharField, MaskedJSONField, MaskedTextField
 from procedures.steps import Step
 
 

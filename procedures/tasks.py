@@ -9,12 +9,12 @@ from accounts.jobs import SLICE_SECONDS
 from core.database import try_lock
 from core.errors import NotFound
 from core.schedules import Every
-from procedures.evolution import due, scheduling
+from procedures.evolution import due, policies
 from procedures.models import Procedure
 
 SCHEDULES = [
     Every(1, "procedures.tasks.evolve_due", "Procedures: evolve or roll back what is due"),
-    Every(1, "procedures.indexing.catch_up", "Procedures: embed those that lack a vector"),
+    Every(1, "procedures.search_index.catch_up", "Procedures: embed those that lack a vector"),
 ]
 
 RETRY_AFTER = timedelta(minutes=15)
@@ -43,7 +43,7 @@ def check_procedure(pk: int) -> None:
         # A run that comes in meanwhile sets a later mark, which must stay.
         still_marked = Procedure.objects.filter(pk=pk, check_at=procedure.check_at)
         try:
-            scheduling.check(procedure)
+            policies.check(procedure)
         except NotFound:
             # Moved or erased meanwhile. If it was moved, the next round finds it.
             return

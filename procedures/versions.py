@@ -10,8 +10,8 @@ from accounts.models import Principal
 from core.errors import Conflict, NotFound
 from core.text import digest
 from procedures.evolution import due
-from procedures.indexing import index_words
 from procedures.models import Procedure, Proposal, Version
+from procedures.search_index import index_words
 from procedures.steps import Step
 
 

@@ -8,7 +8,7 @@ from django.db import connections
 from hypothesis import settings as hypothesis_settings
 
 from accounts.teams import add_member, ensure_agent, ensure_team
-from core import embedding
+from inference import embedding
 from tests.callers import Caller
 from tests.database import temporary_postgres
 from tests.llm_server import KEY, running_llm
@@ -86,7 +86,7 @@ def outsider(other_team):
 @pytest.fixture
 def llm(team, settings, monkeypatch):
     """A scripted LLM on loopback, set as if by the environment, with LLM extraction switched on for bud's team."""
-    monkeypatch.setattr("core.llm.client.FIRST_WAIT_SECONDS", 0)
+    monkeypatch.setattr("inference.llm.client.FIRST_WAIT_SECONDS", 0)
     team.llm_extraction = True
     team.save()
     with running_llm() as server:

@@ -14,12 +14,12 @@ from django.urls import URLPattern, path
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 
-from accounts import custody, keys
+from accounts import keys, takeover
 from accounts.admin.base import TeamAdmin, TeamFilter, who
 from accounts.admin_site import is_server_admin
 from accounts.models import Key, Principal, Team
+from core.decorators import allowing
 from core.errors import Invalid
-from core.methods import allowing
 
 
 class NewKeyForm(forms.ModelForm[Key]):
@@ -114,7 +114,7 @@ class Keys(TeamAdmin):
         given = dict(form.cleaned_data)
         pins = given.pop("pins")
         # Such a key could set the server's LLM, and so decide where every team's memories go.
-        if (user := given["principal"].user) and custody.locked(user).is_superuser and not is_server_admin(request):
+        if (user := given["principal"].user) and takeover.locked(user).is_superuser and not is_server_admin(request):
             raise PermissionDenied("Only a server admin can make a key for a server admin.")
         issued = keys.issue_key(**given, pinned_scopes=pins, by=who(request, given["principal"].team))
         # Django hands `response_add` nothing but the row and the request.

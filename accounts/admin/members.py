@@ -11,13 +11,13 @@ from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import URLPattern, path
 
-from accounts import custody, invitations, signin, teams
+from accounts import invitations, signin, takeover, teams
 from accounts.admin.base import TeamFilter, administered_teams, who
 from accounts.admin.teams import PrincipalAdmin
 from accounts.admin_site import is_server_admin
 from accounts.models import Member, Role, Team
 from accounts.models.teams import validate_name
-from core.methods import allowing
+from core.decorators import allowing
 
 
 def may_issue_link(request: HttpRequest, member: Member) -> bool:
@@ -99,7 +99,7 @@ class Members(PrincipalAdmin):
         given = form.cleaned_data
         user = given.get("user") or User.objects.create_user(given["username"])
         # Django hands `response_add` nothing but the row and the request.
-        request.lost_password = custody.before_widening(user)  # type: ignore[attr-defined]
+        request.lost_password = takeover.before_widening(user)  # type: ignore[attr-defined]
         by = who(request, given["team"])
         return teams.add_member(given["team"], user, given["role"], by=by, description=given["description"])
 
@@ -121,7 +121,7 @@ class Members(PrincipalAdmin):
         member = self.get_object(request, str(pk))
         if member is None or member.user is None:
             raise Http404
-        member.user = custody.locked(member.user)
+        member.user = takeover.locked(member.user)
         if not may_issue_link(request, member):
             raise PermissionDenied("You cannot issue a sign-in link for this member. A server admin can help.")
         return self._show_link(request, member)
@@ -130,7 +130,7 @@ class Members(PrincipalAdmin):
         assert member.user
         link = request.build_absolute_uri(signin.issue_link(member.user))
         if not is_server_admin(request):
-            custody.note_link(member)
+            takeover.note_link(member)
         self.record(request, member, "sign_in_link")
         hours = round(signin.LINK_LIFETIME.total_seconds() / 3600)
         title = f"Sign-in link for {member.name}"

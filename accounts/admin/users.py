@@ -7,7 +7,7 @@ from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import Group, User
 from django.http import HttpRequest
 
-from accounts import audit, custody
+from accounts import audit, takeover
 from accounts.admin.base import who
 
 admin.site.unregister([Group, User])
@@ -39,13 +39,13 @@ class Users(UserAdmin):
             self._close_old_ways_in(request, obj)
 
     def _close_old_ways_in(self, request: HttpRequest, user: User) -> None:
-        if custody.before_widening(user):
+        if takeover.before_widening(user):
             told = (
                 f"{user} has been signed out and has no password now, since a team's admin once held a link to this "
                 "account. Pass on a new sign-in link, from their page under Members."
             )
             self.message_user(request, told, messages.WARNING)
-        if custody.revoke_keys(user, by=who(request, None)):
+        if takeover.revoke_keys(user, by=who(request, None)):
             told = f"The keys of {user} are revoked, since a team's admin may have made them. They can make new ones."
             self.message_user(request, told, messages.WARNING)
 

@@ -2,9 +2,9 @@ from accounts.models.activity import AuditEvent, Job, Receipt
 from accounts.models.credentials import Key, SignInLink
 from accounts.models.invitations import Invitation
 from accounts.models.llm import LlmConfig, LlmUsage
-from accounts.models.sharing import Grant, Level, Scope
+from accounts.models.rate_limits import PasswordTries, RequestCount
+from accounts.models.scopes import Grant, Level, Scope
 from accounts.models.teams import Agent, Member, Principal, Role, Team
-from accounts.models.throttling import PasswordTries, RequestCount
 
 __all__ = [
     "Agent",

@@ -21,7 +21,7 @@ class Key(models.Model):
         blank=True,
         help_text="Limit the key to these scopes, such as ops, agent:bud/customer-42 or agent:bud/*.",
     )
-    # Its owner was a server admin when it was made, so no team's admin can have made it. See accounts/custody.py.
+    # Its owner was a server admin when it was made, so no team's admin can have made it. See accounts/takeover.py.
     of_server_admin = models.BooleanField(default=False, editable=False)
     expires_at = models.DateTimeField(null=True, blank=True)
     revoked_at = models.DateTimeField(null=True, editable=False)

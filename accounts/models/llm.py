@@ -2,7 +2,7 @@ from django.db import models
 from django.db.models import Q
 
 from accounts.models.teams import Team
-from core.llm import endpoint
+from inference.llm import endpoint
 
 MOST_DAILY_TOKENS = 10**12
 

@@ -67,7 +67,7 @@ class Principal(models.Model):
         default=False, help_text="Refuse requests that name no scope, so that customers are never pooled by mistake."
     )
     is_active = models.BooleanField("active", default=True, help_text="Switch off to end all access. Memories stay.")
-    # A team's admin has made a sign-in link for this member, and so may hold the account. See accounts/custody.py.
+    # A team's admin has made a sign-in link for this member, and so may hold the account. See accounts/takeover.py.
     linked_by_team_admin = models.BooleanField(default=False, db_default=False, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
 

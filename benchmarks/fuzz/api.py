@@ -13,7 +13,7 @@ from benchmarks.fuzz.campaign import Case, Finding, Target, check_wording
 from benchmarks.fuzz.mutations import VALUES
 from benchmarks.fuzz.server import attempt, in_process
 from tests.contract.offline import offline
-from tests.contract.probing import Probe
+from tests.contract.probe import Probe
 
 REQUESTS = 20
 # JSON cannot carry the others.

@@ -10,10 +10,10 @@ from zoneinfo import ZoneInfo
 from benchmarks.fuzz.campaign import Case, Finding, Target, check_wording
 from benchmarks.fuzz.mutations import TIMES, with_other_bytes
 from benchmarks.fuzz.readers import ZONES
-from brainkeep.transfer.importing.readers import dates
 from core import limits
-from core.periods import asks_when, find_periods, mentions_time
 from core.times import format_moment, parse_moment
+from language.periods import asks_when, find_periods, mentions_time
+from transfer.importer.readers import dates
 
 _DATES = [
     *("2023-05-08", "2023-05-08T23:30:00+14:00", "2023-05-08 99:99Z", "5/8/2023", "13/13/23", "31.02.2024"),

@@ -12,7 +12,7 @@ from benchmarks.fuzz.samples import SAMPLES
 from benchmarks.fuzz.server import attempt, in_process
 from tests.callers import Caller, ok
 from tests.transfer.exported import export, fill
-from tests.transfer.uploading import finished, upload, zipped
+from tests.transfer.uploads import finished, upload, zipped
 
 _LISTS = ("/memories", "/facts", "/relations", "/entities", "/procedures", "/working-memory", "/lexicon")
 

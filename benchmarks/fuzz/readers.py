@@ -10,9 +10,9 @@ from zoneinfo import ZoneInfo
 from benchmarks.fuzz.campaign import Case, Finding, Target, check_wording
 from benchmarks.fuzz.mutations import damaged
 from benchmarks.fuzz.samples import MARK, SAMPLES
-from brainkeep.transfer.importing.readers import READERS, read
-from brainkeep.transfer.importing.records import Fault, Reader, Record, Remark, Skipped, Source
 from core.errors import Invalid
+from transfer.importer.readers import READERS, read
+from transfer.importer.records import Fault, Reader, Record, Remark, Skipped, Source
 
 ZONES = [ZoneInfo(name) for name in ("UTC", "Europe/Vienna", "Pacific/Kiritimati", "America/Adak", "Pacific/Apia")]
 _OUTLINE = re.compile(rf'"\w+":|[][{{}}]|{MARK.pattern}')

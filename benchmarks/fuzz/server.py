@@ -11,7 +11,7 @@ from django.db import connection, transaction
 from django.test.utils import setup_test_environment
 
 from benchmarks.fuzz.campaign import Finding, describe
-from core import embedding
+from inference import embedding
 from tests.contract.offline import offline
 from tests.database import temporary_postgres
 

@@ -5,7 +5,7 @@ from statistics import mean
 
 from benchmarks.limits import fields, files, requests
 from benchmarks.limits.meter import Cost, Meter
-from benchmarks.limits.sending import Case, Sender
+from benchmarks.limits.sender import Case, Sender
 from core import limits
 from tests.server.running import running_server
 

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from benchmarks.harness import post
-from benchmarks.limits.sending import Case, Send, Sender
+from benchmarks.limits.sender import Case, Send, Sender
 from core import limits
 
 # As far over as a body has room for.

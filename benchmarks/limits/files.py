@@ -5,7 +5,7 @@ import json
 import zipfile
 from collections.abc import Iterable
 
-from benchmarks.limits.sending import Case, Send, Sender
+from benchmarks.limits.sender import Case, Send, Sender
 
 MEBIBYTE = 2**20
 

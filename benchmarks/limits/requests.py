@@ -3,7 +3,7 @@
 import json
 from itertools import repeat
 
-from benchmarks.limits.sending import Case, Send, Sender
+from benchmarks.limits.sender import Case, Send, Sender
 from core import limits
 
 MEBIBYTE = 2**20

@@ -7,18 +7,18 @@ import httpx
 from django.contrib.auth.models import User
 
 from accounts.signin import issue_link
-from benchmarks.speed import writing
+from benchmarks.speed import writes
 from benchmarks.speed.bench import Bench, timed
 from benchmarks.speed.plan import BIG, Figures
-from brainkeep.dashboard.navigation import GROUPS
 from brainkeep.server.first_run import ADMIN
+from dashboard.navigation import GROUPS
 from tests.server.running import PATIENCE_SECONDS, use_link
 
 SAMPLES_PER_ROUND = 40
 
 
 def measure(bench: Bench) -> Figures:
-    memories, questions = writing.new_memories(bench, "pages"), bench.questions(BIG, "pages")
+    memories, questions = writes.new_memories(bench, "pages"), bench.questions(BIG, "pages")
     paths = {section.name: section.path for group in GROUPS.values() for section in group}
     paths["A memory"] = f"/memories/{bench.recall(BIG, '', n=1)['results'][0]['id']}"
     paths["A search"] = ""
@@ -35,7 +35,7 @@ def measure(bench: Bench) -> Figures:
             first, again = [], []
             for _ in range(max(bench.plan.samples // SAMPLES_PER_ROUND, 1)):
                 address = path or f"/memories?{urlencode({'q': next(questions)})}"
-                writing.remember(bench, memories)
+                writes.remember(bench, memories)
                 first.append(timed(visit, address))
                 again.append(timed(visit, address))
             figures |= {f"page first {name}": median(first), f"page again {name}": median(again)}

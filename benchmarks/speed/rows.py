@@ -12,7 +12,7 @@ from django.db import connections, models, transaction
 from benchmarks.speed.plan import RARE_TAG
 from benchmarks.speed.texts import Text
 from core.database import execute
-from memories import archive, emotion, indexing
+from memories import archive, emotion, keyword_index
 from memories.models import Memory, Usage
 from memories.vectors.chunks import Embedded, write_chunks
 
@@ -46,7 +46,7 @@ def load(block: Block) -> None:
     _copy(usages)
     vectors = {memory.uid: vector[None] for memory, vector in zip(memories, block.vectors, strict=True)}
     write_chunks(memories, Embedded(block.model_id, vectors))
-    indexing.add_postings([memory.pk for memory in memories])
+    keyword_index.add_postings([memory.pk for memory in memories])
 
 
 def _memory(block: Block, pk: int, text: Text) -> Memory:
@@ -62,7 +62,7 @@ def _memory(block: Block, pk: int, text: Text) -> Memory:
         updated_at=text.occurred_at,
         **block.owners,
     )
-    indexing.analyse(memory, ZoneInfo("UTC"))
+    keyword_index.analyse(memory, ZoneInfo("UTC"))
     emotion.fill(memory)
     return memory
 

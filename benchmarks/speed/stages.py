@@ -32,9 +32,9 @@ def measure(plan: Plan) -> Figures:
         server.start()
         figures = {"start": time.perf_counter() - began} if "rest" in plan.parts else {}
         with django_on(plan.folder):
-            from benchmarks.speed import bench, exactness, pages, reading, writing
+            from benchmarks.speed import bench, exactness, pages, reads, writes
 
-            parts = {**reading.PARTS, **writing.PARTS, "exact": exactness.measure, "pages": pages.measure}
+            parts = {**reads.PARTS, **writes.PARTS, "exact": exactness.measure, "pages": pages.measure}
             with bench.opened(plan, server) as opened:
                 for part in plan.parts:
                     print(f"Measuring {part} in {plan.folder.name}.", flush=True)

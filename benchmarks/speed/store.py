@@ -26,8 +26,8 @@ from benchmarks.speed.texts import Material
 from benchmarks.speed.vectors import Mixer
 from brainkeep.server import first_run
 from brainkeep.server.home import read_state, update_state
-from core import embedding
 from core.database import execute
+from inference import embedding
 from memories import archive
 from memories.models import LexiconProgress, Memory, ReflectionProgress, Unconsolidated, Usage
 from memories.vectors import adopt_configured_model

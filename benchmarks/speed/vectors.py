@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.speed.texts import Material, Text, named
-from core.embedding import Embedder
 from core.text import digest
+from inference.embedding import Embedder
 
 # Of the spread of real sentences, and in the same directions.
 NOISE = 0.35

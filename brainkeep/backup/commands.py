@@ -5,8 +5,9 @@ import os
 from datetime import UTC, datetime
 from pathlib import Path
 
-from brainkeep.backup import restoring, taking
+from brainkeep.backup import create
 from brainkeep.backup.archive import Manifest
+from brainkeep.backup.restore import restore_backup
 from brainkeep.server.console import StartupError, say
 
 
@@ -26,7 +27,7 @@ def backup(arguments: list[str]) -> None:
     path = Path(os.path.realpath(path))
     if not path.parent.is_dir():
         raise StartupError(f"There is no folder {path.parent} to write the backup to.")
-    manifest = taking.back_up(path)
+    manifest = create.back_up(path)
     say(f"Backed up {_contents(manifest)} in {path.stat().st_size / 1e6:,.1f} MB. The file is not encrypted.")
     print(path)
 
@@ -38,7 +39,7 @@ def restore(arguments: list[str]) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help="what `brainkeep backup` wrote")
     parser.add_argument("--replace", action="store_true", help="discard all that the database holds")
     options = parser.parse_args(arguments)
-    manifest = restoring.restore(options.file, replace=options.replace)
+    manifest = restore_backup(options.file, replace=options.replace)
     print(f"Restored {_contents(manifest)}, as of {manifest.taken_at}. Start the server with `brainkeep serve`.")
 
 

@@ -11,6 +11,6 @@ DEFAULT_NAME = "Demo"
 def fill(name: str = DEFAULT_NAME) -> "Team":
     """Make the team and its month. A demo team of that name is returned as it is; any other is a Conflict."""
     # Django imports an app's package before its models can be.
-    from brainkeep.demo import filling
+    from brainkeep.demo import populate
 
-    return filling.fill(name)
+    return populate.fill(name)

@@ -5,8 +5,8 @@ import json
 import sys
 from dataclasses import asdict
 
-from brainkeep.doctor.examination import CHECKS, examine
 from brainkeep.doctor.findings import Finding, Status
+from brainkeep.doctor.runner import CHECKS, examine
 
 STATUS_WIDTH = 2 + max(len(status) for status in Status)
 NAME_WIDTH = 2 + max(len(name) for name in CHECKS)

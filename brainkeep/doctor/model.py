@@ -4,8 +4,8 @@ import numpy as np
 from django.conf import settings
 
 from brainkeep.doctor.findings import Finding, Status, failure, fine, warning
-from core import embedding
 from core.database import fetch
+from inference import embedding
 from memories.models import Chunk, EmbeddingModel, PendingVector
 from memories.vectors.chunks import passages_of
 from memories.vectors.current import INDEXED_DIMENSIONS, wanted_model

@@ -1,18 +1,68 @@
-"""Around every request and socket: an id, one log line, and its figures."""
+"""Request logging: an id, one log line and its figures for every request and socket. A path may hold a token or a
+name, so its route's pattern is logged instead.
+"""
 
 import logging
 import re
 import secrets
 import time
+from functools import cache
 
+from django.conf import settings
+from django.contrib.admindocs.views import simplify_regex
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.urls import Resolver404, ResolverMatch, resolve
 from prometheus_client import Counter, Gauge, Histogram
 from starlette.responses import JSONResponse
 
-from brainkeep.monitoring import routes
-from core.api.bodies import Application, Message, Receive, Send
 from core.logs import context
-from core.measures import REGISTRY, SECONDS
-from core.secrets import find_secrets
+from core.metrics import REGISTRY, SECONDS
+from language.secrets import find_secrets
+from web.bodies import Application, Message, Receive, Send
+from web.errors import no_such_route
+from web.middleware import Handler
+
+UNMATCHED = "unmatched"
+STATIC = "/static/<file>"
+OUTSIDE_DJANGO = ("/mcp", "/live", "/metrics")
+# Asked for all day long, by machines.
+ROUTINE = ("/healthz", "/readyz", "/metrics", STATIC)
+
+
+def note_route(get_response: Handler) -> Handler:
+    """Middleware that passes on what Django has resolved anyway."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = get_response(request)
+        if request.resolver_match:
+            context.note(route=_of_match(request.resolver_match))
+        return response
+
+    return middleware
+
+
+def of_path(path: str) -> str:
+    """For a request that was answered before Django chose a view."""
+    bare = path.removesuffix("/")
+    if bare in OUTSIDE_DJANGO:
+        return bare
+    if path.startswith(str(settings.STATIC_URL)):
+        return STATIC
+    try:
+        return _of_match(resolve(bare if path.startswith("/api/") else path))
+    except Resolver404:
+        return UNMATCHED
+
+
+def _of_match(match: ResolverMatch) -> str:
+    return UNMATCHED if match.func is no_such_route else _readable(match.route)
+
+
+@cache
+def _readable(route: str) -> str:
+    return re.sub(r"<\w+:", "<", simplify_regex(route.replace("/?$", "")))
+
 
 logger = logging.getLogger(__name__)
 
@@ -90,7 +140,7 @@ class _Exchange:
     def finish(self) -> None:
         seconds = time.perf_counter() - self._started
         status = self._status or CLIENT_LEFT
-        route = str(self.fields.pop("route", "")) or routes.of_path(self._scope["path"])
+        route = str(self.fields.pop("route", "")) or of_path(self._scope["path"])
         _REQUESTS.labels(self.method, route, status).inc()
         # Quick refusals would flatter the times, and let a stranger add a histogram for each method of each route.
         if self.method != SOCKET and not 400 <= status < 500:
@@ -103,5 +153,5 @@ def _level(route: str, status: int) -> int:
     if status == 500:
         return logging.ERROR
     # /readyz answers 503 at every start.
-    is_routine = route in routes.ROUTINE and (status < 400 or status == 503)
+    is_routine = route in ROUTINE and (status < 400 or status == 503)
     return logging.DEBUG if is_routine else logging.INFO

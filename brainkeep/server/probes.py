@@ -8,10 +8,10 @@ from django.db import connection
 from django.http import HttpRequest, JsonResponse
 from django.urls import get_resolver
 
-from core import embedding
-from core.api.responses import problem_response
 from core.errors import Unavailable
+from inference import embedding
 from memories.vectors import current_model
+from web.errors import problem_response
 
 
 def alive(request: HttpRequest) -> JsonResponse:

@@ -5,7 +5,7 @@ import os
 import sys
 from contextlib import suppress
 
-from brainkeep.server import database, home, lifetime, listening, shared_secret
+from brainkeep.server import bind, database, home, lifetime, shared_secret
 from brainkeep.server.address import Address
 from brainkeep.server.console import first_line, say
 from brainkeep.server.instance import Instance
@@ -15,7 +15,7 @@ from config import environment
 
 
 def main(arguments: list[str]) -> None:
-    parser = listening.parser("serve", "Start the database, the web server and the worker. Ctrl-C stops them.")
+    parser = bind.parser("serve", "Start the database, the web server and the worker. Ctrl-C stops them.")
     parser.add_argument("--parent", type=int, help=argparse.SUPPRESS)
     options = parser.parse_args(arguments)
     address = Address(options.host, options.port)
@@ -24,7 +24,7 @@ def main(arguments: list[str]) -> None:
         lifetime.stop_on_signals(lambda: instance.note(stopping=True))
         if options.parent:
             lifetime.stop_with_parent(options.parent)
-        listening.prepare(address)
+        bind.prepare(address)
         say(f"Starting Brainkeep, with its data in {instance.home}")
         with database.opened() as postgres, shared_secret.held():
             database.migrate()
@@ -59,7 +59,7 @@ def _prints_to_journal() -> bool:
 
 
 def prepare_model() -> None:
-    from core import embedding
+    from inference import embedding
     from memories.vectors import adopt_configured_model
 
     try:

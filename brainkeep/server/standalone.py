@@ -9,7 +9,7 @@ import psycopg
 from psycopg import pq
 from psycopg.conninfo import make_conninfo
 
-from brainkeep.server import database, lifetime, listening, serve, shared_secret
+from brainkeep.server import bind, database, lifetime, serve, shared_secret
 from brainkeep.server.address import Address
 from brainkeep.server.console import StartupError, say
 from brainkeep.server.janitor import Janitor
@@ -25,11 +25,11 @@ NEW_SECRET = "`openssl rand -hex 32` makes one"
 
 
 def web(arguments: list[str]) -> None:
-    parser = listening.parser("web", "Start a web server alone. It needs DATABASE_URL and BRAIN_SECRET_KEY.")
+    parser = bind.parser("web", "Start a web server alone. It needs DATABASE_URL and BRAIN_SECRET_KEY.")
     options = parser.parse_args(arguments)
     address = Address(options.host, options.port)
     _check_settings("web")
-    listening.prepare(address)
+    bind.prepare(address)
     with suppress(KeyboardInterrupt), _joined() as janitor:
         # The port was free before the waiting and the downloads, which may have taken minutes.
         address.check_free()

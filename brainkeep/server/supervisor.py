@@ -206,7 +206,7 @@ def _web_server(address: Address) -> Child:
         "web server",
         *("uvicorn", "config.asgi:application", f"--host={address.host}", f"--port={address.port}"),
         *("--lifespan=on", "--no-access-log", "--no-server-header", "--log-level=warning"),
-        "--http=core.api.heads:LimitedHead",
+        "--http=web.heads:LimitedHead",
         f"--ws-max-size={limits.SOCKET_MESSAGE_BYTES}",
         *(f"--timeout-graceful-shutdown={GRACE_SECONDS}", f"--timeout-keep-alive={KEEP_ALIVE_SECONDS}"),
     )

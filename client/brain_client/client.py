@@ -17,7 +17,7 @@ from brain_client.operations.recall import Recall
 from brain_client.operations.reflections import Reflections
 from brain_client.operations.transfer import Transfer
 from brain_client.operations.upkeep import Upkeep
-from brain_client.operations.working import Working
+from brain_client.operations.working_memory import Working
 from brain_client.plans import Plan
 from brain_client.profiles import Profile, resolve_profile
 from brain_client.results import Memory

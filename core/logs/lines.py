@@ -3,16 +3,18 @@
 import json
 import logging
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from types import CodeType, FrameType
 from typing import Any
 
 from core.logs import context, failures
 from core.logs.phrases import GAP, is_literal, wording_of
-from core.secrets import mask
 
-OUR_PACKAGES = frozenset({"config", "core", "accounts", "memories", "facts", "procedures", "health", "brainkeep"})
+OUR_PACKAGES = frozenset(
+    """config core language inference accounts web memories facts procedures health sleep context transfer erase
+    dashboard mcp_server brainkeep""".split()  # noqa: SIM905
+)
 # A library often words a message a call or two before it logs it.
 AUTHOR_FRAMES = 3
 # A shorter password would be found in ordinary words.
@@ -22,7 +24,8 @@ SHORTEST_SECRET = 8
 class JsonLines(logging.Formatter):
     """Our own log calls are trusted to pass no user's text. Exceptions and libraries are not."""
 
-    def __init__(self, secrets: Iterable[str] = ()) -> None:
+    def __init__(self, secrets: Iterable[str], mask: Callable[[str], str]) -> None:
+        self._mask = mask
         super().__init__()
         self._known = sorted((secret for secret in secrets if len(secret) >= SHORTEST_SECRET), key=len, reverse=True)
 
@@ -43,7 +46,7 @@ class JsonLines(logging.Formatter):
             message = _message(record)
             for secret in self._known:
                 message = message.replace(secret, GAP)
-            fields["message"] = mask(message)
+            fields["message"] = self._mask(message)
             if record.exc_info and record.exc_info[1]:
                 fields["error"] = failures.report(record.exc_info[1])
         except Exception as error:  # Such as a __str__ that raises. That something was logged must not be lost.

@@ -24,7 +24,13 @@ def configure(options: dict[str, Any]) -> None:
         {
             "version": 1,
             "disable_existing_loggers": False,
-            "formatters": {"line": {"()": TextLines if is_text else JsonLines, "secrets": options["secrets"]}},
+            "formatters": {
+                "line": {
+                    "()": TextLines if is_text else JsonLines,
+                    "secrets": options["secrets"],
+                    "mask": f"ext://{options['mask']}",
+                }
+            },
             "filters": {"news": {"()": lambda: _is_news}},
             "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line", "filters": ["news"]}},
             "root": {"handlers": ["stderr"], "level": libraries["level"]},

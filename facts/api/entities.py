@@ -3,37 +3,16 @@ from typing import Any
 
 from django.db.models import Count, F, prefetch_related_objects
 from django.urls import path
-from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.rest import Call, endpoint, scopes_field
 from core import limits
-from core.api.fields import Input, Moment, Text
-from core.api.paging import PageQuery, list_of
 from facts import entities
 from facts.models import Entity, Fact
-from facts.naming import name_digest
-
-
-class EntitySerializer(serializers.Serializer):
-    id = serializers.UUIDField(source="uid")
-    name = serializers.CharField()
-    aliases = serializers.SerializerMethodField()
-    scope = serializers.CharField(source="scope.name")
-    fact_count = serializers.SerializerMethodField(help_text="Its current values.")
-    relation_count = serializers.SerializerMethodField(help_text="Its current relations, in both directions.")
-    created_at = Moment()
-
-    def get_aliases(self, entity: Entity) -> list[str]:
-        own = name_digest(entity.name)
-        return sorted(name.text for name in entity.names.all() if name.digest != own)
-
-    def get_fact_count(self, entity: Entity) -> int:
-        return self.context["facts"][entity.pk]
-
-    def get_relation_count(self, entity: Entity) -> int:
-        return self.context["relations"][entity.pk]
+from facts.serializers import EntityAlias, EntityMerge, EntitySerializer
+from web.endpoint import Call, endpoint, scopes_field
+from web.fields import Text
+from web.pagination import PageQuery, list_of
 
 
 class EntityQuery(PageQuery):
@@ -42,16 +21,6 @@ class EntityQuery(PageQuery):
     scope = scopes_field()
     name = Text(limits.QUERY_CHARS, required=False, help_text="A whole name or alias.")
     q = Text(limits.QUERY_CHARS, required=False, help_text="Part of a name or alias.")
-
-
-class EntityAlias(Input):
-    misnomers = {"name": "alias"}
-
-    alias = Text(limits.NAME_CHARS)
-
-
-class EntityMerge(Input):
-    into = Text(limits.NAME_CHARS, help_text="The id of the entity that stays.")
 
 
 def show_entities(rows: list[Entity]) -> Any:

@@ -1,65 +1,30 @@
 """Setting, reading, ending and retracting facts."""
 
 from functools import partial
-from typing import Any
 
 from django.urls import path
 from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.rest import Call, endpoint, reveal_field, scope_field, scopes_field
 from core import limits
-from core.api.fields import Input, Moment, Number, Text
-from core.api.paging import PageQuery
 from core.errors import Invalid
-from facts import lookup, retracting, searching
-from facts.api.shapes import FactSerializer, show_facts, show_relations
-from facts.setting import set_fact
+from facts import edits, lookup, search
+from facts.edits import set_fact
+from facts.serializers import (
+    Ending,
+    FactQuery,
+    FactSerializer,
+    NewFact,
+    WhenQuery,
+    given,
+    show_facts,
+    show_relations,
+)
 from facts.statements import Statement
 from facts.statistics import statistics
-
-
-class StatementDetails(Input):
-    category = Text(limits.NAME_CHARS, required=False, allow_blank=True)
-    confidence = Number(min_value=0, max_value=1, required=False, help_text="Default 0.9.")
-    permanent = serializers.BooleanField(required=False, help_text="It has always held, as a birthday does.")
-    valid_from = Moment(required=False, help_text="Default now.")
-    valid_to = Moment(required=False, help_text="The first moment at which it no longer holds.")
-    scope = scope_field()
-
-
-class FactValue(Text):
-    def to_internal_value(self, data: Any) -> str:
-        return super().to_internal_value(str(data).lower() if isinstance(data, bool) else data)
-
-
-class NewFact(StatementDetails):
-    misnomers = {"subject": "entity", "attribute": "key", "predicate": "key", "object": "value", "as_of": "valid_from"}
-
-    entity = Text(limits.NAME_CHARS)
-    key = Text(limits.NAME_CHARS)
-    value = FactValue(limits.FACT_VALUE_CHARS)
-
-
-class WhenQuery(Input):
-    scope = scopes_field()
-    as_of = Moment(required=False, help_text="What held at this moment.")
-    known_at = Moment(required=False, help_text="Answer from what was known at this moment.")
-
-
-class TimelineQuery(WhenQuery, PageQuery):
-    category = Text(limits.NAME_CHARS, required=False)
-    history = serializers.BooleanField(default=False, help_text="Past and future values too.")
-
-
-class FactQuery(TimelineQuery):
-    misnomers = {"query": "q", "search": "q", "n": "limit", "subject": "entity"}
-
-    entity = Text(limits.NAME_CHARS, required=False)
-    key = Text(limits.NAME_CHARS, required=False)
-    q = Text(limits.QUERY_CHARS, required=False, help_text="Search by words and meaning: one page, best first.")
-    reveal = reveal_field()
+from web.endpoint import Call, endpoint, reveal_field, scopes_field
+from web.fields import Input, Text
 
 
 class FactLookupQuery(WhenQuery):
@@ -70,12 +35,6 @@ class FactLookupQuery(WhenQuery):
 
 class FactScopesQuery(Input):
     scope = scopes_field()
-
-
-class Ending(Input):
-    misnomers = {"at": "valid_to"}
-
-    valid_to = Moment(required=False, help_text="Default now.")
 
 
 class FactPage(serializers.Serializer):
@@ -97,10 +56,6 @@ class FactStatisticsSerializer(serializers.Serializer):
     held_for_review = serializers.IntegerField()
 
 
-def given(values: dict[str, Any], *names: str) -> dict[str, Any]:
-    return {name: values[name] for name in names if name in values}
-
-
 def set_once(call: Call, entity: str, key: str, value: str, *, is_relation: bool = False) -> Response:
     details = given(call.body, "confidence", "permanent", "valid_from", "valid_to")
     category = call.body.get("category", "").strip()
@@ -116,12 +71,12 @@ def set_once(call: Call, entity: str, key: str, value: str, *, is_relation: bool
 
 def end_once(call: Call, id: str, *, is_relation: bool = False) -> Response:
     at = call.body.get("valid_to")
-    uid = call.once(lambda: str(retracting.end(call.actor, id, at, is_relation=is_relation).uid))
+    uid = call.once(lambda: str(edits.end(call.actor, id, at, is_relation=is_relation).uid))
     return _written(call, uid, is_relation)
 
 
 def retract_once(call: Call, id: str, *, is_relation: bool = False) -> Response:
-    call.once(lambda: retracting.retract(call.actor, id, is_relation=is_relation))
+    call.once(lambda: edits.retract(call.actor, id, is_relation=is_relation))
     return Response(status=204)
 
 
@@ -141,7 +96,7 @@ class Facts(APIView):
             return call.page(facts, lookup.BY_TIMELINE, partial(show_facts, call.actor))
         if "cursor" in query:
             raise Invalid.field("cursor", "A search with q has one page. Raise limit for more.")
-        found = searching.search_facts(facts, query["q"], query["limit"])
+        found = search.search_facts(facts, query["q"], query["limit"])
         return Response({"results": show_facts(call.actor, found.facts), "next": None, "degraded": found.degraded})
 
     @endpoint("set_fact", {201: FactSerializer, 200: FactSerializer}, body=NewFact, writes=True)

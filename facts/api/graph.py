@@ -1,25 +1,12 @@
 from django.urls import path
-from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.rest import Call, endpoint, scopes_field
 from core import limits
-from core.api.fields import Input, Moment, Text, Whole
 from facts import graph
-
-
-class GraphReading(Input):
-    scope = scopes_field()
-    as_of = Moment(required=False, help_text="The relations that held at this moment. By default now.")
-
-
-class GraphQuery(GraphReading):
-    misnomers = {"name": "entity", "node": "entity", "q": "entity", "hops": "depth"}
-
-    entity = Text(limits.QUERY_CHARS, required=False, help_text="A name or alias. Left out: the most connected part.")
-    depth = Whole(0, limits.GRAPH_DEPTH, default=1, help_text="Hops from the entity, in either direction.")
-    limit = Whole(2, limits.GRAPH_NODES, default=limits.GRAPH_NODES, help_text="The most nodes to return.")
+from facts.serializers import GraphQuery, GraphReading, GraphSerializer
+from web.endpoint import Call, endpoint
+from web.fields import Text, Whole
 
 
 class GraphPathQuery(GraphReading):
@@ -28,29 +15,6 @@ class GraphPathQuery(GraphReading):
     start = Text(limits.QUERY_CHARS, help_text="A name or alias.")
     end = Text(limits.QUERY_CHARS, help_text="A name or alias.")
     depth = Whole(1, limits.GRAPH_DEPTH, default=limits.GRAPH_DEPTH, help_text="The most hops that it may have.")
-
-
-class GraphNodeSerializer(serializers.Serializer):
-    id = serializers.UUIDField(help_text="Of the entity. Where several scopes have the name, of the oldest.")
-    name = serializers.CharField()
-    depth = serializers.IntegerField(allow_null=True, help_text="Hops from the entity asked for.")
-
-
-class GraphEdgeSerializer(serializers.Serializer):
-    id = serializers.UUIDField(source="relation.uid", help_text="Of the relation in the first of `scopes`.")
-    subject = serializers.CharField()
-    predicate = serializers.CharField(source="relation.predicate")
-    object = serializers.CharField()
-    scopes = serializers.ListField(child=serializers.CharField())
-    valid_from = Moment(source="relation.valid_from")
-    valid_to = Moment(source="relation.valid_to", allow_null=True)
-    confidence = serializers.FloatField(source="relation.confidence")
-
-
-class GraphSerializer(serializers.Serializer):
-    nodes = GraphNodeSerializer(many=True)
-    edges = GraphEdgeSerializer(many=True)
-    truncated = serializers.BooleanField(help_text="Whether a cap left something out.")
 
 
 class Neighbourhood(APIView):

@@ -7,21 +7,20 @@ from django.urls import path
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.rest import Call, endpoint
 from core import limits
-from core.api.fields import Text
-from core.api.paging import list_of
 from facts import lookup
-from facts.api.facts import Ending, StatementDetails, TimelineQuery, end_once, given, retract_once, set_once
-from facts.api.shapes import RelationSerializer, show_relations
-
-
-class NewRelation(StatementDetails):
-    misnomers = {"from": "subject", "source": "subject", "type": "predicate", "to": "object", "target": "object"}
-
-    subject = Text(limits.NAME_CHARS)
-    predicate = Text(limits.NAME_CHARS)
-    object = Text(limits.NAME_CHARS)
+from facts.api.facts import end_once, retract_once, set_once
+from facts.serializers import (
+    Ending,
+    NewRelation,
+    RelationSerializer,
+    TimelineQuery,
+    given,
+    show_relations,
+)
+from web.endpoint import Call, endpoint
+from web.fields import Text
+from web.pagination import list_of
 
 
 class RelationQuery(TimelineQuery):

@@ -10,11 +10,9 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import Actor
-from accounts.rest import Call, endpoint, scopes_field
-from core.api.fields import Label, Moment
-from core.api.paging import PageQuery, list_of
-from facts import conflicts, reviewing
-from facts.api.shapes import (
+from facts import conflicts, review
+from facts.models import Assertion
+from facts.serializers import (
     FactSerializer,
     FactSourceSerializer,
     RelationSerializer,
@@ -23,7 +21,9 @@ from facts.api.shapes import (
     show_relations,
     show_sources,
 )
-from facts.models import Assertion
+from web.endpoint import Call, endpoint, scopes_field
+from web.fields import Label, Moment
+from web.pagination import PageQuery, list_of
 
 NEWEST_FIRST = ("-id",)
 
@@ -126,7 +126,7 @@ class Acceptance(APIView):
     @endpoint("accept_statement", {204: None}, writes=True)
     def post(self, call: Call, id: str) -> Response:
         """Assert a doubtful statement, or settle a conflict in favour of the extracted one."""
-        call.once(lambda: reviewing.accept(call.actor, id))
+        call.once(lambda: review.accept(call.actor, id))
         return Response(status=204)
 
 
@@ -134,7 +134,7 @@ class Rejection(APIView):
     @endpoint("reject_statement", {204: None}, writes=True)
     def post(self, call: Call, id: str) -> Response:
         """Drop a doubtful statement, or settle a conflict in favour of the value that stands."""
-        call.once(lambda: reviewing.reject(call.actor, id))
+        call.once(lambda: review.reject(call.actor, id))
         return Response(status=204)
 
 

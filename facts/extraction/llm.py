@@ -7,10 +7,10 @@ from time import monotonic
 
 from accounts import llm
 from accounts.models import Team
-from core.llm.errors import LlmFailure, Reason
 from facts.extraction import llm_prompt
 from facts.extraction.episodes import Episode, Extracted
 from facts.extraction.llm_answers import read_answer
+from inference.llm.errors import LlmFailure, Reason
 
 logger = logging.getLogger(__name__)
 

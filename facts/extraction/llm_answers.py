@@ -8,7 +8,7 @@ from typing import Any
 import regex
 
 from core.text import clean, fold
-from facts.extraction.dating import dated_by_value
+from facts.extraction.dates import dated_by_value
 from facts.extraction.episodes import Episode
 from facts.extraction.llm_prompt import CATEGORIES, KEYS, PREDICATES, SYNONYMS
 from facts.statements import Statement

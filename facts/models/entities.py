@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from accounts.access import ScopedQuerySet
 from accounts.models import Scope, Team
-from core.masking import MaskedTextField
+from language.masking import MaskedTextField
 
 
 class Scoped(models.Model):

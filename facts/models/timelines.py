@@ -12,8 +12,8 @@ from django.utils import timezone
 
 from accounts.access import ScopedQuerySet
 from accounts.models import Principal
-from core.masking import MaskedTextField
 from facts.models.entities import Entity, Scoped
+from language.masking import MaskedTextField
 from memories.models import LIVE_STATES, Memory
 
 # The `valid_from` of what is only known to have ended. It lies before any date that can be sent, and goes out as null.

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from core.masking import masking
 from health.formulas import NEEDS_NOTHING_FROM
 from health.remedies import Remedy
+from language.masking import masking
 from memories.models import Memory
 
 MOST_RECORDS = 10

@@ -9,13 +9,13 @@ from memories.api import (
     recall,
     reflections,
     upkeep,
-    working,
+    working_memory,
 )
 
 urlpatterns = [
     *attention.urlpatterns,
     *days.urlpatterns,
-    *working.urlpatterns,
+    *working_memory.urlpatterns,
     *lexicon.urlpatterns,
     *recall.urlpatterns,
     *reflections.urlpatterns,

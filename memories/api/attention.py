@@ -10,29 +10,18 @@ from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.rest import Call, each, endpoint, scope_field, scopes_field
-from core import limits
-from core.api.fields import Input, Items, JsonObject, Moment, Number, Text
-from core.api.paging import PageQuery, list_of
 from core.times import format_moment
 from memories.api.episodes import one_memory
-from memories.api.shapes import MemoryChanges, MemorySerializer, show
-from memories.attention import discards, ingesting, sources
+from memories.attention import discards, ingestion, sources
 from memories.attention.scoring import Action, Verdict
+from memories.attention.serializers import Incoming, IncomingBatch, NewSourceWeight
 from memories.lookup import find_memories
 from memories.models import Discard
+from memories.serializers import MemorySerializer, show
 from memories.store import Fields
-
-
-class Incoming(MemoryChanges):
-    content = Text(limits.CONTENT_CHARS)
-
-
-class IncomingBatch(Input):
-    misnomers = {"items": "memories"}
-
-    memories = Items(Incoming(), limits.BATCH_MEMORIES, allow_empty=False)
-    scope = scope_field()
+from web.endpoint import Call, each, endpoint, scopes_field
+from web.fields import JsonObject, Moment
+from web.pagination import PageQuery, list_of
 
 
 class VerdictSerializer(serializers.Serializer):
@@ -66,11 +55,6 @@ class DiscardSerializer(serializers.Serializer):
         return format_moment(discard.created_at + discards.KEPT_FOR)
 
 
-class NewSourceWeight(Input):
-    source = Text(limits.NAME_CHARS)  # type: ignore[assignment]
-    weight = Number(min_value=0, max_value=1, allow_null=True, help_text="Null goes back to the built-in weight.")
-
-
 class SourceWeightSerializer(serializers.Serializer):
     source = serializers.CharField()  # type: ignore[assignment]
     weight = serializers.FloatField()
@@ -85,21 +69,21 @@ def _shown(verdict: Verdict) -> dict[str, Any]:
 
 
 def _ingest_once(call: Call, items: Sequence[Fields], list_name: str = "") -> list[dict[str, Any]]:
-    def write(prepared: ingesting.Prepared) -> list[dict[str, Any]]:
+    def write(prepared: ingestion.Prepared) -> list[dict[str, Any]]:
         return [
             _shown(outcome.verdict)
             | {
                 "memory": str(outcome.memory.uid) if outcome.memory else None,
                 "discard_id": str(outcome.discard.uid) if outcome.discard else None,
             }
-            for outcome in ingesting.commit(call.actor, prepared)
+            for outcome in ingestion.commit(call.actor, prepared)
         ]
 
-    results = call.once_prepared(partial(ingesting.prepare, call.actor, items, list_name=list_name), write)
+    results = call.once_prepared(partial(ingestion.prepare, call.actor, items, list_name=list_name), write)
     if not (uids := list({result["memory"] for result in results if result["memory"]})):
         return results
     memories = find_memories(call.actor, uids)
-    ingesting.embed(memories)
+    ingestion.embed(memories)
     shown = dict(zip(uids, show(call.actor, memories), strict=True))
     return [result | {"memory": shown.get(result["memory"])} for result in results]
 
@@ -108,7 +92,7 @@ class Score(APIView):
     @endpoint("score_attention", {200: VerdictSerializer}, body=Incoming)
     def post(self, call: Call) -> Response:
         """What ingest would do with this now, and why. It changes nothing."""
-        return Response(_shown(ingesting.score(call.actor, call.body)))
+        return Response(_shown(ingestion.score(call.actor, call.body)))
 
 
 class Ingest(APIView):

@@ -7,14 +7,14 @@ from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.rest import Call, endpoint, scopes_field
-from core.api.fields import Day, Input, Whole
-from core.api.paging import PageQuery, list_of
-from memories.api.shapes import MemorySerializer, show
 from memories.emotion.trends import Days, emotions_over
 from memories.filters import NEWEST_FIRST
 from memories.models import Memory
 from memories.models.episodes import MemoryQuerySet
+from memories.serializers import MemorySerializer, show
+from web.endpoint import Call, endpoint, scopes_field
+from web.fields import Day, Input, Whole
+from web.pagination import PageQuery, list_of
 
 MOST_DAYS = 36_500
 

@@ -1,50 +1,21 @@
 from functools import partial
-from typing import Any
 
 from django.urls import path
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.rest import Call, endpoint
-from core import limits
-from core.api.fields import Input, Items, Text
-from core.api.paging import list_of
 from core.errors import Invalid
 from memories import store
-from memories.api.decision_shapes import AlternativeSerializer
 from memories.api.episodes import StoredMemorySerializer, store_once
 from memories.api.lifecycle import supersede_once
-from memories.api.shapes import MemoryChanges, OptionalText, revision_field
 from memories.decisions import as_fields, decision_of, take_decision
 from memories.lookup import find_memory
-
-
-class Lines(OptionalText):
-    """A text, or a list of them that becomes one line each."""
-
-    def to_internal_value(self, data: Any) -> str:
-        is_lines = isinstance(data, list) and all(isinstance(line, str) for line in data)
-        return super().to_internal_value("\n".join(data) if is_lines else data)
-
-
-class NewAlternative(Input):
-    misnomers = {"reason": "rejected", "why": "rejected", "name": "option"}
-
-    option = Text(limits.CONTENT_CHARS)
-    rejected = OptionalText(limits.CONTENT_CHARS, help_text="Why.")
-
-
-class NewDecision(MemoryChanges):
-    misnomers = {"content": "choice", "decision": "choice", "reason": "rationale", "why": "rationale"}
-
-    content = type = None  # type: ignore[assignment]
-    choice = Text(limits.CONTENT_CHARS)
-    context = Text(limits.CONTENT_CHARS)  # type: ignore[assignment]
-    rationale = Text(limits.CONTENT_CHARS)
-    tradeoffs = Lines(limits.CONTENT_CHARS, help_text="A list of texts is taken too.")
-    alternatives = Items(NewAlternative(), limits.ALTERNATIVES, required=False)
-    supersedes = Text(64, required=False, help_text="The id of a memory that this decision replaces.")
-    revision = revision_field()
+from memories.serializers import (
+    AlternativeSerializer,
+    NewDecision,
+)
+from web.endpoint import Call, endpoint
+from web.pagination import list_of
 
 
 class Decisions(APIView):

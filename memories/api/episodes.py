@@ -9,17 +9,17 @@ from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.api import AcceptedSerializer, accepted
-from accounts.rest import Call, endpoint, reveal_field, scope_field, scopes_field
 from core import limits
-from core.api.fields import Choice, Day, Input, Items, Moment, Text, Whole
-from core.api.paging import PageQuery, list_of
 from core.times import day_bounds
-from memories import editing, lifecycle, store
-from memories.api.shapes import MemoryEdit, MemorySerializer, NewMemory, Tags, show
+from memories import edits, lifecycle, store
 from memories.filters import NEWEST_FIRST, Filters
 from memories.lookup import find_memories, find_memory
 from memories.models import LIVE_STATES, Memory
+from memories.serializers import MemoryEdit, MemorySerializer, NewMemory, Tags, show
+from web.endpoint import Call, endpoint, reveal_field, scope_field, scopes_field
+from web.fields import Choice, Day, Input, Items, Moment, Text, Whole
+from web.pagination import PageQuery, list_of
+from web.serializers import AcceptedSerializer, accepted
 
 
 class StoredMemorySerializer(MemorySerializer):
@@ -66,8 +66,8 @@ def one_memory(call: Call, id: str, status: int = 200) -> Response:
 
 def edit_once(call: Call, id: str) -> Response:
     uid = call.once_prepared(
-        lambda: editing.prepare_edit(call.actor, find_memory(call.actor, id), call.body),
-        lambda planned: str(editing.commit_edit(call.actor, planned).uid),
+        lambda: edits.prepare_edit(call.actor, find_memory(call.actor, id), call.body),
+        lambda planned: str(edits.commit_edit(call.actor, planned).uid),
     )
     return one_memory(call, uid)
 

@@ -3,19 +3,10 @@ from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.rest import Call, endpoint, scopes_field
-from core import limits
-from core.api.fields import Input, Items, Label, Moment, Text, Whole
-from memories.hints import DEFAULT_HINTS, find_hints
-
-
-class HintsWanted(Input):
-    misnomers = {"query": "context", "text": "context", "limit": "n"}
-
-    context = Text(limits.QUERY_CHARS, required=False, allow_blank=True)  # type: ignore[assignment]
-    terms = Items(Text(limits.TAG_CHARS), limits.HINT_TERMS, required=False, help_text="Words or phrases.")
-    n = Whole(1, limits.HINTS, default=DEFAULT_HINTS)
-    scopes = scopes_field()
+from memories.hints import find_hints
+from memories.serializers import HintsWanted
+from web.endpoint import Call, endpoint
+from web.fields import Label, Moment
 
 
 class HintSerializer(serializers.Serializer):

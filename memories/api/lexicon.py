@@ -7,12 +7,13 @@ from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.rest import Call, each, endpoint, scope_field, scopes_field
 from core import limits
-from core.api.fields import Choice, Input, Items, Moment, Text
-from core.api.paging import PageQuery, list_of
 from memories.lexicon import links
 from memories.lexicon.links import Kind
+from memories.lexicon.serializers import LexiconPair, LexiconPin
+from web.endpoint import Call, each, endpoint, scopes_field
+from web.fields import Choice, Items, Moment, Text
+from web.pagination import PageQuery, list_of
 
 
 class LexiconLinkSerializer(serializers.Serializer):
@@ -36,16 +37,6 @@ class LexiconQuery(PageQuery):
     scope = scopes_field()
     term = Text(limits.NAME_CHARS, required=False, help_text="Only links with this word or phrase on either side.")
     kind = Items(Choice([Kind.LEARNED.value, Kind.PINNED.value, Kind.ADDED.value]), 20, required=False)
-
-
-class LexiconPair(Input):
-    term = Text(limits.NAME_CHARS)
-    related = Text(limits.NAME_CHARS)
-    scope = scope_field()
-
-
-class LexiconPin(Input):
-    pinned = serializers.BooleanField()
 
 
 class Lexicon(APIView):

@@ -8,19 +8,15 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import Actor
-from accounts.rest import Call, endpoint
 from core import limits
-from core.api.fields import Input, Items, Text, Whole
 from memories import chain, lifecycle, versions
 from memories.api.episodes import edit_once, one_memory
-from memories.api.shapes import MemoryEdit, MemorySerializer, show
 from memories.lookup import find_memory
 from memories.models import Memory
+from memories.serializers import MemorySerializer, NewVersion, show
 from memories.store import Fields
-
-
-class NewVersion(MemoryEdit):
-    content = Text(limits.CONTENT_CHARS)
+from web.endpoint import Call, endpoint
+from web.fields import Input, Items, Text, Whole
 
 
 class Destination(Input):

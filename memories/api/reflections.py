@@ -4,14 +4,12 @@ from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.rest import Call, each, endpoint, scopes_field
-from core import limits
-from core.api.fields import Choice, Input, Items, Moment, Text
-from core.api.paging import PageQuery, list_of
 from memories import reflections
 from memories.models import Reflection
-
-SHOWN_STATES = [state for state in Reflection.State.values if state != Reflection.State.RETIRED]
+from memories.serializers import SHOWN_STATES, ReflectionIds
+from web.endpoint import Call, each, endpoint, scopes_field
+from web.fields import Choice, Moment
+from web.pagination import PageQuery, list_of
 
 
 class ReflectionQuery(PageQuery):
@@ -20,10 +18,6 @@ class ReflectionQuery(PageQuery):
     scope = scopes_field()
     state = Choice(SHOWN_STATES, default="waiting")
     kind = Choice(Reflection.Kind.values, required=False)
-
-
-class ReflectionIds(Input):
-    ids = Items(Text(64), limits.PAGE_ROWS)
 
 
 class ReflectionSourceSerializer(serializers.Serializer):

@@ -8,43 +8,17 @@ from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.rest import Call, each, endpoint, scope_field, scopes_field
-from core.api.fields import Input, Moment, Number, Whole
-from core.api.paging import PageQuery, list_of
 from memories.models import Memory, UpkeepRun
-from memories.upkeep import plans, reports, runs, spared
-from memories.upkeep.clusters import MOST_MEMBERS
+from memories.upkeep import plans, reports, runs
 from memories.upkeep.histogram import histogram
-from memories.upkeep.summaries import FEWEST_MEMBERS
-
-CENTURY_DAYS = 36_500
-MOST_PARTS = 1_000_000
-
-
-class UpkeepRequest(Input):
-    misnomers = {"scopes": "scope", "apply": "dry_run", "days": "older_than_days"}
-
-    scope = scope_field()
-    dry_run = serializers.BooleanField(default=True, help_text="Report what it would do, and change nothing.")
-    part = Whole(1, MOST_PARTS, default=1, help_text="Of a large scope, from the newest. The answer has `parts`.")
-
-
-class MergeRequest(UpkeepRequest):
-    min_cluster = Whole(FEWEST_MEMBERS, MOST_MEMBERS, default=plans.MIN_CLUSTER)
-
-
-class PruneRequest(UpkeepRequest):
-    older_than_days = Number(min_value=0, max_value=CENTURY_DAYS, default=plans.OLDER_THAN_DAYS)
-    max_priority = Whole(-1, 2, default=plans.MAX_PRIORITY)
-    max_importance = Whole(1, 10, default=spared.MAX_IMPORTANCE, help_text="More important memories are spared.")
-    include_used = serializers.BooleanField(default=False, help_text="Forget recently used memories too.")
-    include_fact_sources = serializers.BooleanField(
-        default=False, help_text="Forget the last source of a current fact too, unless an outdated value would return."
-    )
-
-
-class CurateRequest(MergeRequest, PruneRequest):
-    pass
+from memories.upkeep.serializers import (
+    CurateRequest,
+    MergeRequest,
+    PruneRequest,
+)
+from web.endpoint import Call, each, endpoint, scopes_field
+from web.fields import Input, Moment
+from web.pagination import PageQuery, list_of
 
 
 class UpkeepEntrySerializer(serializers.Serializer):
@@ -59,7 +33,7 @@ class UpkeepCopySerializer(UpkeepEntrySerializer):
 
 
 class UpkeepSparedSerializer(UpkeepEntrySerializer):
-    reason = serializers.ChoiceField([reason.value for reason in spared.Reason])
+    reason = serializers.ChoiceField([reason.value for reason in plans.Reason])
 
 
 class UpkeepFactSerializer(serializers.Serializer):
@@ -84,7 +58,7 @@ class UpkeepReportSerializer(serializers.Serializer):
     stale = UpkeepEntrySerializer(many=True)
     duplicates = UpkeepCopySerializer(many=True)
     clusters = UpkeepClusterSerializer(many=True)
-    spared = UpkeepSparedSerializer(many=True, help_text="Old enough to go, but kept.")
+    plans = UpkeepSparedSerializer(many=True, help_text="Old enough to go, but kept.")
     facts = UpkeepFactSerializer(many=True, help_text="The values that are withdrawn with the forgotten memories.")
     degraded = serializers.ListField(child=serializers.CharField())
     parts = serializers.IntegerField(help_text="More than 1 in a large scope. Ask for each `part` in turn.")

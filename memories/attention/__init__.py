@@ -1,5 +1,5 @@
 """Deciding what is worth remembering. `reading`, `kinds` and `scoring` are pure; the other modules hold the state."""
 
-from memories.attention.erasing import forget_traces
+from memories.attention.erase import forget_traces
 
 __all__ = ["forget_traces"]

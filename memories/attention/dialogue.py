@@ -5,7 +5,7 @@ from typing import NamedTuple
 import regex
 
 from memories import store
-from memories.attention.reading import Reading, Sort
+from memories.attention.classifier import Reading, Sort
 from memories.models import Memory
 
 # How far back a question may lie.

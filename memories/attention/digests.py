@@ -9,7 +9,7 @@ from accounts import audit
 from accounts.access import Actor
 from accounts.models import Scope
 from core.text import shorten
-from memories import rewriting, store
+from memories import edits, store
 from memories.attention.kinds import template
 from memories.models import Memory
 
@@ -54,4 +54,4 @@ def add(actor: Actor, scope: Scope, text: str, count: int, now: datetime) -> Mem
 
 def rewrite(digest: Memory, lines: list[str], now: datetime) -> None:
     """A digest may change many times a second, so its vectors are left to the worker's next round."""
-    rewriting.rewrite(digest, {"content": "\n".join(lines), "updated_at": now}, queue_vectors=False)
+    edits.rewrite(digest, {"content": "\n".join(lines), "updated_at": now}, queue_vectors=False)

@@ -9,9 +9,9 @@ from django.db.models.functions import Length
 from accounts.access import Actor
 from core import limits
 from core.database import fetch
-from core.masking import masking
-from core.terms import count_terms
 from core.text import fold
+from language.masking import masking
+from language.terms import count_terms
 from memories.attention import digests
 from memories.duplicates import wording
 from memories.models import Memory

@@ -9,7 +9,7 @@ import re
 from dataclasses import dataclass
 
 from core.text import digest, fold
-from memories.attention.reading import Sort
+from memories.attention.classifier import Sort
 
 MASK = "*"
 TEMPLATE_CHARS = 20_000

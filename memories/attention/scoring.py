@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
 
-from memories.attention.reading import ERRORS, Reading, Sort
+from memories.attention.classifier import ERRORS, Reading, Sort
 
 # The constants below are set by hand, so that each sort lands in the band that docs/attention.md gives it.
 STORE_FROM = 0.55

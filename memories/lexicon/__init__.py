@@ -1,5 +1,5 @@
 """Which words and phrases go together in a scope. docs/lexicon.md describes it."""
 
-from memories.lexicon.traces import forget_traces
+from memories.lexicon.erase import forget_traces
 
 __all__ = ["forget_traces"]

@@ -16,8 +16,8 @@ from accounts.models import Level, Scope
 from core.database import look_up
 from core.errors import Invalid, NotFound
 from core.ids import find_by_id
+from memories.lexicon.associations import LEAST_SUPPORT, LIFETIME, faded
 from memories.lexicon.phrases import ADDED_WORDS, Phrase, key_of, pair_key_of, phrase_of
-from memories.lexicon.strength import LEAST_SUPPORT, LIFETIME, faded
 from memories.models import LIVE_STATES, Association, AssociationSource, Memory
 
 Kind = Association.Kind

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import regex
 
-from core.masking import MASK
-from core.terms import words
 from core.text import digest
+from language.masking import MASK
+from language.terms import words
 
 # One to a few terms, in order.
 Phrase = tuple[str, ...]

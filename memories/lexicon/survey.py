@@ -9,11 +9,10 @@ from django.db.models import Q, QuerySet
 
 from accounts.access import lock_scope
 from accounts.models import Scope
-from memories.lexicon import learning
-from memories.lexicon.learning import Cue, Partner
+from memories.lexicon import associations
+from memories.lexicon.associations import LEAST_SUPPORT, Cue, Partner
 from memories.lexicon.links import Kind, keys_of, read_choices, standing
 from memories.lexicon.phrases import Phrase, key_of, phrases_in
-from memories.lexicon.strength import LEAST_SUPPORT
 from memories.models import Association, AssociationSource, LexiconProgress, Memory
 
 SLICE_MEMORIES = 100
@@ -34,13 +33,13 @@ def learn_slice(scope: Scope) -> Counter[str]:
     if not rows:
         _learned(scope).exclude(pk__in=standing(_learned(scope)).values("pk")).delete()
         return Counter()
-    cues = _cues(scope, [learning.masked_opening(title, content) for *_, title, content in rows])
+    cues = _cues(scope, [associations.masked_opening(title, content) for *_, title, content in rows])
     removed = read_choices(scope.team_id, [scope.pk], {key_of(cue.phrase) for cue in cues}).removed
     size = Memory.objects.filter(team=scope.team_id, scope=scope).live().count()
     found = [
         (cue, partner)
         for cue in cues
-        for partner in learning.find_partners(scope.team_id, cue, size, removed[scope.pk, key_of(cue.phrase)])
+        for partner in associations.find_partners(scope.team_id, cue, size, removed[scope.pk, key_of(cue.phrase)])
     ]
     _store(scope, cues, found)
     place = {"team_id": scope.team_id, "changed_at": rows[-1][0], "memory_id": rows[-1][1]}
@@ -66,12 +65,12 @@ def _learned(scope: Scope) -> QuerySet[Association]:
 def _cues(scope: Scope, texts: Sequence[str]) -> list[Cue]:
     """The phrases most likely to be names: those that recur, and of them the longest and rarest."""
     counts = Counter(phrase for text in texts for phrase in phrases_in(text))
-    frequencies = learning.count_postings(scope.team_id, scope.pk, {term for phrase in counts for term in phrase})
+    frequencies = associations.count_postings(scope.team_id, scope.pk, {term for phrase in counts for term in phrase})
     rarity = {phrase: min(frequencies[term] for term in phrase) for phrase in counts}
-    phrases = [phrase for phrase in counts if LEAST_SUPPORT <= rarity[phrase] < learning.MOST_POSTINGS]
+    phrases = [phrase for phrase in counts if LEAST_SUPPORT <= rarity[phrase] < associations.MOST_POSTINGS]
     phrases.sort(key=lambda phrase: (-min(counts[phrase], 3), -len(phrase), rarity[phrase]))
     cues: dict[Phrase, Cue] = {}
-    for cue in learning.find_cues(scope.team_id, [scope.pk], phrases[:TESTED_PHRASES], frequencies):
+    for cue in associations.find_cues(scope.team_id, [scope.pk], phrases[:TESTED_PHRASES], frequencies):
         longer = (each for each in cues.values() if set(cue.phrase) < set(each.phrase))
         if len(cue.teachers) >= LEAST_SUPPORT and not any(each.teachers == cue.teachers for each in longer):
             cues[cue.phrase] = cue

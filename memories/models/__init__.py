@@ -1,12 +1,12 @@
 from memories.models.attention import Discard, Habit, SourceWeight
 from memories.models.consolidation import Unconsolidated
 from memories.models.episodes import LIVE_STATES, Link, Memory
-from memories.models.fading import FadingRule, Usage
 from memories.models.indexes import Chunk, EmbeddingModel, PendingVector, Posting
 from memories.models.lexicon import Association, AssociationSource, LexiconProgress
 from memories.models.reflections import Lead, Reflection, ReflectionProgress, ReflectionSource
 from memories.models.upkeep import KeptCopy, Summary, UpkeepRun
-from memories.models.working import ClearedTurns, Slot
+from memories.models.usage import FadingRule, Usage
+from memories.models.working_memory import ClearedTurns, Slot
 
 __all__ = [
     "LIVE_STATES",

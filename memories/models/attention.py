@@ -9,7 +9,7 @@ from django.db.models import Q
 from accounts.access import ScopedQuerySet
 from accounts.models import Scope, Team
 from core import limits
-from core.masking import MaskedJSONField, MaskedTextField
+from language.masking import MaskedJSONField, MaskedTextField
 
 
 class SourceWeight(models.Model):

@@ -9,7 +9,7 @@ from django.utils import timezone
 from accounts.access import ScopedQuerySet
 from accounts.models import Principal, Scope, Team
 from core import limits
-from core.masking import MaskedArrayField, MaskedCharField, MaskedJSONField, MaskedTextField
+from language.masking import MaskedArrayField, MaskedCharField, MaskedJSONField, MaskedTextField
 
 # The states in which a memory is recalled, and counts as a source of what was derived from it.
 LIVE_STATES = ("active", "archived")

@@ -5,7 +5,7 @@ from django.db.models import Q
 from pgvector.django import HalfVectorField
 
 from accounts.models import Scope, Team
-from core.terms import TERM_CHARS
+from language.terms import TERM_CHARS
 from memories.models.episodes import Memory
 
 

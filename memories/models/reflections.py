@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from accounts.access import ScopedQuerySet
 from accounts.models import Principal, Scope, Team
-from core.masking import MaskedTextField
+from language.masking import MaskedTextField
 from memories.models.episodes import Memory
-from memories.models.working import Slot
+from memories.models.working_memory import Slot
 
 
 class Reflection(models.Model):

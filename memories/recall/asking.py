@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from core.periods import Period
+from language.periods import Period
 from memories.filters import Filters
 from memories.models import Memory
 from memories.recall.ties import Activation

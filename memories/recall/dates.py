@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from django.db.models import Q
 
-from core.periods import Period
+from language.periods import Period
 from memories.filters import NEWEST_FIRST
 from memories.recall.corpus import Corpus
 from memories.recall.keywords import by_keywords

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterable
 
-from core.terms import Word
+from language.terms import Word
 
 # Each word is a pass over the text.
 MOST_WORDS = 24

@@ -11,13 +11,12 @@ from functools import cache
 
 import numpy as np
 
-from core.terms import Word
+from language.terms import Word
 from memories.filters import Filters
-from memories.lexicon import learning
-from memories.lexicon.learning import MOST_POSTINGS
+from memories.lexicon import associations
+from memories.lexicon.associations import LEAST_SUPPORT, MOST_POSTINGS
 from memories.lexicon.links import Choices, read_choices
 from memories.lexicon.phrases import ADDED_WORDS, LEARNED_WORDS, Phrase, key_of, phrase_of, spans
-from memories.lexicon.strength import LEAST_SUPPORT
 from memories.recall import keywords
 from memories.recall.asking import Expansion
 from memories.recall.corpus import Corpus, open_corpus
@@ -114,7 +113,7 @@ class Expander:
     def _chosen(self, choices: Choices, phrases: Mapping[str, Phrase]) -> Iterator[Lead]:
         for scope_id, key, term, related in choices.chosen:
             other = phrase_of(related)
-            if holders := learning.holding(other, learning.read_postings(self.corpus.team_id, scope_id, other)):
+            if holders := associations.holding(other, associations.read_postings(self.corpus.team_id, scope_id, other)):
                 yield Lead(Expansion(term, related, 1.0), scope_id, phrases[key], holders, is_learned=False)
 
     def _learned(self, choices: Choices) -> Iterator[Lead]:
@@ -135,15 +134,15 @@ class Expander:
             alone = corpus if corpus.scope_ids == [scope_id] else open_corpus(corpus.team_id, [scope_id], Filters())
             return alone.size
 
-        taken: list[learning.Cue] = []
-        for cue in learning.find_cues(corpus.team_id, corpus.scope_ids, phrases[:TESTED_PHRASES], self.frequencies):
+        taken: list[associations.Cue] = []
+        for cue in associations.find_cues(corpus.team_id, corpus.scope_ids, phrases[:TESTED_PHRASES], self.frequencies):
             overlaps = any(each.scope_id == cue.scope_id and set(each.phrase) & set(cue.phrase) for each in taken)
             if overlaps or len(cue.teachers) < LEAST_SUPPORT:
                 continue
             taken.append(cue)
             self.direct.update(each.id for each in cue.sample)
             removed = choices.removed[cue.scope_id, key_of(cue.phrase)]
-            for partner in learning.find_partners(corpus.team_id, cue, size_of(cue.scope_id), removed):
+            for partner in associations.find_partners(corpus.team_id, cue, size_of(cue.scope_id), removed):
                 if (strength := partner.strength_at(self.now)) and not set(partner.phrase) <= set(self.words):
                     expansion = Expansion(cue.typed, partner.typed, round(strength, 3))
                     yield Lead(expansion, cue.scope_id, cue.phrase, partner.holders, is_learned=True)

@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import regex
 
-from core.terms import Word
+from language.terms import Word
 from memories.recall import dates, nearest
 from memories.recall.context import Candidate
 from memories.recall.nearest import Probe

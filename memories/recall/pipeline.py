@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from accounts.access import Actor
-from core.embedding import ModelUnavailable
 from core.errors import NotFound, located
-from core.measures import RECALL
+from core.metrics import RECALL
+from inference.embedding import ModelUnavailable
 from memories import uses
 from memories.filters import NEWEST_FIRST
 from memories.lookup import FOR_DISPLAY

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from core.periods import Period, asks_when, find_periods
-from core.terms import Word, count_terms, words
 from core.times import FIRST_YEAR, LAST_YEAR
+from language.periods import Period, asks_when, find_periods
+from language.terms import Word, count_terms, words
 
 # A pasted page has hundreds of terms, and each costs a look-up. Its vector still stands for the rest.
 MOST_WORDS = 150

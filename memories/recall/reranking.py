@@ -7,11 +7,11 @@ from itertools import groupby
 import numpy as np
 from django.conf import settings
 
-from core import embedding
 from core.database import fetch, release_connection
-from core.masking import masking
-from core.secrets import mask
 from core.text import shorten
+from inference import embedding
+from language.masking import masking
+from language.secrets import mask
 from memories.models import Memory
 from memories.recall import excerpts
 from memories.recall.asking import Hit

@@ -7,8 +7,8 @@ from django.conf import settings
 from django.utils import timezone
 
 from accounts.access import Actor
-from core.embedding import ModelUnavailable
 from core.stopwatch import Stopwatch
+from inference.embedding import ModelUnavailable
 from memories.archive import fading
 from memories.recall import dates, gate, keywords, nearest, signals, ties, wording
 from memories.recall.asking import NO_VECTORS, VECTORS_PENDING, Ask, Reading
@@ -19,7 +19,7 @@ from memories.recall.nearest import Probe
 from memories.recall.query import read_query
 from memories.recall.ranking import ARCHIVED_SHARE, WEIGHTS, Ranked, rank, total
 from memories.vectors import Encoder, current_encoder
-from memories.working import cue_terms
+from memories.working_memory import cue_terms
 
 # Candidates from each of keywords and meaning, and from a named date, when few results are asked for.
 CANDIDATES = 30

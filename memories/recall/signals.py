@@ -6,7 +6,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from core.terms import count_terms
+from language.terms import count_terms
 from memories.recall import dates
 from memories.recall.context import Candidate
 from memories.recall.keywords import bm25

@@ -6,8 +6,8 @@ from functools import lru_cache
 
 import regex
 
-from core.english import STOP_WORDS
 from core.text import fold, unaccent
+from language.terms import STOP_WORDS
 
 _NAME_PART = regex.compile(r"[\p{L}\p{N}\p{M}]+")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]")

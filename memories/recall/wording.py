@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 import regex
 
 from core.database import look_up
-from core.terms import Word, count_terms, stems
+from language.terms import Word, count_terms, stems
 from memories.recall.corpus import Corpus
 
 # In a shorter word, one changed letter is as likely another word.

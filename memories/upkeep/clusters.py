@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from core.masking import masking
-from core.terms import count_terms
+from language.masking import masking
+from language.terms import count_terms
 from memories.models import Memory
 from memories.upkeep.extracts import READ_CHARS
 from memories.upkeep.meanings import Meanings

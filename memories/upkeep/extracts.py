@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from core import limits
-from core.masking import masking
-from core.terms import count_terms
 from core.text import fold, shorten
+from language.masking import masking
+from language.terms import count_terms
 from memories.models import Memory
 
 # A member up to this long is quoted whole.

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from core.database import fetch
-from core.embedding import Embedder, ModelUnavailable
-from core.embedding.samples import STATEMENTS
+from inference.embedding import Embedder, ModelUnavailable
+from inference.embedding.samples import STATEMENTS
 from memories.recall.asking import NO_VECTORS, VECTORS_PENDING
 from memories.vectors import current_encoder
 

@@ -1,9 +1,12 @@
-"""What upkeep would do to a scope. Nothing here changes anything, so a dry run and a real one share their plan."""
+"""Upkeep plans: what a run would do to one bounded part of a scope, and what it spares. Nothing here changes
+anything.
+"""
 
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
+from enum import StrEnum
 from typing import Any
 
 from django.db.models import QuerySet
@@ -11,15 +14,86 @@ from django.utils import timezone
 
 from accounts.access import Actor
 from accounts.models import Scope
-from memories.models import Memory, Summary, UpkeepRun
+from core import limits
+from core.database import fetch, subquery
+from memories.models import LIVE_STATES, Memory, Summary, UpkeepRun, Usage
 from memories.upkeep import derived
 from memories.upkeep.clusters import find_clusters
-from memories.upkeep.copies import find_copies
+from memories.upkeep.duplicates import find_copies, kept_copies
 from memories.upkeep.meanings import Meanings, load_meanings
-from memories.upkeep.parts import part_of
-from memories.upkeep.repeats import kept_copies
-from memories.upkeep.spared import Reason, Rules, find_spared
 from memories.upkeep.summaries import merged_ids
+
+# A memory counts once for each of these that it begins, since long ones cost more to read and to compare.
+BYTES_PER_COUNT = 2_000
+
+_BOUNDS = """
+    SELECT min(id), max(id) FROM (
+        SELECT id, (sum(weight) OVER (ORDER BY id DESC) - weight) / %(most)s AS part
+        FROM memories_memory, LATERAL (VALUES (
+            1 + (octet_length(content) + octet_length(title) + pg_column_size(metadata)) / %(bytes)s
+        )) counted (weight)
+        WHERE id IN ({ids})
+    ) placed GROUP BY part ORDER BY part
+"""
+
+
+@dataclass(frozen=True)
+class Part:
+    # The live ones, oldest first.
+    memories: QuerySet[Memory]
+    of: int
+
+
+def part_of(memories: QuerySet[Memory], number: int) -> Part:
+    """Part 1 is the newest. Memories in every state count, so that tidying one part does not shift the others."""
+    sizes = {"most": limits.UPKEEP_MEMORIES, "bytes": BYTES_PER_COUNT}
+    bounds = fetch(_BOUNDS.format(ids=subquery(memories.values("pk"))), sizes)
+    chosen = memories.filter(pk__range=bounds[number - 1]) if number <= len(bounds) else memories.none()
+    return Part(chosen.filter(state__in=LIVE_STATES).defer("terms").order_by("pk"), max(len(bounds), 1))
+
+
+# Just above the default of 5, so that whatever its author rated as mattering stays.
+MAX_IMPORTANCE = 6
+# However few days a run is given, a use within these is recent.
+RECENT_DAYS = 30
+
+
+class Reason(StrEnum):
+    IMPORTANT = "important"
+    RECENTLY_USED = "recently_used"
+    FACT_SOURCE = "fact_source"
+    REPLACES_OLD_VALUE = "replaces_old_value"
+
+    @property
+    def label(self) -> str:
+        return {
+            Reason.IMPORTANT: "Important",
+            Reason.RECENTLY_USED: "Recently used",
+            Reason.FACT_SOURCE: "A current fact rests on it",
+            Reason.REPLACES_OLD_VALUE: "An outdated value would come back",
+        }[self]
+
+
+@dataclass(frozen=True)
+class Rules:
+    older_than_days: float = 0
+    max_importance: int = MAX_IMPORTANCE
+    include_used: bool = False
+    include_fact_sources: bool = False
+
+
+def find_spared(rules: Rules, old: Sequence[Memory], copies: Sequence[Memory] = ()) -> dict[int, Reason]:
+    """By id, those that must stay. A copy's words remain in another memory, so only a fact can hold it back."""
+    spared = {memory.pk: Reason.IMPORTANT for memory in old if memory.importance > rules.max_importance}
+    if old and not rules.include_used:
+        since = timezone.now() - timedelta(days=max(rules.older_than_days, RECENT_DAYS))
+        used = Usage.objects.filter(pk__in=[memory.pk for memory in old], recent__0__gte=since)
+        spared = dict.fromkeys(used.values_list("pk", flat=True), Reason.RECENTLY_USED) | spared
+    if going := {memory.pk for memory in (*old, *copies)} - spared.keys():
+        reason = Reason.REPLACES_OLD_VALUE if rules.include_fact_sources else Reason.FACT_SOURCE
+        spared |= dict.fromkeys(derived.facts().needed(going, may_lapse=rules.include_fact_sources), reason)
+    return spared
+
 
 MIN_CLUSTER = 3
 OLDER_THAN_DAYS = 90

@@ -3,8 +3,8 @@
 from typing import Any
 
 from accounts.models import Scope
-from core.masking import masking
 from core.text import shorten
+from language.masking import masking
 from memories.models import Memory, UpkeepRun
 from memories.upkeep import derived
 from memories.upkeep.extracts import summarize

@@ -12,9 +12,9 @@ from django.utils import timezone
 from accounts import audit
 from accounts.access import Actor, open_scopes
 from accounts.models import Level, Scope
+from core.cleanup import drop
 from core.errors import Conflict
 from core.ids import find_by_id, missing
-from core.trimming import drop
 from memories import store
 from memories.models import LIVE_STATES, Link, Memory, Summary, UpkeepRun
 from memories.states import change_state

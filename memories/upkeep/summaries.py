@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from core.database import fetch
-from memories import archive, rewriting
+from memories import archive, edits
 from memories.lineage import rivals
 from memories.models import LIVE_STATES, Memory, Summary
 from memories.upkeep.extracts import summarize
@@ -57,7 +57,7 @@ def _rebuild(summary_id: int) -> bool:
         ):
             memory.state = Memory.State.ACTIVE
         summary.retired = False
-    rewriting.rewrite(memory, {**fields, "state": memory.state})
+    edits.rewrite(memory, {**fields, "state": memory.state})
     archive.reconsider([memory.pk])
     summary.scope_id, summary.revisions, summary.written_revision = memory.scope_id, revisions, memory.revision
     summary.save()

@@ -12,9 +12,9 @@ from pgvector import HalfVector
 
 from core import limits
 from core.database import release_connection
-from core.embedding import Embedder, ModelUnavailable
-from core.masking import masking
 from core.text import shorten
+from inference.embedding import Embedder, ModelUnavailable
+from language.masking import masking
 from memories.models import Chunk, Memory, PendingVector
 from memories.vectors.current import Encoder, current_encoder, embed_later, hold_current_model
 

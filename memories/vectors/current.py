@@ -8,9 +8,9 @@ from django.db import OperationalError, transaction
 from django.utils import timezone
 from django_q.tasks import async_task
 
-from core import embedding
 from core.database import execute, fetch, lock, release_connection
 from core.loader import Loader
+from inference import embedding
 from memories.models import Chunk, EmbeddingModel, PendingVector
 
 # Loading a prepared model takes a second or two. A request does not wait for a download.

@@ -11,21 +11,20 @@ from rest_framework.views import APIView
 
 from accounts.access import Actor
 from accounts.models import Level
-from accounts.rest import Call, endpoint, scopes_field
 from core import limits
-from core.api.fields import Choice, Moment, Text
-from core.api.paging import PageQuery, list_of
-from procedures.api.inputs import ProcedurePlace, named_procedure
-from procedures.api.pattern_shapes import PatternsSerializer
-from procedures.api.shapes import DifferenceSerializer, StepSerializer
-from procedures.differences import compare
-from procedures.evolution import drafting, evolving, proposals
-from procedures.evolution.drafting import Draft
-from procedures.indexing import embed_now
+from procedures.api.inputs import named_procedure
+from procedures.diff import compare
+from procedures.evolution import drafts, outcomes, proposals
+from procedures.evolution.drafts import Draft
 from procedures.lookup import find_version
 from procedures.models import Procedure, Proposal, Version
+from procedures.search_index import embed_now
+from procedures.serializers import DifferenceSerializer, PatternsSerializer, ProcedurePlace, StepSerializer
 from procedures.steps import Step
 from procedures.versions import require_in_use
+from web.endpoint import Call, endpoint, scopes_field
+from web.fields import Choice, Moment, Text
+from web.pagination import PageQuery, list_of
 
 
 class EvolveOptions(ProcedurePlace):
@@ -100,7 +99,7 @@ def show_proposals(rows: Sequence[Proposal]) -> list[dict[str, Any]]:
 
 
 def _preview(actor: Actor, procedure: Procedure, draft: Draft) -> dict[str, Any]:
-    applies = evolving.may_apply(actor, procedure)
+    applies = outcomes.may_apply(actor, procedure)
     notes = ["Without the manage right, this would be proposed."] if draft.changes_steps and not applies else []
     if notes and not actor.may(Level.WRITE, procedure.scope_id):
         notes = ["It takes the write right to propose this."]
@@ -119,7 +118,7 @@ def _evolve_once(call: Call, procedure: Procedure) -> dict[str, Any]:
     patterns: dict[str, Any] = {}
 
     def write(draft: Draft) -> dict[str, Any]:
-        evolved = evolving.evolve(call.actor, procedure, draft)
+        evolved = outcomes.evolve(call.actor, procedure, draft)
         patterns.update(draft.patterns)
         return {
             "changed": evolved.changed,
@@ -130,7 +129,7 @@ def _evolve_once(call: Call, procedure: Procedure) -> dict[str, Any]:
             "drafted": [draft.base.number, draft.runs_after, draft.runs_up_to],
         }
 
-    outcome = call.once_prepared(lambda: drafting.draft(procedure, in_request=True), write)
+    outcome = call.once_prepared(lambda: drafts.draft(procedure, in_request=True), write)
     number, after, up_to = outcome["drafted"]
     base, version = (find_version(procedure, each) for each in (number, outcome["version"]))
     if outcome["changed"]:
@@ -141,7 +140,7 @@ def _evolve_once(call: Call, procedure: Procedure) -> dict[str, Any]:
         **outcome,
         **(shown or _steps(version.steps, version.steps, {})),
         "proposal": proposal,
-        "patterns": patterns or drafting.patterns_between(procedure, base, after, up_to),
+        "patterns": patterns or drafts.patterns_between(procedure, base, after, up_to),
     }
 
 
@@ -169,7 +168,7 @@ class Evolve(APIView):
         if dry_run:
             # A reader must not spend the team's budget.
             writer = call.actor.may(Level.WRITE, procedure.scope_id)
-            answer = _preview(call.actor, procedure, drafting.draft(procedure, in_request=True, may_use_llm=writer))
+            answer = _preview(call.actor, procedure, drafts.draft(procedure, in_request=True, may_use_llm=writer))
         else:
             answer = _evolve_once(call, procedure)
         return Response(EvolutionSerializer(answer | {"dry_run": dry_run}).data)

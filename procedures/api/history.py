@@ -9,23 +9,26 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
-from accounts.rest import Call, endpoint, reveal_field
-from core.api.paging import PageQuery
-from procedures import editing
-from procedures.api.inputs import ProcedurePlace, change_once, named_procedure, number_field, prose_field
-from procedures.api.shapes import (
-    DifferenceSerializer,
-    ProcedureRunSerializer,
-    ProcedureSerializer,
-    ProcedureVersionSerializer,
-    show_procedure,
-)
-from procedures.differences import compare
-from procedures.evolution.evolving import drop_reasons
+from procedures import edits
+from procedures.api.inputs import change_once, named_procedure
+from procedures.diff import compare
+from procedures.evolution.outcomes import drop_reasons
 from procedures.history import timeline
 from procedures.lookup import find_version
 from procedures.models import Run
 from procedures.rates import version_rates
+from procedures.serializers import (
+    DifferenceSerializer,
+    ProcedurePlace,
+    ProcedureRollback,
+    ProcedureRunSerializer,
+    ProcedureSerializer,
+    ProcedureVersionSerializer,
+    number_field,
+    show_procedure,
+)
+from web.endpoint import Call, endpoint, reveal_field
+from web.pagination import PageQuery
 
 
 class HistoryQuery(PageQuery, ProcedurePlace):
@@ -38,14 +41,6 @@ class ComparisonQuery(ProcedurePlace):
     old = number_field(required=False, help_text="By default the version before `new`.")
     new = number_field(required=False, help_text="By default the latest.")
     reveal = reveal_field()
-
-
-class ProcedureRollback(ProcedurePlace):
-    misnomers = {"to": "version"}
-
-    version = number_field(help_text="The one whose steps come back.")
-    reason = prose_field(help_text="Why, for the history.")
-    from_version = number_field(required=False, help_text="The latest that you read. A 409 if there is a later one.")
 
 
 class VersionEventSerializer(ProcedureVersionSerializer):
@@ -130,7 +125,7 @@ class Rollback(APIView):
         number, reason = call.body["version"], call.body.get("reason", "")
         seen = call.body.get("from_version")
         procedure = change_once(
-            call, lambda: editing.rollback(call.actor, named_procedure(call, slug), number, reason, seen)
+            call, lambda: edits.rollback(call.actor, named_procedure(call, slug), number, reason, seen)
         )
         return Response(show_procedure(call.actor, procedure))
 

@@ -1,6 +1,5 @@
 """Creating, reading, editing, listing, retiring and sharing procedures."""
 
-from collections.abc import Iterable
 from functools import partial
 
 from django.db.models import F
@@ -9,80 +8,25 @@ from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.rest import Call, endpoint, reveal_field, scope_field, scopes_field
-from core import limits
-from core.api.fields import Choice, Text
-from core.api.paging import PageQuery
-from memories.api.shapes import Tags
-from procedures import editing, sharing
-from procedures.api.inputs import (
-    ProcedurePlace,
-    Slug,
-    StepDraft,
-    StepText,
-    change_once,
-    named_procedure,
-    named_scope,
-    number_field,
-    options,
-    prose_field,
-    steps_field,
-)
-from procedures.api.shapes import ProcedureSerializer, show_procedure, show_procedures
+from procedures import edits
+from procedures.api.inputs import change_once, named_procedure
 from procedures.lookup import find_procedure
 from procedures.models import Procedure
-from procedures.searching import search_procedures
-
-
-class ProcedureChanges(ProcedurePlace):
-    misnomers = {"name": "title", "expected_version": "version"}
-
-    title = Text(limits.TITLE_CHARS, required=False)
-    description = prose_field()
-    tags = Tags()
-    steps = steps_field(StepText(), required=False, help_text="All of them, with or without their marks.")
-    step_details = steps_field(StepDraft(), required=False, help_text="Instead of `steps`, to say which is which.")
-    policy = Choice(Procedure.Policy.values, required=False, help_text="Changing it needs the manage right.")
-    reason = prose_field(help_text="Why, for the history.")
-    version = number_field(required=False, help_text="The one that you read. If there is a later one: 409.")
-
-    def shown_names(self) -> Iterable[str]:
-        return PlacedProcedureSerializer._declared_fields
-
-
-class NewProcedure(ProcedurePlace):
-    misnomers = {"name": "slug"}
-
-    slug = Slug(limits.SLUG_CHARS, help_text="Its name in routes. Case does not count.")
-    title = Text(limits.TITLE_CHARS)
-    steps = steps_field(StepText())
-    description = prose_field()
-    tags = Tags()
-    policy = Choice(Procedure.Policy.values, required=False, help_text="Any but `propose` needs the manage right.")
-    reason = prose_field(help_text="Why, for the history.")
-    scope = scope_field()
-
-
-class ProcedureSharing(ProcedurePlace):
-    misnomers = {"destination": "to", "target": "to", "to_scope": "to"}
-
-    to = Text(limits.NAME_CHARS, default="shared", help_text="The scope that gets it.")
-    copy = serializers.BooleanField(default=False, help_text="Leave the original where it is.")
-
-
-class ProcedureQuery(PageQuery):
-    misnomers = {"query": "q", "task": "q", "search": "q", "n": "limit", "retired": "state"}
-
-    scope = scopes_field()
-    q = Text(limits.QUERY_CHARS, required=False, help_text="The task at hand. Gives one page, best first.")
-    tag = Tags()
-    tag_mode = Choice(["any", "all"], default="any")
-    state = Choice(["active", "retired", "all"], default="active")
-    reveal = reveal_field()
-
-
-class PlacedProcedureSerializer(ProcedureSerializer):
-    warnings = serializers.ListField(child=serializers.CharField(), help_text="Such as that it shadows another.")
+from procedures.search import search_procedures
+from procedures.serializers import (
+    NewProcedure,
+    PlacedProcedureSerializer,
+    ProcedureChanges,
+    ProcedurePlace,
+    ProcedureQuery,
+    ProcedureSerializer,
+    ProcedureSharing,
+    named_scope,
+    options,
+    show_procedure,
+    show_procedures,
+)
+from web.endpoint import Call, endpoint
 
 
 class ProcedurePageSerializer(serializers.Serializer):
@@ -92,7 +36,7 @@ class ProcedurePageSerializer(serializers.Serializer):
 
 
 def placed(call: Call, procedure: Procedure, status: int = 200) -> Response:
-    warnings = editing.shadow_warnings(call.actor, procedure)
+    warnings = edits.shadow_warnings(call.actor, procedure)
     return Response({**show_procedure(call.actor, procedure), "warnings": warnings}, status=status)
 
 
@@ -118,7 +62,7 @@ class Procedures(APIView):
     )
     def post(self, call: Call) -> Response:
         """Store a workflow as its version 1."""
-        create = partial(editing.create, call.actor, scope=named_scope(call), **options(call))
+        create = partial(edits.create, call.actor, scope=named_scope(call), **options(call))
         return placed(call, change_once(call, create), 201)
 
 
@@ -131,7 +75,7 @@ class OneProcedure(APIView):
     @endpoint("edit_procedure", {200: ProcedureSerializer}, body=ProcedureChanges, query=ProcedurePlace, writes=True)
     def patch(self, call: Call, slug: str) -> Response:
         """Make a new version with the given fields changed. Steps keep their ids."""
-        edited = change_once(call, lambda: editing.edit(call.actor, named_procedure(call, slug), **options(call)))
+        edited = change_once(call, lambda: edits.edit(call.actor, named_procedure(call, slug), **options(call)))
         return Response(show_procedure(call.actor, edited))
 
     @endpoint("retire_procedure", {204: None}, body=ProcedurePlace, query=ProcedurePlace, writes=True)
@@ -139,7 +83,7 @@ class OneProcedure(APIView):
         """Take it out of lists, searches and evolution. Nothing is deleted, and a restore brings it back."""
         # The caller's own, even if retired: a repeat must not go on to the shared one that it shadowed.
         named = partial(find_procedure, call.actor, slug, named_scope(call), own_first=True)
-        call.once(lambda: str(editing.set_retired(call.actor, named(), True).uid))
+        call.once(lambda: str(edits.set_retired(call.actor, named(), True).uid))
         return Response(status=204)
 
 
@@ -150,7 +94,7 @@ class RestoreProcedure(APIView):
     def post(self, call: Call, slug: str) -> Response:
         """Bring a retired procedure back."""
         named = partial(find_procedure, call.actor, slug, named_scope(call), retired_first=True)
-        return placed(call, change_once(call, lambda: editing.set_retired(call.actor, named(), False)))
+        return placed(call, change_once(call, lambda: edits.set_retired(call.actor, named(), False)))
 
 
 class ShareProcedure(APIView):
@@ -160,7 +104,7 @@ class ShareProcedure(APIView):
     def post(self, call: Call, slug: str) -> Response:
         """Move or copy it to another scope, with all its versions and runs."""
         return placed(
-            call, change_once(call, lambda: sharing.share(call.actor, named_procedure(call, slug), **options(call)))
+            call, change_once(call, lambda: edits.share(call.actor, named_procedure(call, slug), **options(call)))
         )
 
 

@@ -5,24 +5,21 @@ from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.rest import Call, endpoint, reveal_field
-from core.api.fields import Choice
-from core.api.paging import PageQuery, list_of
 from core.errors import NotFound
 from procedures import runs
-from procedures.api.inputs import ProcedurePlace, named_procedure, number_field, options, prose_field
-from procedures.api.shapes import ProcedureRunSerializer, show_runs
+from procedures.api.inputs import named_procedure
 from procedures.models import Run
-
-
-class NewRun(ProcedurePlace):
-    misnomers = {"status": "outcome", "result": "outcome", "success": "outcome", "failed_step": "step"}
-
-    outcome = Choice(Run.Outcome.values)
-    step = serializers.IntegerField(required=False, help_text="Where it failed, from 1, in the version that ran.")
-    error = prose_field()
-    fix = prose_field(help_text="What helped, if anything.")
-    version = number_field(required=False, help_text="The one that ran. By default the latest.")
+from procedures.serializers import (
+    NewRun,
+    ProcedurePlace,
+    ProcedureRunSerializer,
+    number_field,
+    options,
+    show_runs,
+)
+from web.endpoint import Call, endpoint, reveal_field
+from web.fields import Choice
+from web.pagination import PageQuery, list_of
 
 
 class RunQuery(PageQuery, ProcedurePlace):

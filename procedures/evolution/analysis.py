@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass, field
 from itertools import groupby
 from typing import Any
 
-from core.embedding import Embedder
-from core.secrets import mask
 from core.text import shorten
+from inference.embedding import Embedder
+from language.secrets import mask
 from procedures.evolution.clusters import gist, name_clusters
 from procedures.steps import Failure, Step
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from core import limits
 from core.text import digest
-from procedures.evolution import wording
+from procedures.evolution import guard_text
 from procedures.evolution.examples import OTHER
 from procedures.evolution.fixes import best_fix, is_retry
 from procedures.evolution.retries import without_retry
@@ -13,7 +13,7 @@ from procedures.steps import Failure, Step
 # Beyond this the oldest gives way.
 MAX_LESSONS = 5
 # Their errors name a host or not as it happens, and mean the same one.
-_ABOUT_A_SERVICE = (*wording.TRANSIENT, "auth", "certificate")
+_ABOUT_A_SERVICE = (*guard_text.TRANSIENT, "auth", "certificate")
 # Plain "also" would read as part of the remedy before it.
 _ALSO = ". Either way, "
 
@@ -36,7 +36,7 @@ def learn(
         is_news = not same and bool(fix or (thing and kind != OTHER))
         if lessons and not is_news and not (fix and fix == best_fix(new)):
             continue
-        lesson = (_key(thing), wording.lesson(kind, errors, fix).replace(_ALSO, "; either way, "))
+        lesson = (_key(thing), guard_text.lesson(kind, errors, fix).replace(_ALSO, "; either way, "))
         if lesson[1] not in (text for _, text in lessons):
             lessons = [*(one for one in lessons if one not in same), lesson][-MAX_LESSONS:]
     if lessons == before:
@@ -50,8 +50,8 @@ def without_retries(guard: Step, opening: str) -> tuple[str, str] | None:
     """Its text and `guard_things` with no remedy that retries, or None where nothing is left."""
     kept = []
     for key, text in _lessons(guard, opening):
-        check, _, remedy = text.partition(wording.OTHERWISE) if text.startswith("check that ") else ("", "", text)
-        if rest := wording.OTHERWISE.join(filter(None, [check, without_retry(remedy)])):
+        check, _, remedy = text.partition(guard_text.OTHERWISE) if text.startswith("check that ") else ("", "", text)
+        if rest := guard_text.OTHERWISE.join(filter(None, [check, without_retry(remedy)])):
             kept.append((key, rest))
     return (opening + _ALSO.join(text for _, text in kept), ",".join(key for key, _ in kept)) if kept else None
 
@@ -75,7 +75,7 @@ def _by_thing(kind: str, failures: list[Failure], cluster_of: dict[str, str]) ->
 
 
 def _thing(kind: str, failure: Failure, cluster_of: dict[str, str]) -> str:
-    return cluster_of.get(failure.error, "") if kind == OTHER else wording.thing(kind, failure.error)
+    return cluster_of.get(failure.error, "") if kind == OTHER else guard_text.thing(kind, failure.error)
 
 
 def _key(thing: str) -> str:

@@ -6,14 +6,14 @@ from typing import Any
 from accounts import llm
 from accounts.models import Team
 from core.errors import Invalid
-from core.llm.errors import LlmFailure, Reason
-from core.secrets import mask
 from core.text import shorten
+from inference.llm.errors import LlmFailure, Reason
+from language.secrets import mask
 from procedures.evolution.local import BANNED, respect_bans
 from procedures.evolution.retries import asks_for_retry
 from procedures.evolution.rewrites import MOST_ADDED_STEPS, Rewrite, read_rewrite
-from procedures.masking import masked_steps, with_secrets
 from procedures.models import Version
+from procedures.secrets import masked_steps, with_secrets
 from procedures.steps import Failure
 
 FAILURES_SENT = 40

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from core import limits
-from procedures.evolution import lessons, wording
+from procedures.evolution import guard_text, lessons
 from procedures.evolution.analysis import Patterns, owners
 from procedures.evolution.examples import OTHER
 from procedures.evolution.fixes import best_fix, is_retry
@@ -87,7 +87,7 @@ def rewrite(steps: list[Step], failures: list[Failure], patterns: Patterns, next
         _protect(draft, step, chosen.get(step.id, {}), patterns)
     for step, following in pairwise(own):
         if due.get(step.id) and due.get(following.id):
-            text = wording.checkpoint(step.text, following.text)
+            text = guard_text.checkpoint(step.text, following.text)
             draft.put(step, CHECKPOINT, text, "brittle chain, both steps failed")
     for kind, group in due.get("", {}).items():
         fix = "" if is_retry(fix := best_fix(group)) else fix
@@ -114,14 +114,14 @@ def _forbid_retries(draft: _Draft, failures: list[Failure]) -> None:
             draft.never_retried.add(step.id)
             _take_out_retries(draft, step)
         if step.id in bans:
-            draft.put(step, NO_RETRY, wording.no_retry(step.text, bans[step.id].fix), BANNED)
+            draft.put(step, NO_RETRY, guard_text.no_retry(step.text, bans[step.id].fix), BANNED)
     if "" in bans and own:
-        draft.put(own[0], AT_START + NO_RETRY, wording.no_retry(None, bans[""].fix), BANNED)
+        draft.put(own[0], AT_START + NO_RETRY, guard_text.no_retry(None, bans[""].fix), BANNED)
 
 
 def _take_out_retries(draft: _Draft, step: Step) -> None:
     for guard in [one for one in draft.steps if one.guards == step.id]:
-        opening = wording.opening(None if guard.guard_kind.startswith(AT_START) else step.text)
+        opening = guard_text.opening(None if guard.guard_kind.startswith(AT_START) else step.text)
         if guard.guard_kind == RETRY:
             draft.steps.remove(guard)
         elif guard.text.startswith(opening):
@@ -159,21 +159,21 @@ def _protect(draft: _Draft, step: Step, due: dict[str, list[Failure]], patterns:
         if is_retry(fix):
             to_retry[kind] = group
         elif fix or any(failure.error.strip() for failure in group):
-            if not _precheck(draft, step, kind, group, patterns) and kind in wording.TRANSIENT:
+            if not _precheck(draft, step, kind, group, patterns) and kind in guard_text.TRANSIENT:
                 to_retry[kind] = group
         elif len(due) == 1 and not draft.guard(step, CHECKPOINT):
-            draft.put(step, CHECKPOINT, wording.checkpoint(step.text, None), f"{_reason(kind, group)}, {NO_ERROR}")
+            draft.put(step, CHECKPOINT, guard_text.checkpoint(step.text, None), f"{_reason(kind, group)}, {NO_ERROR}")
     if to_retry and step.id not in draft.never_retried:
         standing = draft.guard(step, RETRY)
-        covered = [kind for kind, how in wording.TRANSIENT.items() if standing and how in standing.text]
+        covered = [kind for kind, how in guard_text.TRANSIENT.items() if standing and how in standing.text]
         reason = ", ".join(_reason(kind, group) for kind, group in to_retry.items())
-        draft.put(step, RETRY, wording.retry(step.text, [*covered, *to_retry]), reason)
+        draft.put(step, RETRY, guard_text.retry(step.text, [*covered, *to_retry]), reason)
 
 
 def _precheck(
     draft: _Draft, step: Step, kind: str, group: list[Failure], patterns: Patterns, at_start: bool = False
 ) -> bool:
-    guard_kind, opening = AT_START * at_start + kind, wording.opening(None if at_start else step.text)
+    guard_kind, opening = AT_START * at_start + kind, guard_text.opening(None if at_start else step.text)
     learnt = lessons.learn(draft.guard(step, guard_kind), opening, kind, group, patterns.cluster_of)
     if learnt is None:
         return False

@@ -10,7 +10,7 @@ from accounts.access import Actor
 from accounts.models import Level
 from core.errors import Conflict
 from core.ids import find_by_id, missing
-from procedures.evolution.evolving import add_evolved, answer_up_to, record
+from procedures.evolution.outcomes import add_evolved, answer_up_to, record
 from procedures.models import Procedure, Proposal
 from procedures.versions import lock_procedure, require_in_use
 

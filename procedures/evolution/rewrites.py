@@ -7,7 +7,7 @@ from typing import Any
 
 from core import limits
 from core.text import clean, fold, shorten
-from procedures.differences import aligned
+from procedures.diff import aligned
 from procedures.steps import Step
 
 # More than this in one round is a new procedure, not a mended one.

@@ -1,4 +1,4 @@
-// <time-chart data-chart="...">, as described by brainkeep/dashboard/charts.py.
+// <time-chart data-chart="...">, as described by dashboard/charts.py.
 import { colour } from "./colours.js";
 
 const DAY = 86_400;

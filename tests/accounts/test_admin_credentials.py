@@ -7,7 +7,7 @@ from django.test import Client
 
 from accounts.models import AuditEvent, Key, Member, SignInLink
 from accounts.teams import add_member
-from tests.dashboard.browsing import signed_in
+from tests.dashboard.browser import signed_in
 
 
 @pytest.fixture

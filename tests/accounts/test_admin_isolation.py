@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from accounts.keys import issue_key
 from accounts.models import Agent, AuditEvent, Grant, Job, Key, Member, Scope, Team
 from accounts.teams import add_member, ensure_agent, ensure_team
-from tests.dashboard.browsing import signed_in
+from tests.dashboard.browser import signed_in
 
 PAGES = ["team", "member", "agent", "principal", "scope", "grant", "key", "auditevent", "job"]
 SERVER_PAGES = ["auth/user", "django_q/schedule", "django_q/success", "django_q/failure", "django_q/ormq"]

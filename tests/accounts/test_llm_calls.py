@@ -10,10 +10,9 @@ from hypothesis import strategies as st
 
 from accounts import llm_config, llm_usage
 from accounts.llm import ask_json
-from core.llm import client
-from core.llm.answers import Completion, json_in
-from core.llm.errors import LlmFailure, Reason
-from core.llm.transport import retry_after
+from inference.llm import client
+from inference.llm.client import Completion, json_in, retry_after
+from inference.llm.errors import LlmFailure, Reason
 from tests.callers import at_once
 from tests.llm_server import KEY, Raw, completion, endless, fault, running_llm
 

@@ -7,8 +7,8 @@ from accounts.models import AuditEvent, LlmConfig
 from accounts.teams import add_member
 from brainkeep.doctor import llm as doctor
 from config import environment
-from core.llm.endpoint import GEMINI_URL, Endpoint
-from core.llm.errors import LlmFailure
+from inference.llm.endpoint import GEMINI_URL, Endpoint
+from inference.llm.errors import LlmFailure
 from tests.callers import Caller, ok, refusal
 from tests.llm_server import KEY
 

@@ -10,7 +10,7 @@ import pytest
 
 from brainkeep.backup import archive
 from brainkeep.server.console import StartupError
-from tests.transfer.uploading import zipped
+from tests.transfer.uploads import zipped
 from tests.upgrades.releases import BACKUP, EXPORT, all_releases
 
 SAMPLE = all_releases()[-1] / BACKUP

@@ -10,8 +10,8 @@ from django.core.signing import Signer
 from django.db import connection
 
 from brainkeep.backup import archive, pg_dump
-from brainkeep.backup.restoring import restore
-from brainkeep.backup.taking import back_up
+from brainkeep.backup.create import back_up
+from brainkeep.backup.restore import restore
 from brainkeep.server import schema
 from brainkeep.server.console import StartupError
 from core.database import fetch

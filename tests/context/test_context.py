@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brainkeep.context.layout import CLOSING, Entry, Section, count_tokens, lay_out
+from context.layout import CLOSING, Entry, Section, count_tokens, lay_out
 from tests.callers import ok, refusal
 from tests.memories.recall.notes import HOUSEHOLD
 

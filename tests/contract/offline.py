@@ -4,7 +4,7 @@ import socket
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
-from core.llm.errors import LlmFailure, Reason
+from inference.llm.errors import LlmFailure, Reason
 
 
 @contextmanager
@@ -23,7 +23,7 @@ def offline():
         raise LlmFailure(Reason.REFUSED, "The LLM is switched off.")
 
     with ExitStack() as stack:
-        stack.enter_context(patch("core.llm.transport.post", no_llm))
+        stack.enter_context(patch("inference.llm.client.post", no_llm))
         for name in ("connect", "connect_ex", "sendto"):
             stack.enter_context(patch.object(socket.socket, name, stop))
         for name in ("getaddrinfo", "gethostbyname", "gethostbyname_ex"):

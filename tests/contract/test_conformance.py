@@ -6,9 +6,9 @@ import pytest
 from django.db import OperationalError
 from schemathesis.core.failures import FailureGroup
 
-from memories.api.shapes import MemorySerializer
+from memories.serializers import MemorySerializer
 from tests.contract.offline import offline
-from tests.contract.probing import CONFORMANCE, Probe, undone
+from tests.contract.probe import CONFORMANCE, Probe, undone
 
 pytestmark = pytest.mark.django_db
 

@@ -9,7 +9,7 @@ from memories import reflections
 from memories.models import Memory
 from tests.callers import Caller, ok, run_worker
 from tests.erase.residue import states
-from tests.procedures import evolving
+from tests.procedures import helpers
 from tests.transfer.exported import fill
 
 
@@ -85,8 +85,8 @@ def _of_facts(admin):
 
 
 def _of_procedures(admin):
-    evolving.create(admin, policy="propose")
-    evolving.fail(admin)
+    helpers.create(admin, policy="propose")
+    helpers.fail(admin)
     run_worker()
     ok(admin.post("/procedures", slug="old", title="Old", steps=["Wait"]))
     admin.delete("/procedures/old")

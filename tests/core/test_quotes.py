@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.quotes import CLOSING, MORE_IS_KNOWN, OPENING, RESULTS_NOTICE, without_quotes
+from language.quotes import CLOSING, MORE_IS_KNOWN, OPENING, RESULTS_NOTICE, without_quotes
 
 BLOCK = f"""{OPENING}
 

@@ -2,7 +2,7 @@ from unittest.mock import patch
 
 import pytest
 
-from tests.dashboard.browsing import chromium, open_page, serving
+from tests.dashboard.browser import chromium, open_page, serving
 
 
 @pytest.fixture(scope="session")

@@ -6,10 +6,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from playwright.sync_api import expect
 
 from tests.callers import ok, run_worker
-from tests.dashboard.browsing import Reader, wait_for_live
+from tests.dashboard.browser import Reader, wait_for_live
 from tests.dashboard.test_decisions import PARTS
 from tests.dashboard.test_inbox import twice
-from tests.procedures import evolving
+from tests.procedures import helpers
 
 TEAL, AMBER = "The gate is teal.", "The gate is amber."
 
@@ -45,9 +45,9 @@ def test_import_that_read_nothing_is_a_failure(eli):
 
 
 def test_approval_is_undone_and_a_stale_edit_of_a_procedure_is_sent_twice(ana, bud):
-    evolving.create(bud, scope="shared")
-    evolving.fail(bud)
-    proposal, reader = evolving.evolve(bud)["proposal"], Reader(ana)
+    helpers.create(bud, scope="shared")
+    helpers.fail(bud)
+    proposal, reader = helpers.evolve(bud)["proposal"], Reader(ana)
     approve = re.search(rf'"([^"]*{proposal["id"]}/approve)', reader.see("/inbox", tab="proposals"))[1]
     undo = reader.do(approve).json()
     assert "Version 3 has the steps of version 1" in reader.do(undo["url"], **undo["fields"])["HX-Trigger"]

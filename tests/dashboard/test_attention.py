@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from memories.models import Discard
 from tests.callers import ok
-from tests.dashboard.browsing import MARKUP, Reader, faults
+from tests.dashboard.browser import MARKUP, Reader, faults
 
 NOISE = "DEBUG cache lookup took 3 ms"
 

@@ -6,12 +6,12 @@ import pytest
 from playwright.sync_api import expect
 
 from accounts.access import Actor
+from accounts.access_matrix import closed_to_agents, readers_of
 from accounts.models import Level, Principal, Scope
-from accounts.readers import closed_to_agents, readers_of
 from tests.callers import ok
-from tests.dashboard.browsing import MARKUP, PHONE, Reader, faults
+from tests.dashboard.browser import MARKUP, PHONE, Reader, faults
 from tests.dashboard.test_decisions import PARTS
-from tests.facts.stating import set_city, spans, told, values
+from tests.facts.helpers import set_city, spans, told, values
 
 NOTE, DIARY = "The office closes at six.", "I am thinking of leaving."
 # By its form: the action, what to send, and where an agent would find it.

@@ -5,10 +5,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from playwright.sync_api import expect
 
 from accounts.models import Level
-from brainkeep.transfer.models import Upload
 from core import limits
 from tests.callers import ok, run_worker
-from tests.dashboard.browsing import MARKUP, Reader, faults, signed_in
+from tests.dashboard.browser import MARKUP, Reader, faults, signed_in
+from transfer.models import Upload
 
 NOTES = "content,occurred_at\nThe pier closes at six,2026-03-01\nThe ferry is late,not a date\n"
 DROP = """text => {

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.callers import ok
-from tests.dashboard.browsing import MARKUP, Reader, faults
+from tests.dashboard.browser import MARKUP, Reader, faults
 
 PARTS = {"choice": "Use Postgres", "context": "We need a store", "rationale": "One system to back up"}
 

@@ -16,10 +16,10 @@ from accounts.models import Scope
 from core.database import fetch
 from memories.models import Memory
 from tests.callers import ok, refusal
-from tests.dashboard.browsing import Reader, faults
+from tests.dashboard.browser import Reader, faults
 from tests.dashboard.test_decisions import PARTS
 from tests.dashboard.test_working import held, keep
-from tests.facts.stating import draw, set_city, told, values
+from tests.facts.helpers import draw, set_city, told, values
 from tests.server.running import wait_until
 
 TEAL, AMBER, RED = "The gate is teal.", "The gate is amber.", "The gate is red."

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.callers import ok, run_worker
-from tests.dashboard.browsing import MARKUP, Reader, faults
+from tests.dashboard.browser import MARKUP, Reader, faults
 from tests.erase.residue import residue, supersede
 
 MARTA = "Marta Zorblatt"

@@ -9,11 +9,11 @@ from django.conf import settings
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from core.policy import DIRECTIVES
 from tests.callers import ok
-from tests.dashboard.browsing import MARKUP, Reader, faults, wait_for_live
-from tests.facts.stating import set_city, spans, told, values
+from tests.dashboard.browser import MARKUP, Reader, faults, wait_for_live
+from tests.facts.helpers import set_city, spans, told, values
 from tests.server.running import wait_until
+from web.middleware import DIRECTIVES
 
 TABS = ["/facts", "/facts/relations", "/facts/entities", "/facts/graph"]
 

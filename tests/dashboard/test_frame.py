@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from accounts.models import Member
 from accounts.teams import add_member
-from tests.dashboard.browsing import PHONE, Reader, wait_for_live
+from tests.dashboard.browser import PHONE, Reader, wait_for_live
 
 TEAL, AMBER = "The gate is teal.", "The gate is amber."
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from accounts.models import Scope
 from health.models import Snapshot
 from tests.callers import ok, run_worker
-from tests.dashboard.browsing import MARKUP, Reader, wait_for_live
+from tests.dashboard.browser import MARKUP, Reader, wait_for_live
 from tests.erase.residue import erase_scope
 from tests.health.stores import health, run, set_values
 

@@ -5,9 +5,9 @@ from playwright.sync_api import expect
 
 from memories.models import Reflection
 from tests.callers import ok
-from tests.dashboard.browsing import MARKUP, Reader, wait_for_live
-from tests.facts.stating import set_city, told, values
-from tests.procedures import evolving
+from tests.dashboard.browser import MARKUP, Reader, wait_for_live
+from tests.facts.helpers import set_city, told, values
+from tests.procedures import helpers
 
 
 def counts(reader):
@@ -82,9 +82,9 @@ def test_keeping_both_is_remembered_by_the_inbox_and_by_curating(bud, ana, eli):
 
 
 def test_proposal_waits_in_the_inbox_which_opens_at_it(bud, ana):
-    evolving.create(bud, scope="shared")
-    evolving.fail(bud)
-    proposal, reader = evolving.evolve(bud)["proposal"], Reader(ana)
+    helpers.create(bud, scope="shared")
+    helpers.fail(bud)
+    proposal, reader = helpers.evolve(bud)["proposal"], Reader(ana)
     assert "tab=proposals" in reader.client.get("/inbox").url
     assert proposal["id"] in reader.see("/inbox", tab="proposals")
 

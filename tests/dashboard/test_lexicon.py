@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from memories.models import Association, Memory
 from tests.callers import ok
-from tests.dashboard.browsing import MARKUP, Reader
+from tests.dashboard.browser import MARKUP, Reader
 from tests.memories.lexicon.notes import TEACHING, UNRELATED, links
 
 

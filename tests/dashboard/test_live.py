@@ -18,13 +18,13 @@ from websockets.sync.client import connect
 from accounts import audit
 from accounts.access import open_scopes
 from accounts.models import Level, Scope
-from brainkeep.dashboard.live import consumer, listener
-from brainkeep.erase import scope as erasing
-from brainkeep.sleep import cycle
 from core.database import execute, fetch
+from dashboard.live import consumer, listener
+from erase import scope as erasing
 from memories import archive
+from sleep import cycle
 from tests.callers import run_worker
-from tests.dashboard.browsing import signed_in
+from tests.dashboard.browser import signed_in
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

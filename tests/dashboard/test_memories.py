@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from core import limits
 from memories.models import Memory, PendingVector, Usage
 from tests.callers import ok
-from tests.dashboard.browsing import MARKUP, Reader, faults, wait_for_live
+from tests.dashboard.browser import MARKUP, Reader, faults, wait_for_live
 
 PORT = "The staging database moved to port 6543."
 LUNCH = "Lunch is at the noodle bar on Fridays."

@@ -2,7 +2,7 @@ import httpx
 from playwright.sync_api import expect
 
 from tests.callers import ok
-from tests.dashboard.browsing import MARKUP, Reader, faults, wait_for_live
+from tests.dashboard.browser import MARKUP, Reader, faults, wait_for_live
 
 PORT = "The staging database moved to port 6543."
 

@@ -1,7 +1,7 @@
 import pytest
 from django.test import Client
 
-from tests.dashboard.browsing import signed_in
+from tests.dashboard.browser import signed_in
 
 
 def policy_of(response):

@@ -1,7 +1,7 @@
 import re
 
 from tests.callers import ok, run_worker
-from tests.dashboard.browsing import Reader
+from tests.dashboard.browser import Reader
 from tests.dashboard.test_procedures import API, TABS, create, fail
 
 

@@ -4,10 +4,10 @@ import pytest
 from playwright.sync_api import expect
 
 from accounts.models import Level
-from brainkeep.dashboard.pages.procedures.lines import lines_between
+from dashboard.pages.procedures.diff import lines_between
 from procedures.steps import Step
 from tests.callers import ok, run_worker
-from tests.dashboard.browsing import MARKUP, Reader, faults, wait_for_live
+from tests.dashboard.browser import MARKUP, Reader, faults, wait_for_live
 
 API = "/procedures/deploy"
 TABS = ("steps", "versions", "runs")

@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.callers import ok
-from tests.dashboard.browsing import MARKUP, Reader
+from tests.dashboard.browser import MARKUP, Reader
 
 PORT = "The staging database moved to port 6543."
 CACHE = "The staging cache uses port 6379."

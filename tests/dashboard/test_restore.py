@@ -4,11 +4,11 @@ from playwright.sync_api import expect
 
 from accounts.models import Grant, Level
 from accounts.teams import add_member, ensure_agent
-from brainkeep.transfer.models import Upload
 from tests.callers import Caller, ok, run_worker
-from tests.dashboard.browsing import Reader, faults
+from tests.dashboard.browser import Reader, faults
 from tests.transfer.exported import export
-from tests.transfer.uploading import zipped
+from tests.transfer.uploads import zipped
+from transfer.models import Upload
 
 
 def test_an_export_is_previewed_then_restored_to_its_original_scopes(browse, ana, bud, mae, other_team):

@@ -1,8 +1,8 @@
 from playwright.sync_api import expect
 
 from tests.callers import ok
-from tests.dashboard.browsing import Reader, faults
-from tests.secrets.leaking import CARD, DATABASE, PASSWORD, PAYMENT, SETTING, leaks
+from tests.dashboard.browser import Reader, faults
+from tests.secrets.leaks import CARD, DATABASE, PASSWORD, PAYMENT, SETTING, leaks
 from tests.secrets.test_masking import fill
 
 

@@ -15,7 +15,7 @@ from accounts.keys import authenticate
 from accounts.models import Grant, Invitation, Level, Member, Principal, Scope
 from accounts.teams import add_member, ensure_agent
 from tests.callers import at_once, ok
-from tests.dashboard.browsing import MARKUP, Reader, faults, signed_in
+from tests.dashboard.browser import MARKUP, Reader, faults, signed_in
 
 PASSWORD = "a long and odd phrase"
 

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from accounts.models import SignInLink
 from accounts.signin import issue_link
-from tests.dashboard.browsing import signed_in
+from tests.dashboard.browser import signed_in
 
 PASSWORD = "plum-lantern-42"
 NEW = {"new_password1": "other-heron-17", "new_password2": "other-heron-17"}

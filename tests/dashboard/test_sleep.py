@@ -4,11 +4,11 @@ from django.utils import timezone
 from django_q.models import Schedule
 from playwright.sync_api import expect
 
-from brainkeep.dashboard.pages.sleep.wording import REPORTED, in_words
-from brainkeep.sleep.stages import COUNTS
+from dashboard.pages.sleep.schedule import REPORTED, in_words
+from sleep.stages import COUNTS
 from tests.callers import run_worker
-from tests.dashboard.browsing import MARKUP, Reader, wait_for_live
-from tests.facts.stating import values
+from tests.dashboard.browser import MARKUP, Reader, wait_for_live
+from tests.facts.helpers import values
 
 
 def test_every_count_of_a_report_has_its_words():
@@ -55,7 +55,7 @@ def test_more_reports_cost_no_queries(bud, ana):
 def test_overdue_sleep_points_at_the_worker(ana):
     Schedule.objects.all().delete()
     assert "No sleep is scheduled" in Reader(ana).see("/sleep")
-    Schedule.objects.create(func="brainkeep.sleep.tasks.sleep_nightly", next_run=timezone.now() - timedelta(hours=1))
+    Schedule.objects.create(func="sleep.tasks.sleep_nightly", next_run=timezone.now() - timedelta(hours=1))
     assert "Check that the worker runs" in Reader(ana).see("/sleep")
 
 

@@ -11,7 +11,7 @@ from accounts.signin import issue_link
 from accounts.tasks import drop_expired
 from core import limits
 from tests.callers import at_once
-from tests.dashboard.browsing import signed_in
+from tests.dashboard.browser import signed_in
 
 PASSWORD = "a long walk by the river"
 NEW = {"new_password1": "quite another phrase", "new_password2": "quite another phrase"}

@@ -7,8 +7,8 @@ import pytest
 from django.urls import resolve
 from playwright.sync_api import expect
 
-from brainkeep.dashboard.navigation import GROUPS
-from tests.dashboard.browsing import DESKTOP, PHONE, faults, open_page, wait_for_live
+from dashboard.navigation import GROUPS
+from tests.dashboard.browser import DESKTOP, PHONE, faults, open_page, wait_for_live
 from tests.server.running import running_server
 
 # The parameters that make an address another page, not just other rows.

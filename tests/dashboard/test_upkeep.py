@@ -2,8 +2,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.callers import ok
-from tests.dashboard.browsing import MARKUP, Reader, faults
-from tests.facts.stating import told, values
+from tests.dashboard.browser import MARKUP, Reader, faults
+from tests.facts.helpers import told, values
 from tests.memories.test_upkeep import BACKUPS, STRAYS, ago
 
 PRUNE = {"operation": "prune", "place": "agent:bud", "preview": 1}

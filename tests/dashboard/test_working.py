@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from accounts.models import AuditEvent, Level
 from tests.callers import ok
-from tests.dashboard.browsing import MARKUP, Reader, faults
+from tests.dashboard.browser import MARKUP, Reader, faults
 
 
 def keep(caller, content, **fields):

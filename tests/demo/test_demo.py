@@ -9,7 +9,6 @@ from django.utils import timezone
 
 from accounts.models import Grant, Key, Team
 from brainkeep.demo import cast, script
-from brainkeep.sleep.models import SleepRun
 from facts import conflicts
 from facts.models import Assertion, Fact
 from health.models import Snapshot
@@ -18,6 +17,7 @@ from memories.models import Association, Link, Memory, PendingVector, Reflection
 from memories.upkeep import plans
 from procedures.models import Procedure, Proposal, Version
 from procedures.runs import should_evolve
+from sleep.models import SleepRun
 
 
 def demo(*arguments):

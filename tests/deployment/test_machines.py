@@ -20,7 +20,7 @@ from brainkeep.server.processes import is_alive, wait_until_gone
 from core import limits
 from tests.deployment.machines import Site
 from tests.deployment.proxy import NAME, Nginx
-from tests.mcp.connecting import Model, over_http
+from tests.mcp_server.client import Model, over_http
 from tests.server.running import free_port, use_link, wait_until
 
 RATE_LIMIT = 30

@@ -3,7 +3,7 @@
 import json
 import socket
 
-from brainkeep.doctor.examination import CHECKS
+from brainkeep.doctor.runner import CHECKS
 from tests.backup.databases import hosted_database, query
 from tests.server.running import Server
 from tests.upgrades.releases import BACKUP, all_releases

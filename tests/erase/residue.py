@@ -4,10 +4,10 @@ from django.db import connection, transaction
 from django_q.models import OrmQ, Task
 
 from core.database import fetch
-from core.terms import count_terms
-from facts.asserting import assert_from
+from facts.assertions import assert_from
 from facts.models import Assertion, Fact
 from facts.statements import Statement
+from language.terms import count_terms
 from memories.models import Memory
 from tests.callers import ok, run_worker
 

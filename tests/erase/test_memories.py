@@ -2,9 +2,9 @@ import pytest
 from django.db import transaction
 
 from accounts.models import AuditEvent, Level, Scope
-from facts.asserting import assert_directly
+from facts.assertions import assert_directly
 from facts.models import Entity, Fact, Name
-from facts.naming import name_digest
+from facts.names import name_digest
 from facts.statements import Statement
 from tests.callers import ok, refusal
 from tests.erase.residue import current_facts, erase, exists, residue, states, supersede

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brainkeep.erase.mentions import Mentions
+from erase.mentions import Mentions
 
 MARTA = "Marta Zorblatt"
 

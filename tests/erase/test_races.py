@@ -4,8 +4,8 @@ import pytest
 from django.db import connection
 
 from accounts.models import Scope
-from brainkeep.sleep import cycle
 from memories import store
+from sleep import cycle
 from tests.callers import at_once
 from tests.erase.residue import erase, erase_scope, residue
 from tests.llm_server import stating

@@ -7,9 +7,9 @@ from django.db.models import CASCADE
 from django.utils import timezone
 
 from accounts.models import Scope
-from brainkeep.erase import tables
+from erase import tables
 from facts.models import Fact
-from facts.searching import search_facts
+from facts.search import search_facts
 from memories import reflections
 from memories.models import Association, AssociationSource, Memory
 from tests.callers import ok

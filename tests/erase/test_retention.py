@@ -4,7 +4,7 @@ from django.utils import timezone
 from django_q.models import Schedule
 
 from accounts.models import AuditEvent, Scope
-from brainkeep.erase.tasks import apply_retention
+from erase.tasks import apply_retention
 from tests.callers import ok, refusal, run_worker
 from tests.erase.residue import residue, states
 
@@ -18,8 +18,8 @@ def keep(caller, scope, days):
 
 
 def test_nothing_expires_until_a_period_is_set_and_then_in_slices(bud, monkeypatch):
-    monkeypatch.setattr("brainkeep.erase.purging.BATCH_MEMORIES", 2)
-    monkeypatch.setattr("brainkeep.erase.tasks.SLICE_SECONDS", 0)
+    monkeypatch.setattr("erase.purge.BATCH_MEMORIES", 2)
+    monkeypatch.setattr("erase.tasks.SLICE_SECONDS", 0)
     old = bud.remember_all([f"Zorvex order {n}" for n in range(5)], occurred_at=ago(31))
     states(old[0], "Zorvex", "order", "0")
     bud.remember("Recent", occurred_at=ago(29))
@@ -30,7 +30,7 @@ def test_nothing_expires_until_a_period_is_set_and_then_in_slices(bud, monkeypat
     run_worker()
     assert (bud.listed(), residue("Zorvex")) == (["Recent"], set())
     assert sorted(event.details["count"] for event in AuditEvent.objects.filter(action="scope.expire")) == [1, 2, 2]
-    assert Schedule.objects.filter(func="brainkeep.erase.tasks.apply_retention").exists()
+    assert Schedule.objects.filter(func="erase.tasks.apply_retention").exists()
 
 
 def test_sub_scopes_inherit_one_period_unless_they_have_their_own(bud):

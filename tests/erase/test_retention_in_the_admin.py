@@ -5,7 +5,7 @@ import pytest
 from django.utils import timezone
 
 from accounts.models import Scope
-from tests.dashboard.browsing import signed_in
+from tests.dashboard.browser import signed_in
 
 
 @pytest.fixture

@@ -8,14 +8,14 @@ from accounts.jobs import run_slice
 from accounts.models import Job, Level, Scope
 from tests.callers import ok, refusal, run_worker
 from tests.erase.residue import erase_scope, exists, residue, supersede
-from tests.transfer.uploading import upload
+from tests.transfer.uploads import upload
 
 
 @pytest.fixture
 def small_slices(monkeypatch):
-    monkeypatch.setattr("brainkeep.erase.purging.BATCH_MEMORIES", 2)
-    monkeypatch.setattr("brainkeep.erase.scope.BATCH_ROWS", 2)
-    monkeypatch.setattr("brainkeep.erase.tasks.SLICE_SECONDS", 0)
+    monkeypatch.setattr("erase.purge.BATCH_MEMORIES", 2)
+    monkeypatch.setattr("erase.scope.BATCH_ROWS", 2)
+    monkeypatch.setattr("erase.tasks.SLICE_SECONDS", 0)
 
 
 def test_it_is_a_dry_run_by_default_and_spares_sub_scopes_and_other_teams(bud, outsider):
@@ -106,7 +106,7 @@ def test_counts_are_in_a_users_words(bud):
 
 @pytest.mark.parametrize("listed_scopes", [1_000, 0])
 def test_running_import_does_not_bring_an_erased_sub_scope_back(bud, monkeypatch, listed_scopes):
-    monkeypatch.setattr("brainkeep.transfer.importing.report.LISTED_SCOPES", listed_scopes)
+    monkeypatch.setattr("transfer.importer.report.LISTED_SCOPES", listed_scopes)
     monkeypatch.setattr(jobs, "SLICE_SECONDS", 0)
     rows = [{"id": name, "memory": f"{name} orders gaskets", "user_id": name} for name in ("kim", "lou")]
     job = ok(upload(bud, "mem0.json", json.dumps({"results": rows}), format="mem0"))["job"]

@@ -7,13 +7,13 @@ from django_q.models import OrmQ, Task
 
 from accounts import jobs
 from accounts.models import Key, Level, Scope
-from procedures.evolution import drafting, evolving
+from procedures.evolution import drafts, outcomes
 from procedures.models import Procedure
 from tests.callers import ok, refusal, run_worker
-from tests.dashboard.browsing import Reader
+from tests.dashboard.browser import Reader
 from tests.erase.residue import current_facts, erase_subject, exists, residue, states, supersede
 from tests.erase.test_residue import SUPPLIERS, fill
-from tests.transfer.uploading import upload
+from tests.transfer.uploads import upload
 
 MARTA = "Marta Zorblatt"
 
@@ -41,8 +41,8 @@ def failing_procedure(caller, slug, **place):
 
 
 def test_a_person_is_in_no_table_afterwards(ana, bud, mae, monkeypatch):
-    monkeypatch.setattr("brainkeep.erase.purging.BATCH_MEMORIES", 3)
-    monkeypatch.setattr("brainkeep.erase.tasks.SLICE_SECONDS", 0)
+    monkeypatch.setattr("erase.purge.BATCH_MEMORIES", 3)
+    monkeypatch.setattr("erase.tasks.SLICE_SECONDS", 0)
     for value in ("asthma", "diabetes"):
         ok(bud.post("/facts", entity=MARTA, key="diagnosis", value=value, scope="shared"))
     give_alias(bud, "Zorby", "shared")
@@ -189,7 +189,7 @@ def test_a_job_that_fails_does_not_keep_the_name(bud, ana, how, monkeypatch):
     if how == "revoked":
         Key.objects.filter(principal=bud.principal).update(revoked_at=timezone.now())
     else:
-        monkeypatch.setattr("brainkeep.erase.subject_logs.blank_name", None)
+        monkeypatch.setattr("erase.subject_logs.blank_name", None)
     for _ in range(jobs.MOST_ATTEMPTS + 1):
         jobs.run_slice(job["id"])
     assert ok(ana.get(f"/jobs/{job['id']}"))["state"] == "failed"
@@ -206,9 +206,9 @@ def test_an_import_under_way_ends_first_and_keeps_the_rest(bud):
 
 def test_an_evolution_drafted_before_does_not_bring_the_name_back(bud):
     failing_procedure(bud, "refill")
-    draft = drafting.draft(Procedure.objects.get(), in_request=True)
+    draft = drafts.draft(Procedure.objects.get(), in_request=True)
     erase_subject(bud, MARTA)
-    assert not evolving.evolve(bud.actor, Procedure.objects.get(), draft).changed
+    assert not outcomes.evolve(bud.actor, Procedure.objects.get(), draft).changed
     assert residue("Zorblatt") == set()
 
 

@@ -3,7 +3,7 @@ from django.utils import timezone
 from accounts.models import AuditEvent
 from facts.models import Assertion
 from tests.callers import ok, refusal
-from tests.facts.knowing import edges, entity, relate, relate_from_memory, tell
+from tests.facts.helpers import edges, entity, relate, relate_from_memory, tell
 
 
 def alias(caller, name, alias):

@@ -2,7 +2,7 @@ import pytest
 
 from core import limits
 from tests.callers import ok, refusal
-from tests.facts.knowing import edges, entity, relate, relate_from_memory, sentences, tell
+from tests.facts.helpers import edges, entity, relate, relate_from_memory, sentences, tell
 
 EMPTY = {"nodes": [], "edges": [], "truncated": False}
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.callers import ok, refusal
-from tests.facts.stating import spans, values
+from tests.facts.helpers import spans, values
 
 
 def use(caller, object, **fields):

@@ -2,7 +2,7 @@ import pytest
 from django.utils import timezone
 
 from tests.callers import ok, refusal
-from tests.facts.stating import draw, set_city, spans, told, values
+from tests.facts.helpers import draw, set_city, spans, told, values
 
 
 def current(caller):

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from tests.callers import ok, refusal
-from tests.facts.stating import draw, set_city, told, values
+from tests.facts.helpers import draw, set_city, told, values
 
 
 def conflicts(caller):

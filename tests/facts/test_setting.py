@@ -8,10 +8,10 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from accounts.models import AuditEvent
-from facts.api.shapes import SOURCES_SHOWN
 from facts.models import Entity, Fact
+from facts.serializers import SOURCES_SHOWN
 from tests.callers import at_once, ok, refusal
-from tests.facts.stating import set_city, spans, told, values
+from tests.facts.helpers import set_city, spans, told, values
 
 
 def test_new_value_closes_the_old_one_which_keeps_its_id(bud):

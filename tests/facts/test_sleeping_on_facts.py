@@ -4,7 +4,7 @@ from django.utils import timezone
 from facts.extraction.episodes import Episode
 from facts.extraction.llm_answers import read_answer
 from tests.callers import ok, refusal
-from tests.facts.knowing import edges, tell
+from tests.facts.helpers import edges, tell
 
 
 def hear(caller, *texts):

@@ -16,7 +16,7 @@ from accounts.models import Job
 from brainkeep.server.postgres import cluster
 from core.database import execute, fetch, release_connection, try_lock
 from core.errors import Unavailable
-from facts import consolidating
+from facts import consolidation
 from memories.models import EmbeddingModel
 from memories.vectors.current import drop_former_models
 from tests.callers import at_once, ok, run_worker
@@ -134,8 +134,8 @@ def test_full_disk_does_not_make_sleep_pass_a_memory_over(bud, monkeypatch):
     bud.remember("I live in Graz", speaker="Malik")
     job = Job.objects.get(pk=ok(bud.post("/sleep"))["job"]["id"])
     with monkeypatch.context() as patch:
-        patch.setattr(consolidating, "assert_from", lambda *arguments: postgres_says("disk_full"))
-        assert tried(job, consolidating.MOST_ATTEMPTS + 1) == "running"
+        patch.setattr(consolidation, "assert_from", lambda *arguments: postgres_says("disk_full"))
+        assert tried(job, consolidation.MOST_ATTEMPTS + 1) == "running"
     assert (tried(job, 1), job.result["facts"], job.result["failed"]) == ("done", 1, 0)
 
 

@@ -2,13 +2,13 @@
 
 from accounts import invitations
 from accounts.models import Scope
-from brainkeep.sleep.models import SleepRun
 from facts.models import Entity
 from memories import reflections
 from memories.models import Discard, Memory, Reflection, Slot, UpkeepRun
+from sleep.models import SleepRun
 from tests.callers import ok, run_worker
 from tests.erase.residue import states, supersede
-from tests.transfer.uploading import upload
+from tests.transfer.uploads import upload
 
 SUPPLIERS = [
     "{} supplies the gaskets and the seals.",

@@ -13,7 +13,7 @@ from accounts.models import Agent, LlmConfig, Member
 from accounts.signin import issue_link
 from accounts.teams import add_member
 from tests.callers import Caller, refusal
-from tests.dashboard.browsing import signed_in
+from tests.dashboard.browser import signed_in
 
 PASSWORD = "gasket-pump-seal-9"
 EXTRA = {"is_superuser": "on", "is_staff": "on", "user_permissions": "1", "kind": "member"}

@@ -9,7 +9,7 @@ from websockets.sync.client import connect
 from accounts.keys import revoke_key
 from accounts.teams import add_member
 from tests.callers import Caller
-from tests.dashboard.browsing import signed_in
+from tests.dashboard.browser import signed_in
 from tests.dashboard.test_live import Page, host, open_page  # noqa: F401
 from tests.isolation.stock import stock
 

@@ -8,8 +8,8 @@ from django.contrib.auth.models import User
 from django.test import RequestFactory
 from django.urls import URLResolver, get_resolver, resolve
 
-from brainkeep.mcp import endpoint
-from brainkeep.mcp.tools import TOOLS
+from mcp_server import endpoint
+from mcp_server.tools import TOOLS
 from tests.isolation.admin_probes import ACTIONS, ADMIN
 from tests.isolation.page_probes import PAGES
 from tests.isolation.rest_probes import MCP, REST

@@ -18,7 +18,7 @@ from tests.isolation import world
 from tests.isolation.admin_probes import ADMIN
 from tests.isolation.page_probes import PAGES
 from tests.isolation.rest_probes import MCP, REST
-from tests.isolation.walking import Sender, mcp_client, undone
+from tests.isolation.walk import Sender, mcp_client, undone
 
 PROBES = [*REST, *MCP, *PAGES, *ADMIN]
 

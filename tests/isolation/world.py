@@ -18,7 +18,7 @@ from core.database import fetch
 from memories.models import SourceWeight
 from memories.upkeep import plans
 from tests.callers import Caller, ok
-from tests.dashboard.browsing import signed_in
+from tests.dashboard.browser import signed_in
 from tests.isolation.stock import settle, stock, team_stock
 
 CANARY = "zorvex"

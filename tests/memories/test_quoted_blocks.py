@@ -3,14 +3,14 @@ import re
 
 import pytest
 
-from brainkeep.mcp.calling import call
-from brainkeep.mcp.tools import memories as tools
-from brainkeep.secrets.tasks import rescan
-from core.quotes import HEADINGS, without_quotes
+from erase.tasks import rescan
+from language.quotes import HEADINGS, without_quotes
+from mcp_server.tool import call
+from mcp_server.tools import memories as tools
 from memories.models import Discard, Memory
 from tests.callers import ok, refusal
-from tests.facts.stating import draw
-from tests.transfer.uploading import imported
+from tests.facts.helpers import draw
+from tests.transfer.uploads import imported
 
 OWN = "I live in Graz."
 EMIL = {"speaker": "Emil", "role": "user", "scope": "./emil"}

@@ -7,13 +7,13 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
-from core import embedding
 from core.database import fetch
-from core.embedding.cache import weights_digest
+from inference import embedding
+from inference.embedding.cache import weights_digest
 from memories.models import Chunk, EmbeddingModel, PendingVector
 from memories.tasks import embed_pending
 from memories.vectors import adopt_configured_model, backlog, current_encoder
-from memories.vectors.reembedding import reembed
+from memories.vectors.reembed import reembed
 from tests.callers import ok, run_worker
 
 pytestmark = pytest.mark.django_db(transaction=True)

@@ -1,6 +1,6 @@
 import pytest
 
-from memories.titles import still_fits
+from memories.versions import still_fits
 from tests.callers import ok
 
 CHOICE = {"context": "We need a store", "rationale": "It is simple"}

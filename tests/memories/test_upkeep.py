@@ -4,12 +4,12 @@ import pytest
 from django.utils import timezone
 
 from accounts.models import AuditEvent, Receipt
-from core.embedding import ModelUnavailable
+from inference.embedding import ModelUnavailable
 from memories.models import Link, Memory
 from memories.upkeep import meanings, plans, runs
 from memories.upkeep.summaries import rebuild_summaries
 from tests.callers import ok, refusal, run_worker
-from tests.facts.stating import draw, told, values
+from tests.facts.helpers import draw, told, values
 
 BACKUPS = [
     "The nightly Postgres backup failed because the zebra disk was full.",

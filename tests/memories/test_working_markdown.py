@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memories.working import Item
-from memories.working.markdown import HEADINGS, dump, load
+from memories.working_memory import Item
+from memories.working_memory.markdown import HEADINGS, dump, load
 from tests.callers import ok, refusal
 
 AWKWARD = [

@@ -6,10 +6,9 @@ from django.utils import timezone
 
 from memories import tasks
 from memories.models import Slot
-from memories.working import cue_terms
-from memories.working.cues import MOST_CUES
-from memories.working.reading import TURNS
-from memories.working.slots import CAPACITY
+from memories.working_memory import cue_terms
+from memories.working_memory.buffer import MOST_CUES, TURNS
+from memories.working_memory.slots import CAPACITY
 from tests.callers import at_once, ok, refusal
 
 WM = "/working-memory"

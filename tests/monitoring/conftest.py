@@ -1,6 +1,6 @@
 import pytest
 
-from tests.monitoring.watching import METRICS_KEY, Watched
+from tests.monitoring.helpers import METRICS_KEY, Watched
 from tests.server.running import running_server
 
 

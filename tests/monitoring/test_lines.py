@@ -16,10 +16,11 @@ from asgiref.sync import async_to_sync
 from django.contrib.auth.models import User
 
 from brainkeep.monitoring.requests import observed
-from core.embedding import preparation
 from core.errors import Invalid
 from core.logs.lines import JsonLines, TextLines
-from tests.monitoring.watching import CANARY
+from inference.embedding import preparation
+from language.secrets import mask
+from tests.monitoring.helpers import CANARY
 from tests.server.running import ROOT
 
 ours, theirs = logging.getLogger("core.example"), logging.getLogger("library")
@@ -28,7 +29,7 @@ ours, theirs = logging.getLogger("core.example"), logging.getLogger("library")
 @pytest.fixture
 def handler():
     handler = logging.StreamHandler(io.StringIO())
-    handler.setFormatter(JsonLines(["hunter2hunter2", ""]))
+    handler.setFormatter(JsonLines(["hunter2hunter2", ""], mask))
     logging.root.addHandler(handler)
     yield handler
     logging.root.removeHandler(handler)

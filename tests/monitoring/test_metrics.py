@@ -6,9 +6,9 @@ import httpx
 import pytest
 from asgiref.sync import async_to_sync
 
-from brainkeep.monitoring.scraping import with_metrics
+from brainkeep.monitoring.metrics import with_metrics
 from config import environment
-from tests.monitoring.watching import CANARY, METRICS_KEY
+from tests.monitoring.helpers import CANARY, METRICS_KEY
 from tests.server.running import wait_until
 
 PAGE = Path(__file__).parents[2] / "docs" / "monitoring.md"

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core import embedding
-from procedures.api.pattern_shapes import PatternsSerializer
+from inference import embedding
 from procedures.evolution.analysis import analyse
 from procedures.evolution.clusters import name_clusters
+from procedures.serializers import PatternsSerializer
 from procedures.steps import Failure, Step
 
 STEPS = [Step(text, id=text) for text in ("build", "test", "push", "deploy")]

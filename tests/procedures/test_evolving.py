@@ -5,7 +5,7 @@ import pytest
 
 from accounts.models import AuditEvent
 from tests.callers import at_once, ok, refusal, run_worker
-from tests.procedures.evolving import FIX, STEPS, create, evolve, fail, proposals, standing
+from tests.procedures.helpers import FIX, STEPS, create, evolve, fail, proposals, standing
 
 
 def test_evolving_adds_a_marked_guard_and_evolving_again_changes_nothing(bud):

@@ -6,7 +6,7 @@ from procedures.evolution.rewrites import read_rewrite
 from procedures.steps import Step
 from tests.callers import at_once, ok
 from tests.llm_server import Held, fault
-from tests.procedures.evolving import STEPS, create, evolve, fail, standing
+from tests.procedures.helpers import STEPS, create, evolve, fail, standing
 
 BEFORE = [Step("Build", "a"), Step("Check", "b", "old reason", 2), Step("Ship", "c")]
 

@@ -1,7 +1,7 @@
 import pytest
 
-from core.embedding import ModelUnavailable
-from procedures import indexing, searching
+from inference.embedding import ModelUnavailable
+from procedures import search, search_index
 from procedures.models import Entry
 from tests.callers import ok
 from tests.procedures.workflows import DEPLOY, create
@@ -55,17 +55,17 @@ def test_without_the_model_words_still_find_it_and_the_worker_catches_up(bud, mo
         raise ModelUnavailable("The model is missing.")
 
     with monkeypatch.context() as patch:
-        for module in (indexing, searching):
+        for module in (search_index, search):
             patch.setattr(module, "current_encoder", unavailable)
         create(bud)
         answer = ok(bud.get("/procedures", q="how do I ship the API?"))
-    assert (len(answer["results"]), answer["degraded"]) == (1, [searching.NO_VECTORS])
-    indexing.catch_up()
+    assert (len(answer["results"]), answer["degraded"]) == (1, [search.NO_VECTORS])
+    search_index.catch_up()
     assert Entry.objects.get().model_id is not None
 
 
 def test_another_models_vectors_are_never_compared(stocked, bud, monkeypatch):
     Entry.objects.update(model_id=-1, heading_vector=[1, 0], body_vector=[1, 0])
-    monkeypatch.setattr(searching, "INLINE_ENTRIES", 2)
+    monkeypatch.setattr(search, "INLINE_ENTRIES", 2)
     answer = ok(bud.get("/procedures", q="deploy the API"))
-    assert (answer["results"][0]["slug"], answer["degraded"]) == ("deploy-api", [searching.VECTORS_PENDING])
+    assert (answer["results"][0]["slug"], answer["degraded"]) == ("deploy-api", [search.VECTORS_PENDING])

@@ -6,7 +6,7 @@ from procedures.evolution.lessons import MAX_LESSONS
 from procedures.evolution.retries import forbids_retry, has_no_effect
 from procedures.steps import Failure, Step
 from tests.callers import ok, refusal
-from tests.procedures import evolving as api
+from tests.procedures import helpers as api
 from tests.procedures.test_local_rules import STEPS, evolve, old, slow
 
 BAN = "Do not retry, it double-charged the customer"

@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from procedures.differences import compare
-from procedures.matching import Draft, carry_over
+from procedures.diff import compare
+from procedures.step_identity import Draft, carry_over
 from procedures.steps import Step
 
 TEXTS = st.lists(st.sampled_from(["Wait", "Wait [v2: slow]", "Run tests", "Run the tests", "Push", "…"]), max_size=7)

@@ -1,7 +1,7 @@
 from procedures.models import Procedure
 from procedures.tasks import evolve_due
 from tests.callers import ok, refusal, run_worker
-from tests.procedures.evolving import STEPS, create, decide, evolve, fail, proposals, standing, succeed
+from tests.procedures.helpers import STEPS, create, decide, evolve, fail, proposals, standing, succeed
 
 
 def proposed(caller, **fields):

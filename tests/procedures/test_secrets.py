@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from procedures import indexing
+from procedures import search_index
 from procedures.models import Entry, Run, Version
 from tests.callers import ok, refusal
-from tests.procedures import evolving as api
+from tests.procedures import helpers as api
 
 MIGRATE = "Migrate postgres://app:Zebra99x@db/shop"
 SHOWN = "Migrate postgres://app:[secret: password]@db/shop"
@@ -50,7 +50,7 @@ def test_the_index_holds_no_secret_and_an_old_one_is_made_again(failing):
     fresh = indexed()
     assert not holds_secret(fresh)
     Entry.objects.update(body=MIGRATE, terms=["zebra99x"], secrets_version=0)
-    indexing.catch_up()
+    search_index.catch_up()
     assert indexed() == fresh
 
 

@@ -1,15 +1,15 @@
 import pytest
 
-from brainkeep.mcp.calling import call
-from brainkeep.mcp.tools import facts, memories, procedures
-from brainkeep.secrets.tasks import rescan
-from core.masking import masking
+from erase.tasks import rescan
+from language.masking import masking
+from mcp_server.tool import call
+from mcp_server.tools import facts, memories, procedures
 from memories.models import Chunk, Memory, Summary
 from memories.tasks import embed_pending
 from tests.callers import ok, refusal
 from tests.erase.residue import current_facts, erase, residue, supersede
-from tests.secrets.leaking import CARD, DATABASE, KEY, MASKED_URL, PASSWORD, PAYMENT, SETTING, before_masking, leaks
-from tests.transfer.uploading import imported
+from tests.secrets.leaks import CARD, DATABASE, KEY, MASKED_URL, PASSWORD, PAYMENT, SETTING, before_masking, leaks
+from tests.transfer.uploads import imported
 
 TOOLS = {tool.name: tool for module in (facts, memories, procedures) for tool in module.TOOLS}
 QUESTION = "renewal card key and billing database URL"

@@ -1,5 +1,5 @@
 from tests.callers import ok
-from tests.procedures.evolving import FIX, STEPS
+from tests.procedures.helpers import FIX, STEPS
 from tests.server.running import wait_until
 
 

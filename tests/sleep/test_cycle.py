@@ -7,12 +7,12 @@ import pytest
 from django.db import connection
 
 from accounts.models import Scope
-from brainkeep.sleep import cycle, stages
-from brainkeep.sleep.models import SleepRun
-from facts import consolidating
+from facts import consolidation
 from facts.extraction import local
 from facts.models import Assertion, Fact
 from memories.models import Memory, Unconsolidated
+from sleep import cycle, stages
+from sleep.models import SleepRun
 from tests.callers import ok
 
 
@@ -84,7 +84,7 @@ def test_bad_memory_blocks_nothing_and_is_named(bud, read):
     result = bud.sleep()
     assert asserted() == [("Malik", "Graz")] and not Unconsolidated.objects.exists()
     assert result["failed"] == 1 and bad["id"] in result["notes"][0] and "poison" not in str(reports(bud))
-    assert read.count("poison") == consolidating.MOST_ATTEMPTS
+    assert read.count("poison") == consolidation.MOST_ATTEMPTS
 
 
 def test_failing_stage_is_reported_and_the_others_run(bud, monkeypatch):
@@ -96,7 +96,7 @@ def test_failing_stage_is_reported_and_the_others_run(bud, monkeypatch):
 
 
 def test_cycle_that_is_cut_short_goes_on_as_the_same_run(bud, monkeypatch):
-    monkeypatch.setattr(consolidating, "BATCH_MEMORIES", 2)
+    monkeypatch.setattr(consolidation, "BATCH_MEMORIES", 2)
     bud.remember_all(f"note {number}" for number in range(5))
     scope = Scope.objects.get(team=bud.principal.team, name="agent:bud")
     assert not cycle.sleep(scope, "idle", deadline=0).finished

@@ -5,14 +5,14 @@ import pytest
 from django.utils import timezone
 
 from accounts.models import Scope
-from brainkeep.sleep import due
-from brainkeep.sleep.reflecting import days, sentences
-from facts.asserting import assert_from
+from facts.assertions import assert_from
 from facts.models import Assertion
-from facts.rebuilding import rebuild
+from facts.rebuild import rebuild
 from facts.statements import Statement
 from memories import reflections
 from memories.models import Lead, Memory, Reflection
+from sleep import due
+from sleep.reflections import future_days, sentences
 from tests.callers import ok, refusal
 
 # A Monday.
@@ -65,7 +65,7 @@ def own_scope(caller):
     ],
 )
 def test_days_are_read_forwards_and_only_where_plain(sentence, day):
-    occasion = days.in_sentence(sentence, NOW, ZoneInfo("UTC"))
+    occasion = future_days.in_sentence(sentence, NOW, ZoneInfo("UTC"))
     assert (occasion and occasion.next_from(NOW.date())) == day
 
 

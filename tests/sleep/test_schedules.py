@@ -6,10 +6,10 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from accounts.models import Scope
-from brainkeep.sleep import tasks
-from brainkeep.sleep.models import SleepRun
-from facts import consolidating
+from facts import consolidation
 from memories.models import Unconsolidated
+from sleep import tasks
+from sleep.models import SleepRun
 from tests.callers import run_worker
 
 
@@ -42,7 +42,7 @@ def test_scope_that_is_never_idle_still_sleeps(bud, wait):
 
 def test_long_backlog_takes_turns_with_others_and_drains(bud, wait, monkeypatch):
     monkeypatch.setattr(tasks, "SLICE_SECONDS", -1)
-    monkeypatch.setattr(consolidating, "BATCH_MEMORIES", 1)
+    monkeypatch.setattr(consolidation, "BATCH_MEMORIES", 1)
     bud.remember_all(f"note {number}" for number in range(4))
     bud.remember("note", scope="./small")
     wait(minutes=1)

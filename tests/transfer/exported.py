@@ -5,8 +5,6 @@ import json
 from collections import Counter
 from datetime import UTC
 
-from brainkeep.transfer.importing.records import Source
-from brainkeep.transfer.restoring import Options, recognises, restore_slice
 from memories import reflections
 from memories.models import KeptCopy, Memory
 from procedures.models import Procedure
@@ -14,6 +12,8 @@ from procedures.tasks import check_procedure
 from tests.callers import ok
 from tests.erase.residue import states, supersede
 from tests.erase.test_residue import SUPPLIERS
+from transfer.importer.records import Source
+from transfer.restore import Options, recognises, restore_slice
 
 
 def fill(caller):

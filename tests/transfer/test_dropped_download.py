@@ -8,8 +8,8 @@ import pytest
 import uvicorn
 from a2wsgi import WSGIMiddleware
 
-from brainkeep.transfer.exporting.departure import noticing_departure, until_departure
-from core.api.bodies import with_whole_body
+from web.bodies import with_whole_body
+from web.disconnect import noticing_departure, until_departure
 
 PIECE = b"x" * 65_536
 # Far more than the buffers between the two ends hold.

@@ -7,11 +7,11 @@ from django.db import connection
 from markdown_it import MarkdownIt
 
 from accounts.models import AuditEvent
-from brainkeep.transfer.exporting.format import KINDS
-from memories.api.shapes import MemorySerializer
+from memories.serializers import MemorySerializer
 from tests.callers import at_once, ok, refusal
 from tests.erase.residue import states
 from tests.transfer.exported import export, records
+from transfer.exporter.format import KINDS
 
 # Made again from what is exported.
 DERIVED = {
@@ -94,7 +94,7 @@ def test_it_holds_no_word_and_no_id_of_what_the_caller_may_not_see(bud, mae, ana
 
 @pytest.mark.django_db(transaction=True)
 def test_it_is_one_snapshot_which_ends_when_the_client_goes_away(bud, monkeypatch):
-    monkeypatch.setattr("brainkeep.transfer.exporting.download.PIECE_CHARS", 1)
+    monkeypatch.setattr("transfer.exporter.download.PIECE_CHARS", 1)
     bud.remember("before")
     pieces = iter(bud.get("/export").streaming_content)
     header = next(pieces)

@@ -9,24 +9,16 @@ from hypothesis import strategies as st
 
 from accounts import jobs
 from accounts.models import Scope
-from brainkeep.transfer.importing import episodes, readers, staging
-from brainkeep.transfer.importing.checking import split_text
-from brainkeep.transfer.importing.records import (
-    FactRecord,
-    Fault,
-    MemoryRecord,
-    PastRun,
-    ProcedureRecord,
-    Skipped,
-    SlotRecord,
-)
-from brainkeep.transfer.models import Sighting, StagedBatch, Upload, UploadChunk
 from core import limits
-from core.embedding import ModelUnavailable
 from facts.statements import Statement
+from inference.embedding import ModelUnavailable
 from memories.models import Memory, PendingVector
 from tests.callers import ok, run_worker
-from tests.transfer.uploading import finished, imported, upload
+from tests.transfer.uploads import finished, imported, upload
+from transfer.importer import episodes, readers, staging
+from transfer.importer.records import FactRecord, Fault, MemoryRecord, PastRun, ProcedureRecord, Skipped, SlotRecord
+from transfer.importer.validation import split_text
+from transfer.models import Sighting, StagedBatch, Upload, UploadChunk
 
 MARCH, APRIL = datetime(2024, 3, 1, tzinfo=UTC), datetime(2024, 4, 1, tzinfo=UTC)
 

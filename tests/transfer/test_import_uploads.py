@@ -10,16 +10,16 @@ from django_q.models import OrmQ
 
 from accounts.jobs import resume_stalled
 from accounts.keys import revoke_key
-from brainkeep.transfer.api import admit_upload
-from brainkeep.transfer.importing import uploads
-from brainkeep.transfer.importing.staging import format_names
-from brainkeep.transfer.models import Upload, UploadChunk
-from brainkeep.transfer.tasks import drop_abandoned_uploads
 from core import limits
-from core.api.bodies import with_whole_body
 from tests.callers import ok, refusal, run_worker
 from tests.erase.residue import erase_scope
-from tests.transfer.uploading import finished, imported, upload, zipped
+from tests.transfer.uploads import finished, imported, upload, zipped
+from transfer.api import admit_upload
+from transfer.importer import uploads
+from transfer.importer.staging import format_names
+from transfer.models import Upload, UploadChunk
+from transfer.tasks import drop_abandoned_uploads
+from web.bodies import with_whole_body
 
 CSV = "content,date\nThe pump was serviced,2026-03-01\n"
 JSONL = '{"content": "The valve leaks"}\n'

@@ -2,7 +2,7 @@ import pytest
 
 from tests.callers import ok
 from tests.transfer.exported import export
-from tests.transfer.uploading import imported
+from tests.transfer.uploads import imported
 
 
 @pytest.fixture

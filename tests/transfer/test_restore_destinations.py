@@ -8,14 +8,14 @@ from django.db import connection
 
 from accounts.models import Grant, Level, Principal, Scope
 from accounts.teams import add_member, ensure_agent
-from brainkeep.erase.retention import overdue_scopes
+from erase.retention import overdue_scopes
 from facts.models import Entity, Fact
 from memories.models import Slot, SourceWeight
 from tests.callers import Caller, ok
 from tests.erase.residue import supersede
 from tests.transfer.exported import export, fill, records, restore, with_records
 from tests.transfer.test_restoring import alike, places
-from tests.transfer.uploading import imported
+from tests.transfer.uploads import imported
 
 
 @pytest.fixture

@@ -15,13 +15,13 @@ from django_q.models import OrmQ, Schedule, Task
 from accounts import audit, jobs, tasks
 from accounts import models as accounts
 from brainkeep.demo.cast import FILLED, find_demo
-from brainkeep.sleep.models import SleepRun
-from brainkeep.transfer import models as transfer
 from core import schedules
 from health.models import Snapshot
 from memories import models as memories
+from sleep.models import SleepRun
 from tests.callers import ok, run_worker
 from tests.trimming.tables import BOUNDED, MEMORY, TRIMMED
+from transfer import models as transfer
 
 
 def test_every_table_is_memory_or_bounded_or_trimmed(db):
@@ -116,7 +116,7 @@ def test_audit_log_is_kept_as_long_as_the_setting_says(team, settings, days, lef
 
 
 def test_backlog_is_trimmed_in_turns(bud, monkeypatch):
-    for name in ("core.trimming.BATCH_ROWS", "accounts.trimming.BATCH_ROWS"):
+    for name in ("core.cleanup.BATCH_ROWS", "accounts.cleanup.BATCH_ROWS"):
         monkeypatch.setattr(name, 2)
     monkeypatch.setattr(jobs, "SLICE_SECONDS", 0)
     for number in range(5):

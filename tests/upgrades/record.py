@@ -7,7 +7,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-from brainkeep.backup import credentials, taking
+from brainkeep.backup import create, credentials
 from brainkeep.server import database
 from core.release import VERSION
 from tests.upgrades.releases import BACKUP, EXPORT, FOLDER, HOME, NOTES
@@ -30,11 +30,11 @@ def record(scratch):
     )
     with database.opened():
         database.migrate()
-        from core import embedding
+        from inference import embedding
 
         embedding.load(embedding.DEFAULT_MODEL, wait_seconds=900)
         export, notes = import_module("tests.upgrades.sample").fill()
-        manifest = taking.back_up(scratch / BACKUP)
+        manifest = create.back_up(scratch / BACKUP)
     if empty := [table for table, rows in manifest.rows.items() if not rows and not table.startswith(NOT_OURS)]:
         raise SystemExit(f"Nothing was recorded. Have tests/upgrades/sample.py put a row in: {', '.join(empty)}")
     release.mkdir(parents=True)

@@ -13,16 +13,16 @@ from django_q.models import OrmQ
 from accounts import invitations, llm_config, signin
 from accounts.models import LlmUsage, PasswordTries
 from accounts.teams import add_member, ensure_agent, ensure_team
-from brainkeep.transfer.models import Sighting
-from core.embedding import ModelUnavailable
 from facts.tasks import index_facts
 from health import snapshots
+from inference.embedding import ModelUnavailable
 from memories import archive
 from memories.models import Memory, SourceWeight
-from memories.upkeep import repeats
+from memories.upkeep import duplicates
 from tests.callers import Caller, ok, run_worker
 from tests.transfer import exported
-from tests.transfer.uploading import upload
+from tests.transfer.uploads import upload
+from transfer.models import Sighting
 
 FAR_FUTURE = datetime(2200, 1, 1, tzinfo=UTC)
 # The first shares no word with what it finds, so only the vectors can.
@@ -68,7 +68,7 @@ def _add_memory(bud):
     bud.remember("Where did we leave off?", session="s2", role="user")
     bud.post("/working-memory/clear", session="s2")
     copy = bud.remember("The spare key is under the pot.")
-    repeats.keep(bud.actor, Memory.objects.get(uid=copy["id"]))
+    duplicates.keep(bud.actor, Memory.objects.get(uid=copy["id"]))
     archive.follow_settings()
 
 

@@ -7,6 +7,7 @@ import zipfile
 
 import httpx
 import pytest
+from django.utils.module_loading import import_string
 
 from brainkeep.server.postgres.cluster import Cluster
 from tests.backup.databases import query
@@ -92,6 +93,12 @@ def test_its_llm_key_can_be_read_and_is_gone_from_the_tables_file(server):
 
     assert b"llm.example.test" in file and LLM_KEY.encode() not in file
     assert [check["message"] for check in checks if check["check"] == "llm key"] == ["It can be read."]
+
+
+def test_each_of_its_schedules_names_a_function_once(server):
+    functions = [name for (name,) in query(Cluster(server.home).url(), "SELECT func FROM django_q_schedule")]
+
+    assert len({import_string(name) for name in functions}) == len(functions) > 10
 
 
 def test_the_work_that_it_left_is_finished(release, agent):

@@ -15,7 +15,7 @@ from tests.backup.databases import hosted_database
 from tests.backup.files import tables_in
 from tests.server.running import Server
 from tests.transfer.exported import export, records
-from tests.transfer.uploading import finished, imported, upload
+from tests.transfer.uploads import finished, imported, upload
 from tests.upgrades.releases import BACKUP, EXPORT, FOLDER, all_releases, notes_of
 from tests.upgrades.sample import LLM_KEY
 
@@ -26,6 +26,11 @@ RESHAPED = {
     "0.1.0": {
         # The key is encrypted now, and the probe reads it.
         "accounts_llmconfig": f"SELECT id, url, '{LLM_KEY}', model, daily_tokens FROM accounts_llmconfig",
+        "django_q_schedule": r"""
+            SELECT id,
+                regexp_replace(replace(func, 'search_index', 'indexing'), '^(erase|sleep|transfer)', 'brainkeep.\1'),
+                hook, args, kwargs, schedule_type, repeats, next_run, task, name, minutes, cron, cluster,
+                intended_date_kwarg FROM django_q_schedule""",
     },
 }
 

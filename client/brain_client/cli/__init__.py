@@ -9,9 +9,9 @@ import click
 from brain_client import errors
 from brain_client.cli import (
     account,
-    browsing,
+    browse,
     decisions,
-    erasing,
+    erase,
     evolution,
     facts,
     graph,
@@ -24,7 +24,7 @@ from brain_client.cli import (
     sleep,
     transfer,
     upkeep,
-    working,
+    working_memory,
 )
 from brain_client.cli.options import global_options
 from brain_client.cli.output import note
@@ -45,14 +45,14 @@ EXIT_FAILED = 1
 
 
 SECTIONS: dict[str, list[click.Command]] = {
-    "Remember": [memories.store, memories.ingest, memories.score, decisions.decide, working.wm],
+    "Remember": [memories.store, memories.ingest, memories.score, decisions.decide, working_memory.wm],
     "Recall": [
-        *(recall.recall, recall.context, recall.hints, browsing.list_memories),
-        *(browsing.episodes, browsing.emotions, browsing.important),
+        *(recall.recall, recall.context, recall.hints, browse.list_memories),
+        *(browse.episodes, browse.emotions, browse.important),
     ],
     "One memory": [
         *(lifecycle.show, lifecycle.edit, lifecycle.supersede, lifecycle.strengthen, lifecycle.weaken),
-        *(lifecycle.reprioritize, lifecycle.move, lifecycle.forget, lifecycle.restore, erasing.erase),
+        *(lifecycle.reprioritize, lifecycle.move, lifecycle.forget, lifecycle.restore, erase.erase),
         *(decisions.chain, decisions.alternatives),
     ],
     "Facts and procedures": [
@@ -65,8 +65,8 @@ SECTIONS: dict[str, list[click.Command]] = {
     ],
     "Care": [
         *(sleep.consolidate, sleep.reflections, sleep.lexicon, memories.attention, secrets.secrets),
-        *(upkeep.health, browsing.stats, upkeep.upkeep),
-        *(erasing.erase_subject, erasing.erase_scope, erasing.retention),
+        *(upkeep.health, browse.stats, upkeep.upkeep),
+        *(erase.erase_subject, erase.erase_scope, erase.retention),
     ],
     "Connect": [
         *(account.login, account.who, account.scopes, account.config, account.completion),

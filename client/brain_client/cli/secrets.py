@@ -3,7 +3,7 @@
 import click
 
 from brain_client.cli.columns import MEMORIES
-from brain_client.cli.erasing import confirm, yes_option
+from brain_client.cli.erase import confirm, yes_option
 from brain_client.cli.invocation import Invocation
 from brain_client.cli.lifecycle import path_of
 from brain_client.cli.options import dry_run_option, group, limit_option

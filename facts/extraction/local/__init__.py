@@ -5,7 +5,7 @@ from itertools import islice
 
 from facts.extraction.episodes import Episode
 from facts.extraction.local import stance
-from facts.extraction.local.reading import read
+from facts.extraction.local.parser import read
 from facts.extraction.local.sentences import sentences
 from facts.extraction.local.subjects import Context
 from facts.statements import Statement

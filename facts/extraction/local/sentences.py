@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from core.masking import MASK
 from facts.extraction.local.words import words
+from language.masking import MASK
 
 Tokens = list[str]
 

@@ -5,9 +5,9 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from core import embedding
+from inference import embedding
 from memories.vectors.current import wanted_model
-from memories.vectors.reembedding import reembed
+from memories.vectors.reembed import reembed
 
 REPORT_EVERY_SECONDS = 2
 

@@ -1,4 +1,4 @@
-// <entity-graph data-graph="...">, as described by brainkeep/dashboard/pages/facts/graph.py.
+// <entity-graph data-graph="...">, as described by dashboard/pages/facts/graph.py.
 import { colour } from "../colours.js";
 import { refresh } from "../refresh.js";
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memories.attention.classifier import Sort, read
 from memories.attention.habits import Habits
 from memories.attention.kinds import kind_of, template
-from memories.attention.reading import Sort, read
 from memories.attention.scoring import Action, Familiarity, Signals, is_routine, judge
 from tests.memories.attention.logs import FAULTS, STYLES, invented_log
 

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memories.decisions import Alternative, Decision, write
+from memories.lexicon.associations import UNSEEN_MEMORIES, npmi
 from memories.lexicon.phrases import LEARNED_WORDS, phrase_of, phrases_in
-from memories.lexicon.strength import UNSEEN_MEMORIES, npmi
 
 COUNTS = st.integers(2, 100_000)
 

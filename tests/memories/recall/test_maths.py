@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.periods import Period
+from language.periods import Period
 from memories.recall.dates import fit
 from memories.recall.keywords import K1, B, bm25, weigh_terms
 

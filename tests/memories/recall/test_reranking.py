@@ -5,8 +5,8 @@ from django.conf import settings as django_settings
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core import embedding
-from core.embedding.samples import STATEMENTS
+from inference import embedding
+from inference.embedding.samples import STATEMENTS
 from memories.recall import excerpts, reranking
 from tests.callers import ok
 

@@ -3,9 +3,9 @@ from contextlib import closing
 
 import pytest
 
-from brainkeep.transfer.importing.records import FactRecord
 from core.errors import Invalid
-from tests.transfer.readers.reading import faults, field, only, read, utc
+from tests.transfer.readers.helpers import faults, field, only, read, utc
+from transfer.importer.records import FactRecord
 
 EPISODES = """
 CREATE TABLE episodes (id INTEGER PRIMARY KEY, date, time, content, importance, agent);

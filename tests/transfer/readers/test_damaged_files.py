@@ -9,10 +9,10 @@ import pytest
 
 from benchmarks.fuzz import dates as fuzzed_dates
 from benchmarks.fuzz import readers as fuzzed_readers
-from brainkeep.transfer.importing.readers import dates
-from brainkeep.transfer.importing.records import Remark, Skipped
-from tests.transfer.readers.reading import chatgpt_chat, faults, field, only, read
-from tests.transfer.uploading import imported, zipped
+from tests.transfer.readers.helpers import chatgpt_chat, faults, field, only, read
+from tests.transfer.uploads import imported, zipped
+from transfer.importer.readers import dates
+from transfer.importer.records import Remark, Skipped
 
 TURNS = [("user", "Why no eggs?", 1767268800), ("assistant", "Short days.", 1767268801)]
 

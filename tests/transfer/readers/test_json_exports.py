@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from brainkeep.transfer.importing.readers import READERS
-from brainkeep.transfer.importing.records import FactRecord, Record
 from core.errors import Invalid
 from memories import decisions
-from tests.transfer.readers.reading import chatgpt_chat, detected, essence, faults, field, only, read, source, utc
+from tests.transfer.readers.helpers import chatgpt_chat, detected, essence, faults, field, only, read, source, utc
+from transfer.importer.readers import READERS
+from transfer.importer.records import FactRecord, Record
 
 NOON = 1767268800
 TURNS = [("system", "Be kind", None), ("user", "Sow when?", NOON), ("assistant", "In May.", None)]

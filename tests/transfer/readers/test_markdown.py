@@ -1,7 +1,7 @@
 import pytest
 
 from core.errors import Invalid
-from tests.transfer.readers.reading import detected, essence, field, read, utc
+from tests.transfer.readers.helpers import detected, essence, field, read, utc
 
 LOG = """---
 tags: [ops, garden]

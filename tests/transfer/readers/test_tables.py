@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from brainkeep.transfer.exporting import spreadsheet
-from brainkeep.transfer.importing.readers import decoding
 from core import limits
 from core.errors import Invalid
-from tests.transfer.readers.reading import detected, essence, faults, field, read, utc
+from tests.transfer.readers.helpers import detected, essence, faults, field, read, utc
+from transfer.exporter import spreadsheet
+from transfer.importer.readers import decoding
 
 CLEAN = (
     "content,occurred_at,confidence,room\n"

@@ -1,9 +1,9 @@
 import json
 
 from tests.callers import ok
-from tests.transfer.readers.reading import chatgpt_chat
+from tests.transfer.readers.helpers import chatgpt_chat
 from tests.transfer.readers.test_markdown import RUNBOOK
-from tests.transfer.uploading import imported, zipped
+from tests.transfer.uploads import imported, zipped
 
 
 def test_a_missing_time_or_title_loses_no_chat_and_a_second_import_adds_none(bud):

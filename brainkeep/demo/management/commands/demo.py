@@ -4,14 +4,14 @@ from django.contrib.auth.models import User
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from accounts.models import Member, Team
-from brainkeep.demo import DEFAULT_NAME, cast, fill, removing
+from brainkeep.demo import DEFAULT_NAME, cast, fill, removal
 from brainkeep.server import first_run
 from brainkeep.server.address import Address
 from brainkeep.server.instance import Instance
 from brainkeep.server.welcome import sign_in_link
 from config import environment
-from core.embedding import ModelUnavailable
 from core.errors import Problem
+from inference.embedding import ModelUnavailable
 
 
 class Command(BaseCommand):
@@ -24,7 +24,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, team: str, remove: bool, **options: Any) -> None:
         try:
             if remove:
-                removing.remove(team)
+                removal.remove(team)
                 self.stdout.write(f"The demo team {team!r} is erased.")
             else:
                 self._fill(team)

@@ -1,5 +1,0 @@
-"""The one call that an agent makes before it answers."""
-
-from brainkeep.context.building import Context, build_context
-
-__all__ = ["Context", "build_context"]

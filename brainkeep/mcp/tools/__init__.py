@@ -1,5 +1,0 @@
-"""The tools that a model is offered, in the order in which it sees them."""
-
-from brainkeep.mcp.tools import facts, memories, procedures
-
-TOOLS = {tool.name: tool for tool in (*memories.TOOLS, *facts.TOOLS, *procedures.TOOLS)}

@@ -1,1 +1,0 @@
-"""No tables. This module is here so that migrating installs the app's schedule."""

@@ -1,0 +1,47 @@
+"""Search: one query over memories, facts, relations and procedures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.utils import timezone
+
+from accounts.access import Actor
+from facts.models import Fact
+from facts.search import search_facts
+from memories.recall import Ask, Hit, recall
+from procedures.models import Procedure
+from procedures.search import search_procedures
+
+
+@dataclass(frozen=True)
+class Results:
+    """Each kind best first. Scores of different kinds cannot be compared, so the kinds are not mixed."""
+
+    memories: list[Hit]
+    facts: list[Fact]
+    relations: list[Fact]
+    procedures: list[Procedure]
+    degraded: list[str]
+
+
+def search(
+    actor: Actor,
+    query: str,
+    *,
+    n: int = 10,
+    scopes: Sequence[str] | None = None,
+    reinforce: bool = False,
+    now: datetime | None = None,
+    no_filler: bool = False,
+    rerank: bool = False,
+) -> Results:
+    """Up to `n` of each kind. Facts and relations are those that hold now, and procedures those in use."""
+    current = Fact.objects.read_by(actor, scopes).known().holding(now or timezone.now()).select_related("scope")
+    facts = search_facts(current.values_only(), query, n)
+    relations = search_facts(current.relations(), query, n)
+    procedures = search_procedures(Procedure.objects.read_by(actor, scopes).filter(retired_at=None), query, n)
+    ask = Ask(query, n, scopes, reinforce=reinforce, now=now, no_filler=no_filler, rerank=rerank)
+    recalled = recall(actor, ask)
+    degraded = list(dict.fromkeys([*recalled.degraded, *facts.degraded, *relations.degraded, *procedures.degraded]))
+    return Results(recalled.hits, facts.facts, relations.facts, procedures.procedures, degraded)

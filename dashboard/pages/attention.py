@@ -1,0 +1,137 @@
+"""Attention: what ingest set aside and why, the weights of sources, and trying a text."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.http import HttpResponse
+from django.urls import path
+
+from core import limits
+from dashboard.views import Done, action, page
+from dashboard.visit import Visit
+from memories.attention import discards, ingestion, scoring, sources
+from memories.attention.scoring import Action
+from memories.attention.serializers import Incoming, IncomingBatch, NewSourceWeight
+from memories.models import Memory
+from web.fields import Choice, Input, Text
+from web.validation import validate
+
+BANDS = {"store_from": scoring.STORE_FROM, "summarize_from": scoring.SUMMARIZE_FROM}
+OUTCOMES = {Action.STORE: "stored", Action.SUMMARIZE: "summarized", Action.DISCARD: "discarded"}
+_REASON = re.compile(
+    r"(?:(?P<signal>\w+): )?(?P<words>.*?)(?:, such as (?P<memory>[0-9a-f-]{36}))?(?: \((?P<effect>[-+x]?[\d.]+)\))?",
+    re.DOTALL,
+)
+
+
+@dataclass(frozen=True)
+class Reason:
+    signal: str
+    words: str
+    # The id of the memory that the text repeats.
+    memory: str
+    effect: str
+
+    @property
+    def counts_against(self) -> bool:
+        return self.effect.startswith(("-", "x"))
+
+
+class DiscardFilters(Input):
+    q = Text(limits.NAME_CHARS, required=False, allow_blank=True)
+    outcome = Choice(["discarded", "summarized"], required=False)
+
+
+class WeightToEdit(Input):
+    name = Text(limits.NAME_CHARS, required=False)
+
+
+def _taken_apart(reasons: Sequence[str]) -> list[Reason]:
+    parts = [match.groupdict("") for reason in reasons if (match := _REASON.fullmatch(reason))]
+    return [Reason(**each) for each in parts]
+
+
+@page
+def discarded(visit: Visit) -> HttpResponse:
+    wanted = visit.query(DiscardFilters)
+    rows = discards.reviewable().read_by(visit.actor, visit.scopes, field="scope")
+    if text := wanted.get("q", "").strip():
+        rows = rows.filter(content__icontains=text)
+    if outcome := wanted.get("outcome"):
+        rows = (rows.filter if outcome == "summarized" else rows.exclude)(score__gte=scoring.SUMMARIZE_FROM)
+    listing = visit.page(rows, ["-id"])
+    shown = [(row, _taken_apart(row.reasons), row.created_at + discards.KEPT_FOR) for row in listing.rows]
+    context = {"listing": listing, "shown": shown, "wanted": wanted, "kept_days": discards.KEPT_FOR.days}
+    return visit.render("attention/discards.html", **context, **BANDS)
+
+
+@action
+def rescue(visit: Visit, id: str) -> Done:
+    discards.commit_rescue(visit.actor, *discards.prepare_rescue(visit.actor, id))
+    return Done("Rescued. It is a memory now.")
+
+
+@page
+def weights(visit: Visit) -> HttpResponse:
+    rows = sources.list_weights(visit.team)
+    return visit.render("attention/sources.html", rows=rows, built_in=sources.BUILT_IN, neutral=scoring.NEUTRAL_SOURCE)
+
+
+@page
+def weight_form(visit: Visit) -> HttpResponse:
+    name = visit.query(WeightToEdit).get("name", "")
+    weight = sources.weight_of(name, sources.own_weights(visit.team))
+    return visit.render("attention/weight.html", name=name, weight=weight)
+
+
+@action
+def set_weight(visit: Visit) -> Done:
+    given = visit.form(NewSourceWeight)
+    sources.set_weight(visit.actor, given["source"], given["weight"])
+    return Done("Your team's weight is removed." if given["weight"] is None else "Weight saved.")
+
+
+@page
+def trial(visit: Visit) -> HttpResponse:
+    return visit.render("attention/try.html", sources=sources.list_weights(visit.team), types=Memory.Type, **BANDS)
+
+
+@action
+def score(visit: Visit) -> HttpResponse:
+    verdict = ingestion.score(visit.actor, visit.form(Incoming))
+    context = {"verdict": verdict, "outcome": OUTCOMES[verdict.action], "reasons": _taken_apart(verdict.reasons)}
+    return visit.render("attention/verdict.html", **context, **BANDS)
+
+
+@action
+def ingest(visit: Visit) -> Done:
+    [outcome] = ingestion.ingest(visit.actor, [visit.form(Incoming)])
+    message = f"It scored {outcome.verdict.score:.2f} and was {OUTCOMES[outcome.verdict.action]}."
+    if outcome.discard or not outcome.memory:
+        return Done(message, to=visit.url("attention", scope=outcome.discard and outcome.discard.scope.name))
+    return Done(message, to=visit.url("memory", outcome.memory.uid))
+
+
+@action
+def ingest_lines(visit: Visit) -> Done:
+    fields = visit.form(Incoming)
+    lines = [line for line in fields["content"].splitlines() if line.strip()]
+    validate(IncomingBatch, {"memories": [{"content": line} for line in lines]}, visit.team.zone)
+    outcomes = ingestion.ingest(visit.actor, [fields | {"content": line} for line in lines])
+    counts = Counter(outcome.verdict.action for outcome in outcomes)
+    return Done(", ".join(f"{counts[each]} {word}" for each, word in OUTCOMES.items()) + ".")
+
+
+urlpatterns = [
+    path("attention", discarded, name="attention"),
+    path("attention/discards/<str:id>/rescue", rescue, name="attention-rescue"),
+    path("attention/sources", weights, name="attention-sources"),
+    path("attention/sources/edit", weight_form, name="attention-weight-form"),
+    path("attention/sources/set", set_weight, name="attention-set-weight"),
+    path("attention/try", trial, name="attention-try"),
+    path("attention/score", score, name="attention-score"),
+    path("attention/ingest", ingest, name="attention-ingest"),
+    path("attention/ingest-lines", ingest_lines, name="attention-ingest-lines"),
+]

@@ -1,0 +1,74 @@
+"""How long each scope keeps its memories, and the erasures of late."""
+
+from datetime import timedelta
+
+from django.db.models import Exists, OuterRef, Q
+from django.db.models.functions import Coalesce
+from django.http import HttpResponse
+from django.utils import timezone
+from rest_framework import serializers
+
+from accounts.jobs import OPEN_STATES, visible_jobs
+from accounts.models import Level, Scope
+from core import limits
+from dashboard.views import Done, action, page
+from dashboard.visit import Visit
+from erase import retention
+from erase.serializers import RetentionChange
+from erase.tasks import ERASE_JOBS
+from web.fields import Input, Text
+
+RECENT_ERASURES = 5
+
+
+class ScopeSearch(Input):
+    q = Text(limits.NAME_CHARS, required=False, allow_blank=True)
+
+
+class NamedScope(Input):
+    name = Text(limits.NAME_CHARS)
+
+
+class ConfirmedRetention(RetentionChange):
+    confirmed = serializers.BooleanField(default=False)
+
+
+@page
+def scopes(visit: Visit) -> HttpResponse:
+    actor, text = visit.actor, visit.query(ScopeSearch).get("q", "").strip()
+    found = actor.scopes().filter(name__icontains=text)
+    if visit.scope:
+        found = found.filter(pk__in=visit.scope_ids)
+    found = found.annotate(
+        days=Coalesce("retention_days", "parent__sub_scope_retention_days"),
+        may_manage=Exists(actor.scopes(Level.MANAGE).filter(pk=OuterRef("pk"))),
+        has_sub_scopes=Exists(Scope.objects.filter(parent=OuterRef("pk"))),
+        reads_below=Exists(actor.parents_to_read().filter(pk=OuterRef("pk"))),
+        manages_below=Exists(actor.parents_to_manage().filter(pk=OuterRef("pk"))),
+    )
+    is_recent = Q(state__in=OPEN_STATES) | Q(updated_at__gt=timezone.now() - timedelta(days=1))
+    erasures = visible_jobs(actor).filter(is_recent, kind__in=ERASE_JOBS).select_related("principal")
+    return visit.render(
+        "data/scopes.html",
+        q=text,
+        listing=visit.page(found, ["name"]),
+        erasures=erasures.order_by("-created_at")[:RECENT_ERASURES],
+    )
+
+
+@page
+def retention_form(visit: Visit) -> HttpResponse:
+    visit.actor.require_writer()
+    name = visit.query(NamedScope)["name"] if "name" in visit.request.GET else ""
+    return visit.render("data/retention.html", now=name and retention.read_retention(visit.actor, name))
+
+
+@action
+def set_retention(visit: Visit) -> Done | HttpResponse:
+    asked = visit.form(ConfirmedRetention)
+    name, days = asked["scope"], asked["days"]
+    effects = retention.set_retention(visit.actor, name, days, dry_run=True)
+    if (effects["memories_due"] or effects["scope_created"]) and not asked["confirmed"]:
+        return visit.render("data/retention_due.html", name=name, **effects)
+    kept = retention.set_retention(visit.actor, name, days)["effective_days"]
+    return Done(f"{name} keeps memories " + (f"for {kept:,} day{'s' * (kept != 1)}." if kept else "with no limit."))

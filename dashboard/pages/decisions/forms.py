@@ -1,0 +1,77 @@
+"""Recording a decision, and revising one."""
+
+from typing import Any
+
+from django.db import transaction
+from django.http import HttpResponse
+
+from accounts.models import Level
+from dashboard.audiences import audience_of
+from dashboard.edit_conflicts import is_untouched, lock_as_seen, marks, version_addressed
+from dashboard.form_lists import posted_list, posted_rows
+from dashboard.pages.decisions.detail import decision_at
+from dashboard.views import Done, action, page
+from dashboard.visit import Visit
+from memories import store, versions
+from memories.decisions import TAG, Decision, as_fields, decision_of, take_decision
+from memories.models import Memory
+from memories.serializers import NewDecision
+
+
+@page
+def new_form(visit: Visit) -> HttpResponse:
+    visit.actor.require_writer()
+    return visit.render("decisions/form.html")
+
+
+@page
+def revision_form(visit: Visit, uid: str) -> HttpResponse:
+    memory = decision_at(visit, uid)
+    visit.actor.require(Level.WRITE, memory.scope)
+    decision = decision_of(memory) or Decision(memory.content, "", "")
+    shown = {"decision": decision, "tags": _own_tags(memory), "opened_with": marks(_held(memory))}
+    return visit.render("decisions/form.html", memory=memory, **shown)
+
+
+@action
+def record(visit: Visit) -> Done:
+    stored = store.remember(visit.actor, **_posted(visit, []))
+    said = "This decision was recorded already." if stored.duplicate else "Decision recorded."
+    return Done(
+        f"{said} {audience_of(visit.actor, stored.memory.scope).words}", to=visit.url("decision", stored.memory.uid)
+    )
+
+
+@action
+def revise(visit: Visit, uid: str) -> Done:
+    old = version_addressed(visit, decision_at(visit, uid))
+    changes = _posted(visit, _own_tags(old))
+    if is_untouched(visit, "title"):
+        changes.pop("title", None)
+    planned = versions.prepare_supersede(visit.actor, old, changes)
+    with transaction.atomic():
+        lock_as_seen(visit, old, _held, _held(old))
+        new = versions.commit_supersede(visit.actor, planned)
+    return Done("Revised. The earlier decision stays in its chain.", to=visit.url("decision", new.uid))
+
+
+def _held(memory: Memory) -> dict[str, str]:
+    """All that a revision replaces."""
+    return {"content": memory.content, "title": memory.title or "", "tags": ", ".join(_own_tags(memory))}
+
+
+def _own_tags(memory: Memory) -> list[str]:
+    return [tag for tag in memory.tags if tag != TAG]
+
+
+def _posted(visit: Visit, tags_before: list[str]) -> dict[str, Any]:
+    """The fields of the memory. With no `refs` among them, a revision cites what the earlier decision did."""
+    given = visit.form(
+        NewDecision,
+        alternatives=posted_rows(visit, "option", "rejected"),
+        tags=posted_list(visit, "tags", tags_before),
+        refs=posted_list(visit, "refs") or None,
+        supersedes=None,
+    )
+    decision, rest = take_decision(given)
+    return rest | as_fields(decision, rest["tags"])

@@ -1,0 +1,93 @@
+"""An entity's page, its aliases, and merging it into another."""
+
+from django.db.models import BooleanField, ExpressionWrapper, F, Q
+from django.db.models.functions import Lower
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from accounts.models import Level
+from accounts.scope_names import EVERYTHING
+from core.errors import Conflict, NotFound
+from dashboard.pages.facts.moments import Moments, url_at
+from dashboard.pages.facts.rows import rows_of
+from dashboard.pages.facts.tables import TableQuery, aliases_of
+from dashboard.pages.facts.timeline import lay_out
+from dashboard.views import Done, action, page
+from dashboard.visit import Visit
+from facts import entities
+from facts.models import Entity, Fact
+from facts.serializers import EntityAlias, EntityMerge
+
+VALUES_ON_A_PAGE = 100
+MERGE_CHOICES = 8
+NAMESAKES = 8
+
+
+@page
+def entity(visit: Visit, id: str) -> HttpResponse:
+    found, moments = _find(visit, id), Moments.of(visit)
+    about = Fact.objects.visible_to(visit.actor).filter(Q(slot__entity=found) | Q(slot__object=found))
+    known = about.known(moments.known_at).annotate(
+        is_relation=ExpressionWrapper(Q(slot__object__isnull=False), BooleanField()), key_name=F("slot__key")
+    )
+    listing = visit.page(known, ("is_relation", "key_name", "slot_id", "-valid_from"), VALUES_ON_A_PAGE)
+    if not listing.rows and not about.known().exists():
+        # Its last fact was retracted or forgotten, perhaps from this very page.
+        return redirect(url_at(visit, "fact-entities"))
+    rows = rows_of(visit, listing.rows, moments, with_sources=True)
+    namesakes = entities.list_entities(visit.actor, [EVERYTHING], name=found.name, known_at=moments.known_at)
+    return visit.render(
+        "facts/entity.html",
+        entity=found,
+        aliases=aliases_of(found),
+        namesakes=namesakes.exclude(pk=found.pk).order_by("scope__name")[:NAMESAKES],
+        moments=moments,
+        listing=listing,
+        timeline=lay_out(rows, moments.shown, found.pk),
+        graph_url=url_at(
+            visit,
+            "fact-graph",
+            entity=found.name,
+            scope=visit.scope if found.scope_id in visit.scope_ids else found.scope.name,
+        ),
+        may_change=found.scope_id in visit.writable,
+    )
+
+
+def _find(visit: Visit, id: str) -> Entity:
+    try:
+        return entities.find_entity(visit.actor, id, lapsed_too=True)
+    except NotFound:
+        raise NotFound("There is no such entity that you may see. It may have been merged into another.") from None
+
+
+@action
+def add_alias(visit: Visit, id: str) -> Done:
+    try:
+        entities.add_alias(visit.actor, id, visit.form(EntityAlias)["alias"])
+    except Conflict as conflict:
+        if conflict.code != "name_taken":
+            raise
+        raise Conflict("Another entity has that name. If the two are the same, merge them.") from None
+    return Done("Alias added.")
+
+
+@action
+def remove_alias(visit: Visit, id: str) -> Done:
+    entities.remove_alias(visit.actor, id, visit.form(EntityAlias)["alias"])
+    return Done("Alias removed.")
+
+
+@page
+def merge_form(visit: Visit, id: str) -> HttpResponse:
+    found = _find(visit, id)
+    visit.actor.require(Level.WRITE, found.scope)
+    others = entities.list_entities(visit.actor, [found.scope.name], containing=visit.query(TableQuery).get("q"))
+    choices = others.filter(scope=found.scope).exclude(pk=found.pk).order_by(Lower("name"))[:MERGE_CHOICES]
+    return visit.render("facts/merge.html", entity=found, choices=choices)
+
+
+@action
+def merge(visit: Visit, id: str) -> Done:
+    kept = entities.merge_entities(visit.actor, id, visit.form(EntityMerge)["into"])
+    return Done("Merged.", to=visit.url("entity", kept.uid))

@@ -1,0 +1,112 @@
+"""The lists of facts, of relations and of entities."""
+
+from collections import Counter
+from typing import Any
+
+from django.db.models import Count, Exists, F, OuterRef, Q
+from django.db.models.functions import Lower
+from django.http import HttpResponse
+from rest_framework import serializers
+
+from core import limits
+from dashboard.pages.facts.moments import Moments, url_at
+from dashboard.pages.facts.rows import rows_of
+from dashboard.views import page
+from dashboard.visit import PAGE_ROWS, Listing, Visit
+from facts import lookup
+from facts.entities import list_entities
+from facts.models import Entity, Fact
+from facts.models.timelines import FactQuerySet
+from facts.search import search_facts
+from facts.serializers import EntitySerializer
+from facts.statistics import statistics
+from web.fields import Input, Text
+
+# By name, so that a row keeps its place when its value is edited.
+ALPHABETICAL = ("entity_name", "key_name", "slot_id", "valid_from")
+
+
+class TableQuery(Input):
+    q = Text(limits.QUERY_CHARS, required=False, allow_blank=True)
+    category = Text(limits.NAME_CHARS, required=False)
+    history = serializers.BooleanField(default=False)
+
+
+@page
+def facts(visit: Visit) -> HttpResponse:
+    return _table(visit, "fact", counts=statistics(visit.actor, visit.scopes))
+
+
+@page
+def relations(visit: Visit) -> HttpResponse:
+    return _table(visit, "relation")
+
+
+def _table(visit: Visit, kind: str, **context: Any) -> HttpResponse:
+    query, moments = visit.query(TableQuery), Moments.of(visit)
+    found = lookup.read_facts(
+        visit.actor, visit.scopes, category=query.get("category"), history=query["history"], **moments.arguments
+    )
+    found = found.relations() if kind == "relation" else found.values_only()
+    found = found.annotate(entity_name=Lower("slot__entity__name"), key_name=F("slot__key"))
+    degraded: list[str] = []
+    if text := query.get("q", "").strip():
+        listing, degraded = _search(found, text)
+    else:
+        listing = visit.page(found, ALPHABETICAL)
+    return visit.render(
+        "facts/table.html",
+        kind=kind,
+        tab=kind,
+        query=query,
+        moments=moments,
+        listing=listing,
+        rows=rows_of(visit, listing.rows, moments),
+        is_cut=bool(text) and len(listing.rows) == PAGE_ROWS,
+        degraded=degraded,
+        **context,
+    )
+
+
+def _search(found: FactQuerySet, text: str) -> tuple[Listing[Fact], list[str]]:
+    """What has the very letters comes first, since a half-typed word has no meaning yet."""
+    has_letters = Q()
+    for column in ("slot__entity__name", "slot__key", "value", "slot__object__name"):
+        has_letters |= Q(**{f"{column}__icontains": text})
+    literal = list(found.filter(has_letters).order_by(*ALPHABETICAL)[:PAGE_ROWS])
+    related = search_facts(found, text, PAGE_ROWS)
+    return Listing(list(dict.fromkeys([*literal, *related.facts]))[:PAGE_ROWS], None, None), related.degraded
+
+
+@page
+def entities(visit: Visit) -> HttpResponse:
+    query, moments = visit.query(TableQuery), Moments.of(visit)
+    holding = lookup.read_facts(visit.actor, visit.scopes, **moments.arguments)
+    found = list_entities(visit.actor, visit.scopes, containing=query.get("q"), known_at=moments.known_at)
+    if moments.as_of:
+        found = found.filter(
+            Exists(holding.filter(slot__entity=OuterRef("pk"))) | Exists(holding.filter(slot__object=OuterRef("pk")))
+        )
+    listing = visit.page(found.annotate(folded=Lower("name")).prefetch_related("names"), ("folded", "id"))
+
+    def count(facts: FactQuerySet, end: str) -> Counter[int]:
+        return Counter(dict(facts.filter(**{f"{end}__in": listing.rows}).values_list(end).annotate(Count("pk"))))
+
+    values = count(holding.values_only(), "slot__entity")
+    incoming = count(holding.exclude(slot__entity=F("slot__object")), "slot__object")
+    links = count(holding.relations(), "slot__entity") + incoming
+    rows = [
+        {
+            "entity": each,
+            "url": url_at(visit, "entity", each.uid),
+            "aliases": aliases_of(each),
+            "facts": values[each.pk],
+            "relations": links[each.pk],
+        }
+        for each in listing.rows
+    ]
+    return visit.render("facts/entities.html", tab="entity", query=query, moments=moments, listing=listing, rows=rows)
+
+
+def aliases_of(entity: Entity) -> list[str]:
+    return EntitySerializer().get_aliases(entity)

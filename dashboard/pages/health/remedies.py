@@ -1,0 +1,81 @@
+"""Where in the dashboard each metric is mended, and where each record behind it is found."""
+
+from dataclasses import dataclass
+
+from dashboard.pages.sleep.runs import may_start
+from dashboard.visit import Visit
+from facts.models import Fact
+from health.formulas import HIGH_IMPORTANCE
+from health.metrics.metric import Record
+from health.report import Report
+from procedures.models import Procedure
+
+
+@dataclass(frozen=True)
+class Mend:
+    label: str
+    url: str
+    # A button starts sleep, in place of the link.
+    sleeps: bool = False
+
+
+def addresses(visit: Visit, found: Report) -> dict[Record, str]:
+    records = [record for metric in found.metrics.values() for record in metric.records]
+    facts = Fact.objects.filter(uid__in=[each.id for each in records if each.type.endswith("_fact")], team=visit.team)
+    entities = {str(uid): entity for uid, entity in facts.known().values_list("uid", "slot__entity__uid")}
+    slugs = [each.id for each in records if each.type == "procedure"]
+    named = Procedure.objects.filter(scope__in=visit.scope_ids, slug__in=slugs).values_list(
+        "scope__name", "slug", "uid"
+    )
+    procedures = {(scope, slug): uid for scope, slug, uid in named}
+
+    def address(record: Record) -> str:
+        match record.type:
+            case "memory":
+                return visit.url("memory", record.id)
+            case "day":
+                return visit.url("memories", until=record.id)
+            case "conflict":
+                return f"{visit.url('inbox', tab='conflicts')}#conflict-{record.id}"
+            case "procedure":
+                uid = procedures.get((record.scope or "", record.id))
+                return visit.url("procedure", uid) if uid else visit.url("procedures")
+        return visit.url("entity", entities[record.id]) if record.id in entities else visit.url("facts")
+
+    return {record: address(record) for record in records}
+
+
+def mends(visit: Visit, found: Report, links: dict[Record, str]) -> dict[str, Mend]:
+    metrics = found.metrics
+    commonest = next(iter(metrics["emotional_diversity"].figures["by_emotion"]), None)
+    worst = [links[each] for each in metrics["procedure_health"].records]
+    flipping = [links[each] for each in metrics["fact_consistency"].records if each.type == "flipping_fact"]
+    only_flips = flipping and not metrics["fact_consistency"].figures["conflicts"]
+    return {
+        "freshness": Mend("See the agents", visit.url("overview")),
+        "consolidation_debt": Mend(
+            "See sleep's reports",
+            visit.url("sleep"),
+            sleeps=bool(metrics["consolidation_debt"].figures["backlog"]) and may_start(visit),
+        ),
+        "importance_calibration": Mend(
+            "See the important",
+            visit.url("memories", min_importance=HIGH_IMPORTANCE),
+        ),
+        "emotional_diversity": Mend(
+            "See the commonest",
+            visit.url("memories", emotion=commonest),
+        ),
+        "fact_consistency": Mend(
+            "See the flipping value" if only_flips else "Review conflicts",
+            flipping[0] if only_flips else visit.url("inbox", tab="conflicts"),
+        ),
+        "procedure_health": Mend(
+            "Open the weakest" if worst else "See the procedures",
+            worst[0] if worst else visit.url("procedures"),
+        ),
+        "recording_cadence": Mend(
+            "Import missed days" if visit.may_write else "See the memories",
+            visit.url("data" if visit.may_write else "memories"),
+        ),
+    }

@@ -1,0 +1,55 @@
+"""The histogram as bars, each of which leads to the memories that it counts."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from dashboard.visit import Visit
+from memories.emotion.trends import Days, emotions_over
+from memories.models import Memory
+from memories.upkeep.histogram import AGES_DAYS
+
+PRIORITIES = {"2": "Kept for ever", "1": "High", "0": "Normal", "-1": "Low"}
+AGES = ("Under a day", "1–7 days", "7–30 days", "1–3 months", "3–12 months", "Over a year")
+MOOD_DAYS = 30
+MOODS = 5
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    count: int
+    url: str
+
+
+@dataclass(frozen=True)
+class Bars:
+    heading: str
+    bars: list[Bar]
+
+    @property
+    def most(self) -> int:
+        return max(bar.count for bar in self.bars)
+
+
+def breakdown(visit: Visit, counted: dict[str, Any], memories: QuerySet[Memory]) -> list[Bars]:
+    now = timezone.localtime()
+    edges = [None, *(f"{now - timedelta(days=days):%Y-%m-%dT%H:%M}" for days in AGES_DAYS.values()), None]
+    ages = zip(AGES, counted["by_age"].values(), edges[1:], edges[:-1], strict=True)
+    types = sorted(counted["by_type"].items(), key=lambda each: -each[1])
+    moods = emotions_over(memories, Days.latest(MOOD_DAYS, visit.team.zone))
+    groups = {
+        "Type": [Bar(name.capitalize(), count, visit.here(type=name)) for name, count in types],
+        "Age": [Bar(label, count, visit.here(since=since, until=until)) for label, count, since, until in ages],
+        "Priority": [
+            Bar(label, counted["by_priority"][level], visit.here(priority=level)) for level, label in PRIORITIES.items()
+        ],
+        f"Emotion, last {MOOD_DAYS} days": [
+            Bar(mood["emotion"].capitalize(), mood["count"], visit.here(emotion=mood["emotion"], since=moods["since"]))
+            for mood in moods["emotions"][:MOODS]
+        ],
+    }
+    return [Bars(heading, filled) for heading, bars in groups.items() if (filled := [bar for bar in bars if bar.count])]

@@ -1,0 +1,139 @@
+"""The list: a timeline by day, or the answers to a search, beside a histogram of the same memories."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Q
+from django.http import HttpResponse
+from django.utils import timezone
+
+from core import limits
+from core.errors import Invalid
+from dashboard.errors import in_plain_words
+from dashboard.pages.memories.histogram import PRIORITIES, breakdown
+from dashboard.views import page
+from dashboard.visit import PAGE_ROWS, Visit
+from memories.filters import NEWEST_FIRST, Filters
+from memories.models import LIVE_STATES, Memory
+from memories.models.episodes import MemoryQuerySet
+from memories.recall import Ask, recall
+from memories.recall.asking import NO_VECTORS, VECTORS_PENDING, Hit
+from memories.upkeep.histogram import histogram
+from web.fields import Choice, Input, Moment, Text, Whole
+
+TABS = {"": "Current", "archived": "Archive", "superseded": "Superseded", "forgotten": "Forgotten"}
+# How each filter reads once it is set.
+FILTERS = {
+    "type": "Type",
+    "tag": "Tag",
+    "session": "Session",
+    "speaker": "Speaker",
+    "agent": "Stored by",
+    "emotion": "Emotion",
+    "since": "From",
+    "until": "To",
+    "min_importance": "Importance from",
+    "priority": "Priority",
+}
+CAVEATS = {
+    NO_VECTORS: "The embedding model is not ready, so this search matched words only, not meaning.",
+    VECTORS_PENDING: "Some memories are still being indexed. Until then they are found by their words only.",
+}
+# Each word is another pass over the text.
+MATCHED_WORDS = 20
+# Recall ranks a long tail for an agent to sift. A person takes whatever is listed for a match.
+PLAUSIBLE_FROM = {"reply": 0.7, "keywords": 0.5, "exact": 0.5, "lexicon": 0.01}
+
+
+class BrowsingQuery(Input):
+    q = Text(limits.QUERY_CHARS, required=False, allow_blank=True)
+    state = Choice([state for state in TABS if state], required=False)
+    type = Choice(Memory.Type.values, required=False)
+    tag = Text(limits.TAG_CHARS, required=False)
+    session = Text(limits.NAME_CHARS, required=False)
+    speaker = Text(limits.NAME_CHARS, required=False)
+    agent = Text(limits.NAME_CHARS, required=False)
+    emotion = Text(limits.NAME_CHARS, required=False)
+    since = Moment(required=False)
+    until = Moment(end_of_day=True, required=False)
+    min_importance = Whole(1, 10, required=False)
+    priority = Whole(-1, 2, required=False)
+
+
+@dataclass(frozen=True)
+class BrowsingFilters(Filters):
+    agent: str | None = None
+    priority: int | None = None
+
+    def condition(self) -> Q:
+        lookups = {"author__name__iexact": self.agent, "priority": self.priority}
+        return super().condition() & Q(**{lookup: value for lookup, value in lookups.items() if value is not None})
+
+
+@page
+def memories(visit: Visit) -> HttpResponse:
+    sent = visit.request.GET
+    try:
+        outcome = _outcome(visit, visit.query(BrowsingQuery))
+    except Invalid as problem:
+        outcome = {"problem": in_plain_words(problem)}
+    counts = outcome.get("counts", {})
+    return visit.render(
+        "memories/list.html",
+        sent=sent,
+        state=sent.get("state", "") if sent.get("state") in TABS else "",
+        tabs=[(state, label, counts.get(state)) for state, label in TABS.items()],
+        chosen=[(label, sent[name], visit.here(**{name: None})) for name, label in FILTERS.items() if sent.get(name)],
+        types=Memory.Type.values,
+        priorities=PRIORITIES,
+        **outcome,
+    )
+
+
+def _outcome(visit: Visit, query: dict[str, Any]) -> dict[str, Any]:
+    states = [query["state"]] if "state" in query else LIVE_STATES
+    query = query | {f"{name}s": [query[name]] for name in ("type", "tag") if name in query}
+    filters = BrowsingFilters.among(query, states=states)
+    in_reach = Memory.objects.filter(team=visit.team, scope__in=visit.scope_ids)
+    words = query.get("q", "").strip()
+    if words and states[0] in LIVE_STATES:
+        return _recalled(visit, words, filters, in_reach)
+    in_any_state = in_reach.filter(BrowsingFilters.among(query, states=Memory.State.values).condition())
+    rows = in_any_state.filter(state__in=states)
+    # What is retired is in no index, so it is searched by its letters.
+    for word in words.split()[:MATCHED_WORDS]:
+        rows = rows.filter(Q(content__icontains=word) | Q(title__icontains=word))
+    counted = histogram(rows if words else in_any_state, timezone.now(), states)
+    by_state = counted["by_state"]
+    listing = visit.page(rows.for_display(), NEWEST_FIRST)
+    return {
+        "words": words,
+        "rows": listing.rows,
+        "listing": listing,
+        "total": counted["total"],
+        "counts": {} if words else by_state | {"": sum(by_state[state] for state in LIVE_STATES)},
+        "breakdown": breakdown(visit, counted, rows),
+    }
+
+
+def _recalled(visit: Visit, words: str, filters: Filters, in_reach: MemoryQuerySet) -> dict[str, Any]:
+    # A person looking around is not an agent using a memory, so nothing is reinforced.
+    ask = Ask(words, PAGE_ROWS, visit.scopes, filters, reinforce=False, no_filler=True)
+    answer = recall(visit.actor, ask)
+    rows = [hit.memory for hit in answer.hits if _is_plausible(hit)]
+    found = in_reach.filter(pk__in=[memory.pk for memory in rows])
+    return {
+        "words": words,
+        "is_ranked": True,
+        "is_cut": len(rows) == PAGE_ROWS,
+        "rows": rows,
+        "total": len(rows),
+        "caveats": [CAVEATS.get(lack, f"This search had to do without {lack}.") for lack in answer.degraded],
+        "breakdown": breakdown(visit, histogram(found, timezone.now()), found),
+    }
+
+
+def _is_plausible(hit: Hit) -> bool:
+    """By what it says or replies to. Its score would also count the turns that merely stood near it."""
+    values = {name: signal.value for name, signal in hit.signals.items()}
+    return hit.score is None or any(values.get(name, 0) >= least for name, least in PLAUSIBLE_FROM.items())

@@ -1,0 +1,38 @@
+"""The walk from an empty team to its first memory."""
+
+from django.db import transaction
+from django.http import HttpResponse
+
+from accounts.keys import issue_key
+from accounts.teams import ensure_agent
+from core import limits
+from core.errors import Forbidden, Invalid
+from dashboard.views import action
+from dashboard.visit import Visit
+from memories.models import Memory
+from web.fields import Input, Text
+
+
+class FirstKey(Input):
+    agent = Text(limits.NAME_CHARS)
+
+
+def guide(visit: Visit) -> HttpResponse:
+    newest = visit.among(Memory.objects.all()).live().for_display().order_by("-updated_at", "-pk").first()
+    return visit.render("overview/guide.html", newest=newest, server=_server(visit))
+
+
+@action
+@transaction.atomic
+def make_first_key(visit: Visit) -> HttpResponse:
+    if not visit.actor.is_admin:
+        raise Forbidden("Only a team's admin can make a key for an agent.")
+    by = visit.actor.principal.handle
+    agent = ensure_agent(visit.team, visit.form(FirstKey)["agent"].strip(), by=by)
+    if not agent.is_active:
+        raise Invalid.field("agent", f"{agent} is switched off. Switch it on in the admin, or choose another name.")
+    return visit.render("overview/steps.html", agent=agent, key=issue_key(agent, by=by).secret, server=_server(visit))
+
+
+def _server(visit: Visit) -> str:
+    return visit.request.build_absolute_uri("/").removesuffix("/")

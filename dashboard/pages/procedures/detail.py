@@ -1,0 +1,158 @@
+"""One procedure: its steps with their failures, its versions and its runs, each on a tab."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import Case, Count, F, Max, Q, QuerySet, Value, When, Window
+from django.db.models.functions import RowNumber
+from django.http import HttpResponse
+
+from core import limits
+from dashboard.pages.procedures.diff import lines_between
+from dashboard.pages.procedures.index import Standing, standings
+from dashboard.pages.procedures.lookup import procedure_at
+from dashboard.pages.procedures.proposals import waiting_among
+from dashboard.views import page
+from dashboard.visit import Visit
+from language.masking import masking, secrets_in
+from language.secrets import mask
+from procedures.edits import shadow_warnings
+from procedures.evolution.outcomes import drop_reasons
+from procedures.lookup import find_version
+from procedures.models import Procedure, Proposal, Run, Version
+from procedures.rates import version_rates
+from procedures.runs import new_failures
+from procedures.serializers import number_field
+from procedures.steps import Step
+from procedures.versions import latest
+from web.fields import Choice, Input, Text
+
+ERRORS_PER_STEP = 3
+
+
+@dataclass(frozen=True)
+class Error:
+    text: str
+    count: int
+    latest_fix: str
+
+
+@dataclass
+class Failures:
+    count: int = 0
+    new: int = 0
+    # The most frequent first.
+    errors: list[Error] = field(default_factory=list)
+
+
+def by_step(procedure: Procedure, steps: list[Step]) -> dict[str, Failures]:
+    """By the step's id, over all versions. Those at no step, or at one that has gone, are under the empty id."""
+    place = Case(When(step_id__in=[step.id for step in steps], then=F("step_id")), default=Value(""))
+
+    def placed(runs: QuerySet[Run]) -> Any:
+        return runs.order_by().annotate(place=place)
+
+    failed = placed(procedure.runs.filter(outcome=Run.Outcome.FAILURE))
+    found: dict[str, Failures] = defaultdict(Failures)
+    for id, count in failed.values_list("place").annotate(Count("pk")):
+        found[id].count = count
+    for id, count in placed(new_failures(procedure)).values_list("place").annotate(Count("pk")):
+        found[id].new = count
+    errors = failed.exclude(error="", fix="").values("place", "error")
+    errors = errors.annotate(times=Count("pk"), last=Max("pk"), fixed=Max("pk", filter=~Q(fix="")))
+    rank = Window(RowNumber(), partition_by="place", order_by=["-times", "-last"])
+    commonest = list(errors.annotate(rank=rank).filter(rank__lte=ERRORS_PER_STEP).order_by("rank"))
+    fixes = dict(procedure.runs.filter(pk__in=[row["fixed"] or 0 for row in commonest]).values_list("pk", "fix"))
+    for row in commonest:
+        found[row["place"]].errors.append(Error(mask(row["error"]), row["times"], mask(fixes.get(row["fixed"], ""))))
+    return dict(found)
+
+
+# Beside the steps. The tab of versions has them all.
+RECENT_VERSIONS = 8
+SETTLED_PROPOSALS = 10
+# The latest failures, whose secrets Reveal shows beside those of the steps.
+REVEALED_RUNS = 50
+
+
+class ProcedureTabQuery(Input):
+    tab = Choice(["steps", "versions", "runs"], default="steps")
+    old = number_field(required=False)
+    new = number_field(required=False)
+    outcome = Choice(Run.Outcome.values, required=False)
+    version = number_field(required=False)
+    step = Text(limits.NAME_CHARS, required=False)
+
+
+@page
+@masking()
+def procedure_page(visit: Visit, uid: str) -> HttpResponse:
+    procedure, asked = procedure_at(visit, uid), visit.query(ProcedureTabQuery)
+    [standing] = standings([procedure])
+    in_use = procedure.retired_at is None
+    tab = {"steps": _steps, "versions": _versions, "runs": _runs}[asked["tab"]]
+    return visit.render(
+        f"procedures/{asked['tab']}.html",
+        procedure=procedure,
+        standing=standing,
+        asked=asked,
+        secret_kinds=sorted(set(_secrets(standing.latest).values())),
+        numbers=range(procedure.version, 0, -1),
+        may_change=in_use and procedure.scope_id in visit.writable,
+        proposal=waiting_among(procedure.proposals.all()).first() if in_use else None,
+        **tab(visit, standing, asked),
+    )
+
+
+@page
+def reveal(visit: Visit, uid: str) -> HttpResponse:
+    return visit.render("secrets/reveal.html", secrets=list(_secrets(latest(procedure_at(visit, uid))).items()))
+
+
+def _secrets(version: Version) -> dict[str, str]:
+    failed = Run.objects.filter(procedure=version.procedure_id, outcome=Run.Outcome.FAILURE).order_by("-pk")
+    return {text: kind for record in (version, *failed[:REVEALED_RUNS]) for text, kind in secrets_in(record).items()}
+
+
+def _steps(visit: Visit, standing: Standing, asked: dict[str, Any]) -> dict[str, Any]:
+    procedure, steps = standing.procedure, standing.latest.steps
+    failed = by_step(procedure, steps)
+    return {
+        "steps": [(step, failed.get(step.id)) for step in steps],
+        "elsewhere": failed.get(""),
+        "rates": sorted(version_rates(procedure).items(), reverse=True)[:RECENT_VERSIONS],
+        "warnings": shadow_warnings(visit.actor, procedure),
+    }
+
+
+def _versions(visit: Visit, standing: Standing, asked: dict[str, Any]) -> dict[str, Any]:
+    procedure = standing.procedure
+    new = find_version(procedure, asked.get("new", procedure.version), "new")
+    old = find_version(procedure, asked.get("old", max(new.number - 1, 1)), "old")
+    listing = visit.page(procedure.versions.select_related("author"), ["-id"])
+    rates = version_rates(procedure)
+    wording = [
+        ("Title", old.title, new.title),
+        ("Description", old.description, new.description),
+        ("Tags", ", ".join(old.tags), ", ".join(new.tags)),
+    ]
+    settled = procedure.proposals.exclude(state=Proposal.State.WAITING).select_related("settled_by")
+    return {
+        "old": old,
+        "new": new,
+        "lines": lines_between(old.steps, new.steps, drop_reasons(procedure, old, new)),
+        "reworded": [(name, was, now) for name, was, now in wording if was != now],
+        "listing": listing,
+        "versions": [(version, rates.get(version.number)) for version in listing.rows],
+        "settled": settled.order_by("-id")[:SETTLED_PROPOSALS],
+    }
+
+
+def _runs(visit: Visit, standing: Standing, asked: dict[str, Any]) -> dict[str, Any]:
+    columns = {"outcome": "outcome", "version": "version__number", "step": "step_id"}
+    wanted = {column: asked[name] for name, column in columns.items() if name in asked}
+    runs = standing.procedure.runs.filter(**wanted).select_related("author").prefetch_related("version")
+    listing = visit.page(runs, ["-id"])
+    rows = [(run, run.version.step_data[run.step - 1]["text"] if run.step else "") for run in listing.rows]
+    return {"listing": listing, "runs": rows, "is_narrowed": bool(wanted)}

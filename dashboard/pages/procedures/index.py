@@ -1,0 +1,80 @@
+"""The list of procedures, with how each is doing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db.models import Count, F, Q, QuerySet
+from django.http import HttpResponse
+
+from core import limits
+from dashboard.views import page
+from dashboard.visit import PAGE_ROWS, Listing, Visit
+from procedures import runs
+from procedures.models import Procedure, Proposal, Version
+from procedures.search import search_procedures
+from web.fields import Choice, Input, Text
+
+
+class ProcedureListFilters(Input):
+    q = Text(limits.QUERY_CHARS, default="", allow_blank=True)
+    tag = Text(limits.TAG_CHARS, default="", allow_blank=True)
+    show = Choice(["active", "due", "retired"], default="active")
+
+
+@dataclass(frozen=True)
+class Standing:
+    procedure: Procedure
+    latest: Version
+    tally: runs.Tally
+    has_proposal: bool
+
+    @property
+    def runs(self) -> int:
+        return self.tally.successes + self.tally.failures
+
+    @property
+    def rate(self) -> float | None:
+        return self.tally.successes / self.runs if self.runs else None
+
+    @property
+    def should_evolve(self) -> bool:
+        return runs.should_evolve(self.procedure, self.tally.new_failures)
+
+
+def standings(procedures: Sequence[Procedure]) -> list[Standing]:
+    """In the order given, and in the same number of queries however many they are."""
+    versions = Version.objects.filter(procedure__in=procedures, number=F("procedure__version"))
+    latest = {version.procedure_id: version for version in versions}
+    waiting = Proposal.objects.filter(procedure__in=procedures, state=Proposal.State.WAITING)
+    proposed, tallies = set(waiting.values_list("procedure", flat=True)), runs.tallies(procedures)
+    standing = (each for each in procedures if each.pk in latest)
+    return [Standing(each, latest[each.pk], tallies[each.pk], each.pk in proposed) for each in standing]
+
+
+@page
+def procedure_list(visit: Visit) -> HttpResponse:
+    asked = visit.query(ProcedureListFilters)
+    everything = Procedure.objects.read_by(visit.actor, visit.scopes).select_related("scope")
+    failing = runs.all_new_failures().filter(procedure__in=everything.in_use()).values("procedure")
+    due = failing.annotate(count=Count("pk")).filter(count__gte=runs.FAILURES_TO_EVOLVE).values("procedure")
+    groups = {"active": Q(retired_at=None), "due": Q(pk__in=due), "retired": Q(retired_at__isnull=False)}
+    shown = everything.filter(groups[asked["show"]])
+    if asked["tag"]:
+        shown = shown.filter(versions__number=F("version"), versions__tags__contains=[asked["tag"]])
+    listing, degraded = _search(shown, q) if (q := asked["q"].strip()) else (visit.page(shown, ["slug", "id"]), [])
+    return visit.render(
+        "procedures/list.html",
+        asked=asked,
+        listing=listing,
+        rows=standings(listing.rows),
+        counts=everything.aggregate(**{name: Count("pk", filter=test) for name, test in groups.items()}),
+        degraded=degraded,
+    )
+
+
+def _search(procedures: QuerySet[Procedure], typed: str) -> tuple[Listing[Procedure], list[str]]:
+    """What an agent would find for this task, and then those whose name holds a word that is still being typed."""
+    found = search_procedures(procedures, typed, PAGE_ROWS)
+    is_named = Q(slug__icontains=typed) | Q(versions__title__icontains=typed)
+    named = procedures.filter(is_named, versions__number=F("version")).order_by("slug", "id")[:PAGE_ROWS]
+    return Listing(list(dict.fromkeys([*found.procedures, *named]))[:PAGE_ROWS], None, None), found.degraded

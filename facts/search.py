@@ -1,0 +1,145 @@
+"""Fact search, by words and by meaning. Procedures share its ranking."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+import numpy as np
+from django.core.exceptions import EmptyResultSet
+from django.db import transaction
+from django.db.models import QuerySet
+
+from core.database import execute, fetch, release_connection, subquery
+from facts import search_index
+from facts.models import Fact
+from inference.embedding import ModelUnavailable
+from memories.recall import gate
+from memories.recall.asking import NO_VECTORS, VECTORS_PENDING
+from memories.recall.nearest import Probe
+from memories.recall.query import distinct_words, weigh
+from memories.vectors import current_encoder, literal
+
+# The best match by words gains as much as standing this many spreads of the model's noise closer in meaning.
+WORDS_WEIGHT = 3.0
+
+
+@dataclass(frozen=True)
+class Candidate:
+    id: int
+    words: float
+    meaning: float | None
+    topic: float | None
+
+
+def vector_params(probe: Probe | None) -> dict[str, object]:
+    if probe is None:
+        return dict.fromkeys(["model", "vector", "topic"])
+    return probe.params | {"topic": literal(probe.encoder.embedder.calibration.topic(probe.vector))}
+
+
+def heights(candidates: Sequence[Candidate], probe: Probe | None) -> dict[int, float]:
+    """How far each stands above the model's noise on the query's topic, whether or not they share a word."""
+    if probe is None:
+        return {}
+    above_noise = probe.encoder.embedder.calibration.above_noise
+    return {each.id: above_noise(each.topic) for each in candidates if each.topic is not None}
+
+
+def rank(candidates: Sequence[Candidate], probe: Probe | None) -> list[int]:
+    most_words = max((each.words for each in candidates), default=0) or 1
+    meanings = [each.meaning for each in candidates if each.meaning is not None]
+    typical = float(np.median(meanings)) if meanings else 0.0
+    spread = probe.encoder.embedder.noise_spread if probe else 1.0
+
+    def score(each: Candidate) -> tuple[float, int]:
+        closer = 0.0 if each.meaning is None else (each.meaning - typical) / spread
+        return WORDS_WEIGHT * each.words / most_words + closer, each.id
+
+    return [each.id for each in sorted(candidates, key=score, reverse=True)]
+
+
+# In `degraded`: so many facts are new that the older of them cannot be found yet.
+WORDS_PENDING = "facts_pending"
+# What one search indexes while its caller waits: the words of thousands, the vectors of hundreds.
+INLINE_ENTRIES = 2_000
+INLINE_PASSAGE_CHARS = 6_000
+# From each of words and meaning, when few results are asked for.
+CANDIDATES = 60
+
+_CANDIDATES_SQL = """
+    WITH pool AS MATERIALIZED (
+        SELECT f.id, CASE WHEN e.terms && %(terms)s::text[] THEN e.terms END AS terms,
+            CASE WHEN e.model_id = %(model)s THEN -(e.vector <#> %(vector)s::halfvec) END AS meaning,
+            CASE WHEN e.model_id = %(model)s THEN -(e.vector <#> %(topic)s::halfvec) END AS topic
+        FROM ({facts}) f (id, slot_id, value_digest, category)
+        JOIN facts_searchentry e USING (slot_id, value_digest, category)
+    ), rarity AS MATERIALIZED (
+        SELECT term, (%(weights)s::float[])[array_position(%(terms)s::text[], term)]
+            * ln(((SELECT count(*) FROM pool) + 1)::float / (count(*) + 0.5)::float) AS weight
+        FROM (SELECT unnest(terms) AS term FROM pool) hits WHERE term = ANY(%(terms)s::text[]) GROUP BY term
+    ), scored AS (
+        SELECT id, CASE WHEN terms IS NULL THEN 0 ELSE (SELECT sum(weight) FROM rarity WHERE term = ANY(terms)) END
+            AS words, meaning, topic
+        FROM pool
+    )
+    SELECT *, (SELECT count(*) FROM pool), (SELECT array_agg(term) FROM rarity) FROM (
+        (SELECT * FROM scored WHERE words > 0 ORDER BY words DESC, meaning DESC NULLS LAST, id DESC LIMIT %(count)s)
+        UNION (SELECT * FROM scored WHERE meaning IS NOT NULL ORDER BY meaning DESC, id DESC LIMIT %(count)s)
+    ) best
+"""
+
+
+@dataclass(frozen=True)
+class Found:
+    facts: list[Fact] = field(default_factory=list)
+    degraded: list[str] = field(default_factory=list)
+
+
+def search_facts(queryset: QuerySet[Fact], text: str, n: int) -> Found:
+    """The best `n` of these facts, which the caller must be known to read. Call it outside a transaction."""
+    try:
+        facts_sql = subquery(queryset.order_by().values("pk", "slot", "value_digest", "category"))
+    except EmptyResultSet:
+        return Found()
+    if not queryset.exists():
+        return Found()
+    degraded = [WORDS_PENDING] if search_index.index_words(queryset, INLINE_ENTRIES) else []
+    probe = _embed(queryset, text, degraded)
+    asked = distinct_words(text)
+    whole = search_index.whole_term(text)
+    weights = weigh(asked) | {whole: 1.0}
+    params = {"terms": list(weights), "weights": list(weights.values()), "count": max(n, CANDIDATES)}
+    with transaction.atomic():
+        # Compiling this statement would take longer than running it.
+        execute("SET LOCAL jit = off")
+        rows = fetch(_CANDIDATES_SQL.format(facts=facts_sql), params | vector_params(probe))
+    if not rows:
+        return Found([], degraded)
+    candidates = [Candidate(*row[:4]) for row in rows]
+    size, known_terms = rows[0][4], set(rows[0][5] or ())
+    # Punctuation has a vector too, but no topic.
+    needed = gate.close_enough(size)
+    close = {pk for pk, height in heights(candidates, probe).items() if asked and height >= needed}
+    # While vectors are missing, that nothing comes close says nothing.
+    if not (close or degraded or whole in known_terms or gate.shares_words(asked, known_terms)):
+        return Found()
+    best = rank([each for each in candidates if each.words or each.id in close], probe)[:n]
+    found = {fact.pk: fact for fact in queryset.filter(pk__in=best).select_related("slot__entity", "slot__object")}
+    return Found([found[pk] for pk in best if pk in found], degraded)
+
+
+def _embed(queryset: QuerySet[Fact], text: str, degraded: list[str]) -> Probe | None:
+    try:
+        encoder = current_encoder()
+        waiting = search_index.lacking_vectors(encoder, queryset).order_by("-slot", "-pk").values_list("pk", "passage")
+        passages = list(waiting[:INLINE_ENTRIES])
+        affordable = sum(chars <= INLINE_PASSAGE_CHARS for chars in accumulate(len(each) for _, each in passages))
+        release_connection()
+        [vector] = encoder.embedder.embed_queries([text])
+        search_index.index_vectors(encoder, passages[:affordable])
+    except ModelUnavailable:
+        degraded.append(NO_VECTORS)
+        return None
+    if affordable < len(passages):
+        degraded.append(VECTORS_PENDING)
+    return Probe(encoder, vector)

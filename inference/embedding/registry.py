@@ -1,0 +1,172 @@
+"""The model registry of this process: each is loaded once, one that cannot load keeps nobody waiting, and a
+worker gives an idle one's memory back.
+"""
+
+import ctypes
+import gc
+import logging
+import os
+import sys
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+from inference.embedding import cache
+from inference.embedding.errors import ModelUnavailable, describe, unavailable
+from inference.embedding.model import Embedder, Model, Reranker, Runtime
+from inference.embedding.preparation import prepared
+
+logger = logging.getLogger(__name__)
+
+# Soon enough that a repair is noticed, seldom enough that failing attempts cost little.
+RETRY_SECONDS = 30.0
+# Enough to download and export a small model on a slow machine.
+WAIT_SECONDS = 180.0
+
+
+@dataclass
+class _Attempt:
+    # A retry starts with the failure before it, which callers get until it ends.
+    failure: str = ""
+    model: Model | None = None
+    started_at: float = field(default_factory=time.monotonic)
+    ended_at: float = 0.0
+    asked_at: float = 0.0
+    ended: threading.Event = field(default_factory=threading.Event)
+
+
+_lock = threading.Lock()
+_attempts: dict[tuple[cache.Kind, str], _Attempt] = {}
+_inherited: list[_Attempt] = []
+
+
+def load(name: str, *, wait_seconds: float = WAIT_SECONDS) -> Embedder:
+    """The model, prepared first if need be. Raises ModelUnavailable.
+
+    Callers wait for the first attempt only, until it is `wait_seconds` old; it goes on without them.
+    After a failure they get the error at once, and retries run in the background.
+    """
+    return cast(Embedder, _load("embedder", name, wait_seconds))
+
+
+def load_reranker(name: str, *, wait_seconds: float = WAIT_SECONDS) -> Reranker:
+    """As `load`, for a cross-encoder."""
+    return cast(Reranker, _load("reranker", name, wait_seconds))
+
+
+def is_loaded(name: str, kind: cache.Kind = "embedder") -> bool:
+    attempt = _attempts.get((kind, name))
+    return attempt is not None and attempt.model is not None
+
+
+def unload(name: str, kind: cache.Kind = "embedder") -> None:
+    """Forget the model, or its failure. Whoever still holds it can go on using it."""
+    with _lock:
+        _attempts.pop((kind, name), None)
+
+
+def unload_idle(idle_seconds: float) -> bool:
+    """Forget the models that nobody has asked for in this long. Whether there was one."""
+    with _lock:
+        since = time.monotonic() - idle_seconds
+        idle = [key for key, each in _attempts.items() if each.model and max(each.asked_at, each.ended_at) < since]
+        for key in idle:
+            del _attempts[key]
+    return bool(idle)
+
+
+def _load(kind: cache.Kind, name: str, wait_seconds: float) -> Model:
+    with _lock:
+        attempt = _attempts.get((kind, name))
+        if attempt is None or _retry_is_due(attempt):
+            attempt = _Attempt(failure=attempt.failure if attempt else "")
+            threading.Thread(target=_run, args=(kind, name, attempt), name=f"load-{kind}", daemon=True).start()
+            _attempts[kind, name] = attempt
+        attempt.asked_at = time.monotonic()
+    if not attempt.failure:
+        attempt.ended.wait(max(0.0, attempt.started_at + wait_seconds - time.monotonic()))
+    if attempt.model:
+        return attempt.model
+    raise ModelUnavailable(attempt.failure) if attempt.failure else unavailable(name, "it is still loading")
+
+
+def _retry_is_due(attempt: _Attempt) -> bool:
+    return attempt.ended.is_set() and not attempt.model and time.monotonic() - attempt.ended_at >= RETRY_SECONDS
+
+
+def _run(kind: cache.Kind, name: str, attempt: _Attempt) -> None:
+    try:
+        attempt.model = _open(kind, name)
+    except Exception as error:
+        attempt.failure = str(error if isinstance(error, ModelUnavailable) else unavailable(name, describe(error)))
+        logger.warning("%s", attempt.failure)
+    finally:
+        attempt.ended_at = time.monotonic()
+        attempt.ended.set()
+
+
+def _open(kind: cache.Kind, name: str) -> Model:
+    entry, profile = prepared(name, kind=kind)
+    runtime: Runtime
+    # Each runtime is imported only when it is used: torch alone takes seconds and hundreds of megabytes.
+    if profile.runtime == "onnx-int8":
+        from inference.embedding.onnx_runtime import OnnxRuntime
+
+        runtime = OnnxRuntime(entry, profile)
+    else:
+        from inference.embedding.torch_runtime import TorchRuntime, open_model
+
+        runtime = TorchRuntime(open_model(entry / cache.TORCH_MODEL, kind))
+    return (Reranker if kind == "reranker" else Embedder)(name, entry, profile, runtime)
+
+
+def _start_afresh_after_fork() -> None:
+    global _lock
+    _lock = threading.Lock()
+    # A fork leaves threads behind that may hold a model's locks. So it can be neither used nor freed.
+    _inherited.extend(_attempts.values())
+    _attempts.clear()
+
+
+os.register_at_fork(after_in_child=_start_afresh_after_fork)
+
+
+IDLE_SECONDS = 45
+CHECK_SECONDS = 5
+# From <malloc.h>, and the value that glibc starts with.
+M_MMAP_THRESHOLD = -3
+MAPPED_BYTES = 128 * 1024
+
+
+def watch(**signal: Any) -> None:
+    _keep_large_blocks_mapped()
+    threading.Thread(target=_watch, name="unload-idle-models", daemon=True).start()
+
+
+def _keep_large_blocks_mapped() -> None:
+    """Once glibc has freed a large block, it serves the next from the heap, which then grows with every reload.
+
+    Setting the threshold, even to its default, stops that.
+    """
+    _call_glibc("mallopt", M_MMAP_THRESHOLD, MAPPED_BYTES)
+
+
+def give_back(idle_seconds: float) -> None:
+    if unload_idle(idle_seconds):
+        gc.collect()
+        _call_glibc("malloc_trim", 0)
+
+
+def _watch() -> None:
+    while True:
+        time.sleep(CHECK_SECONDS)
+        give_back(IDLE_SECONDS)
+
+
+def _call_glibc(name: str, *arguments: int) -> None:
+    """Other C libraries have no such calls."""
+    if sys.platform == "linux":
+        with suppress(AttributeError):
+            getattr(ctypes.CDLL(None), name)(*arguments)

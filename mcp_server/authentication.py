@@ -1,0 +1,62 @@
+"""Who a request to /mcp is from, and the one scope that it may be pinned to."""
+
+from copy import copy
+from dataclasses import replace
+from typing import Any
+from urllib.parse import unquote
+
+from django.conf import settings
+from django.core.exceptions import DisallowedHost
+from django.http import HttpRequest
+from django.http.request import split_domain_port, validate_host
+
+from accounts import scope_names
+from accounts.access import Actor
+from core.errors import Forbidden, Invalid
+from web.endpoint import BearerKey, scope_field
+from web.fields import Input
+from web.validation import validate_query
+
+SCOPE_HEADER = "Brainkeep-Scope"
+
+
+class Pin(Input):
+    """Strict, since a misspelt or empty pin that was ignored would leave the connection open to every scope."""
+
+    scope = scope_field()
+
+
+def admit(request: Any) -> Actor:
+    _check_site(request)
+    _, actor = BearerKey().authenticate(request)
+    query = request.GET.copy()
+    if (header := request.headers.get(SCOPE_HEADER)) is not None and unquote(header) not in query.getlist("scope"):
+        query.appendlist("scope", unquote(header))
+    name = validate_query(Pin, query, actor.team.zone).get("scope")
+    return _pinned(actor, name) if name else actor
+
+
+def _check_site(request: HttpRequest) -> None:
+    """The SDK's own check knows neither `*` nor `.example.com`, so Django's rules stand in for it."""
+    try:
+        request.get_host()
+    except DisallowedHost:
+        raise Invalid("This server does not answer to that host name. Add it to BRAIN_ALLOWED_HOSTS.") from None
+    if (origin := request.headers.get("Origin")) is not None:
+        domain, _ = split_domain_port(origin.partition("://")[2])
+        if not domain or not validate_host(domain, settings.ALLOWED_HOSTS):
+            raise Forbidden("Pages from this origin may not call this server. See BRAIN_ALLOWED_HOSTS.")
+
+
+def _pinned(actor: Actor, name: str) -> Actor:
+    """As if the key had been issued for this scope alone."""
+    name = actor.one_scope_name(name)
+    if actor.pins and {name, f"{scope_names.parent_of(name)}/*"}.isdisjoint(actor.pins):
+        raise Forbidden(f"This key is pinned to {', '.join(actor.pins)}. A connection can only narrow that.")
+    # A wrong name is best told on connecting. An agent that its first write will make has no scopes to look at yet.
+    if not actor.principal._state.adding:
+        actor.scopes_to_read([name], field="scope")
+    assert actor.key
+    key = copy(actor.key)
+    key.pinned_scopes = [name]
+    return replace(actor, key=key)

@@ -1,0 +1,17 @@
+"""Serializers that REST shares with the other ways in."""
+
+from rest_framework import serializers
+
+from core import limits
+from web.endpoint import scope_field
+from web.fields import Input, Text
+
+
+class LexiconPair(Input):
+    term = Text(limits.NAME_CHARS)
+    related = Text(limits.NAME_CHARS)
+    scope = scope_field()
+
+
+class LexiconPin(Input):
+    pinned = serializers.BooleanField()

@@ -1,0 +1,259 @@
+"""Serializers of memories and decisions, shared by REST, MCP, the dashboard and imports."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from accounts.access import Actor
+from accounts.models import Principal
+from core import limits
+from core.database import look_up
+from core.times import format_moment
+from memories.archive import fading, history_of
+from memories.decisions import decision_of
+from memories.hints import DEFAULT_HINTS
+from memories.models import Link, Memory, Reflection
+from web.endpoint import scope_field, scopes_field
+from web.fields import Choice, Input, Items, JsonObject, Label, Moment, Number, Shape, Text, Whole
+
+
+class AlternativeSerializer(serializers.Serializer):
+    option = serializers.CharField()
+    rejected = Label(help_text="Why.")
+
+
+class DecisionSerializer(serializers.Serializer):
+    choice = serializers.CharField()
+    context = serializers.CharField()  # type: ignore[assignment]
+    rationale = serializers.CharField()
+    tradeoffs = Label()
+    alternatives = AlternativeSerializer(many=True)
+
+
+_SUPERSEDED_BY = "superseded_by"
+
+
+class OptionalText(Text):
+    """Null and the empty string both mean "none"."""
+
+    def __init__(self, max_length: int = limits.NAME_CHARS, **kwargs: Any) -> None:
+        super().__init__(max_length, required=False, allow_blank=True, allow_null=True, **kwargs)
+
+    def run_validation(self, data: Any = serializers.empty) -> Any:
+        return super().run_validation(data) or ""
+
+
+class Tags(Items):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(Text(limits.TAG_CHARS), limits.TAGS, required=False, **kwargs)
+
+    def to_internal_value(self, data: Any) -> list[str]:
+        return list(dict.fromkeys(super().to_internal_value(data)))
+
+
+def refs_field() -> Items:
+    return Items(Text(64), limits.REFS, required=False, help_text="Ids of the memories that this one cites.")
+
+
+class MemoryChanges(Input):
+    misnomers = {"text": "content", "memory": "content", "timestamp": "occurred_at", "date": "occurred_at"}
+
+    content = Text(limits.CONTENT_CHARS, required=False)
+    type = Choice(Memory.Type.values, required=False)
+    title = OptionalText(limits.TITLE_CHARS)
+    tags = Tags()
+    priority = Whole(-1, 2, required=False, help_text="Default 0.")
+    confidence = Number(min_value=0, max_value=1, required=False, help_text="Default 0.9.")
+    importance = Whole(1, 10, required=False, help_text="Default 5.")
+    emotion = OptionalText()
+    valence = Number(min_value=-1, max_value=1, required=False, allow_null=True)
+    arousal = Number(min_value=0, max_value=1, required=False, allow_null=True)
+    source = OptionalText()  # type: ignore[assignment]
+    speaker = OptionalText()
+    role = Choice(Memory.Role.values, required=False, allow_null=True)
+    session = OptionalText(help_text="Turns of one session are each other's context.")
+    occurred_at = Moment(required=False, help_text="Default now.")
+    refs = refs_field()
+    metadata = JsonObject(required=False)
+    external_id = OptionalText(help_text="Your own id for it, unique in its scope.")
+    scope = scope_field()
+
+    def shown_names(self) -> Iterable[str]:
+        return MemorySerializer._declared_fields
+
+    def validate_role(self, role: str | None) -> str:
+        return role or ""
+
+
+def revision_field() -> Whole:
+    return Whole(1, 2**31 - 1, required=False, help_text="The one that you read. A 409 if it has changed since.")
+
+
+class MemoryEdit(MemoryChanges):
+    revision = revision_field()
+
+
+class NewMemory(MemoryChanges):
+    content = Text(limits.CONTENT_CHARS)
+    type = Choice(Memory.Type.values)
+
+
+class MemorySerializer(Shape):
+    """Use it through `show`."""
+
+    id = serializers.UUIDField(source="uid")
+    content = serializers.CharField()
+    type = serializers.ChoiceField(Memory.Type.values)
+    title = Label()
+    tags = serializers.ListField(child=serializers.CharField())
+    priority = serializers.IntegerField()
+    confidence = serializers.FloatField()
+    importance = serializers.IntegerField()
+    emotion = Label()
+    valence = serializers.FloatField(allow_null=True)
+    arousal = serializers.FloatField(allow_null=True)
+    emotion_estimated = serializers.SerializerMethodField(help_text="Whether the label was estimated, not given.")
+    estimated_fields = serializers.ListField(
+        source="emotion_estimated", child=serializers.CharField(), help_text="Among emotion, valence and arousal."
+    )
+    source = Label()  # type: ignore[assignment]
+    speaker = Label()
+    role = Label()
+    session = Label()
+    occurred_at = Moment()
+    refs = serializers.SerializerMethodField(help_text="Those that the caller may see.")
+    supersedes = serializers.SerializerMethodField(help_text="The version before, if the caller may see it.")
+    superseded_by = serializers.SerializerMethodField(help_text="The version that retired it, likewise.")
+    decision = serializers.SerializerMethodField(help_text="The parts of a decision trace. Null for anything else.")
+    metadata = JsonObject()
+    external_id = Label()
+    scope = serializers.CharField(source="scope.name")
+    agent = serializers.SerializerMethodField(help_text="The agent that stored it. Null where a member did.")
+    author = serializers.CharField(source="author.handle")
+    state = serializers.ChoiceField(Memory.State.values)
+    revision = serializers.IntegerField()
+    activation = serializers.SerializerMethodField(help_text="ACT-R base level, with ages in days.")
+    archives_at = serializers.SerializerMethodField(help_text="Unless it is used again. Null: never, or not active.")
+    recall_count = serializers.IntegerField(source="usage.recall_count")
+    last_recalled_at = Moment(source="usage.last_recalled_at", allow_null=True)
+    created_at = Moment()
+    updated_at = Moment()
+
+    def get_refs(self, memory: Memory) -> list[str]:
+        return self.context["links"][memory.pk, Link.Kind.CITES]
+
+    def get_supersedes(self, memory: Memory) -> str | None:
+        return next(iter(self.context["links"][memory.pk, Link.Kind.SUPERSEDES]), None)
+
+    def get_superseded_by(self, memory: Memory) -> str | None:
+        # A version that was restored and superseded again has several successors, of which the last counts.
+        successors = self.context["links"][memory.pk, _SUPERSEDED_BY]
+        return successors[-1] if successors and not memory.is_live else None
+
+    @extend_schema_field(DecisionSerializer(allow_null=True))
+    def get_decision(self, memory: Memory) -> dict[str, Any] | None:
+        return DecisionSerializer(decision).data if (decision := decision_of(memory)) else None
+
+    def get_emotion_estimated(self, memory: Memory) -> bool:
+        return "emotion" in memory.emotion_estimated
+
+    def get_agent(self, memory: Memory) -> str | None:
+        return memory.author.name if memory.author.kind == Principal.Kind.AGENT else None
+
+    def get_activation(self, memory: Memory) -> float:
+        return round(fading().activation(history_of(memory), self.context["now"]), 4)
+
+    @extend_schema_field(Moment(allow_null=True))
+    def get_archives_at(self, memory: Memory) -> str | None:
+        if memory.state != Memory.State.ACTIVE:
+            return None
+        moment = fading().fades_at(history_of(memory), memory.importance, memory.priority)
+        return format_moment(moment) if moment else None
+
+
+def show(actor: Actor, memories: Sequence[Memory], now: datetime | None = None) -> list[dict[str, Any]]:
+    """Memories that were read with `for_display`, as JSON."""
+    context = {"links": _visible_links(actor, memories), "now": now or timezone.now()}
+    return list(MemorySerializer(memories, many=True, context=context).data)
+
+
+def _visible_links(actor: Actor, memories: Sequence[Memory]) -> dict[tuple[int, str], list[str]]:
+    """By a memory and a kind of link, the ids at the other end, oldest link first."""
+    ids = [memory.pk for memory in memories]
+    links = look_up(
+        """
+        SELECT kind, s.id, s.uid, s.scope_id, t.id, t.uid, t.scope_id FROM (
+            SELECT * FROM memories_link WHERE source_id = ANY(%(ids)s::bigint[]) AND kind IN ('cites', 'supersedes')
+            UNION SELECT * FROM memories_link WHERE target_id = ANY(%(ids)s::bigint[]) AND kind = 'supersedes'
+        ) l,
+            LATERAL (SELECT id, uid, scope_id FROM memories_memory WHERE id = source_id OFFSET 0) s,
+            LATERAL (SELECT id, uid, scope_id FROM memories_memory WHERE id = target_id OFFSET 0) t
+        ORDER BY l.id
+        """,
+        {"ids": ids},
+    )
+    ends = []
+    for kind, source, source_uid, source_scope, target, target_uid, target_scope in links:
+        ends.append(((source, kind), target_uid, target_scope))
+        if kind == Link.Kind.SUPERSEDES:
+            ends.append(((target, _SUPERSEDED_BY), source_uid, source_scope))
+    visible = defaultdict(list)
+    if ends:
+        readable = actor.held_among({scope for *_, scope in ends})
+        for key, uid, scope in ends:
+            if scope in readable:
+                visible[key].append(str(uid))
+    return visible
+
+
+class Lines(OptionalText):
+    """A text, or a list of them that becomes one line each."""
+
+    def to_internal_value(self, data: Any) -> str:
+        is_lines = isinstance(data, list) and all(isinstance(line, str) for line in data)
+        return super().to_internal_value("\n".join(data) if is_lines else data)
+
+
+class NewAlternative(Input):
+    misnomers = {"reason": "rejected", "why": "rejected", "name": "option"}
+
+    option = Text(limits.CONTENT_CHARS)
+    rejected = OptionalText(limits.CONTENT_CHARS, help_text="Why.")
+
+
+class NewDecision(MemoryChanges):
+    misnomers = {"content": "choice", "decision": "choice", "reason": "rationale", "why": "rationale"}
+
+    content = type = None  # type: ignore[assignment]
+    choice = Text(limits.CONTENT_CHARS)
+    context = Text(limits.CONTENT_CHARS)  # type: ignore[assignment]
+    rationale = Text(limits.CONTENT_CHARS)
+    tradeoffs = Lines(limits.CONTENT_CHARS, help_text="A list of texts is taken too.")
+    alternatives = Items(NewAlternative(), limits.ALTERNATIVES, required=False)
+    supersedes = Text(64, required=False, help_text="The id of a memory that this decision replaces.")
+    revision = revision_field()
+
+
+class HintsWanted(Input):
+    misnomers = {"query": "context", "text": "context", "limit": "n"}
+
+    context = Text(limits.QUERY_CHARS, required=False, allow_blank=True)  # type: ignore[assignment]
+    terms = Items(Text(limits.TAG_CHARS), limits.HINT_TERMS, required=False, help_text="Words or phrases.")
+    n = Whole(1, limits.HINTS, default=DEFAULT_HINTS)
+    scopes = scopes_field()
+
+
+class NewVersion(MemoryEdit):
+    content = Text(limits.CONTENT_CHARS)
+
+
+SHOWN_STATES = [state for state in Reflection.State.values if state != Reflection.State.RETIRED]
+
+
+class ReflectionIds(Input):
+    ids = Items(Text(64), limits.PAGE_ROWS)

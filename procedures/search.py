@@ -1,0 +1,86 @@
+"""Finding the procedures that fit a task, by their words and their meaning. They are ranked as facts are."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+
+from django.db.models import QuerySet
+
+from core.database import fetch, release_connection
+from facts.search import Candidate, heights, rank, vector_params
+from inference.embedding import ModelUnavailable
+from memories.recall import gate
+from memories.recall.asking import NO_VECTORS, VECTORS_PENDING
+from memories.recall.nearest import Probe
+from memories.recall.query import distinct_words, weigh
+from memories.vectors import current_encoder
+from procedures.models import Entry, Procedure
+from procedures.search_index import index_vectors
+
+# What one search embeds while its caller waits. The worker does the rest.
+INLINE_ENTRIES = 16
+# Many procedures have a step that runs the tests, and one is about running them.
+STEP_WORD_WEIGHT = 0.4
+# In spreads of the model's noise. Instructions resemble each other, so even among few it takes more than for a memory.
+CLOSE_ENOUGH = 2.9
+# Further behind the closest than this, a procedure has only the field in common with the task.
+MOST_BEHIND = 1.5
+
+_MATCHES_SQL = """
+    SELECT procedure_id,
+        ARRAY(SELECT term FROM unnest(%(terms)s::text[]) term WHERE term = ANY(terms)),
+        ARRAY(SELECT term FROM unnest(%(terms)s::text[]) term WHERE term = ANY(heading_terms)),
+        CASE WHEN model_id = %(model)s
+            THEN -least(heading_vector <#> %(vector)s::halfvec, body_vector <#> %(vector)s::halfvec) END,
+        CASE WHEN model_id = %(model)s
+            THEN -least(heading_vector <#> %(topic)s::halfvec, body_vector <#> %(topic)s::halfvec) END
+    FROM procedures_entry WHERE procedure_id = ANY(%(ids)s::bigint[])
+"""
+
+
+@dataclass(frozen=True)
+class Found:
+    procedures: list[Procedure] = field(default_factory=list)
+    degraded: list[str] = field(default_factory=list)
+
+
+def search_procedures(queryset: QuerySet[Procedure], task: str, n: int) -> Found:
+    """The best `n` of these procedures, which the caller must be known to read. Call it outside a transaction."""
+    asked = distinct_words(task)
+    if not asked or not (ids := list(queryset.values_list("pk", flat=True))):
+        return Found()
+    # "How do I" lies close to any list of steps, whatever follows it, so only the content words are embedded.
+    probe, degraded = _embed(ids, " ".join(word.typed for word in asked))
+    weights = weigh(asked)
+    rows = fetch(_MATCHES_SQL, {"ids": ids, "terms": list(weights), **vector_params(probe)})
+    holders = Counter(term for row in rows for term in row[1])
+    worth = {term: weights[term] * math.log((len(rows) + 1) / (count + 0.5)) for term, count in holders.items()}
+    candidates, by_words = [], set()
+    for pk, terms, in_heading, meaning, topic in rows:
+        score = sum(worth[term] * (1 if term in in_heading else STEP_WORD_WEIGHT) for term in terms)
+        candidates.append(Candidate(pk, score, meaning, topic))
+        # Without a vector, that it does not come close says nothing, so a word of its heading will do.
+        if gate.shares_words(asked, terms) or (in_heading and meaning is None):
+            by_words.add(pk)
+    # A procedure gets followed, so each must fit by itself: a stray word in common is not enough.
+    fitting = by_words | _close(candidates, probe)
+    best = [pk for pk in rank(candidates, probe) if pk in fitting][:n]
+    found = queryset.select_related("scope").in_bulk(best)
+    return Found([found[pk] for pk in best if pk in found], degraded)
+
+
+def _close(candidates: list[Candidate], probe: Probe | None) -> set[int]:
+    above = heights(candidates, probe)
+    needed = max(CLOSE_ENOUGH, gate.close_enough(len(candidates)), max(above.values(), default=0) - MOST_BEHIND)
+    return {pk for pk, height in above.items() if height >= needed}
+
+
+def _embed(ids: list[int], task: str) -> tuple[Probe | None, list[str]]:
+    try:
+        encoder = current_encoder()
+        release_connection()
+        [vector] = encoder.embedder.embed_queries([task])
+        more = index_vectors(encoder, Entry.objects.filter(pk__in=ids), INLINE_ENTRIES)
+    except ModelUnavailable:
+        return None, [NO_VECTORS]
+    return Probe(encoder, vector), [VECTORS_PENDING] if more else []

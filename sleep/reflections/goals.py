@@ -1,0 +1,59 @@
+"""An open goal that nothing has been heard of."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from django.db.models import Exists, OuterRef, Q
+
+from memories.models import Lead, Reflection, Slot
+from memories.reflections import Thought
+from sleep.reflections import sentences
+from sleep.reflections.scope_view import MOST_DUE, Look, quoted
+
+QUIET_FOR = timedelta(days=14)
+# What is in working memory is meant to be in hand.
+SLOT_QUIET_FOR = timedelta(days=7)
+# Asking after a remark any older would be odd.
+GIVEN_UP_AFTER = timedelta(days=120)
+KIND = Reflection.Kind.QUIET_GOAL
+
+
+def in_memories(look: Look) -> Iterator[Thought]:
+    for lead in look.due(Lead.Kind.GOAL):
+        memory, gist = lead.memory, sentences.gist(sentences.aim_of(lead.sentence) or "")
+        heard_at = max(each.occurred_at for each in [memory, *look.mentions(gist, memory.occurred_at)])
+        text = f"{look.as_said(lead)} It has not come up since"
+        text += "." if heard_at == memory.occurred_at else f" {look.dated(heard_at)}."
+        key = f"{memory.uid} {lead.start}"
+        thought = Thought(KIND, key, text, 0.3 + memory.importance / 50, [memory], gist)
+        is_open = heard_at > look.now - GIVEN_UP_AFTER and not look.is_settled(gist, memory.occurred_at)
+        if not is_open or not look.is_new(thought):
+            lead.delete()
+        elif heard_at + QUIET_FOR > look.now:
+            look.put_off(lead, heard_at + QUIET_FOR)
+        else:
+            yield thought
+
+
+def in_working_memory(look: Look) -> Iterator[Thought]:
+    slots = Slot.objects.filter(
+        Q(expires_at=None) | Q(expires_at__gt=look.now),
+        ~Exists(Reflection.objects.filter(slot=OuterRef("pk"))),
+        scope=look.scope,
+        kind__in=[Slot.Kind.GOAL, Slot.Kind.TASK],
+    )
+    ripe = Q(added_at__lte=look.now - SLOT_QUIET_FOR)
+    if unripe := slots.exclude(ripe).order_by("added_at").first():
+        look.again_at.append(unripe.added_at + SLOT_QUIET_FOR)
+    for slot in slots.filter(ripe).order_by("-added_at")[:MOST_DUE]:
+        gist = sentences.gist(slot.content)
+        if look.is_settled(gist, slot.added_at):
+            continue
+        heard_at = max([slot.added_at, *(each.occurred_at for each in look.mentions(gist, slot.added_at))])
+        if heard_at + SLOT_QUIET_FOR > look.now:
+            look.again_at.append(heard_at + SLOT_QUIET_FOR)
+            continue
+        text = (
+            f"Your {slot.kind} {quoted(slot.content)} is still open, and has not come up since {look.dated(heard_at)}."
+        )
+        yield Thought(KIND, str(slot.uid), text, 0.5 + slot.priority / 25, gist=gist, slot=slot)

@@ -1,0 +1,59 @@
+"""What sleep does to a scope, in order. No stage merges or deletes a memory."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from accounts.models import Scope
+from facts import consolidation
+from memories import archive
+from memories.consolidation import Outcome
+from memories.lexicon import survey
+from sleep.reflections import stage as reflecting
+
+Step = Callable[[Scope], Outcome]
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    # Does a bounded piece of work and counts it. No counts mean that none was left. Running it twice does no harm.
+    step: Step
+    # Counts all that the stage would do, and changes nothing.
+    preview: Step
+
+
+def _counting(function: Callable[[Scope], Counter[str]]) -> Step:
+    return lambda scope: Outcome(function(scope))
+
+
+STAGES = [
+    Stage("extraction", consolidation.consolidate_batch, consolidation.preview),
+    Stage("lexicon", _counting(survey.learn_slice), _counting(survey.preview)),
+    Stage(
+        "archive",
+        _counting(lambda scope: archive.refresh_slice(scope.pk)),
+        _counting(lambda scope: archive.preview(scope.pk)),
+    ),
+    Stage("reflection", _counting(reflecting.step), _counting(reflecting.preview)),
+]
+
+# What every report shows.
+COUNTS = {
+    "episodes": "Memories read for facts.",
+    "facts": "Statements of a fact that they held.",
+    "relations": "Statements of a relation that they held.",
+    "held_for_review": "Doubtful statements, which are not asserted.",
+    "conflicts": "Statements that contradict a protected value.",
+    "failed": "Memories that could not be read.",
+    "read_by_llm": "The other episodes were read by the local rules.",
+    "llm_tokens": "Sent and received.",
+    "lexicon_read": "Memories read for the lexicon.",
+    "archived": "Memories that had faded.",
+    "restored": "Memories that no longer belonged in the archive.",
+    "reflections": "New reflections.",
+}
+
+
+def shown(counts: Counter[str]) -> dict[str, int]:
+    return {name: counts[name] for name in COUNTS}

@@ -1,0 +1,166 @@
+"""An import from start to end: read the files, write the memories, write what refers to them, see to the vectors."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import IO, Any
+
+from django.db import transaction
+from django.db.models import Max
+from django_q.tasks import async_task
+
+from accounts import audit, jobs
+from accounts.access import Actor, open_scopes
+from accounts.models import Job
+from core.errors import Problem, Unavailable
+from inference.embedding import ModelUnavailable
+from memories.models import Memory
+from memories.vectors import backlog
+from transfer.importer import episodes, knowledge, staging, uploads
+from transfer.importer.destination import Places
+from transfer.importer.report import empty_result
+from transfer.importer.run import Run
+from transfer.models import StagedBatch, Upload
+
+IMPORT_JOB = "import"
+
+
+@transaction.atomic
+def start(actor: Actor, name: str, file: IO[bytes], size: int, options: dict[str, Any]) -> Job:
+    """`options` are `dry_run` and `pool`, and any of `scope`, `format` and `date_order`."""
+    scope = actor.scope_to_write(options.get("scope"))
+    if scope.pk is None and not options["dry_run"]:
+        open_scopes([scope])
+    plan = {"phase": 0, "file": 0, "batches": 0, "next": 0, "owners": [], "after_memory": _last_memory()}
+    job = jobs.start(actor, IMPORT_JOB, plan, empty_result(dry_run=options["dry_run"]))
+    # A dry run makes no sub-scope, so its upload waits in the scope above.
+    home = scope.parent if scope.pk is None and scope.parent else scope
+    upload = Upload.objects.create(team=actor.team, scope=home, job=job, name=name, size=size, options=options)
+    uploads.save_chunks(upload, file)
+    return job
+
+
+def advance(job: Job, actor: Actor) -> bool:
+    """One slice. Whether the import is finished."""
+    if job.plan["phase"] == len(_PHASES):
+        return True
+    if (upload := Upload.objects.filter(job=job).first()) is None:
+        raise uploads.UploadGoneError
+    run, deadline = Run(job, actor, upload), time.monotonic() + jobs.SLICE_SECONDS
+    try:
+        actor.scope_to_write(run.options.get("scope"))
+        while run.plan["phase"] < len(_PHASES) - 1:
+            if not _PHASES[run.plan["phase"]](run, deadline):
+                return False
+            with run.step():
+                run.plan |= {"phase": run.plan["phase"] + 1, "next": 0}
+        return _PHASES[-1](run, deadline)
+    except Unavailable:
+        # The job will be tried again.
+        raise
+    except Problem:
+        upload.delete()
+        raise
+
+
+def _announce(run: Run, deadline: float) -> bool:
+    Places(run).announce()
+    return True
+
+
+def _write_memories(run: Run, deadline: float) -> bool:
+    for batch in _batches(run, "has_memories", staging.READING_SHARE, 0.85):
+        if not run.dry_run:
+            _load_model(run)
+        ready = episodes.prepare(run, staging.records_of(batch))
+        with run.step():
+            episodes.commit(run, ready)
+            run.scopes_reached.update(entry.scope.name for entry in ready.entries)
+        if time.monotonic() > deadline:
+            return False
+    return True
+
+
+def _write_the_rest(run: Run, deadline: float) -> bool:
+    writer = knowledge.Writer(run)
+    for batch in _batches(run, "has_rest", 0.85, 0.95):
+        places = Places(run)
+        records = [record for record in staging.records_of(batch) if record.get("cites", True)]
+        scopes = {scope.name: scope for scope in map(places.of, records)}
+        with run.step():
+            run.scopes_reached.update(scopes)
+            if not run.dry_run:
+                open_scopes(scopes.values())
+            for record in records:
+                write = partial(episodes.link, run) if record["record"] == "MemoryRecord" else writer.write
+                write(places.of(record), record)
+        if time.monotonic() > deadline:
+            return False
+    return True
+
+
+def _embed_the_rest(run: Run, deadline: float) -> bool:
+    """Those that were restored, or written while the model was away. Then the job's word holds: all can be recalled."""
+    if run.dry_run:
+        return True
+    ids = run.plan["after_memory"] + 1, run.plan.setdefault("last_memory", _last_memory())
+    waiting = backlog.pending().visible_to(run.actor).filter(pk__range=ids)  # type: ignore[attr-defined]
+    run.report.result["degraded"] = []
+    while batch := backlog.next_batch(waiting):
+        try:
+            backlog.embed_batch(backlog.worker_encoder(), batch)
+        except ModelUnavailable:
+            # Their vectors follow when the model is back.
+            run.report.result["degraded"] = ["vectors"]
+            break
+        if time.monotonic() > deadline:
+            return False
+    return True
+
+
+@transaction.atomic
+def _finish(run: Run, deadline: float) -> bool:
+    result = run.report.result
+    with run.step():
+        run.plan["phase"] = len(_PHASES)
+        if result["problems"] and not result["imported"] and not result["skipped"]:
+            run.job.error = "Nothing could be imported. {place}: {why}".format(**result["problems"][0])
+    run.upload.delete()
+    if not run.dry_run:
+        audit.record(run.actor, "import", job=run.job.pk, imported=result["imported"], skipped=result["skipped"])
+        if result["imported"] > result["kinds"].get("memories", 0):
+            async_task("facts.tasks.index_facts")
+            async_task("procedures.search_index.catch_up")
+    return True
+
+
+def _batches(run: Run, having: str, first_share: float, last_share: float) -> Iterator[StagedBatch]:
+    """The plan moves past each as it is handed out, and is saved by the step that writes it."""
+    batches = StagedBatch.objects.filter(upload=run.upload, **{having: True}).order_by("position")
+    while batch := batches.filter(position__gte=run.plan["next"]).first():
+        run.plan["next"] = batch.position + 1
+        run.show_progress(first_share + (last_share - first_share) * run.plan["next"] / run.plan["batches"])
+        yield batch
+
+
+def _load_model(run: Run) -> None:
+    """A worker may wait for the model for longer than a write does."""
+    if not run.report.result["degraded"]:
+        try:
+            backlog.worker_encoder()
+        except ModelUnavailable:
+            run.report.result["degraded"] = ["vectors"]
+
+
+def _last_memory() -> int:
+    return Memory.objects.aggregate(last=Max("pk"))["last"] or 0
+
+
+_PHASES: list[Callable[[Run, float], bool]] = [
+    staging.read_files,
+    _announce,
+    _write_memories,
+    _write_the_rest,
+    _embed_the_rest,
+    _finish,
+]

@@ -1,0 +1,209 @@
+"""Writing imported facts, relations, procedures and slots. Unless it is a dry run, the scope is saved and locked."""
+
+from typing import Any
+
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.text import slugify
+from rest_framework.serializers import ValidationError
+
+from accounts.models import Scope
+from core import limits
+from core.text import clean
+from facts.assertions import assert_directly, assert_from
+from facts.models import Assertion, Name
+from facts.names import key_digest, name_digest, value_digest
+from facts.serializers import NewFact
+from facts.statements import Statement
+from memories.working_memory import slots
+from memories.working_memory.buffer import own_slots
+from memories.working_memory.serializers import NewSlot
+from procedures.evolution import due
+from procedures.models import Procedure, Version
+from procedures.models import Run as ProcedureRun
+from procedures.search_index import index_words
+from procedures.serializers import RESERVED_SLUGS, NewProcedure, NewRun, Slug, number_field
+from procedures.steps import Step
+from procedures.versions import add_version
+from transfer.importer import episodes
+from transfer.importer.run import Run, Staged, sign
+from transfer.importer.validation import Checker, fit_name, split_text
+from web.fields import Moment, Text
+
+
+class PastRelation(NewFact):
+    value = Text(limits.NAME_CHARS)  # type: ignore[assignment]
+
+
+class PastProcedure(NewProcedure):
+    version = number_field(default=1)
+    created_at = Moment(required=False)
+
+
+class PastRun(NewRun):
+    step = number_field(required=False)
+    at = Moment(required=False)
+
+
+class Writer:
+    def __init__(self, run: Run) -> None:
+        self.run, self.report, self.actor = run, run.report, run.actor
+        self.facts = Checker(run, NewFact, vital=["valid_from", "valid_to"])
+        self.relations = Checker(run, PastRelation, vital=["valid_from", "valid_to"])
+        self.procedures, self.runs, self.slots = (Checker(run, form) for form in (PastProcedure, PastRun, NewSlot))
+
+    def write(self, scope: Scope, record: Staged) -> None:
+        writers = {"FactRecord": self._fact, "ProcedureRecord": self._procedure, "SlotRecord": self._slot}
+        writers[record["record"]](scope, record)
+
+    def _fact(self, scope: Scope, record: Staged) -> None:
+        said = record["statement"]
+        fields = (self.relations if said["is_relation"] else self.facts).check(record["place"], said)
+        if fields is None:
+            return
+        statement = Statement(**fields, **{name: said[name] for name in ("is_relation", "ends", "doubtful")})
+        entity, value = _entity(scope, statement.entity), _entity(scope, statement.value) if said["is_relation"] else 0
+        ends = name_digest(statement.entity), name_digest(statement.value)
+        if statement.is_relation and (ends[0] == ends[1] or (entity and entity == value)):
+            self.report.problem(record["place"], "Not imported: a relation must link two different entities.")
+            return
+        what = ends[1] if statement.is_relation else value_digest(statement.value)
+        when = [moment and moment.timestamp() for moment in (statement.valid_from, statement.valid_to)]
+        claim = ends[0], key_digest(statement.key), what, statement.is_relation, statement.ends, *when
+        if self.run.is_repeat("fact", scope.name, *claim) or _is_asserted(statement, entity, value):
+            self.report.already_there()
+            return
+        self.report.imported("relations" if statement.is_relation else "facts", scope.name)
+        if self.run.dry_run:
+            return
+        key = record["source_key"]
+        source = episodes.find(self.run, scope, [key]).get(key) if key else None
+        if key and source is None:
+            self.report.note("Some facts have no source: the memory that they name is missing or in another scope.")
+        if not (source and assert_from(scope, source, [statement], Assertion.Origin.DIRECT)):
+            assert_directly(scope, self.actor.principal, statement)
+
+    def _procedure(self, scope: Scope, record: Staged) -> None:
+        place = record["place"]
+        steps = [part for step in record["steps"] for part in split_text(str(step), limits.STEP_CHARS)]
+        given = {**record, "slug": _slug(record["slug"]), "title": record["title"] or record["slug"], "steps": steps}
+        if (fields := self.procedures.check(place, given)) is None:
+            return
+        texts = [draft.text for draft in fields["steps"]]
+        identity = sign("procedure", scope.name, fields["slug"])
+        versions = Version.objects.filter(procedure__scope=scope.pk or 0, procedure__slug=fields["slug"])
+        known = {sign(*(step.text for step in version.steps)) for version in versions}
+        if known := known or set(self.run.sighted([identity]).values()):
+            if sign(*texts) not in known:
+                self.report.problem(place, "Not imported: a procedure with its slug and other steps is there already.")
+            self.report.already_there()
+            return
+        self.run.sight({identity: sign(*texts)})
+        checked = (self.runs.check(f"{place}, run {number}", run) for number, run in enumerate(record["runs"], 1))
+        runs = [run for run in checked if run]
+        self.report.imported("procedures", scope.name)
+        if runs:
+            self.report.count("kinds", "procedure_runs", len(runs))
+        if not self.run.dry_run:
+            self._add_runs(self._create(scope, fields, texts), runs)
+
+    def _create(self, scope: Scope, fields: dict[str, Any], texts: list[str]) -> Version:
+        author, created_at = self.actor.principal, fields.get("created_at", self.run.upload.created_at)
+        procedure = Procedure.objects.create(
+            team=self.actor.team, scope=scope, author=author, slug=fields["slug"], created_at=created_at
+        )
+        wording = {name: fields[name] for name in ("title", "description", "tags") if name in fields}
+        steps = [Step(text) for text in texts]
+        version = add_version(
+            procedure, steps, Version.Method.CREATED, author, reason="Imported.", created_at=created_at, **wording
+        )
+        if fields["version"] > 1:
+            procedure.version = version.number = fields["version"]
+            procedure.save(update_fields=["version"])
+            version.save(update_fields=["number"])
+            index_words(version)
+        return version
+
+    def _add_runs(self, version: Version, runs: list[dict[str, Any]]) -> None:
+        """The steps of earlier versions are not known, so their runs are kept with this one, as answered history."""
+        procedure, steps, now = version.procedure, version.steps, self.run.upload.created_at
+        earlier: list[ProcedureRun] = []
+        current: list[ProcedureRun] = []
+        for run in sorted(runs, key=lambda run: run.get("at", version.created_at)):
+            is_earlier, step = run.get("version", version.number) < version.number, run.get("step")
+            if step and (is_earlier or step > len(steps)):
+                # The number would point at another step here, or at none.
+                where = f"(step {step} of version {run.get('version', version.number)})"
+                run["error"], step = f"{run.get('error', '')[: limits.PROCEDURE_TEXT_CHARS - 50]} {where}".strip(), None
+            row = ProcedureRun(
+                **{name: run[name] for name in ("outcome", "error", "fix") if name in run},
+                team_id=procedure.team_id,
+                scope_id=procedure.scope_id,
+                author=self.actor.principal,
+                procedure=procedure,
+                version=version,
+                step=step,
+                step_id=steps[step - 1].id if step else "",
+                created_at=run.get("at", min(version.created_at, now)),
+            )
+            (earlier if is_earlier else current).append(row)
+        ProcedureRun.objects.bulk_create([*earlier, *current], batch_size=1_000)
+        if earlier:
+            procedure.answered_up_to = earlier[-1].pk
+            procedure.save(update_fields=["answered_up_to"])
+        if runs:
+            due.mark(procedure)
+
+    def _slot(self, scope: Scope, record: Staged) -> None:
+        for part in split_text(str(record["content"]), limits.SLOT_CHARS) or [""]:
+            if fields := self.slots.check(record["place"], {**record, "content": part}):
+                self._add_slot(scope, record["place"], slots.Item(**{"kind": "note", **fields}))
+
+    def _add_slot(self, scope: Scope, place: str, item: slots.Item) -> None:
+        held = set(own_slots(self.actor).filter(scope=scope.pk or 0, session="").values_list("kind", "content"))
+        pretended = self.run.plan.setdefault("slots", {})
+        if item.expires_at and item.expires_at <= timezone.now():
+            self.report.skipped()
+        elif self.run.is_repeat("slot", scope.name, item.kind, item.content) or (item.kind, item.content) in held:
+            self.report.already_there()
+        elif len(held) + pretended.get(sign(scope.name), 0) >= slots.CAPACITY:
+            self.report.problem(place, f"Not imported: working memory is full, with {slots.CAPACITY} slots.")
+        else:
+            self.report.imported("slots", scope.name)
+            if self.run.dry_run:
+                pretended[sign(scope.name)] = pretended.get(sign(scope.name), 0) + 1
+            else:
+                slots.add(self.actor, [item], scope=scope.name)
+
+
+def _entity(scope: Scope, name: str) -> int | None:
+    names = Name.objects.filter(team=scope.team_id, scope=scope.pk or 0, digest=name_digest(name))
+    return names.values_list("entity", flat=True).first()
+
+
+def _is_asserted(statement: Statement, entity: int | None, target: int | None) -> bool:
+    """In any status, so that an import does not bring back what was retracted."""
+    if entity is None or target is None:
+        return False
+    said = Assertion.objects.filter(slot__entity=entity, slot__key_digest=key_digest(statement.key))
+    if statement.is_relation:
+        said = said.filter(slot__object=target)
+    else:
+        said = said.filter(slot__object=None, value_digest=value_digest(statement.value))
+    start, end = statement.valid_from, statement.valid_to
+    if end and (statement.ends or start is None or end <= start):
+        return said.filter(Q(valid_to=end) | Q(ends=True, valid_from=end)).exists()
+    said = said.filter(ends=statement.ends)
+    if start:
+        said = said.filter(valid_from=start)
+    # A later export may know the end of what an earlier one left open.
+    return (said.filter(valid_to=end) if end else said).exists()
+
+
+def _slug(given: str) -> str:
+    slug = clean(str(given)).lower()
+    try:
+        return Slug(limits.SLUG_CHARS).run_validation(slug)
+    except ValidationError:
+        slug = slugify(fit_name(slug, limits.SLUG_CHARS), allow_unicode=True)[: limits.SLUG_CHARS]
+        return f"{slug}-procedure" if slug in RESERVED_SLUGS else slug or f"procedure-{sign(given)[:8]}"

@@ -1,0 +1,63 @@
+"""Lists by cursor: a page costs the same at any depth, and writes in between neither skip nor repeat a row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+from django.core import signing
+from django.db.models import Model, Q, QuerySet
+from rest_framework import serializers
+
+from core import limits
+from core.errors import Invalid
+from web.fields import Input, Text, Whole
+
+Row = TypeVar("Row", bound=Model)
+
+DEFAULT_PAGE_ROWS = 50
+
+
+class PageQuery(Input):
+    limit = Whole(1, limits.PAGE_ROWS, default=DEFAULT_PAGE_ROWS)
+    cursor = Text(8_000, required=False, help_text="Taken from `next` of the page before.")
+
+
+@dataclass(frozen=True)
+class Page(Generic[Row]):
+    rows: list[Row]
+    next_cursor: str | None
+
+
+def paginate(rows: QuerySet[Row], order: Sequence[str], limit: int, cursor: str | None = None) -> Page[Row]:
+    """One page in the given order, whose columns together must be unique and never null."""
+    salt = f"{rows.model._meta.label}:{','.join(order)}"
+    if cursor is not None:
+        try:
+            rows = rows.filter(_after(order, signing.Signer(salt=salt).unsign_object(cursor)))
+        except signing.BadSignature:
+            raise Invalid.field("cursor", "This cursor is damaged or from another list. Start again.") from None
+    found = list(rows.order_by(*order)[: limit + 1])
+    if len(found) <= limit:
+        return Page(found, None)
+    last = [str(getattr(found[limit - 1], column.lstrip("-"))) for column in order]
+    return Page(found[:limit], signing.Signer(salt=salt).sign_object(last))
+
+
+def _after(order: Sequence[str], last: Sequence[Any]) -> Q:
+    name, beyond = order[0].lstrip("-"), "lt" if order[0].startswith("-") else "gt"
+    past_it = Q(**{f"{name}__{beyond}": last[0]})
+    if len(order) == 1:
+        return past_it
+    # The inclusive bound stands alone so that an index can start there.
+    return Q(**{f"{name}__{beyond}e": last[0]}) & (past_it | _after(order[1:], last[1:]))
+
+
+@cache
+def list_of(item: type[serializers.Serializer], *, paged: bool = True) -> type[serializers.Serializer]:
+    """The schema of `{"results": [...]}`, with `next` where it is paged."""
+    fields: dict[str, Any] = {"results": item(many=True)}
+    if paged:
+        fields["next"] = serializers.URLField(allow_null=True)
+    name = item.__name__.removesuffix("Serializer") + ("Page" if paged else "List")
+    return type(name, (serializers.Serializer,), fields)

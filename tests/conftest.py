@@ -1,13 +1,20 @@
+import gc
 import os
+from contextlib import ExitStack
 
 import dj_database_url
 import pytest
+from django.apps import apps
 from django.conf import settings as django_settings
-from django.contrib.auth.models import User
-from django.db import connections
+from django.contrib.auth.models import Permission, User
+from django.contrib.contenttypes.models import ContentType
+from django.core.management.sql import emit_post_migrate_signal
+from django.db import connection, transaction
+from django.test import TransactionTestCase
 from hypothesis import settings as hypothesis_settings
 
 from accounts.teams import add_member, ensure_agent, ensure_team
+from core import schedules
 from inference import embedding
 from tests.callers import Caller
 from tests.database import temporary_postgres
@@ -28,17 +35,47 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: not item.path.as_posix().endswith(SLOWEST))
 
 
+def pytest_collection_finish():
+    # What is imported by now stays to the end, and the garbage collector would walk all of it again and again.
+    gc.freeze()
+
+
 @pytest.fixture(scope="session")
-def django_db_modify_db_settings():
-    with temporary_postgres() as url:
+def django_db_setup(django_test_environment, django_db_blocker):
+    """In place of pytest-django's, which would migrate an empty database in every run."""
+    with temporary_postgres() as url, pytest.MonkeyPatch.context() as patches, ExitStack() as stack:
         found = dj_database_url.parse(url)
         database = django_settings.DATABASES["default"]
         database.update({name: found[name] for name in ("NAME", "USER", "PASSWORD", "HOST", "PORT")})
-        database["TEST"]["NAME"] = f"brainkeep_test_{os.getpid()}"
+        patches.setattr(TransactionTestCase, "_fixture_teardown", _empty_tables)
+        stack.callback(connection.close_pool)
+        with django_db_blocker.unblock():
+            if os.environ.get("TEST_DATABASE_URL"):
+                database["TEST"]["NAME"] = f"brainkeep_test_{os.getpid()}"
+                connection.creation.create_test_db(verbosity=0, autoclobber=True, serialize=False)
+                stack.callback(_drop_database, django_db_blocker, found["NAME"])
+            else:
+                emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)
         # Requests wait only briefly for a model that is still loading.
         embedding.load(embedding.DEFAULT_MODEL, wait_seconds=900)
         yield
-        connections["default"].close_pool()
+
+
+def _drop_database(blocker, original_name):
+    with blocker.unblock():
+        connection.creation.destroy_test_db(original_name, verbosity=0)
+
+
+def _empty_tables(test_case):
+    """After a test that commits. Django's flush would make new files for every table and index, and all permissions."""
+    kept = {ContentType._meta.db_table, Permission._meta.db_table}
+    tables = sorted(set(connection.introspection.django_table_names(only_existing=True, include_views=False)) - kept)
+    with transaction.atomic(), connection.cursor() as cursor:
+        # Waits for requests that a server's threads are still answering.
+        cursor.execute(f"LOCK TABLE {', '.join(tables)} IN EXCLUSIVE MODE")
+        cursor.execute("; ".join(f"DELETE FROM {table}" for table in tables))
+    for app in apps.get_app_configs():
+        schedules.install(app)
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from typing import Any
 import httpx
 
 from benchmarks.conversations import Conversation
-from tests.server.running import running_server
+from testkit.server import running_server
 
 BATCH = 250
 

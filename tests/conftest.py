@@ -16,8 +16,8 @@ from hypothesis import settings as hypothesis_settings
 from accounts.teams import add_member, ensure_agent, ensure_team
 from core import schedules
 from inference import embedding
+from testkit.database import temporary_postgres
 from tests.callers import Caller
-from tests.database import temporary_postgres
 from tests.llm_server import KEY, running_llm
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)

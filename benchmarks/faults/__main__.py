@@ -10,9 +10,9 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 
-from benchmarks.faults import kills, outages
-from benchmarks.faults.stage import SETTINGS, Stage
-from tests.server.running import Server
+from testkit.faults import kills, outages
+from testkit.faults.stage import SETTINGS, Stage
+from testkit.server import Server
 
 Check = Callable[[Stage], str]
 

@@ -7,7 +7,7 @@ from benchmarks.limits import fields, files, requests
 from benchmarks.limits.meter import Cost, Meter
 from benchmarks.limits.sender import Case, Sender
 from core import limits
-from tests.server.running import running_server
+from testkit.server import running_server
 
 # The processor seconds and the megabytes that a refusal may take. A file is read as far as its fault.
 REQUEST_CAPS = 1.0, 200.0

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import psutil
 
 from brainkeep.server.processes import family
-from tests.server.running import Server
+from testkit.server import Server
 
 SAMPLE_SECONDS = 0.005
 

@@ -14,7 +14,7 @@ from websockets.exceptions import ConnectionClosedError
 from websockets.sync.client import connect
 
 from benchmarks.harness import post
-from tests.server.running import Server, use_link
+from testkit.server import Server, use_link
 
 Send = Callable[[], bool]
 

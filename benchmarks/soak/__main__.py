@@ -13,10 +13,10 @@ import httpx
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import connect
 
-from benchmarks.faults.stage import SETTINGS, Stage
 from benchmarks.soak import gauges
 from benchmarks.soak.clients import PROCEDURE, Client, Tally
-from tests.server.running import running_server
+from testkit.faults.stage import SETTINGS, Stage
+from testkit.server import running_server
 
 SAMPLES = 40
 JOBS_WAIT_SECONDS = 300

@@ -6,8 +6,8 @@ from statistics import median
 
 import psutil
 
-from benchmarks.faults.stage import Stage
 from brainkeep.server.processes import family
+from testkit.faults.stage import Stage
 
 Sample = dict[str, float]
 

@@ -25,7 +25,7 @@ from config import environment
 from memories.models import PendingVector, Unconsolidated
 from memories.vectors import literal
 from memories.vectors.current import Encoder, current_encoder
-from tests.server.running import PATIENCE_SECONDS, Server, wait_until
+from testkit.server import PATIENCE_SECONDS, Server, wait_until
 
 # Of one core. The worker's polling stays well below this.
 BUSY_SHARE = 0.15

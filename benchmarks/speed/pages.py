@@ -12,7 +12,7 @@ from benchmarks.speed.bench import Bench, timed
 from benchmarks.speed.plan import BIG, Figures
 from brainkeep.server.first_run import ADMIN
 from dashboard.navigation import GROUPS
-from tests.server.running import PATIENCE_SECONDS, use_link
+from testkit.server import PATIENCE_SECONDS, use_link
 
 SAMPLES_PER_ROUND = 40
 

@@ -7,7 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 from typing import TypeVar
 
 from benchmarks.speed.plan import Figures, Plan, django_on, model_settings
-from tests.server.running import Server
+from testkit.server import Server
 
 T = TypeVar("T")
 

@@ -16,7 +16,7 @@ from benchmarks.speed.plan import BIG, Figures
 from core.database import execute
 from inference.embedding import registry
 from memories.models import Memory, Usage
-from tests.server.running import PATIENCE_SECONDS, wait_until
+from testkit.server import PATIENCE_SECONDS, wait_until
 
 WARM_UP_WRITES = 5
 TURNS_PER_SAMPLE = 5

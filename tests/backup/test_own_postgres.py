@@ -15,9 +15,9 @@ from brainkeep.backup.restore import restore
 from brainkeep.server import schema
 from brainkeep.server.console import StartupError
 from core.database import fetch
+from testkit.server import Server
 from tests.backup.databases import PASSWORD, hosted_database, query
 from tests.backup.files import forged, tables_in
-from tests.server.running import Server
 from tests.upgrades.releases import BACKUP, all_releases
 
 SAMPLE = all_releases()[-1] / BACKUP

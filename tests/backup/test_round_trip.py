@@ -19,9 +19,9 @@ from brainkeep.server.home import read_state, update_state
 from brainkeep.server.postgres import binaries
 from brainkeep.server.postgres.cluster import Cluster
 from core.text import digest
+from testkit.server import PATIENCE_SECONDS, Server, use_link, wait_until
 from tests.backup.databases import query
 from tests.callers import ok
-from tests.server.running import PATIENCE_SECONDS, Server, use_link, wait_until
 
 WRITERS = 2
 LLM_KEY = "sk-invented-for-the-round-trip"

@@ -15,12 +15,12 @@ from accounts.access import open_scopes
 from accounts.models import Scope
 from core.database import fetch
 from memories.models import Memory
+from testkit.server import wait_until
 from tests.callers import ok, refusal
 from tests.dashboard.browser import Reader, faults
 from tests.dashboard.test_decisions import PARTS
 from tests.dashboard.test_working import held, keep
 from tests.facts.helpers import draw, set_city, told, values
-from tests.server.running import wait_until
 
 TEAL, AMBER, RED = "The gate is teal.", "The gate is amber.", "The gate is red."
 racing = pytest.mark.django_db(transaction=True)

@@ -9,10 +9,10 @@ from django.conf import settings
 from django.utils import timezone
 from playwright.sync_api import expect
 
+from testkit.server import wait_until
 from tests.callers import ok
 from tests.dashboard.browser import MARKUP, Reader, faults, wait_for_live
 from tests.facts.helpers import set_city, spans, told, values
-from tests.server.running import wait_until
 from web.middleware import DIRECTIVES
 
 TABS = ["/facts", "/facts/relations", "/facts/entities", "/facts/graph"]

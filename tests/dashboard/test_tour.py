@@ -8,8 +8,8 @@ from django.urls import resolve
 from playwright.sync_api import expect
 
 from dashboard.navigation import GROUPS
+from testkit.server import running_server
 from tests.dashboard.browser import DESKTOP, PHONE, faults, open_page, wait_for_live
-from tests.server.running import running_server
 
 # The parameters that make an address another page, not just other rows.
 VIEWS = ("tab", "operation", "state", "guide")

@@ -10,7 +10,7 @@ import psycopg
 from brainkeep.server.postgres import binaries
 from brainkeep.server.postgres.account import Account
 from brainkeep.server.postgres.embedded import EmbeddedPostgres
-from tests.server.running import BRAINKEEP, ROOT, Server, wait_until
+from testkit.server import BRAINKEEP, ROOT, Server, wait_until
 
 SECRET_KEY = "0123456789abcdef" * 4
 # As awkward as one from a password manager.

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 
 import httpx
 
-from tests.server.running import ROOT, free_port, wait_until
+from testkit.server import ROOT, free_port, wait_until
 
 # Never looked up: every client here connects to loopback, and only says this name.
 NAME = "brain.example.com"

@@ -5,7 +5,7 @@ import tomllib
 import yaml
 
 from config import environment
-from tests.server.running import ROOT
+from testkit.server import ROOT
 
 SERVICES = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]
 

@@ -18,10 +18,10 @@ from websockets.sync.client import connect
 
 from brainkeep.server.processes import is_alive, wait_until_gone
 from core import limits
+from testkit.server import free_port, use_link, wait_until
 from tests.deployment.machines import Site
 from tests.deployment.proxy import NAME, Nginx
 from tests.mcp_server.client import Model, over_http
-from tests.server.running import free_port, use_link, wait_until
 
 RATE_LIMIT = 30
 PASSWORD = "seven tall herons"

@@ -11,8 +11,8 @@ from brainkeep.server.console import StartupError
 from brainkeep.server.postgres.embedded import EmbeddedPostgres
 from brainkeep.server.standalone import wait_for_database
 from config import environment
+from testkit.server import Server, free_port, wait_until
 from tests.deployment.machines import Machine
-from tests.server.running import Server, free_port, wait_until
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ import json
 import socket
 
 from brainkeep.doctor.runner import CHECKS
+from testkit.server import Server
 from tests.backup.databases import hosted_database, query
-from tests.server.running import Server
 from tests.upgrades.releases import BACKUP, all_releases
 
 

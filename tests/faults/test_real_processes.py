@@ -4,9 +4,9 @@ from contextlib import closing
 
 import pytest
 
-from benchmarks.faults import kills, outages
-from benchmarks.faults.stage import SETTINGS, Stage
-from tests.server.running import running_server
+from testkit.faults import kills, outages
+from testkit.faults.stage import SETTINGS, Stage
+from testkit.server import running_server
 
 
 @pytest.fixture(scope="module")

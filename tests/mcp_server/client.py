@@ -7,7 +7,7 @@ import httpx2
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
-from tests.server.running import BRAIN
+from testkit.server import BRAIN
 
 
 class Model:

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.server.running import running_server
+from testkit.server import running_server
 
 
 @pytest.fixture(scope="module")

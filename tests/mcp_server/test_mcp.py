@@ -11,8 +11,8 @@ import httpx
 import pytest
 
 from core import limits
+from testkit.server import BRAIN, ROOT
 from tests.mcp_server.client import over_http, over_stdio
-from tests.server.running import BRAIN, ROOT
 
 pytestmark = pytest.mark.anyio
 

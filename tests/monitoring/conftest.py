@@ -1,7 +1,7 @@
 import pytest
 
+from testkit.server import running_server
 from tests.monitoring.helpers import METRICS_KEY, Watched
-from tests.server.running import running_server
 
 
 @pytest.fixture(scope="package")

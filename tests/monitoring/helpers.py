@@ -9,7 +9,7 @@ import psycopg
 from prometheus_client.parser import text_string_to_metric_families
 
 from brainkeep.server.postgres.cluster import Cluster
-from tests.server.running import wait_until
+from testkit.server import wait_until
 
 CANARY = "zqcanary"
 METRICS_KEY = "metrics-key-for-tests"

@@ -8,8 +8,8 @@ from asgiref.sync import async_to_sync
 
 from brainkeep.monitoring.metrics import with_metrics
 from config import environment
+from testkit.server import wait_until
 from tests.monitoring.helpers import CANARY, METRICS_KEY
-from tests.server.running import wait_until
 
 PAGE = Path(__file__).parents[2] / "docs" / "monitoring.md"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.server.running import Server
+from testkit.server import Server
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from brainkeep.server.home import read_state, update_state
 from brainkeep.server.postgres.cluster import Cluster
 from brainkeep.server.postgres.embedded import EmbeddedPostgres
 from brainkeep.server.processes import ProcessRecord
-from tests.server.running import ROOT
+from testkit.server import ROOT
 
 # Imports come first, as the interpreter itself may lie where only root can read.
 AS_ORDINARY_USER = """

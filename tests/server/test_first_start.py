@@ -8,7 +8,7 @@ import psycopg
 import pytest
 
 from brainkeep.server.postgres.cluster import Cluster
-from tests.server.running import Server, free_port, use_link
+from testkit.server import Server, free_port, use_link
 
 
 @pytest.fixture(scope="module")

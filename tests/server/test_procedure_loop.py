@@ -1,6 +1,6 @@
+from testkit.server import wait_until
 from tests.callers import ok
 from tests.procedures.helpers import FIX, STEPS
-from tests.server.running import wait_until
 
 
 def test_a_failing_procedure_is_mended_through_the_worker_and_its_history_shows_it(server):

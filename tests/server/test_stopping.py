@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from brainkeep.server.processes import is_alive, wait_until_gone
-from tests.server.running import BRAINKEEP, Server, free_port, wait_until
+from testkit.server import BRAINKEEP, Server, free_port, wait_until
 
 MEMORY = {"content": "The spare key to the boathouse hangs behind the oars.", "type": "world"}
 

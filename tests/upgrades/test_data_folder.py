@@ -10,8 +10,8 @@ import pytest
 from django.utils.module_loading import import_string
 
 from brainkeep.server.postgres.cluster import Cluster
+from testkit.server import Server, wait_until
 from tests.backup.databases import query
-from tests.server.running import Server, wait_until
 from tests.transfer.exported import records
 from tests.upgrades.releases import EXPORT, HOME, all_releases, notes_of
 from tests.upgrades.sample import LLM_KEY, SECRETS

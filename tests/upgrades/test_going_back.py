@@ -9,9 +9,9 @@ from django.db.migrations.loader import MigrationLoader
 from brainkeep.server import schema
 from brainkeep.server.console import StartupError
 from core.release import VERSION
+from testkit.server import Server, free_port
 from tests.backup.databases import hosted_database, query
 from tests.backup.files import tables_in
-from tests.server.running import Server, free_port
 from tests.upgrades.releases import BACKUP, all_releases
 
 UPGRADE = """

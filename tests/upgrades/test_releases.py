@@ -11,9 +11,9 @@ import time_machine
 
 from brainkeep.backup import credentials
 from core.release import VERSION
+from testkit.server import Server
 from tests.backup.databases import hosted_database
 from tests.backup.files import tables_in
-from tests.server.running import Server
 from tests.transfer.exported import export, records
 from tests.transfer.uploads import finished, imported, upload
 from tests.upgrades.releases import BACKUP, EXPORT, FOLDER, all_releases, notes_of

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pytest
 
 from brain_client.cli import main
-from tests.server.running import running_server
+from testkit.server import running_server
 
 
 @dataclass

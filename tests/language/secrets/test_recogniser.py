@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.secrets import CASES, read_cases
 from language.secrets import Secret, cut, find_secrets, mask, mask_json, mask_value
+from testkit.secrets import CASES, read_cases
 
 FILES = sorted(CASES.glob("*.txt"))
 TEXTS = [case.text for path in FILES for case in read_cases(path)]

@@ -1,4 +1,4 @@
-"""What `python -m benchmarks.fuzz` has found, each as its smallest case."""
+"""What `python -m tests.fuzz` has found, each as its smallest case."""
 
 import re
 import unicodedata
@@ -7,8 +7,8 @@ from random import Random
 
 import pytest
 
-from benchmarks.fuzz import dates as fuzzed_dates
-from benchmarks.fuzz import readers as fuzzed_readers
+from tests.fuzz import dates as fuzzed_dates
+from tests.fuzz import readers as fuzzed_readers
 from tests.transfer.readers.helpers import chatgpt_chat, faults, field, only, read
 from tests.transfer.uploads import imported, zipped
 from transfer.importer.readers import dates

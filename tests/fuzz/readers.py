@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from random import Random
 from zoneinfo import ZoneInfo
 
-from benchmarks.fuzz.campaign import Case, Finding, Target, check_wording
-from benchmarks.fuzz.mutations import damaged
-from benchmarks.fuzz.samples import MARK, SAMPLES
 from core.errors import Invalid
+from tests.fuzz.campaign import Case, Finding, Target, check_wording
+from tests.fuzz.mutations import damaged
+from tests.fuzz.samples import MARK, SAMPLES
 from transfer.importer.readers import READERS, read
 from transfer.importer.records import Fault, Reader, Record, Remark, Skipped, Source
 

@@ -14,7 +14,7 @@ import psycopg
 
 from brainkeep.server.postgres.cluster import Cluster
 from brainkeep.server.processes import is_alive, wait_until_gone
-from tests.server.running import Server, use_link, wait_until
+from testkit.server import Server, use_link, wait_until
 
 SETTINGS = {"BRAIN_RATE_LIMIT": "0", "BRAIN_LOG_LEVEL": "warning"}
 PATIENCE_SECONDS = 300

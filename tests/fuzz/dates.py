@@ -7,12 +7,12 @@ from functools import partial
 from random import Random
 from zoneinfo import ZoneInfo
 
-from benchmarks.fuzz.campaign import Case, Finding, Target, check_wording
-from benchmarks.fuzz.mutations import TIMES, with_other_bytes
-from benchmarks.fuzz.readers import ZONES
 from core import limits
 from core.times import format_moment, parse_moment
 from language.periods import asks_when, find_periods, mentions_time
+from tests.fuzz.campaign import Case, Finding, Target, check_wording
+from tests.fuzz.mutations import TIMES, with_other_bytes
+from tests.fuzz.readers import ZONES
 from transfer.importer.readers import dates
 
 _DATES = [

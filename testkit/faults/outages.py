@@ -13,9 +13,9 @@ import httpx
 import psutil
 from filelock import FileLock
 
-from benchmarks.faults.kills import notes
-from benchmarks.faults.stage import Stage, expect
 from brainkeep.server.processes import family
+from testkit.faults.kills import notes
+from testkit.faults.stage import Stage, expect
 
 Outage = AbstractContextManager[object]
 

@@ -10,10 +10,10 @@ from django.core.management import call_command
 from django.db import connection, transaction
 from django.test.utils import setup_test_environment
 
-from benchmarks.fuzz.campaign import Finding, describe
 from inference import embedding
+from testkit.database import temporary_postgres
 from tests.contract.offline import offline
-from tests.database import temporary_postgres
+from tests.fuzz.campaign import Finding, describe
 
 
 class _Crashes(logging.Handler):

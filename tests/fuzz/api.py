@@ -9,11 +9,11 @@ from urllib.parse import quote
 
 from schemathesis.core.failures import FailureGroup
 
-from benchmarks.fuzz.campaign import Case, Finding, Target, check_wording
-from benchmarks.fuzz.mutations import VALUES
-from benchmarks.fuzz.server import attempt, in_process
 from tests.contract.offline import offline
 from tests.contract.probe import Probe
+from tests.fuzz.campaign import Case, Finding, Target, check_wording
+from tests.fuzz.mutations import VALUES
+from tests.fuzz.server import attempt, in_process
 
 REQUESTS = 20
 # JSON cannot carry the others.

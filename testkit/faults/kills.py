@@ -9,9 +9,9 @@ from typing import Any
 
 import psutil
 
-from benchmarks.faults.stage import PATIENCE_SECONDS, Stage, expect
 from brainkeep.server.postgres.embedded import EmbeddedPostgres
-from tests.server.running import BRAINKEEP, wait_until
+from testkit.faults.stage import PATIENCE_SECONDS, Stage, expect
+from testkit.server import BRAINKEEP, wait_until
 
 WRITERS = 4
 MODELS = ("intfloat/e5-small-v2", "sentence-transformers/all-MiniLM-L6-v2")

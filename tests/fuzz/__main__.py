@@ -8,7 +8,7 @@ from pathlib import Path
 
 import django
 
-from benchmarks.fuzz.campaign import run
+from tests.fuzz.campaign import run
 
 TARGETS = {
     "readers": "the reader of each format, with no database",
@@ -19,7 +19,7 @@ TARGETS = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.fuzz", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m tests.fuzz", description=__doc__)
     parser.add_argument("target", choices=TARGETS, help="; ".join(f"{name}: {what}" for name, what in TARGETS.items()))
     parser.add_argument("--seconds", type=float, default=300, help="of CPU time (default: 300)")
     parser.add_argument("--first", type=int, default=0, help="the first case's number, which is also its seed")
@@ -30,7 +30,7 @@ def main() -> None:
     faulthandler.enable()
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
     django.setup()
-    with import_module(f"benchmarks.fuzz.{options.target}").target() as target:
+    with import_module(f"tests.fuzz.{options.target}").target() as target:
         found = run(target, range(options.first, options.first + options.cases), options.seconds, options.keep)
     raise SystemExit(bool(found))
 

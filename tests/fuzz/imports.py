@@ -6,11 +6,11 @@ from functools import partial
 from random import Random
 
 from accounts.teams import ensure_agent, ensure_team
-from benchmarks.fuzz.campaign import Case, Finding, Target, check_wording
-from benchmarks.fuzz.mutations import damaged, with_other_bytes
-from benchmarks.fuzz.samples import SAMPLES
-from benchmarks.fuzz.server import attempt, in_process
 from tests.callers import Caller, ok
+from tests.fuzz.campaign import Case, Finding, Target, check_wording
+from tests.fuzz.mutations import damaged, with_other_bytes
+from tests.fuzz.samples import SAMPLES
+from tests.fuzz.server import attempt, in_process
 from tests.transfer.exported import export, fill
 from tests.transfer.uploads import finished, upload, zipped
 

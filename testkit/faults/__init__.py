@@ -1,0 +1,1 @@
+"""Faults done to a real server, each with checks of what must hold afterwards."""

@@ -1,0 +1,1 @@
+"""Damaged files and odd dates by the thousand. Run `python -m tests.fuzz --help`."""

@@ -42,7 +42,7 @@ class ServerAdminsOnly(admin.ModelAdmin[Any]):
         return super().get_queryset(request)
 
 
-class Autocomplete(AutocompleteJsonView):
+class AutocompleteView(AutocompleteJsonView):
     def serialize_result(self, obj: Model, to_field_name: str) -> dict[str, str]:
         return {**super().serialize_result(obj, to_field_name), "text": choice_label(obj)}
 
@@ -83,7 +83,7 @@ class Site(admin.AdminSite):
         return [path("access/", self.admin_view(who_can_read_what), name="access"), *super().get_urls()]
 
     def autocomplete_view(self, request: HttpRequest) -> Any:
-        return Autocomplete.as_view(admin_site=self)(request)
+        return AutocompleteView.as_view(admin_site=self)(request)
 
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         if not request.user.is_authenticated:

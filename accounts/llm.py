@@ -31,7 +31,7 @@ def ask_json(
         raise LlmFailure(Reason.NOT_CONFIGURED, f"{llm_config.UNREADABLE_KEY} {llm_config.ENTER_KEY_AGAIN}")
     if config.endpoint is None:
         raise LlmFailure(Reason.NOT_CONFIGURED, "No LLM is set on this server.")
-    meter = llm_usage.Meter(team, config.daily_tokens, in_request=in_request)
+    meter = llm_usage.TokenMeter(team, config.daily_tokens, in_request=in_request)
     meter.require_unpaused()
     try:
         answer = client.ask_json(config.endpoint, system, data, validate=validate, meter=meter, seconds=seconds)

@@ -33,7 +33,7 @@ def end_pauses() -> None:
     failing.update(paused_until=None, failures_in_a_row=0)
 
 
-class Meter:
+class TokenMeter:
     """For one question. Tokens are set aside before each request, so parallel ones cannot spend the same."""
 
     def __init__(self, team: Team, daily_tokens: int, *, in_request: bool = False) -> None:

@@ -49,7 +49,7 @@ def show_results(actor: Actor, results: Results) -> dict[str, Any]:
     }
 
 
-class SearchEverything(APIView):
+class SearchView(APIView):
     @endpoint("search", {200: SearchResultsSerializer}, body=SearchRequest)
     def post(self, call: Call) -> Response:
         """The memories, facts, relations and procedures that best match a query, each kind best first."""
@@ -71,11 +71,11 @@ class ContextSerializer(serializers.Serializer):
     degraded = serializers.ListField(child=serializers.CharField())
 
 
-class BuildContext(APIView):
+class ContextView(APIView):
     @endpoint("context", {200: ContextSerializer}, body=ContextRequest)
     def post(self, call: Call) -> Response:
         """What an agent should know before it answers, as text for its prompt."""
         return Response(ContextSerializer(build_context(call.actor, **call.body)).data)
 
 
-urlpatterns = [path("search", SearchEverything.as_view()), path("context", BuildContext.as_view())]
+urlpatterns = [path("search", SearchView.as_view()), path("context", ContextView.as_view())]

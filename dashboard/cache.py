@@ -7,7 +7,7 @@ from django.core.cache import cache
 
 from core.database import fetch
 from core.text import digest
-from dashboard.visit import Visit
+from dashboard.visit import PageRequest
 from erase.tasks import ERASE_JOBS
 
 Answer = TypeVar("Answer")
@@ -16,7 +16,7 @@ Answer = TypeVar("Answer")
 KEPT_SECONDS = 60
 
 
-def remembered(visit: Visit, work_out: Callable[[], Answer], *question: object) -> Answer:
+def remembered(visit: PageRequest, work_out: Callable[[], Answer], *question: object) -> Answer:
     """The answer may depend on the chosen scopes and the question, but not on who asks."""
     key = digest(str(visit.team.pk), str(sorted(visit.scope_ids)), *map(str, question))
     # Neither sleep nor an erasing job counts as a write. They show in the backlog and in the job.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from accounts.models import Level
 from core.errors import Conflict
 from core.text import clean
-from dashboard.visit import Visit
+from dashboard.visit import PageRequest
 from language.masking import masking
 from memories import edits, lifecycle
 from memories.lineage import live_version
@@ -17,7 +17,7 @@ MANY_LINES = ("content", "metadata")
 CHANGED = "Somebody changed this while you were editing. Send it again to replace what it now holds:"
 
 
-class ChangedMeanwhile(Conflict):
+class EditConflict(Conflict):
     """The form shows what each field `holds` now, and sends `resend` next time, so that a second try goes through."""
 
     def __init__(self, holds: dict[str, str], resend: dict[str, str], message: str = CHANGED) -> None:
@@ -36,13 +36,13 @@ def mark(name: str, text: str) -> str:
     return hashlib.blake2b(f"{name}={text}".encode(), digest_size=8).hexdigest()
 
 
-def is_untouched(visit: Visit, name: str) -> bool:
+def is_untouched(visit: PageRequest, name: str) -> bool:
     """Whether a field was sent as the form opened with it."""
     sent = visit.request.POST
     return mark(name, clean(sent.get(name, ""))) in sent.get("opened_with", "").split()
 
 
-def require_seen(visit: Visit, held: dict[str, str], replaced: Iterable[str], message: str = CHANGED) -> None:
+def require_seen(visit: PageRequest, held: dict[str, str], replaced: Iterable[str], message: str = CHANGED) -> None:
     """Under the lock: refuses to replace a field that holds what the sender has neither seen nor typed."""
     sent = visit.request.POST
     if "opened_with" not in sent:
@@ -51,10 +51,10 @@ def require_seen(visit: Visit, held: dict[str, str], replaced: Iterable[str], me
     seen |= {mark(name, sent[name]) for name in held if name in sent}
     at_stake = {name: held[name] for name in replaced if name in held}
     if unseen := {name: text for name, text in at_stake.items() if mark(name, text) not in seen}:
-        raise ChangedMeanwhile(unseen, {"warned_of": marks(at_stake)}, message)
+        raise EditConflict(unseen, {"warned_of": marks(at_stake)}, message)
 
 
-def version_addressed(visit: Visit, opened: Memory) -> Memory:
+def version_addressed(visit: PageRequest, opened: Memory) -> Memory:
     """The memory that the form was opened on, or on a second try the one that has superseded it."""
     visit.actor.require(Level.WRITE, opened.scope)
     successor = visit.request.POST.get("successor")
@@ -62,7 +62,7 @@ def version_addressed(visit: Visit, opened: Memory) -> Memory:
 
 
 def lock_as_seen(
-    visit: Visit, memory: Memory, held_by: Callable[[Memory], dict[str, str]], replaced: Collection[str]
+    visit: PageRequest, memory: Memory, held_by: Callable[[Memory], dict[str, str]], replaced: Collection[str]
 ) -> None:
     """Lock a memory until the transaction ends, provided that it is in force and holds what the sender saw."""
     # The form was shown masked, and so is a conflict.
@@ -72,7 +72,7 @@ def lock_as_seen(
     elif (current := live_version(standing)) is None:
         if visit.request.POST.get("restores") != str(standing.uid):
             why = "Somebody forgot this while you were editing. Send it again to restore it, with your changes."
-            raise ChangedMeanwhile({}, {"restores": str(standing.uid)}, why)
+            raise EditConflict({}, {"restores": str(standing.uid)}, why)
         require_seen(visit, held_by(standing), replaced)
         lifecycle.restore(visit.actor, standing)
     elif visit.actor.may(Level.WRITE, current.scope_id):
@@ -82,6 +82,6 @@ def lock_as_seen(
             "Somebody superseded this while you were editing. "
             f"Send it again to correct the version in force{where}, which says:"
         )
-        raise ChangedMeanwhile(holds, {"successor": str(current.uid), "warned_of": marks(holds)}, why)
+        raise EditConflict(holds, {"successor": str(current.uid), "warned_of": marks(holds)}, why)
     else:
         edits.require_current(visit.actor, standing)

@@ -9,7 +9,7 @@ from django.http import HttpResponse, QueryDict
 from accounts.models import Scope
 from core.text import clean
 from dashboard.views import page
-from dashboard.visit import Visit
+from dashboard.visit import PageRequest
 
 LISTED_SCOPES = 40
 
@@ -54,7 +54,7 @@ GROUPS = {
 
 
 @page
-def scope_choices(visit: Visit) -> HttpResponse:
+def scope_choices(visit: PageRequest) -> HttpResponse:
     """Loaded when the switcher opens and as one types in it, since a team may have thousands of scopes."""
     typed = clean(visit.request.GET.get("find", "")).strip()
     mine = visit.actor.scopes()
@@ -71,7 +71,7 @@ def scope_choices(visit: Visit) -> HttpResponse:
     return visit.render("parts/scope_choices.html", links=links, is_cut=len(found) > LISTED_SCOPES)
 
 
-def _in_scope(visit: Visit, name: str) -> str:
+def _in_scope(visit: PageRequest, name: str) -> str:
     """The list that the browser is on, with its filters, in another scope. A record's page leads to its section."""
     try:
         current = urlsplit(visit.request.headers.get("HX-Current-URL", ""))

@@ -74,7 +74,7 @@ class SignInForm(ThrottledSignInForm):
 
 
 @method_decorator(throttled, name="post")
-class SignIn(LoginView):
+class SignInView(LoginView):
     form_class = SignInForm
     template_name = "dashboard/sign_in.html"
     next_page = "overview"

@@ -24,7 +24,7 @@ urlpatterns = [
     path("", include("dashboard.pages.data")),
     path("", include("dashboard.pages.settings")),
     path("scopes", navigation.scope_choices, name="scope-choices"),
-    path("sign-in", signin.SignIn.as_view(), name="sign-in"),
+    path("sign-in", signin.SignInView.as_view(), name="sign-in"),
     path("sign-in/", RedirectView.as_view(pattern_name="sign-in", query_string=True)),
     path("sign-in/<str:token>", signin.sign_in_by_link, name="sign-in-link"),
     path("sign-out", allowing("POST")(LogoutView.as_view(next_page="sign-in")), name="sign-out"),

@@ -1,4 +1,4 @@
-"""The two kinds of view: a page shows, and an action changes. Both receive a Visit, and both may raise a Problem."""
+"""View decorators: a `page` shows, and an `action` changes. Both receive a PageRequest, and may raise a Problem."""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
@@ -16,10 +16,10 @@ from accounts.access import Actor
 from core.decorators import allowing
 from core.errors import Problem
 from core.text import shorten
-from dashboard.edit_conflicts import ChangedMeanwhile
+from dashboard.edit_conflicts import EditConflict
 from dashboard.errors import in_plain_words, subject_of
 from dashboard.membership import View, Visitor, came_from, signed_in
-from dashboard.visit import Visit
+from dashboard.visit import PageRequest
 from language.masking import masking
 
 # These travel in a header, which a proxy may hold to 4 kB.
@@ -36,7 +36,7 @@ class Undo:
 
 
 @dataclass(frozen=True)
-class Done:
+class ActionResult:
     """What an action answers. The browser says the message, and goes `to` a page or refreshes the one that it is on."""
 
     message: str
@@ -49,13 +49,13 @@ def page(view: Callable[..., HttpResponse]) -> View:
     return allowing("GET", "HEAD")(_visited(masking()(view)))
 
 
-def action(view: Callable[..., Done | HttpResponse]) -> View:
+def action(view: Callable[..., ActionResult | HttpResponse]) -> View:
     """One that has more to show than a message, such as a new key, answers with a rendered template instead."""
 
     @wraps(view)
-    def act(visit: Visit, **path: Any) -> HttpResponse:
+    def act(visit: PageRequest, **path: Any) -> HttpResponse:
         outcome = view(visit, **path)
-        return _done(visit, outcome) if isinstance(outcome, Done) else outcome
+        return _done(visit, outcome) if isinstance(outcome, ActionResult) else outcome
 
     return allowing("POST")(_visited(act))
 
@@ -68,7 +68,7 @@ def _visited(view: Callable[..., HttpResponse]) -> View:
             if _by_htmx(request):
                 return HttpResponseClientRefresh()
             return render(request, "dashboard/no_team.html", {"visitor": visitor})
-        visit = Visit(request, visitor, Actor(visitor.member))
+        visit = PageRequest(request, visitor, Actor(visitor.member))
         with timezone.override(visit.team.zone):
             try:
                 return view(visit, **path)
@@ -78,7 +78,7 @@ def _visited(view: Callable[..., HttpResponse]) -> View:
     return visited
 
 
-def _done(visit: Visit, done: Done) -> HttpResponse:
+def _done(visit: PageRequest, done: ActionResult) -> HttpResponse:
     request = visit.request
     if _by_htmx(request) and not done.to:
         response = HttpResponse(status=HTTPStatus.NO_CONTENT)
@@ -92,13 +92,13 @@ def _done(visit: Visit, done: Done) -> HttpResponse:
     return redirect(done.to or came_from(request) or visit.url("overview"))
 
 
-def _refused(visit: Visit, problem: Problem) -> HttpResponse:
+def _refused(visit: PageRequest, problem: Problem) -> HttpResponse:
     if not _by_htmx(visit.request):
         return _problem_page(visit, problem)
     # A slip in a form is an ordinary answer. With a 4xx status the browser would log it as a fault of the page.
     is_slip = problem.status in (HTTPStatus.BAD_REQUEST, HTTPStatus.CONFLICT)
     response = HttpResponse(status=HTTPStatus.OK if is_slip else problem.status)
-    if isinstance(problem, ChangedMeanwhile):
+    if isinstance(problem, EditConflict):
         response = JsonResponse({"holds": problem.holds, "resend": problem.resend})
     response["HX-Push-Url"] = "false"
     told = {
@@ -109,7 +109,7 @@ def _refused(visit: Visit, problem: Problem) -> HttpResponse:
     return trigger_client_event(reswap(response, "none"), "refused", told)
 
 
-def _problem_page(visit: Visit, problem: Problem) -> HttpResponse:
+def _problem_page(visit: PageRequest, problem: Problem) -> HttpResponse:
     response = visit.render("problem.html", problem=problem, why=in_plain_words(problem))
     if "Live-Refresh" in visit.request.headers and problem.status in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):
         # An open page that learns that its record is gone is at no fault either.

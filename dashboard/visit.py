@@ -41,7 +41,7 @@ class Listing(Generic[Row]):
 
 
 @dataclass(frozen=True)
-class Visit:
+class PageRequest:
     """Templates know it as `visit`."""
 
     request: HttpRequest

@@ -55,7 +55,7 @@ def _memories_due(scope: Scope, days: int, *, sub_scopes: bool) -> int:
 
 
 @admin.register(Scope)
-class Scopes(scopes.Scopes):
+class RetentionScopeAdmin(scopes.ScopeAdmin):
     form = ScopeForm
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:

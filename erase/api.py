@@ -7,11 +7,11 @@ from rest_framework.views import APIView
 
 from core import limits
 from erase import entity, memory, procedure, retention, scope, subject
-from erase.serializers import MOST_ALIASES, RetentionChange, RetentionQuery
+from erase.serializers import MOST_ALIASES, RetentionChangeSerializer, RetentionQuery
 from facts.entities import find_entity
 from memories.lookup import find_memory
 from procedures.lookup import find_procedure
-from procedures.serializers import ProcedurePlace, named_scope
+from procedures.serializers import ProcedurePlaceSerializer, named_scope
 from web.endpoint import Call, endpoint
 from web.fields import Input, Items, Text
 from web.serializers import AcceptedSerializer, accepted
@@ -25,20 +25,20 @@ def _counts(about: str = "Of each kind that has any.") -> serializers.DictField:
     return serializers.DictField(child=serializers.IntegerField(), help_text=about)
 
 
-class RecordErasure(Input):
+class RecordErasureSerializer(Input):
     dry_run = _dry_run(default=False)
 
 
-class MemoryErasure(RecordErasure):
+class MemoryErasureSerializer(RecordErasureSerializer):
     later_versions = serializers.BooleanField(default=False, help_text="Take its later versions along.")
     copies = serializers.BooleanField(default=False, help_text="Take its copies in other scopes along.")
 
 
-class ProcedureErasure(RecordErasure, ProcedurePlace):
+class ProcedureErasureSerializer(RecordErasureSerializer, ProcedurePlaceSerializer):
     pass
 
 
-class ScopeErasure(Input):
+class ScopeErasureSerializer(Input):
     misnomers = {"scopes": "scope", "name": "scope", "apply": "dry_run", "confirm": "dry_run"}
 
     scope = Text(limits.NAME_CHARS, help_text="Exactly one scope.")
@@ -49,7 +49,7 @@ class ScopeErasure(Input):
     dry_run = _dry_run(default=True)
 
 
-class SubjectErasure(Input):
+class SubjectErasureSerializer(Input):
     misnomers = {"scope": "scopes", "subject": "name", "entity": "name", "apply": "dry_run", "confirm": "dry_run"}
 
     name = Text(limits.NAME_CHARS, help_text="It is matched whole, in any case and with or without accents.")
@@ -161,8 +161,10 @@ class RetentionSetSerializer(RetentionSerializer):
     scope_created = serializers.BooleanField(help_text="No sub-scope had this name, so this call makes one.")
 
 
-class EraseMemory(APIView):
-    @endpoint("erase_memory", {200: MemoryErasurePreviewSerializer, 204: None}, body=MemoryErasure, writes=True)
+class EraseMemoryView(APIView):
+    @endpoint(
+        "erase_memory", {200: MemoryErasurePreviewSerializer, 204: None}, body=MemoryErasureSerializer, writes=True
+    )
     def post(self, call: Call, id: str) -> Response:
         """Remove it for good, with its earlier versions and what rests on them alone."""
         along = {name: call.body[name] for name in ("later_versions", "copies")}
@@ -173,8 +175,10 @@ class EraseMemory(APIView):
         return Response(status=204)
 
 
-class EraseEntity(APIView):
-    @endpoint("erase_entity", {200: EntityErasurePreviewSerializer, 204: None}, body=RecordErasure, writes=True)
+class EraseEntityView(APIView):
+    @endpoint(
+        "erase_entity", {200: EntityErasurePreviewSerializer, 204: None}, body=RecordErasureSerializer, writes=True
+    )
     def post(self, call: Call, id: str) -> Response:
         """Remove it for good, with its aliases, facts, relations and their history. Memories stay."""
         named = partial(find_entity, call.actor, id, lapsed_too=True)
@@ -184,12 +188,12 @@ class EraseEntity(APIView):
         return Response(status=204)
 
 
-class EraseProcedure(APIView):
+class EraseProcedureView(APIView):
     @endpoint(
         "erase_procedure",
         {200: ProcedureErasurePreviewSerializer, 204: None},
-        body=ProcedureErasure,
-        query=ProcedurePlace,
+        body=ProcedureErasureSerializer,
+        query=ProcedurePlaceSerializer,
         writes=True,
     )
     def post(self, call: Call, slug: str) -> Response:
@@ -202,8 +206,13 @@ class EraseProcedure(APIView):
         return Response(status=204)
 
 
-class EraseScope(APIView):
-    @endpoint("erase_scope", {200: ErasurePreviewSerializer, 202: AcceptedSerializer}, body=ScopeErasure, writes=True)
+class EraseScopeView(APIView):
+    @endpoint(
+        "erase_scope",
+        {200: ErasurePreviewSerializer, 202: AcceptedSerializer},
+        body=ScopeErasureSerializer,
+        writes=True,
+    )
     def post(self, call: Call) -> Response:
         """Remove all that a scope holds, for good. It needs the manage right, and is a dry run by default."""
         name, along = call.body["scope"], {name: call.body[name] for name in ("sub_scopes", "copies")}
@@ -212,28 +221,28 @@ class EraseScope(APIView):
         return accepted(call, call.once(lambda: str(scope.start(call.actor, name, **along).pk)))
 
 
-class EraseSubject(APIView):
+class EraseSubjectView(APIView):
     @endpoint(
         "erase_subject",
         {200: SubjectErasurePreviewSerializer, 202: AcceptedSerializer},
-        body=SubjectErasure,
+        body=SubjectErasureSerializer,
         writes=True,
     )
     def post(self, call: Call) -> Response:
         """Remove a person or other subject from every record that names them, for good. A dry run by default."""
-        request = subject.Request(**{name: value for name, value in call.body.items() if name != "dry_run"})
+        request = subject.SubjectRequest(**{name: value for name, value in call.body.items() if name != "dry_run"})
         if call.body["dry_run"]:
             return Response(SubjectErasurePreviewSerializer(subject.preview(call.actor, request)).data)
         return accepted(call, call.once(lambda: str(subject.start(call.actor, request).pk)))
 
 
-class ScopeRetention(APIView):
+class ScopeRetentionView(APIView):
     @endpoint("get_retention", {200: RetentionSerializer}, query=RetentionQuery)
     def get(self, call: Call) -> Response:
         """After how many days a scope's memories are erased."""
         return Response(RetentionSerializer(retention.read_retention(call.actor, call.query["scope"])).data)
 
-    @endpoint("set_retention", {200: RetentionSetSerializer}, body=RetentionChange, writes=True)
+    @endpoint("set_retention", {200: RetentionSetSerializer}, body=RetentionChangeSerializer, writes=True)
     def post(self, call: Call) -> Response:
         """Set or lift the period, with the manage right. Memories that are older already go within the hour."""
         name, dry_run = call.body["scope"], call.body["dry_run"]
@@ -244,10 +253,10 @@ class ScopeRetention(APIView):
 
 
 urlpatterns = [
-    path("memories/<str:id>/erase", EraseMemory.as_view()),
-    path("entities/<str:id>/erase", EraseEntity.as_view()),
-    path("procedures/<str:slug>/erase", EraseProcedure.as_view()),
-    path("subjects/erase", EraseSubject.as_view()),
-    path("scopes/erase", EraseScope.as_view()),
-    path("scopes/retention", ScopeRetention.as_view()),
+    path("memories/<str:id>/erase", EraseMemoryView.as_view()),
+    path("entities/<str:id>/erase", EraseEntityView.as_view()),
+    path("procedures/<str:slug>/erase", EraseProcedureView.as_view()),
+    path("subjects/erase", EraseSubjectView.as_view()),
+    path("scopes/erase", EraseScopeView.as_view()),
+    path("scopes/retention", ScopeRetentionView.as_view()),
 ]

@@ -10,7 +10,7 @@ from accounts.access import Actor
 from core.errors import Forbidden, NotFound
 from erase import lineages, purge
 from erase.copies import copies_of
-from erase.rights import Rights, right_to_erase
+from erase.rights import ErasePermissions, right_to_erase
 from memories.models import Memory
 
 
@@ -73,7 +73,7 @@ def _doomed(actor: Actor, chosen: Sequence[Memory], later_versions: bool, copies
 def _require_rights(actor: Actor, chosen: Sequence[Memory], doomed: Sequence[Memory]) -> None:
     for level, scope in {(right_to_erase(actor, memory.author_id), memory.scope) for memory in chosen}:
         actor.require(level, scope)
-    rights = Rights(actor, (memory.scope_id for memory in doomed))
+    rights = ErasePermissions(actor, (memory.scope_id for memory in doomed))
     if protected := {each.pk for each in doomed if not rights.may_erase(each.scope_id, each.author_id)}:
         is_earlier = protected.intersection(lineages.with_earlier([memory.pk for memory in chosen]))
         raise Forbidden(
@@ -86,5 +86,5 @@ def _require_rights(actor: Actor, chosen: Sequence[Memory], doomed: Sequence[Mem
 
 def _related(actor: Actor, ids: set[int]) -> list[Related]:
     memories = list(Memory.objects.visible_to(actor).filter(pk__in=ids).for_display().order_by("pk"))
-    rights = Rights(actor, (memory.scope_id for memory in memories))
+    rights = ErasePermissions(actor, (memory.scope_id for memory in memories))
     return [Related(memory, rights.may_erase(memory.scope_id, memory.author_id)) for memory in memories]

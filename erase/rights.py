@@ -10,7 +10,7 @@ def right_to_erase(actor: Actor, author_id: int | None) -> Level:
     return Level.WRITE if author_id == actor.principal.pk else Level.MANAGE
 
 
-class Rights:
+class ErasePermissions:
     """The actor's, in some scopes, read once for many records."""
 
     def __init__(self, actor: Actor, scope_ids: Iterable[int]) -> None:

@@ -19,7 +19,7 @@ from core.text import shorten
 from erase import lineages, purge, tables
 from erase.copies import copies_of
 from erase.mentions import Mentions
-from erase.rights import Rights
+from erase.rights import ErasePermissions
 from memories.models import Link, Memory
 from transfer.importer.run import sign_of_scope
 from transfer.models import Sighting, Upload
@@ -170,7 +170,7 @@ def _elsewhere(actor: Actor, memory_ids: Collection[int], scope_ids: Sequence[in
 
 def _erasable(actor: Actor, memories: QuerySet[Memory]) -> list[int]:
     rows = list(memories.values_list("pk", "scope", "author"))
-    rights = Rights(actor, (scope_id for _, scope_id, _ in rows))
+    rights = ErasePermissions(actor, (scope_id for _, scope_id, _ in rows))
     return [pk for pk, scope_id, author_id in rows if rights.may_erase(scope_id, author_id)]
 
 

@@ -13,7 +13,7 @@ class RetentionQuery(Input):
     scope = Text(limits.NAME_CHARS, help_text="One scope, or `./*` for the period that sub-scopes inherit.")
 
 
-class RetentionChange(RetentionQuery):
+class RetentionChangeSerializer(RetentionQuery):
     misnomers = {"retention_days": "days", "retention": "days"}
 
     days = Whole(1, LONGEST_RETENTION_DAYS, allow_null=True, help_text="Null lifts the period.")

@@ -16,7 +16,7 @@ from core.errors import Invalid
 from erase import scope as whole_scope
 from erase import subject_logs, subject_records
 from erase.mentions import SHORTEST_NAME_CHARS, Mentions, is_searchable, words_of
-from erase.subject_search import Hit, Search, Subject, identify
+from erase.subject_search import Hit, Subject, SubjectSearch, identify
 from memories.models import Memory
 from transfer.models import Upload
 
@@ -31,17 +31,17 @@ IMPORT_PAUSE_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
-class Request:
+class SubjectRequest:
     name: str
     scopes: list[str] = field(default_factory=list)
     aliases: list[str] = field(default_factory=list)
     known_aliases: bool = True
 
 
-def preview(actor: Actor, request: Request) -> dict[str, Any]:
+def preview(actor: Actor, request: SubjectRequest) -> dict[str, Any]:
     scope_ids = _scope_ids(actor, request)
     subject = identify(actor, request.name, request.aliases, scope_ids, request.known_aliases)
-    hits = list(Search(actor, subject, scope_ids).everything())
+    hits = list(SubjectSearch(actor, subject, scope_ids).everything())
     erasable = [hit for hit in hits if hit.may_erase]
     by_scope = _count_by_scope(erasable)
     counts = sum(by_scope.values(), Counter[str]())
@@ -60,7 +60,7 @@ def preview(actor: Actor, request: Request) -> dict[str, Any]:
 
 
 @transaction.atomic
-def start(actor: Actor, request: Request) -> Job:
+def start(actor: Actor, request: SubjectRequest) -> Job:
     """The name waits in the part of the plan that goes when the job ends. The audit log never has it."""
     _scope_ids(actor, request)
     imports = Upload.objects.filter(team=actor.team, job__state__in=jobs.OPEN_STATES).values_list("job", flat=True)
@@ -81,7 +81,7 @@ def step(job: Job, actor: Actor) -> bool:
     return jobs.PRIVATE not in job.plan
 
 
-def _scope_ids(actor: Actor, request: Request) -> list[int]:
+def _scope_ids(actor: Actor, request: SubjectRequest) -> list[int]:
     actor.require_writer()
     for name, texts in (("name", [request.name]), ("aliases", request.aliases)):
         if not all(map(is_searchable, texts)):
@@ -96,7 +96,7 @@ def _name_parts(actor: Actor, name: str, scope_ids: Sequence[int], hits: Sequenc
     gone = {hit.scope_id for hit in hits if hit.kind == "sub_scopes" and hit.may_erase}
     staying = [pk for pk in scope_ids if pk not in gone]
     counts = {
-        word: len({hit.identity for hit in Search(actor, Subject(word), staying).everything()} - found)
+        word: len({hit.identity for hit in SubjectSearch(actor, Subject(word), staying).everything()} - found)
         for word in words_of(name)[-LISTED_NAME_PARTS:]
         if word != name
     }
@@ -114,7 +114,7 @@ def _finish_imports(job_ids: list[str]) -> bool:
 
 def _look_again(job: Job, actor: Actor) -> None:
     plan, private = job.plan, job.plan[jobs.PRIVATE]
-    request = Request(**private["request"])
+    request = SubjectRequest(**private["request"])
     if "subject" not in private:
         # Kept, since the aliases and some of the scopes are about to go.
         plan["scopes"] = _scope_ids(actor, request)
@@ -123,7 +123,7 @@ def _look_again(job: Job, actor: Actor) -> None:
     subject = Subject(**private["subject"])
     readable = actor.scopes().filter(pk__in=plan["scopes"]) if request.scopes else actor.scopes()
     scope_ids = list(readable.values_list("pk", flat=True))
-    hits = list(Search(actor, subject, scope_ids).everything())
+    hits = list(SubjectSearch(actor, subject, scope_ids).everything())
     by_scope = _count_by_scope([hit for hit in hits if hit.may_erase])
     if by_scope and plan["rounds"] < MOST_ROUNDS:
         plan["counts"] = dict(sum(by_scope.values(), Counter(plan["counts"])))
@@ -144,7 +144,7 @@ def _erase_some(job: Job, actor: Actor) -> None:
     plan, is_done = job.plan, True
     if scope := actor.scopes().filter(pk=plan["left"][-1]).first():
         subject = Subject(**plan[jobs.PRIVATE]["subject"])
-        search = Search(actor, subject, [scope.pk])
+        search = SubjectSearch(actor, subject, [scope.pk])
         if any(hit.kind == "sub_scopes" and hit.may_erase for hit in search.scopes()):
             _, is_done = whole_scope.erase_some(actor, scope)
         elif last := subject_records.erase_memories(search, plan["after"]):

@@ -10,7 +10,7 @@ from accounts.access import Actor, open_scopes
 from accounts.models import Level, Scope
 from erase import procedure, purge
 from erase.mentions import Mentions
-from erase.subject_search import Hit, Search, naming
+from erase.subject_search import Hit, SubjectSearch, naming
 from facts import erase as facts
 from facts.models import Assertion, Entity, Name, SearchEntry
 from memories import hooks
@@ -19,7 +19,7 @@ from memories.models import Association, ClearedTurns, Discard, Memory, Reflecti
 from procedures.models import Procedure
 
 
-def erase_memories(search: Search, after: int) -> int | None:
+def erase_memories(search: SubjectSearch, after: int) -> int | None:
     """One batch, of those with a higher id. Returns the id to go on from, if there were any."""
     if not (ids := list(islice(_erasable(search.memories(Q(pk__gt=after))), purge.BATCH_MEMORIES))):
         return None
@@ -27,7 +27,7 @@ def erase_memories(search: Search, after: int) -> int | None:
     return ids[-1]
 
 
-def erase_the_rest(actor: Actor, search: Search, scope: Scope, mentions: Mentions) -> None:
+def erase_the_rest(actor: Actor, search: SubjectSearch, scope: Scope, mentions: Mentions) -> None:
     """After the memories, so that summaries have been rebuilt without them, and only what is left of them goes."""
     if not actor.may(Level.WRITE, scope.pk):
         return
@@ -62,7 +62,7 @@ def erase_the_rest(actor: Actor, search: Search, scope: Scope, mentions: Mention
     cleared.filter(pk__in=[pk for (pk,) in naming(cleared, ["session"], mentions, "pk")]).delete()
 
 
-def _drop_digest_entries(search: Search, mentions: Mentions) -> None:
+def _drop_digest_entries(search: SubjectSearch, mentions: Mentions) -> None:
     for digest in Memory.objects.filter(pk__in=list(_erasable(search.digests()))).select_for_update(no_key=True):
         heading, *entries = digest.content.splitlines()
         digests.rewrite(digest, [heading, *(line for line in entries if not mentions.are_in(line))], timezone.now())

@@ -13,7 +13,7 @@ from django.db.models.functions import Collate
 from accounts.access import Actor
 from accounts.models import Level, Scope
 from erase.mentions import Mentions, is_searchable, with_texts_changed
-from erase.rights import Rights
+from erase.rights import ErasePermissions
 from facts.models import Assertion, Entity, Name
 from facts.models import Slot as FactSlot
 from facts.names import name_digest
@@ -103,12 +103,12 @@ def naming(rows: QuerySet[Any], fields: Sequence[str], mentions: Mentions, *colu
             yield row[: len(columns)]
 
 
-class Search:
+class SubjectSearch:
     """In scopes that the actor may read."""
 
     def __init__(self, actor: Actor, subject: Subject, scope_ids: Sequence[int]) -> None:
         self._actor, self._subject, self._scope_ids = actor, subject, scope_ids
-        self._rights = Rights(actor, scope_ids)
+        self._rights = ErasePermissions(actor, scope_ids)
 
     def everything(self) -> Iterator[Hit]:
         yield from self.scopes()

@@ -17,7 +17,7 @@ from facts.models import Assertion
 from facts.statements import Statement
 from language.masking import MASK, masked, masking
 from memories.attention import digests
-from memories.consolidation import Outcome
+from memories.consolidation import StepResult
 from memories.models import Memory, Summary, Unconsolidated
 
 logger = logging.getLogger(__name__)
@@ -30,9 +30,9 @@ MOST_ATTEMPTS = 3
 PREVIEWED_MEMORIES = 2_000
 
 
-def consolidate_batch(scope: Scope) -> Outcome:
+def consolidate_batch(scope: Scope) -> StepResult:
     """The counts are empty when nothing was left."""
-    outcome = Outcome()
+    outcome = StepResult()
     marks = _next_marks(scope)
     if not marks:
         return outcome
@@ -51,8 +51,8 @@ def consolidate_batch(scope: Scope) -> Outcome:
         raise
 
 
-def _read(scope: Scope, marks: Sequence[Unconsolidated]) -> Outcome:
-    outcome = Outcome()
+def _read(scope: Scope, marks: Sequence[Unconsolidated]) -> StepResult:
+    outcome = StepResult()
     memories = [mark.memory for mark in marks]
     episodes = _episodes(memories)
     # A memory that has failed once is not sent out again.
@@ -75,11 +75,11 @@ def _read(scope: Scope, marks: Sequence[Unconsolidated]) -> Outcome:
     return outcome
 
 
-def preview(scope: Scope) -> Outcome:
+def preview(scope: Scope) -> StepResult:
     """What the local rules would find. No LLM is asked."""
     found = [statement for _, statement in previewed_statements(scope.pk)]
     counts = Counter(_kind(statement.doubtful, statement.is_relation) for statement in found)
-    return Outcome(counts + Counter(episodes=_marks(scope.pk).count()))
+    return StepResult(counts + Counter(episodes=_marks(scope.pk).count()))
 
 
 def previewed_statements(scope_id: int) -> list[tuple[Memory, Statement]]:
@@ -151,6 +151,6 @@ def _kind(doubtful: bool, is_relation: bool) -> str:
     return "held_for_review" if doubtful else "relations" if is_relation else "facts"
 
 
-def _give_up(outcome: Outcome, memory: Memory) -> None:
+def _give_up(outcome: StepResult, memory: Memory) -> None:
     outcome.counts["failed"] += 1
     outcome.notes.append(f"Memory {memory.uid} could not be read in {MOST_ATTEMPTS} tries, and was passed over.")

@@ -23,7 +23,7 @@ from language.masking import MASK, keep_secrets
 
 
 @dataclass(frozen=True)
-class Written:
+class WriteResult:
     fact: Fact
     # It only confirmed what was known: no value and no date has changed.
     confirmed: bool
@@ -38,7 +38,7 @@ class FactChanged(Conflict):
 
 
 @transaction.atomic
-def set_fact(actor: Actor, statement: Statement, scope_name: str | None = None) -> Written:
+def set_fact(actor: Actor, statement: Statement, scope_name: str | None = None) -> WriteResult:
     scope = actor.scope_to_write(scope_name)
     open_scopes([scope])
     # Read after the lock, so that parallel writes are dated in the order in which they take effect.
@@ -57,11 +57,11 @@ def set_fact(actor: Actor, statement: Statement, scope_name: str | None = None) 
     fact = timeline.get(assertion_ids__contains=[assertion.pk])
     action = "relation.set" if statement.is_relation else "fact.set"
     audit.record(actor, action, fact=fact.uid, assertion=assertion.uid)
-    return Written(fact, confirmed=set(timeline.values_list("pk")) == before)
+    return WriteResult(fact, confirmed=set(timeline.values_list("pk")) == before)
 
 
 @transaction.atomic
-def edit_value(actor: Actor, id: str, value: str, *, seen: str) -> Written:
+def edit_value(actor: Actor, id: str, value: str, *, seen: str) -> WriteResult:
     """Give a fact's key another value from now on, and keep all else.
 
     `seen` is the id of the value that the caller takes to hold, or empty where they know that none does.

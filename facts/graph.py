@@ -156,7 +156,7 @@ def neighbourhood(
 ) -> Graph:
     """What lies within `depth` hops of an entity, in either direction. With no entity, the most connected part."""
     edges = Edges(actor, scopes, as_of, known_at)
-    drawing = _Drawing(most_nodes)
+    drawing = _GraphBuilder(most_nodes)
     if entity is None:
         drawing.add(edges.densest(drawing.wanted), None)
         return drawing.finish(edges)
@@ -192,7 +192,7 @@ def path(
         if forward.meets(backward) or not (forward.frontier and backward.frontier):
             break
         min(forward, backward, key=lambda side: (len(side.frontier), len(side.done))).advance(edges)
-    drawing = _Drawing(limits.GRAPH_NODES, truncated=forward.truncated or backward.truncated)
+    drawing = _GraphBuilder(limits.GRAPH_NODES, truncated=forward.truncated or backward.truncated)
     if middle := forward.meets(backward):
         (keys_before, steps_before), (keys_after, steps_after) = forward.back_from(middle), backward.back_from(middle)
         drawing.depths = {key: hop for hop, key in enumerate([*reversed(keys_before), middle, *keys_after])}
@@ -201,7 +201,7 @@ def path(
 
 
 @dataclass
-class _Drawing:
+class _GraphBuilder:
     """The part of the graph that an answer has room for."""
 
     most_nodes: int

@@ -90,19 +90,19 @@ _CANDIDATES_SQL = """
 
 
 @dataclass(frozen=True)
-class Found:
+class FactResults:
     facts: list[Fact] = field(default_factory=list)
     degraded: list[str] = field(default_factory=list)
 
 
-def search_facts(queryset: QuerySet[Fact], text: str, n: int) -> Found:
+def search_facts(queryset: QuerySet[Fact], text: str, n: int) -> FactResults:
     """The best `n` of these facts, which the caller must be known to read. Call it outside a transaction."""
     try:
         facts_sql = subquery(queryset.order_by().values("pk", "slot", "value_digest", "category"))
     except EmptyResultSet:
-        return Found()
+        return FactResults()
     if not queryset.exists():
-        return Found()
+        return FactResults()
     degraded = [WORDS_PENDING] if search_index.index_words(queryset, INLINE_ENTRIES) else []
     probe = _embed(queryset, text, degraded)
     asked = distinct_words(text)
@@ -114,7 +114,7 @@ def search_facts(queryset: QuerySet[Fact], text: str, n: int) -> Found:
         execute("SET LOCAL jit = off")
         rows = fetch(_CANDIDATES_SQL.format(facts=facts_sql), params | vector_params(probe))
     if not rows:
-        return Found([], degraded)
+        return FactResults([], degraded)
     candidates = [Candidate(*row[:4]) for row in rows]
     size, known_terms = rows[0][4], set(rows[0][5] or ())
     # Punctuation has a vector too, but no topic.
@@ -122,10 +122,10 @@ def search_facts(queryset: QuerySet[Fact], text: str, n: int) -> Found:
     close = {pk for pk, height in heights(candidates, probe).items() if asked and height >= needed}
     # While vectors are missing, that nothing comes close says nothing.
     if not (close or degraded or whole in known_terms or gate.shares_words(asked, known_terms)):
-        return Found()
+        return FactResults()
     best = rank([each for each in candidates if each.words or each.id in close], probe)[:n]
     found = {fact.pk: fact for fact in queryset.filter(pk__in=best).select_related("slot__entity", "slot__object")}
-    return Found([found[pk] for pk in best if pk in found], degraded)
+    return FactResults([found[pk] for pk in best if pk in found], degraded)
 
 
 def _embed(queryset: QuerySet[Fact], text: str, degraded: list[str]) -> Probe | None:

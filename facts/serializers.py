@@ -21,7 +21,7 @@ from web.pagination import PageQuery
 SOURCES_SHOWN = 20
 
 
-class Start(Moment):
+class StartField(Moment):
     def to_representation(self, value: datetime) -> str | None:  # type: ignore[override]
         return None if value == UNKNOWN_START else super().to_representation(value)
 
@@ -36,7 +36,7 @@ class FactSourceSerializer(serializers.Serializer):
 class _HeldSerializer(serializers.Serializer):
     id = serializers.UUIDField(source="uid")
     scope = serializers.CharField(source="scope.name")
-    valid_from = Start(allow_null=True, help_text="Null where only its end is known.")
+    valid_from = StartField(allow_null=True, help_text="Null where only its end is known.")
     valid_to = Moment(allow_null=True, help_text="The first moment at which it no longer held.")
     known_from = Moment(help_text="Since when it has been known with these dates.")
     known_to = Moment(allow_null=True)
@@ -113,17 +113,17 @@ class EntitySerializer(serializers.Serializer):
         return self.context["relations"][entity.pk]
 
 
-class EntityAlias(Input):
+class EntityAliasSerializer(Input):
     misnomers = {"name": "alias"}
 
     alias = Text(limits.NAME_CHARS)
 
 
-class EntityMerge(Input):
+class EntityMergeSerializer(Input):
     into = Text(limits.NAME_CHARS, help_text="The id of the entity that stays.")
 
 
-class StatementDetails(Input):
+class StatementDetailsSerializer(Input):
     category = Text(limits.NAME_CHARS, required=False, allow_blank=True)
     confidence = Number(min_value=0, max_value=1, required=False, help_text="Default 0.9.")
     permanent = serializers.BooleanField(required=False, help_text="It has always held, as a birthday does.")
@@ -132,17 +132,17 @@ class StatementDetails(Input):
     scope = scope_field()
 
 
-class FactValue(Text):
+class FactValueField(Text):
     def to_internal_value(self, data: Any) -> str:
         return super().to_internal_value(str(data).lower() if isinstance(data, bool) else data)
 
 
-class NewFact(StatementDetails):
+class NewFactSerializer(StatementDetailsSerializer):
     misnomers = {"subject": "entity", "attribute": "key", "predicate": "key", "object": "value", "as_of": "valid_from"}
 
     entity = Text(limits.NAME_CHARS)
     key = Text(limits.NAME_CHARS)
-    value = FactValue(limits.FACT_VALUE_CHARS)
+    value = FactValueField(limits.FACT_VALUE_CHARS)
 
 
 class WhenQuery(Input):
@@ -165,7 +165,7 @@ class FactQuery(TimelineQuery):
     reveal = reveal_field()
 
 
-class Ending(Input):
+class EndingSerializer(Input):
     misnomers = {"at": "valid_to"}
 
     valid_to = Moment(required=False, help_text="Default now.")
@@ -175,12 +175,12 @@ def given(values: dict[str, Any], *names: str) -> dict[str, Any]:
     return {name: values[name] for name in names if name in values}
 
 
-class GraphReading(Input):
+class GraphReadingSerializer(Input):
     scope = scopes_field()
     as_of = Moment(required=False, help_text="The relations that held at this moment. By default now.")
 
 
-class GraphQuery(GraphReading):
+class GraphQuery(GraphReadingSerializer):
     misnomers = {"name": "entity", "node": "entity", "q": "entity", "hops": "depth"}
 
     entity = Text(limits.QUERY_CHARS, required=False, help_text="A name or alias. Left out: the most connected part.")
@@ -211,7 +211,7 @@ class GraphSerializer(serializers.Serializer):
     truncated = serializers.BooleanField(help_text="Whether a cap left something out.")
 
 
-class NewRelation(StatementDetails):
+class NewRelationSerializer(StatementDetailsSerializer):
     misnomers = {"from": "subject", "source": "subject", "type": "predicate", "to": "object", "target": "object"}
 
     subject = Text(limits.NAME_CHARS)

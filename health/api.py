@@ -50,14 +50,14 @@ class HealthSnapshotSerializer(serializers.Serializer):
     scores = serializers.DictField(child=serializers.FloatField(allow_null=True), help_text=f"By name: {_NAMES}.")
 
 
-class Health(APIView):
+class HealthView(APIView):
     @endpoint("get_health", {200: HealthSerializer}, query=HealthQuery)
     def get(self, call: Call) -> Response:
         """Seven scores and an overall one, for an agent, some scopes, or with `scope=*` all that you may see."""
         return Response(HealthSerializer(report(call.actor, call.query.get("scope"), call.query.get("agent"))).data)
 
 
-class HealthHistory(APIView):
+class HealthHistoryView(APIView):
     @endpoint("list_health_snapshots", {200: list_of(HealthSnapshotSerializer)}, query=HealthHistoryQuery)
     def get(self, call: Call) -> Response:
         """The daily scores of each scope, newest first."""
@@ -65,4 +65,4 @@ class HealthHistory(APIView):
         return call.page(rows, ["-id"], each(HealthSnapshotSerializer))
 
 
-urlpatterns = [path("health", Health.as_view()), path("health/history", HealthHistory.as_view())]
+urlpatterns = [path("health", HealthView.as_view()), path("health/history", HealthHistoryView.as_view())]

@@ -91,7 +91,7 @@ def fact_consistency(timelines: int, conflicts: int, flipping: int, disagreement
 
 
 @dataclass(frozen=True)
-class Form:
+class RunTrend:
     """How one procedure has been doing."""
 
     successes: int
@@ -111,7 +111,7 @@ class Form:
         return round(max(ramp(self.rate, 0.9, 0.2) - DROPPING_PENALTY * self.is_dropping, WORST), 1)
 
 
-def form(runs: Sequence[tuple[bool, bool]]) -> Form | None:
+def form(runs: Sequence[tuple[bool, bool]]) -> RunTrend | None:
     """From (succeeded, ran the current version), newest first. A new version stands alone once it has enough runs."""
     if len(runs) < FEWEST_RUNS:
         return None
@@ -119,7 +119,7 @@ def form(runs: Sequence[tuple[bool, bool]]) -> Form | None:
     recent = (current if len(current) >= FEWEST_RUNS else list(range(len(runs))))[:RECENT_RUNS]
     earlier = [succeeded for succeeded, _ in runs[recent[-1] + 1 :]]
     earlier_rate = fmean(earlier) if len(earlier) >= FEWEST_EARLIER_RUNS else None
-    return Form(sum(runs[index][0] for index in recent), len(recent), earlier_rate)
+    return RunTrend(sum(runs[index][0] for index in recent), len(recent), earlier_rate)
 
 
 def procedure_health(scores: Sequence[float]) -> float | None:

@@ -12,9 +12,9 @@ from core.text import shorten
 from health import formulas
 from health.metrics import consistency, ratings, recency, runs
 from health.metrics.metric import Metric
-from health.metrics.subject import Subject
+from health.metrics.subject import MetricTarget
 
-METRICS: dict[str, Callable[[Subject], Metric]] = {
+METRICS: dict[str, Callable[[MetricTarget], Metric]] = {
     "freshness": recency.freshness,
     "consolidation_debt": recency.consolidation_debt,
     "importance_calibration": ratings.importance_calibration,
@@ -40,10 +40,10 @@ class Report:
 
 def report(actor: Actor, scopes: Sequence[str] | None = None, agent: str | None = None) -> Report:
     scope_ids = actor.scopes_to_read(scopes, field="scope")
-    return assess(Subject(actor.team, scope_ids, timezone.now(), _find_agent(actor, agent) if agent else None))
+    return assess(MetricTarget(actor.team, scope_ids, timezone.now(), _find_agent(actor, agent) if agent else None))
 
 
-def assess(subject: Subject) -> Report:
+def assess(subject: MetricTarget) -> Report:
     return Report({name: measure(subject) for name, measure in METRICS.items()})
 
 

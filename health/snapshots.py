@@ -11,7 +11,7 @@ from django.utils import timezone
 from accounts import events
 from accounts.access import Actor, lock_scope
 from accounts.models import Scope
-from health.metrics.subject import Subject
+from health.metrics.subject import MetricTarget
 from health.models import Snapshot
 from health.report import Report, assess, label_of
 from memories import reflections
@@ -65,7 +65,7 @@ def active_scopes(now: datetime) -> QuerySet[Scope]:
 
 def take(scope: Scope, now: datetime) -> None:
     """The first of a day stands, so a second run changes nothing."""
-    subject = Subject(scope.team, [scope.pk], now)
+    subject = MetricTarget(scope.team, [scope.pk], now)
     recent = Snapshot.objects.filter(team=scope.team_id, scope=scope, day__gte=subject.today - COMPARED_WITH)
     earlier = list(recent.order_by("-day"))
     if earlier and earlier[0].day >= subject.today:
@@ -103,7 +103,7 @@ def _news(scope: Scope, fallen: list[Drop], known: list[str], before: list[Score
     return [drop for drop in fallen if drop.metric not in unremarkable]
 
 
-def _thought(subject: Subject, news: list[Drop], found: Report) -> reflections.Thought:
+def _thought(subject: MetricTarget, news: list[Drop], found: Report) -> reflections.ReflectionDraft:
     # A remedy is a fixed text. A metric's detail may quote a caller's words, which erasing could not find here.
     text = " ".join(
         f"{label_of(drop.metric)} fell from {drop.before:g} to {drop.after:g} out of 10. "
@@ -112,4 +112,6 @@ def _thought(subject: Subject, news: list[Drop], found: Report) -> reflections.T
     )
     usefulness = 1 - news[0].after / 10
     expires_at = subject.now + REFLECTION_LASTS
-    return reflections.Thought(Reflection.Kind.SHARP_DROP, str(subject.today), text, usefulness, expires_at=expires_at)
+    return reflections.ReflectionDraft(
+        Reflection.Kind.SHARP_DROP, str(subject.today), text, usefulness, expires_at=expires_at
+    )

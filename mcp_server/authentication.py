@@ -20,7 +20,7 @@ from web.validation import validate_query
 SCOPE_HEADER = "Brainkeep-Scope"
 
 
-class Pin(Input):
+class PinnedScopeQuery(Input):
     """Strict, since a misspelt or empty pin that was ignored would leave the connection open to every scope."""
 
     scope = scope_field()
@@ -32,7 +32,7 @@ def admit(request: Any) -> Actor:
     query = request.GET.copy()
     if (header := request.headers.get(SCOPE_HEADER)) is not None and unquote(header) not in query.getlist("scope"):
         query.appendlist("scope", unquote(header))
-    name = validate_query(Pin, query, actor.team.zone).get("scope")
+    name = validate_query(PinnedScopeQuery, query, actor.team.zone).get("scope")
     return _pinned(actor, name) if name else actor
 
 

@@ -17,7 +17,7 @@ class NewSourceWeightForm(forms.ModelForm[SourceWeight]):
 
 
 @admin.register(SourceWeight)
-class SourceWeights(TeamAdmin):
+class SourceWeightAdmin(TeamAdmin):
     list_display = ("name", "weight", "team")
     list_filter = (("team", TeamFilter),)
     search_fields = ("name",)

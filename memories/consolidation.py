@@ -11,14 +11,14 @@ MOST_NOTES = 20
 
 
 @dataclass
-class Outcome:
+class StepResult:
     """What a step of sleep did."""
 
     counts: Counter[str] = field(default_factory=Counter)
     # For the report. They name memories by id, and quote none.
     notes: list[str] = field(default_factory=list)
 
-    def add(self, other: "Outcome") -> None:
+    def add(self, other: "StepResult") -> None:
         self.counts += other.counts
         self.notes = list(dict.fromkeys([*self.notes, *other.notes]))[:MOST_NOTES]
 

@@ -25,7 +25,7 @@ _PLAIN_WORD = regex.compile(
 )
 
 
-class Originals:
+class DuplicateIndex:
     """The stored memories that some new ones might repeat. `add` lets the items of a batch repeat each other too."""
 
     def __init__(self, memories: Sequence[Memory]) -> None:

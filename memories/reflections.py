@@ -25,7 +25,7 @@ _conditions: list[Callable[[], Q]] = []
 
 
 @dataclass(frozen=True)
-class Thought:
+class ReflectionDraft:
     """A reflection to be."""
 
     kind: str
@@ -59,7 +59,7 @@ def add_condition(condition: Callable[[], Q]) -> None:
 
 
 @transaction.atomic
-def record(scope: Scope, thought: Thought) -> Reflection | None:
+def record(scope: Scope, thought: ReflectionDraft) -> Reflection | None:
     """None if it has been had before. Read its sources under the scope's lock, or one might be erased meanwhile."""
     if not lock_scope(scope):
         return None

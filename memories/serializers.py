@@ -60,7 +60,7 @@ def refs_field() -> Items:
     return Items(Text(64), limits.REFS, required=False, help_text="Ids of the memories that this one cites.")
 
 
-class MemoryChanges(Input):
+class MemoryChangesSerializer(Input):
     misnomers = {"text": "content", "memory": "content", "timestamp": "occurred_at", "date": "occurred_at"}
 
     content = Text(limits.CONTENT_CHARS, required=False)
@@ -94,11 +94,11 @@ def revision_field() -> Whole:
     return Whole(1, 2**31 - 1, required=False, help_text="The one that you read. A 409 if it has changed since.")
 
 
-class MemoryEdit(MemoryChanges):
+class MemoryEditSerializer(MemoryChangesSerializer):
     revision = revision_field()
 
 
-class NewMemory(MemoryChanges):
+class NewMemorySerializer(MemoryChangesSerializer):
     content = Text(limits.CONTENT_CHARS)
     type = Choice(Memory.Type.values)
 
@@ -219,14 +219,14 @@ class Lines(OptionalText):
         return super().to_internal_value("\n".join(data) if is_lines else data)
 
 
-class NewAlternative(Input):
+class NewAlternativeSerializer(Input):
     misnomers = {"reason": "rejected", "why": "rejected", "name": "option"}
 
     option = Text(limits.CONTENT_CHARS)
     rejected = OptionalText(limits.CONTENT_CHARS, help_text="Why.")
 
 
-class NewDecision(MemoryChanges):
+class NewDecisionSerializer(MemoryChangesSerializer):
     misnomers = {"content": "choice", "decision": "choice", "reason": "rationale", "why": "rationale"}
 
     content = type = None  # type: ignore[assignment]
@@ -234,12 +234,12 @@ class NewDecision(MemoryChanges):
     context = Text(limits.CONTENT_CHARS)  # type: ignore[assignment]
     rationale = Text(limits.CONTENT_CHARS)
     tradeoffs = Lines(limits.CONTENT_CHARS, help_text="A list of texts is taken too.")
-    alternatives = Items(NewAlternative(), limits.ALTERNATIVES, required=False)
+    alternatives = Items(NewAlternativeSerializer(), limits.ALTERNATIVES, required=False)
     supersedes = Text(64, required=False, help_text="The id of a memory that this decision replaces.")
     revision = revision_field()
 
 
-class HintsWanted(Input):
+class HintsWantedSerializer(Input):
     misnomers = {"query": "context", "text": "context", "limit": "n"}
 
     context = Text(limits.QUERY_CHARS, required=False, allow_blank=True)  # type: ignore[assignment]
@@ -248,12 +248,12 @@ class HintsWanted(Input):
     scopes = scopes_field()
 
 
-class NewVersion(MemoryEdit):
+class NewVersionSerializer(MemoryEditSerializer):
     content = Text(limits.CONTENT_CHARS)
 
 
 SHOWN_STATES = [state for state in Reflection.State.values if state != Reflection.State.RETIRED]
 
 
-class ReflectionIds(Input):
+class ReflectionIdsSerializer(Input):
     ids = Items(Text(64), limits.PAGE_ROWS)

@@ -14,7 +14,7 @@ from accounts.models import Job, Scope
 from core.errors import Invalid, located
 from language.quotes import without_quotes
 from memories import archive, consolidation, emotion, keyword_index
-from memories.duplicates import Originals
+from memories.duplicates import DuplicateIndex
 from memories.lookup import References
 from memories.models import Link, Memory, Usage
 from memories.vectors import Embedded, embed_now, save_vectors
@@ -128,7 +128,7 @@ def _writable(actor: Actor, items: Sequence[Fields]) -> dict[str, Scope]:
 
 
 def _sort_out(drafts: Sequence[Draft]) -> list[Stored]:
-    originals = Originals([draft.memory for draft in drafts])
+    originals = DuplicateIndex([draft.memory for draft in drafts])
     outcome = []
     for draft in drafts:
         with located(draft.place):

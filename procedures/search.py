@@ -39,16 +39,16 @@ _MATCHES_SQL = """
 
 
 @dataclass(frozen=True)
-class Found:
+class ProcedureResults:
     procedures: list[Procedure] = field(default_factory=list)
     degraded: list[str] = field(default_factory=list)
 
 
-def search_procedures(queryset: QuerySet[Procedure], task: str, n: int) -> Found:
+def search_procedures(queryset: QuerySet[Procedure], task: str, n: int) -> ProcedureResults:
     """The best `n` of these procedures, which the caller must be known to read. Call it outside a transaction."""
     asked = distinct_words(task)
     if not asked or not (ids := list(queryset.values_list("pk", flat=True))):
-        return Found()
+        return ProcedureResults()
     # "How do I" lies close to any list of steps, whatever follows it, so only the content words are embedded.
     probe, degraded = _embed(ids, " ".join(word.typed for word in asked))
     weights = weigh(asked)
@@ -66,7 +66,7 @@ def search_procedures(queryset: QuerySet[Procedure], task: str, n: int) -> Found
     fitting = by_words | _close(candidates, probe)
     best = [pk for pk in rank(candidates, probe) if pk in fitting][:n]
     found = queryset.select_related("scope").in_bulk(best)
-    return Found([found[pk] for pk in best if pk in found], degraded)
+    return ProcedureResults([found[pk] for pk in best if pk in found], degraded)
 
 
 def _close(candidates: list[Candidate], probe: Probe | None) -> set[int]:

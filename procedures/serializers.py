@@ -158,7 +158,7 @@ LARGEST_NUMBER = 2**31 - 1
 _SLUG = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]*")
 
 
-class Slug(Text):
+class SlugField(Text):
     def to_internal_value(self, data: Any) -> str:
         slug = super().to_internal_value(data).lower()
         if not _SLUG.fullmatch(slug):
@@ -170,7 +170,7 @@ class Slug(Text):
         return slug
 
 
-class StepDraft(Input):
+class StepDraftSerializer(Input):
     text = Text(limits.STEP_CHARS)
     id = Text(limits.NAME_CHARS, required=False, allow_blank=True)
     # Taken so that what was read can be sent back. They follow the step, and cannot be set.
@@ -191,12 +191,12 @@ class StepDraft(Input):
         ]
     }
 )
-class StepText(serializers.Field):
+class StepField(serializers.Field):
     """A step's text, or one of `step_details` in its place."""
 
     def to_internal_value(self, data: Any) -> Draft:
         if isinstance(data, dict):
-            return StepDraft().to_internal_value(data)
+            return StepDraftSerializer().to_internal_value(data)
         return Draft(Text(limits.STEP_CHARS).run_validation(data))
 
 
@@ -212,7 +212,7 @@ def number_field(**options: Any) -> Whole:
     return Whole(1, LARGEST_NUMBER, **options)
 
 
-class ProcedurePlace(Input):
+class ProcedurePlaceSerializer(Input):
     scope = Text(limits.NAME_CHARS, required=False, help_text="Where it is. Needed in a sub-scope, or if shadowed.")
 
 
@@ -228,7 +228,7 @@ def options(call: Call) -> dict[str, Any]:
     return {name: value for name, value in call.body.items() if name != "scope"}
 
 
-class ProcedureRollback(ProcedurePlace):
+class ProcedureRollbackSerializer(ProcedurePlaceSerializer):
     misnomers = {"to": "version"}
 
     version = number_field(help_text="The one whose steps come back.")
@@ -236,14 +236,16 @@ class ProcedureRollback(ProcedurePlace):
     from_version = number_field(required=False, help_text="The latest that you read. A 409 if there is a later one.")
 
 
-class ProcedureChanges(ProcedurePlace):
+class ProcedureChangesSerializer(ProcedurePlaceSerializer):
     misnomers = {"name": "title", "expected_version": "version"}
 
     title = Text(limits.TITLE_CHARS, required=False)
     description = prose_field()
     tags = Tags()
-    steps = steps_field(StepText(), required=False, help_text="All of them, with or without their marks.")
-    step_details = steps_field(StepDraft(), required=False, help_text="Instead of `steps`, to say which is which.")
+    steps = steps_field(StepField(), required=False, help_text="All of them, with or without their marks.")
+    step_details = steps_field(
+        StepDraftSerializer(), required=False, help_text="Instead of `steps`, to say which is which."
+    )
     policy = Choice(Procedure.Policy.values, required=False, help_text="Changing it needs the manage right.")
     reason = prose_field(help_text="Why, for the history.")
     version = number_field(required=False, help_text="The one that you read. If there is a later one: 409.")
@@ -252,12 +254,12 @@ class ProcedureChanges(ProcedurePlace):
         return PlacedProcedureSerializer._declared_fields
 
 
-class NewProcedure(ProcedurePlace):
+class NewProcedureSerializer(ProcedurePlaceSerializer):
     misnomers = {"name": "slug"}
 
-    slug = Slug(limits.SLUG_CHARS, help_text="Its name in routes. Case does not count.")
+    slug = SlugField(limits.SLUG_CHARS, help_text="Its name in routes. Case does not count.")
     title = Text(limits.TITLE_CHARS)
-    steps = steps_field(StepText())
+    steps = steps_field(StepField())
     description = prose_field()
     tags = Tags()
     policy = Choice(Procedure.Policy.values, required=False, help_text="Any but `propose` needs the manage right.")
@@ -265,7 +267,7 @@ class NewProcedure(ProcedurePlace):
     scope = scope_field()
 
 
-class ProcedureSharing(ProcedurePlace):
+class ProcedureSharingSerializer(ProcedurePlaceSerializer):
     misnomers = {"destination": "to", "target": "to", "to_scope": "to"}
 
     to = Text(limits.NAME_CHARS, default="shared", help_text="The scope that gets it.")
@@ -287,7 +289,7 @@ class PlacedProcedureSerializer(ProcedureSerializer):
     warnings = serializers.ListField(child=serializers.CharField(), help_text="Such as that it shadows another.")
 
 
-class NewRun(ProcedurePlace):
+class NewRunSerializer(ProcedurePlaceSerializer):
     misnomers = {"status": "outcome", "result": "outcome", "success": "outcome", "failed_step": "step"}
 
     outcome = Choice(Run.Outcome.values)

@@ -6,7 +6,7 @@ from sleep.stages import COUNTS
 
 
 @admin.register(SleepRun)
-class SleepRuns(ReadOnlyTeamAdmin):
+class SleepRunAdmin(ReadOnlyTeamAdmin):
     list_display = ("started_at", "team", "scope", "trigger", "finished_at", "done")
     list_filter = (("team", TeamFilter), "trigger")
     list_select_related = ("team", "scope")

@@ -50,7 +50,7 @@ class PreviewedStatementSerializer(serializers.Serializer):
     doubtful = serializers.BooleanField(help_text="It would be held for review.")
 
 
-class Sleep(APIView):
+class SleepView(APIView):
     @endpoint("sleep", {202: AcceptedSerializer}, body=SleepRequest, writes=True)
     def post(self, call: Call) -> Response:
         """Run one sleep cycle now. The job's result counts what it did."""
@@ -58,7 +58,7 @@ class Sleep(APIView):
         return accepted(call, call.once(lambda: str(start_sleep(call.actor, scope, dry_run=dry_run).pk)))
 
 
-class SleepRuns(APIView):
+class SleepRunListView(APIView):
     @endpoint("list_sleep_runs", {200: list_of(SleepRunSerializer)}, query=SleepRunQuery)
     def get(self, call: Call) -> Response:
         """The report of each cycle over each scope, newest first."""
@@ -66,7 +66,7 @@ class SleepRuns(APIView):
         return call.page(runs, ["-id"], each(SleepRunSerializer))
 
 
-class SleepPreview(APIView):
+class SleepPreviewView(APIView):
     @endpoint("preview_extraction", {200: list_of(PreviewedStatementSerializer, paged=False)}, query=PreviewQuery)
     def get(self, call: Call) -> Response:
         """What the local rules would draw from the next 2,000 memories that sleep has yet to read in one scope."""
@@ -80,7 +80,7 @@ class SleepPreview(APIView):
 
 
 urlpatterns = [
-    path("sleep", Sleep.as_view()),
-    path("sleep/runs", SleepRuns.as_view()),
-    path("sleep/preview", SleepPreview.as_view()),
+    path("sleep", SleepView.as_view()),
+    path("sleep/runs", SleepRunListView.as_view()),
+    path("sleep/preview", SleepPreviewView.as_view()),
 ]

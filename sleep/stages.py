@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from accounts.models import Scope
 from facts import consolidation
 from memories import archive
-from memories.consolidation import Outcome
+from memories.consolidation import StepResult
 from memories.lexicon import survey
 from sleep.reflections import stage as reflecting
 
-Step = Callable[[Scope], Outcome]
+Step = Callable[[Scope], StepResult]
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Stage:
 
 
 def _counting(function: Callable[[Scope], Counter[str]]) -> Step:
-    return lambda scope: Outcome(function(scope))
+    return lambda scope: StepResult(function(scope))
 
 
 STAGES = [

@@ -13,7 +13,7 @@ from accounts.jobs import SLICE_SECONDS, slice_of
 from accounts.models import Job, Level, Scope
 from core.database import try_lock
 from core.schedules import Every
-from memories.consolidation import Outcome
+from memories.consolidation import StepResult
 from sleep import cycle, due, stages
 from sleep.models import SleepRun
 
@@ -68,11 +68,11 @@ def sleep_on_demand(job: Job, actor: Actor) -> bool:
     plan, deadline = job.plan, time.monotonic() + SLICE_SECONDS
     scopes = scopes_to_sleep(actor, plan["scope"])
     before: dict[str, Any] = job.result or {"scopes": 0, "notes": []}
-    total = Outcome(Counter({name: before.get(name, 0) for name in stages.COUNTS}), before["notes"])
+    total = StepResult(Counter({name: before.get(name, 0) for name in stages.COUNTS}), before["notes"])
     slept_scopes = before["scopes"]
     for scope in scopes.filter(pk__gt=plan["after"]).select_related("team"):
         if plan["dry_run"]:
-            slept = cycle.Slept(cycle.preview(scope), finished=True)
+            slept = cycle.CycleResult(cycle.preview(scope), finished=True)
         else:
             slept = cycle.sleep(scope, SleepRun.Trigger.DEMAND, deadline)
         total.add(slept.outcome)

@@ -17,7 +17,7 @@ from core.errors import Invalid, Unavailable
 from core.text import clean
 from transfer.exporter.download import FORMATS, download
 from transfer.importer import job, uploads
-from transfer.serializers import _HOW, ExportQuery, NewImport
+from transfer.serializers import _HOW, ExportQuery, NewImportSerializer
 from web import idempotency
 from web.bodies import Message
 from web.endpoint import Call, bearer_secret, endpoint
@@ -35,10 +35,10 @@ class UploadParser(MultiPartParser):
         return parsed
 
 
-class Imports(APIView):
+class ImportView(APIView):
     parser_classes = [UploadParser]
 
-    @endpoint("start_import", {202: AcceptedSerializer}, body=NewImport, writes=True)
+    @endpoint("start_import", {202: AcceptedSerializer}, body=NewImportSerializer, writes=True)
     def post(self, call: Call) -> Response:
         """Import a file or a ZIP in a job, whose result has `imported`, `skipped` and `problems`."""
         options = dict(call.body)
@@ -67,11 +67,11 @@ def admit_upload(scope: Message) -> None:
 _FILES = {(200, media_type): OpenApiTypes.BINARY for _, media_type, _ in FORMATS.values()}
 
 
-class Export(APIView):
+class ExportView(APIView):
     @endpoint("export", _FILES, query=ExportQuery, as_stored=True)
     def get(self, call: Call) -> Any:
         """Everything that the caller may see, as a streamed file."""
         return download(call.actor, call.query.get("scope"), call.query.get("format", "jsonl"))
 
 
-urlpatterns = [path("imports", Imports.as_view()), path("export", Export.as_view())]
+urlpatterns = [path("imports", ImportView.as_view()), path("export", ExportView.as_view())]

@@ -32,7 +32,7 @@ def _flag(help_text: str) -> serializers.BooleanField:
     return serializers.BooleanField(default=False, help_text=help_text)
 
 
-class NewImport(Input):
+class NewImportSerializer(Input):
     file = UploadField(help_text="One file, or a ZIP of files.")
     format = Choice(format_names(), required=False, help_text="By default it is detected, file by file.")
     scope = scope_field()

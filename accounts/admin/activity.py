@@ -11,7 +11,7 @@ SUMMARY_CHARS = 120
 
 
 @admin.register(AuditEvent)
-class AuditLog(ReadOnlyTeamAdmin):
+class AuditEventAdmin(ReadOnlyTeamAdmin):
     list_display = ("at", "team", "who", "action", "summary")
     # Django takes this filter's choices from `get_queryset`, so they too stay within the admin's teams.
     list_filter = (("team", TeamFilter), "action", "at")
@@ -29,7 +29,7 @@ class AuditLog(ReadOnlyTeamAdmin):
 
 
 @admin.register(Job)
-class Jobs(ReadOnlyTeamAdmin):
+class JobAdmin(ReadOnlyTeamAdmin):
     list_display = ("kind", "team", "principal", "state", "done", "created_at")
     list_filter = (("team", TeamFilter), "state")
     list_select_related = ("team", "principal")

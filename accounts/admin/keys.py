@@ -64,7 +64,7 @@ class StateFilter(admin.SimpleListFilter):
 
 
 @admin.register(Key)
-class Keys(TeamAdmin):
+class KeyAdmin(TeamAdmin):
     team_path = "principal__team"
     list_display = ("prefix", "label", "principal", "team_name", "state", "rights", "last_used_at")
     list_filter = (("principal__team", TeamFilter), StateFilter, "read_only")

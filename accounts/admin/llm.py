@@ -55,7 +55,7 @@ def _why(problem: Problem) -> str:
 
 
 @admin.register(LlmConfig)
-class LlmSettings(admin.ModelAdmin[LlmConfig]):
+class LlmConfigAdmin(admin.ModelAdmin[LlmConfig]):
     form = LlmForm
     readonly_fields = ("in_use",)
 
@@ -95,7 +95,7 @@ class LlmSettings(admin.ModelAdmin[LlmConfig]):
 
 
 @admin.register(LlmUsage)
-class Usage(ReadOnlyTeamAdmin):
+class LlmUsageAdmin(ReadOnlyTeamAdmin):
     list_display = ("day", "team", "tokens", "requests", "last_failure", "paused_until")
     list_display_links = None
     list_filter = (("team", TeamFilter),)

@@ -73,7 +73,7 @@ class KeepsAnAdminForm(forms.ModelForm[Member]):
 
 
 @admin.register(Member)
-class Members(PrincipalAdmin):
+class MemberAdmin(PrincipalAdmin):
     list_display = ("name", "team", "role", "description", "is_active")
     list_filter = (("team", TeamFilter), "role", "is_active")
     list_select_related = ("team", "user")

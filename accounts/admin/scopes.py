@@ -25,7 +25,7 @@ class NewScopeForm(forms.ModelForm[Scope]):
         return name
 
 
-class Scopes(TeamAdmin):
+class ScopeAdmin(TeamAdmin):
     """erase/admin.py registers this, since a retention period must be checked against the memories."""
 
     list_display = ("name", "team", "kind", "description", "last_write_at")
@@ -70,7 +70,7 @@ class NewGrantForm(forms.ModelForm[Grant]):
 
 
 @admin.register(Grant)
-class Grants(TeamAdmin):
+class GrantAdmin(TeamAdmin):
     team_path = "scope__team"
     list_display = ("principal", "level", "target", "team_name", "created_at")
     list_filter = (("scope__team", TeamFilter), "level")

@@ -17,7 +17,7 @@ from accounts.models import Agent, Principal, Team
 
 
 @admin.register(Team)
-class Teams(TeamAdmin):
+class TeamModelAdmin(TeamAdmin):
     team_path = "pk"
     list_select_related = ()
     list_display = ("name", "time_zone", "created_at")
@@ -74,7 +74,7 @@ class NewAgentForm(forms.ModelForm[Agent]):
 
 
 @admin.register(Agent)
-class Agents(PrincipalAdmin):
+class AgentAdmin(PrincipalAdmin):
     list_display = ("name", "team", "description", "scope_required", "is_active")
     list_filter = (("team", TeamFilter), "is_active")
     autocomplete_fields = ("team",)
@@ -88,7 +88,7 @@ class Agents(PrincipalAdmin):
 
 
 @admin.register(Principal)
-class Principals(ReadOnlyTeamAdmin):
+class PrincipalLookupAdmin(ReadOnlyTeamAdmin):
     """Not in the menu. It feeds the autocomplete of keys and grants, which belong to agents and members alike."""
 
     search_fields = ("name", "team__name", "=kind")

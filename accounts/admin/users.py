@@ -14,7 +14,7 @@ admin.site.unregister([Group, User])
 
 
 @admin.register(User)
-class Users(UserAdmin):
+class ServerUserAdmin(UserAdmin):
     list_display = ("username", "email", "is_superuser", "is_active", "last_login")
     list_filter = ("is_superuser", "is_active")
     fieldsets = ((None, {"fields": ("username", "password", "email", "is_active", "is_superuser", "last_login")}),)

@@ -27,7 +27,7 @@ _NUMBERS: dict[str, Callable[[str], float]] = {"priority": int, "confidence": fl
 
 
 @dataclass
-class Story:
+class ScriptState:
     """What later lines refer back to."""
 
     # By the `key` that the script gave them.
@@ -38,8 +38,8 @@ class Story:
 
 
 @dataclass(frozen=True)
-class Act:
-    story: Story
+class ActionContext:
+    story: ScriptState
     actor: Actor
     scope: str | None
     at: datetime
@@ -80,7 +80,7 @@ class Act:
         upkeep.commit(self.actor, upkeep.prepare(self.actor, scope, plans.plan_merge(scope)))
 
     def hold(self, kind: str, content: str) -> None:
-        slots.add(self.actor, [slots.Item(kind, content)], scope=self.scope)
+        slots.add(self.actor, [slots.SlotDraft(kind, content)], scope=self.scope)
 
     def fact(self, entity: str, key: str, value: str, category: str = "", *, days: str = "0", fixed: str = "") -> None:
         """It has held for `days` already."""
@@ -135,9 +135,9 @@ class Act:
 
 
 VERBS: dict[str, Callable[..., None]] = {
-    **{name: method for name, method in vars(Act).items() if callable(method) and not name.startswith("_")},
-    **{kind: partial(Act.note, type=kind) for kind in ("world", "experience", "analysis", "anomaly")},
-    "howto": partial(Act.note, type="procedure"),
-    "says": partial(Act.turn, role="user"),
-    "reply": partial(Act.turn, role="assistant"),
+    **{name: method for name, method in vars(ActionContext).items() if callable(method) and not name.startswith("_")},
+    **{kind: partial(ActionContext.note, type=kind) for kind in ("world", "experience", "analysis", "anomaly")},
+    "howto": partial(ActionContext.note, type="procedure"),
+    "says": partial(ActionContext.turn, role="user"),
+    "reply": partial(ActionContext.turn, role="assistant"),
 }

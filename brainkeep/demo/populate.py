@@ -14,7 +14,7 @@ from accounts.keys import authenticate
 from accounts.models import Key, Scope, Team
 from accounts.teams import ensure_team
 from brainkeep.demo import cast, script
-from brainkeep.demo.actions import VERBS, Act, Story
+from brainkeep.demo.actions import VERBS, ActionContext, ScriptState
 from brainkeep.demo.cast import team_models
 from core.database import execute, lock
 from facts import search_index as fact_indexing
@@ -94,7 +94,7 @@ def fill(name: str) -> Team:
 
 
 def _live_the_month(team: Team, calendar: script.Calendar) -> None:
-    clock, story, lines = Backdater(team), Story(), script.read(calendar)
+    clock, story, lines = Backdater(team), ScriptState(), script.read(calendar)
     clock.pretend(calendar.midnight(DAYS), since=calendar.now)
     keys = cast.assemble(team)
     actors = {agent: authenticate(key) for agent, key in keys.items()}
@@ -107,7 +107,7 @@ def _live_the_month(team: Team, calendar: script.Calendar) -> None:
             if line is last_lines[line.agent]:
                 # This is what notes a key's last use.
                 authenticate(keys[line.agent])
-            VERBS[line.verb](Act(story, actors[line.agent], line.scope, line.at), *line.cells, **line.options)
+            VERBS[line.verb](ActionContext(story, actors[line.agent], line.scope, line.at), *line.cells, **line.options)
         if days_ago not in SLEEPLESS:
             clock.pretend(calendar.moment(days_ago, SLEEP_AT))
             _sleep(team)

@@ -24,21 +24,21 @@ from core.live import Event, Kind
 from core.logs import context
 from core.text import clean
 from dashboard.live.listener import Listener
-from dashboard.live.permissions import Standing, read_standing
+from dashboard.live.permissions import SocketPermissions, read_standing
 from web.bodies import Message, Receive, Send
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
 @dataclass(frozen=True)
-class Wish:
+class Subscription:
     session_key: str
     # 0, which is nobody's, where the request names no team.
     team_id: int
     scope: str
 
 
-def read_handshake(scope: Message) -> Wish | None:
+def read_handshake(scope: Message) -> Subscription | None:
     """None for another site's page, which would otherwise listen with its visitor's cookie."""
     try:
         request = ASGIRequest({**scope, "method": "GET"}, BytesIO())
@@ -48,7 +48,7 @@ def read_handshake(scope: Message) -> Wish | None:
     except (SuspiciousOperation, ValueError):
         return None
     team_id = int(team) if re.fullmatch(r"[0-9]{1,10}", team) else 0
-    return Wish(clean(request.COOKIES.get(settings.SESSION_COOKIE_NAME, "")), team_id, clean(name))
+    return Subscription(clean(request.COOKIES.get(settings.SESSION_COOKIE_NAME, "")), team_id, clean(name))
 
 
 def _is_ours(origin: str, host: str) -> bool:
@@ -74,7 +74,7 @@ RECHECK_SECONDS = 30.0
 RETRY_SECONDS = 1.0
 
 
-class PageSocket(AsyncWebsocketConsumer):
+class PageConsumer(AsyncWebsocketConsumer):
     """What a browser sends is ignored."""
 
     def __init__(self, listener: Listener, threads: Executor) -> None:
@@ -111,7 +111,7 @@ class PageSocket(AsyncWebsocketConsumer):
         self._has_gap = True
         self._woken.set()
 
-    async def _serve(self, wish: Wish) -> None:
+    async def _serve(self, wish: Subscription) -> None:
         code = ACCESS_ENDED
         try:
             if standing := await self._standing(wish):
@@ -129,7 +129,7 @@ class PageSocket(AsyncWebsocketConsumer):
         with suppress(OSError):
             await self.close(code)
 
-    async def _relay(self, wish: Wish, standing: Standing) -> None:
+    async def _relay(self, wish: Subscription, standing: SocketPermissions) -> None:
         """Returns when access ends."""
         is_ready = False
         recheck_at = time.monotonic() + RECHECK_SECONDS
@@ -153,10 +153,10 @@ class PageSocket(AsyncWebsocketConsumer):
                 await self.send(json.dumps({"event": "changed"}))
                 await asyncio.sleep(QUIET_SECONDS)
 
-    async def _standing(self, wish: Wish) -> Standing | None:
+    async def _standing(self, wish: Subscription) -> SocketPermissions | None:
         """Waits while the database is away, so nothing is sent on rights that could not be checked."""
 
-        def read() -> Standing | None:
+        def read() -> SocketPermissions | None:
             try:
                 return read_standing(wish.session_key, wish.team_id, wish.scope)
             finally:

@@ -20,7 +20,7 @@ LONGEST_WAIT_SECONDS = 5.0
 KEEPALIVES = {"keepalives": 1, "keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3}
 
 
-class Hearer(Protocol):
+class Subscriber(Protocol):
     def hear(self, event: Event) -> None: ...
 
     def catch_up(self) -> None:
@@ -29,11 +29,11 @@ class Hearer(Protocol):
 
 class Listener:
     def __init__(self) -> None:
-        self._hearers: set[Hearer] = set()
+        self._hearers: set[Subscriber] = set()
         self._task: asyncio.Task[None] | None = None
         self._is_listening = False
 
-    def join(self, hearer: Hearer) -> None:
+    def join(self, hearer: Subscriber) -> None:
         self._hearers.add(hearer)
         if self._task is None:
             # A context of its own, or its log lines would carry the first socket's id.
@@ -41,7 +41,7 @@ class Listener:
         elif self._is_listening:
             hearer.catch_up()
 
-    def leave(self, hearer: Hearer) -> None:
+    def leave(self, hearer: Subscriber) -> None:
         self._hearers.discard(hearer)
         if self._task and not self._hearers:
             self._task.cancel()

@@ -15,7 +15,7 @@ from core.live import Event, Kind
 
 
 @dataclass(frozen=True)
-class Standing:
+class SocketPermissions:
     user_id: int
     member_id: int
     role: str
@@ -41,7 +41,7 @@ class Standing:
         return event.kind == Kind.TEAM
 
 
-def read_standing(session_key: str, team_id: int, scope: str) -> Standing | None:
+def read_standing(session_key: str, team_id: int, scope: str) -> SocketPermissions | None:
     """None where the session or the membership has ended. A scope that is unknown is as silent as a forbidden one."""
     member = member_by_session(session_key, team_id)
     if member is None or member.user_id is None:
@@ -56,7 +56,7 @@ def read_standing(session_key: str, team_id: int, scope: str) -> Standing | None
         part = "" if scope_names.is_pattern(scope) else events.part_for(scope)
     elif is_narrowed:
         scopes, parents = scopes.filter(name=scope), parents.none()
-    return Standing(
+    return SocketPermissions(
         user_id=member.user_id,
         member_id=member.pk,
         role=member.role,

@@ -1,6 +1,6 @@
 from concurrent.futures import Executor
 
-from dashboard.live.consumer import PageSocket
+from dashboard.live.consumer import PageConsumer
 from dashboard.live.listener import Listener
 from web.bodies import Application, Message, Receive, Send
 
@@ -15,7 +15,7 @@ def with_live(rest: Application, threads: Executor) -> Application:
         if scope["type"] != "websocket":
             await rest(scope, receive, send)
         elif scope["path"] in PATHS:
-            await PageSocket(listener, threads)(scope, receive, send)
+            await PageConsumer(listener, threads)(scope, receive, send)
         else:
             await receive()
             await send({"type": "websocket.close"})

@@ -9,11 +9,11 @@ from django.http import HttpResponse
 from django.urls import path
 
 from core import limits
-from dashboard.views import Done, action, page
-from dashboard.visit import Visit
+from dashboard.views import ActionResult, action, page
+from dashboard.visit import PageRequest
 from memories.attention import discards, ingestion, scoring, sources
 from memories.attention.scoring import Action
-from memories.attention.serializers import Incoming, IncomingBatch, NewSourceWeight
+from memories.attention.serializers import IncomingBatchSerializer, IncomingSerializer, NewSourceWeightSerializer
 from memories.models import Memory
 from web.fields import Choice, Input, Text
 from web.validation import validate
@@ -44,7 +44,7 @@ class DiscardFilters(Input):
     outcome = Choice(["discarded", "summarized"], required=False)
 
 
-class WeightToEdit(Input):
+class SourceWeightQuery(Input):
     name = Text(limits.NAME_CHARS, required=False)
 
 
@@ -54,7 +54,7 @@ def _taken_apart(reasons: Sequence[str]) -> list[Reason]:
 
 
 @page
-def discarded(visit: Visit) -> HttpResponse:
+def discarded(visit: PageRequest) -> HttpResponse:
     wanted = visit.query(DiscardFilters)
     rows = discards.reviewable().read_by(visit.actor, visit.scopes, field="scope")
     if text := wanted.get("q", "").strip():
@@ -68,60 +68,60 @@ def discarded(visit: Visit) -> HttpResponse:
 
 
 @action
-def rescue(visit: Visit, id: str) -> Done:
+def rescue(visit: PageRequest, id: str) -> ActionResult:
     discards.commit_rescue(visit.actor, *discards.prepare_rescue(visit.actor, id))
-    return Done("Rescued. It is a memory now.")
+    return ActionResult("Rescued. It is a memory now.")
 
 
 @page
-def weights(visit: Visit) -> HttpResponse:
+def weights(visit: PageRequest) -> HttpResponse:
     rows = sources.list_weights(visit.team)
     return visit.render("attention/sources.html", rows=rows, built_in=sources.BUILT_IN, neutral=scoring.NEUTRAL_SOURCE)
 
 
 @page
-def weight_form(visit: Visit) -> HttpResponse:
-    name = visit.query(WeightToEdit).get("name", "")
+def weight_form(visit: PageRequest) -> HttpResponse:
+    name = visit.query(SourceWeightQuery).get("name", "")
     weight = sources.weight_of(name, sources.own_weights(visit.team))
     return visit.render("attention/weight.html", name=name, weight=weight)
 
 
 @action
-def set_weight(visit: Visit) -> Done:
-    given = visit.form(NewSourceWeight)
+def set_weight(visit: PageRequest) -> ActionResult:
+    given = visit.form(NewSourceWeightSerializer)
     sources.set_weight(visit.actor, given["source"], given["weight"])
-    return Done("Your team's weight is removed." if given["weight"] is None else "Weight saved.")
+    return ActionResult("Your team's weight is removed." if given["weight"] is None else "Weight saved.")
 
 
 @page
-def trial(visit: Visit) -> HttpResponse:
+def trial(visit: PageRequest) -> HttpResponse:
     return visit.render("attention/try.html", sources=sources.list_weights(visit.team), types=Memory.Type, **BANDS)
 
 
 @action
-def score(visit: Visit) -> HttpResponse:
-    verdict = ingestion.score(visit.actor, visit.form(Incoming))
+def score(visit: PageRequest) -> HttpResponse:
+    verdict = ingestion.score(visit.actor, visit.form(IncomingSerializer))
     context = {"verdict": verdict, "outcome": OUTCOMES[verdict.action], "reasons": _taken_apart(verdict.reasons)}
     return visit.render("attention/verdict.html", **context, **BANDS)
 
 
 @action
-def ingest(visit: Visit) -> Done:
-    [outcome] = ingestion.ingest(visit.actor, [visit.form(Incoming)])
+def ingest(visit: PageRequest) -> ActionResult:
+    [outcome] = ingestion.ingest(visit.actor, [visit.form(IncomingSerializer)])
     message = f"It scored {outcome.verdict.score:.2f} and was {OUTCOMES[outcome.verdict.action]}."
     if outcome.discard or not outcome.memory:
-        return Done(message, to=visit.url("attention", scope=outcome.discard and outcome.discard.scope.name))
-    return Done(message, to=visit.url("memory", outcome.memory.uid))
+        return ActionResult(message, to=visit.url("attention", scope=outcome.discard and outcome.discard.scope.name))
+    return ActionResult(message, to=visit.url("memory", outcome.memory.uid))
 
 
 @action
-def ingest_lines(visit: Visit) -> Done:
-    fields = visit.form(Incoming)
+def ingest_lines(visit: PageRequest) -> ActionResult:
+    fields = visit.form(IncomingSerializer)
     lines = [line for line in fields["content"].splitlines() if line.strip()]
-    validate(IncomingBatch, {"memories": [{"content": line} for line in lines]}, visit.team.zone)
+    validate(IncomingBatchSerializer, {"memories": [{"content": line} for line in lines]}, visit.team.zone)
     outcomes = ingestion.ingest(visit.actor, [fields | {"content": line} for line in lines])
     counts = Counter(outcome.verdict.action for outcome in outcomes)
-    return Done(", ".join(f"{counts[each]} {word}" for each, word in OUTCOMES.items()) + ".")
+    return ActionResult(", ".join(f"{counts[each]} {word}" for each, word in OUTCOMES.items()) + ".")
 
 
 urlpatterns = [

@@ -10,8 +10,8 @@ from core import limits
 from core.errors import Invalid
 from core.text import counted, fold
 from dashboard.pages.procedures.lookup import procedure_at
-from dashboard.views import Done, action, page
-from dashboard.visit import PAGE_ROWS, Visit
+from dashboard.views import ActionResult, action, page
+from dashboard.visit import PAGE_ROWS, PageRequest
 from erase import entity, memory, procedure, scope, subject
 from erase.serializers import MOST_ALIASES
 from facts.entities import find_entity
@@ -20,7 +20,7 @@ from memories.models import Memory
 from web.fields import Input, Items, Text
 
 
-class ErasedMemories(Input):
+class MemoryIdsSerializer(Input):
     ids = Items(serializers.UUIDField(), PAGE_ROWS, default=list)
     later_versions = serializers.BooleanField(default=False)
     copies = serializers.BooleanField(default=False)
@@ -28,110 +28,112 @@ class ErasedMemories(Input):
     leave = serializers.BooleanField(default=False)
 
 
-class TakenAlong(Input):
+class EraseOptionsSerializer(Input):
     sub_scopes = serializers.BooleanField(default=False)
     copies = serializers.BooleanField(default=False)
 
 
-class ScopeToErase(TakenAlong):
+class ScopePreviewSerializer(EraseOptionsSerializer):
     name = Text(limits.NAME_CHARS)
 
 
-class TypedScope(TakenAlong):
+class ScopeConfirmationSerializer(EraseOptionsSerializer):
     scope = Text(limits.NAME_CHARS)
     typed = Text(limits.NAME_CHARS)
 
 
-class NamedSubject(Input):
+class SubjectPreviewSerializer(Input):
     name = Text(limits.NAME_CHARS)
     aliases = Text(limits.NAME_CHARS * MOST_ALIASES, default="", allow_blank=True)
     known_aliases = serializers.BooleanField(default=False)
 
 
-class TypedSubject(NamedSubject):
+class SubjectConfirmationSerializer(SubjectPreviewSerializer):
     typed = Text(limits.NAME_CHARS)
 
 
 @page
-def memories_form(visit: Visit) -> HttpResponse:
-    asked = visit.query(ErasedMemories)
+def memories_form(visit: PageRequest) -> HttpResponse:
+    asked = visit.query(MemoryIdsSerializer)
     chosen, along = _selection(visit, asked)
     found = memory.preview(visit.actor, chosen, **along)
     return visit.render("erase/memories.html", memories=chosen, preview=found, leave=asked["leave"], **along)
 
 
 @action
-def erase_memories(visit: Visit) -> Done:
-    asked = visit.form(ErasedMemories)
+def erase_memories(visit: PageRequest) -> ActionResult:
+    asked = visit.form(MemoryIdsSerializer)
     chosen, along = _selection(visit, asked)
     count = memory.erase_memories(visit.actor, chosen, **along)
-    return Done(f"Erased {counted(count, 'memory', 'memories')}.", to=visit.url("memories") if asked["leave"] else "")
+    return ActionResult(
+        f"Erased {counted(count, 'memory', 'memories')}.", to=visit.url("memories") if asked["leave"] else ""
+    )
 
 
 @page
-def entity_form(visit: Visit, id: str) -> HttpResponse:
+def entity_form(visit: PageRequest, id: str) -> HttpResponse:
     found = find_entity(visit.actor, id, lapsed_too=True)
     return visit.render("erase/entity.html", entity=found, preview=entity.preview(visit.actor, found))
 
 
 @action
-def erase_entity(visit: Visit, id: str) -> Done:
+def erase_entity(visit: PageRequest, id: str) -> ActionResult:
     entity.erase_entity(visit.actor, find_entity(visit.actor, id, lapsed_too=True))
-    return Done("Erased the entity.", to=visit.url("fact-entities"))
+    return ActionResult("Erased the entity.", to=visit.url("fact-entities"))
 
 
 @page
-def procedure_form(visit: Visit, uid: str) -> HttpResponse:
+def procedure_form(visit: PageRequest, uid: str) -> HttpResponse:
     found = procedure_at(visit, uid)
     return visit.render("erase/procedure.html", procedure=found, preview=procedure.preview(visit.actor, found))
 
 
 @action
-def erase_procedure(visit: Visit, uid: str) -> Done:
+def erase_procedure(visit: PageRequest, uid: str) -> ActionResult:
     procedure.erase_procedure(visit.actor, procedure_at(visit, uid))
-    return Done("Erased the procedure.", to=visit.url("procedures"))
+    return ActionResult("Erased the procedure.", to=visit.url("procedures"))
 
 
 @page
-def scope_form(visit: Visit) -> HttpResponse:
-    asked = visit.query(ScopeToErase)
+def scope_form(visit: PageRequest) -> HttpResponse:
+    asked = visit.query(ScopePreviewSerializer)
     found = scope.preview(visit.actor, **asked)
     counts = dict(sorted(found["counts"].items(), key=lambda item: (item[0] == "other", -item[1])))
     return visit.render("erase/scope.html", preview=found, counts=counts, asked=asked)
 
 
 @action
-def erase_scope(visit: Visit) -> Done:
-    asked = visit.form(TypedScope)
+def erase_scope(visit: PageRequest) -> ActionResult:
+    asked = visit.form(ScopeConfirmationSerializer)
     if asked["typed"].strip() != asked["scope"]:
         raise Invalid("That is not this scope's name. Nothing was erased.", fields={"typed": ["Type its full name."]})
     scope.start(visit.actor, asked["scope"], sub_scopes=asked["sub_scopes"], copies=asked["copies"])
-    return Done("The scope is being erased.")
+    return ActionResult("The scope is being erased.")
 
 
 @page
-def subject_form(visit: Visit) -> HttpResponse:
+def subject_form(visit: PageRequest) -> HttpResponse:
     visit.actor.require_writer()
     return visit.render("erase/subject_form.html")
 
 
 @action
-def preview_subject(visit: Visit) -> HttpResponse:
+def preview_subject(visit: PageRequest) -> HttpResponse:
     """Posted, so that the name gets into no address, and so into no browser's history or proxy's log."""
-    asked = visit.form(NamedSubject)
+    asked = visit.form(SubjectPreviewSerializer)
     return visit.render("erase/subject.html", asked=asked, preview=subject.preview(visit.actor, _request(asked)))
 
 
 @action
-def erase_subject(visit: Visit) -> Done:
-    asked = visit.form(TypedSubject)
+def erase_subject(visit: PageRequest) -> ActionResult:
+    asked = visit.form(SubjectConfirmationSerializer)
     if fold(asked["typed"]) != fold(asked["name"]):
         raise Invalid("That is not the name. Nothing was erased.", fields={"typed": ["Type the whole name."]})
     subject.start(visit.actor, _request(asked))
-    return Done("The erasure has begun.", to=visit.url("data-scopes", scope=""))
+    return ActionResult("The erasure has begun.", to=visit.url("data-scopes", scope=""))
 
 
-def _selection(visit: Visit, asked: dict[str, Any]) -> tuple[list[Memory], dict[str, bool]]:
+def _selection(visit: PageRequest, asked: dict[str, Any]) -> tuple[list[Memory], dict[str, bool]]:
     visit.actor.require_writer()
     if not asked["ids"]:
         raise Invalid("Select at least one memory first.")
@@ -139,12 +141,12 @@ def _selection(visit: Visit, asked: dict[str, Any]) -> tuple[list[Memory], dict[
     return chosen, {name: asked[name] for name in ("later_versions", "copies")}
 
 
-def _request(asked: dict[str, Any]) -> subject.Request:
+def _request(asked: dict[str, Any]) -> subject.SubjectRequest:
     """In all scopes, whatever the switcher is set to."""
     aliases = [line.strip() for line in asked["aliases"].splitlines() if line.strip()]
     if len(aliases) > MOST_ALIASES:
         raise Invalid.field("aliases", f"Give at most {MOST_ALIASES} other names.")
-    return subject.Request(asked["name"], ["*"], aliases, asked["known_aliases"])
+    return subject.SubjectRequest(asked["name"], ["*"], aliases, asked["known_aliases"])
 
 
 urlpatterns = [

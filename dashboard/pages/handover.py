@@ -16,8 +16,8 @@ from core import limits
 from core.errors import Conflict, Invalid, Problem
 from core.text import clean, counted
 from dashboard.audiences import OwnRecords, audience_of
-from dashboard.views import Done, action, page
-from dashboard.visit import PAGE_ROWS, Visit
+from dashboard.views import ActionResult, action, page
+from dashboard.visit import PAGE_ROWS, PageRequest
 from facts.edits import move_fact
 from memories import bulk
 from memories.lexicon.links import move_link
@@ -35,17 +35,17 @@ KINDS = {
 }
 
 
-class OwnKind(Input):
+class RecordKindSerializer(Input):
     kind = Choice(list(KINDS), default="memories")
 
 
-class Handover(OwnKind):
+class HandoverSerializer(RecordKindSerializer):
     scope = Text(limits.NAME_CHARS)
     ids = Items(serializers.UUIDField(), PAGE_ROWS, default=list)
 
 
 @page
-def readers(visit: Visit) -> HttpResponse:
+def readers(visit: PageRequest) -> HttpResponse:
     """Fetched as a scope's name is typed."""
     sent = visit.request.GET
     name = clean(sent.get("to", sent.get("other_scope", visit.scope))).strip()
@@ -58,8 +58,8 @@ def readers(visit: Visit) -> HttpResponse:
 
 
 @page
-def own_records(visit: Visit) -> HttpResponse:
-    kind, own = visit.query(OwnKind)["kind"], OwnRecords(visit.actor.scope_to_write("."))
+def own_records(visit: PageRequest) -> HttpResponse:
+    kind, own = visit.query(RecordKindSerializer)["kind"], OwnRecords(visit.actor.scope_to_write("."))
     listing = visit.page(getattr(own, kind), ["-id"])
     return visit.render(
         "sharing/own.html",
@@ -72,9 +72,9 @@ def own_records(visit: Visit) -> HttpResponse:
 
 
 @action
-def hand_over(visit: Visit) -> Done:
+def hand_over(visit: PageRequest) -> ActionResult:
     """Moves all of the selection or none."""
-    actor, form = visit.actor, visit.form(Handover)
+    actor, form = visit.actor, visit.form(HandoverSerializer)
     kind, own, destination = form["kind"], actor.scope_to_write("."), actor.scope_to_write(form["scope"])
     if not form["ids"]:
         raise Invalid("Tick at least one first.")
@@ -93,10 +93,10 @@ def hand_over(visit: Visit) -> Done:
             elif kind == "links":
                 move_link(actor, record, destination)
     said = f"Moved {counted(len(records), 'record')} to {destination.name}. {audience_of(actor, destination).words}"
-    return Done(said, to=visit.url("own-records", kind=kind))
+    return ActionResult(said, to=visit.url("own-records", kind=kind))
 
 
-def _as_seen(visit: Visit, records: QuerySet[Record], ids: Collection[UUID]) -> list[Record]:
+def _as_seen(visit: PageRequest, records: QuerySet[Record], ids: Collection[UUID]) -> list[Record]:
     """Under the lock, so that no text is published that the member has not seen."""
     found, seen = list(records.filter(uid__in=ids)), visit.request.POST.getlist("seen")
     if len(found) < len(ids) or any(_version(record) not in seen for record in found):

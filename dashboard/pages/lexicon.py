@@ -7,14 +7,14 @@ from django.urls import path
 
 from core import limits
 from dashboard.audiences import audience_of
-from dashboard.views import Done, Undo, action, page
-from dashboard.visit import Visit
+from dashboard.views import ActionResult, Undo, action, page
+from dashboard.visit import PageRequest
 from memories.filters import NEWEST_FIRST
 from memories.hints import DEFAULT_HINTS, find_hints
 from memories.lexicon import links
 from memories.lexicon.links import Kind
-from memories.lexicon.serializers import LexiconPair, LexiconPin
-from memories.serializers import HintsWanted
+from memories.lexicon.serializers import LexiconPairSerializer, LexiconPinSerializer
+from memories.serializers import HintsWantedSerializer
 from web.fields import Choice, Input, Text
 from web.validation import validate
 
@@ -27,14 +27,14 @@ class LinkFilters(Input):
     kind = Choice(KINDS, required=False)
 
 
-class TypedHints(Input):
+class HintTermsQuery(Input):
     terms = Text(limits.QUERY_CHARS, default="", allow_blank=True)
     context = Text(limits.QUERY_CHARS, default="", allow_blank=True)  # type: ignore[assignment]
-    n = HintsWanted._declared_fields["n"]
+    n = HintsWantedSerializer._declared_fields["n"]
 
 
 @page
-def lexicon(visit: Visit) -> HttpResponse:
+def lexicon(visit: PageRequest) -> HttpResponse:
     wanted = visit.query(LinkFilters)
     rows = links.list_links(visit.actor, visit.scopes, None, [wanted["kind"]] if "kind" in wanted else ())
     if text := wanted.get("q", "").strip():
@@ -48,54 +48,54 @@ def lexicon(visit: Visit) -> HttpResponse:
 
 
 @page
-def evidence(visit: Visit, id: str) -> HttpResponse:
+def evidence(visit: PageRequest, id: str) -> HttpResponse:
     link = links.find_link(visit.actor, id)
     memories = links.evidence(link).order_by(*NEWEST_FIRST)[:MEMORIES_CITED]
     return visit.render("lexicon/evidence.html", pair=link, memories=list(memories))
 
 
 @page
-def pair_form(visit: Visit, blocking: bool) -> HttpResponse:
+def pair_form(visit: PageRequest, blocking: bool) -> HttpResponse:
     return visit.render("lexicon/pair.html", blocking=blocking)
 
 
 @action
-def add(visit: Visit) -> Done:
-    pair = visit.form(LexiconPair)
+def add(visit: PageRequest) -> ActionResult:
+    pair = visit.form(LexiconPairSerializer)
     link = links.add_link(visit.actor, visit.actor.scope_to_write(pair.get("scope")), pair["term"], pair["related"])
-    return Done(f"Linked. {audience_of(visit.actor, link.scope).words}")
+    return ActionResult(f"Linked. {audience_of(visit.actor, link.scope).words}")
 
 
 @action
-def block(visit: Visit) -> Done:
-    pair = visit.form(LexiconPair)
+def block(visit: PageRequest) -> ActionResult:
+    pair = visit.form(LexiconPairSerializer)
     links.remove_link(visit.actor, visit.actor.scope_to_write(pair.get("scope")), pair["term"], pair["related"])
-    return Done("These two will not be linked.")
+    return ActionResult("These two will not be linked.")
 
 
 @action
-def pin(visit: Visit, id: str) -> Done:
-    pinned = visit.form(LexiconPin)["pinned"]
+def pin(visit: PageRequest, id: str) -> ActionResult:
+    pinned = visit.form(LexiconPinSerializer)["pinned"]
     links.pin_link(visit.actor, id, pinned=pinned)
-    return Done("Pinned. It will not fade." if pinned else "Unpinned. It lasts as long as its memories do.")
+    return ActionResult("Pinned. It will not fade." if pinned else "Unpinned. It lasts as long as its memories do.")
 
 
 @action
-def remove(visit: Visit, id: str) -> Done:
+def remove(visit: PageRequest, id: str) -> ActionResult:
     link = links.find_link(visit.actor, id)
     links.remove_link(visit.actor, link.scope, link.term, link.related)
     # A learned link would come back as an added one, without its memories, so only an added one has an undo.
     again = Undo(visit.url("lexicon-add"), {"term": link.term, "related": link.related, "scope": link.scope.name})
-    return Done("Removed.", undo=again if link.kind == Kind.ADDED else None)
+    return ActionResult("Removed.", undo=again if link.kind == Kind.ADDED else None)
 
 
 @page
-def hints(visit: Visit) -> HttpResponse:
-    typed = visit.query(TypedHints)
+def hints(visit: PageRequest) -> HttpResponse:
+    typed = visit.query(HintTermsQuery)
     terms = [term.strip() for term in typed["terms"].split(",") if term.strip()]
     found = None
     if terms or typed["context"].strip():
-        wanted = validate(HintsWanted, typed | {"terms": terms}, visit.team.zone)
+        wanted = validate(HintsWantedSerializer, typed | {"terms": terms}, visit.team.zone)
         found = find_hints(visit.actor, **wanted, scopes=visit.scopes)
     sizes = sorted({DEFAULT_HINTS, 20, limits.HINTS, typed["n"]})
     return visit.render("lexicon/hints.html", typed=typed, found=found, sizes=sizes)

@@ -16,7 +16,7 @@ from core import limits
 from core.errors import Invalid, NotFound, Problem
 from dashboard.errors import in_plain_words
 from dashboard.views import page
-from dashboard.visit import Visit
+from dashboard.visit import PageRequest
 from memories.models import Memory
 from memories.recall import Hit, recall
 from memories.recall.asking import NO_RERANK, NO_VECTORS, VECTORS_PENDING
@@ -32,7 +32,7 @@ CAVEATS = {
 CALLS = {"recall": "Recall", "search": "Search everything", "context": "Context for a prompt"}
 
 
-class Lab(Input):
+class RecallLabQuery(Input):
     agent = Text(limits.NAME_CHARS, required=False)
     call = Choice(list(CALLS), default="recall")
 
@@ -45,7 +45,7 @@ class Bar:
 
 
 @page
-def lab(visit: Visit) -> HttpResponse:
+def lab(visit: PageRequest) -> HttpResponse:
     agents = list(Agent.objects.filter(team=visit.team, is_active=True)) if visit.actor.is_admin else []
     try:
         outcome = _run(visit, agents)
@@ -54,8 +54,8 @@ def lab(visit: Visit) -> HttpResponse:
     return visit.render("recall/lab.html", agents=agents, calls=CALLS, types=Memory.Type.values, **outcome)
 
 
-def _run(visit: Visit, agents: list[Agent]) -> dict[str, Any]:
-    options, body = visit.query(Lab), visit.query(Recall)
+def _run(visit: PageRequest, agents: list[Agent]) -> dict[str, Any]:
+    options, body = visit.query(RecallLabQuery), visit.query(Recall)
     if not body["query"].strip():
         return {}
     actor, scopes = _asker(visit, agents, options.get("agent"))
@@ -86,7 +86,7 @@ def caveats(degraded: list[str]) -> list[str]:
     return [CAVEATS.get(lack, f"This had to do without {lack}.") for lack in degraded]
 
 
-def _asker(visit: Visit, agents: list[Agent], name: str | None) -> tuple[Actor, list[str] | None]:
+def _asker(visit: PageRequest, agents: list[Agent], name: str | None) -> tuple[Actor, list[str] | None]:
     """An agent is asked with the scopes that it would read by default, unless the switcher names one."""
     if not name:
         return visit.actor, visit.scopes

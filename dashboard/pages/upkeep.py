@@ -12,8 +12,8 @@ from django.urls import path
 from accounts.models import Scope
 from core import limits
 from core.errors import Conflict
-from dashboard.views import Done, action, page
-from dashboard.visit import PAGE_ROWS, SUGGESTED_SCOPES, Visit
+from dashboard.views import ActionResult, action, page
+from dashboard.visit import PAGE_ROWS, SUGGESTED_SCOPES, PageRequest
 from language.masking import masking
 from memories.models import Memory, UpkeepRun
 from memories.upkeep import derived, plans, runs
@@ -38,14 +38,14 @@ OPTIONS = (
 )
 
 
-class UpkeepAddress(Input):
+class UpkeepPageQuery(Input):
     operation = Choice(list(OPERATIONS), default="merge")
     place = Text(limits.NAME_CHARS, default="")
     # The page of the preview to show. Without it there is no preview.
     preview = Whole(1, 10**9, required=False)
 
 
-class Approval(Input):
+class ApprovalSerializer(Input):
     operation = Choice(list(OPERATIONS))
     fingerprint = Text(64)
 
@@ -66,8 +66,8 @@ def _options(given: dict[str, Any]) -> dict[str, Any]:
 
 
 @page
-def upkeep(visit: Visit) -> HttpResponse:
-    address = visit.query(UpkeepAddress)
+def upkeep(visit: PageRequest) -> HttpResponse:
+    address = visit.query(UpkeepPageQuery)
     shape, planner = OPERATIONS[address["operation"]]
     options = _options(visit.query(shape))
     in_view = Scope.objects.filter(pk__in=visit.scope_ids).order_by(F("last_write_at").desc(nulls_last=True), "name")
@@ -106,8 +106,8 @@ def _preview(scope: Scope, plan: plans.Plan, number: int) -> dict[str, Any]:
 
 
 @action
-def apply(visit: Visit) -> Done:
-    approval = visit.form(Approval)
+def apply(visit: PageRequest) -> ActionResult:
+    approval = visit.form(ApprovalSerializer)
     shape, planner = OPERATIONS[approval["operation"]]
     given = visit.form(shape)
     scope = plans.scope_for(visit.actor, given.get("scope"), dry_run=False)
@@ -119,11 +119,11 @@ def apply(visit: Visit) -> Done:
         raise Conflict("There is nothing left to do, so nothing was done. Preview again.")
     left_out = plan.count - applied.plan.count
     message = f"Applied, except for {left_out} that changed meanwhile." if left_out else "Applied as previewed."
-    return Done(message, to=visit.url("upkeep-run", applied.run.uid))
+    return ActionResult(message, to=visit.url("upkeep-run", applied.run.uid))
 
 
 @page
-def report(visit: Visit, id: str) -> HttpResponse:
+def report(visit: PageRequest, id: str) -> HttpResponse:
     run = runs.find_run(visit.actor, id)
     touched = [*(pk for pk, *_ in run.forgotten), *run.summaries.values_list("pk", flat=True)]
     listing = visit.page(Memory.objects.visible_to(visit.actor).for_display().filter(pk__in=touched), ["-id"])
@@ -131,14 +131,14 @@ def report(visit: Visit, id: str) -> HttpResponse:
 
 
 @action
-def undo(visit: Visit, id: str) -> Done:
+def undo(visit: PageRequest, id: str) -> ActionResult:
     undone = runs.undo(visit.actor, runs.find_run(visit.actor, id))
     counts = {
         "Memories restored": undone.restored,
         "Summaries forgotten": undone.summaries_forgotten,
         "Changed since, and left alone": undone.skipped,
     }
-    return Done("Undone." + "".join(f" {what}: {count:,}." for what, count in counts.items() if count))
+    return ActionResult("Undone." + "".join(f" {what}: {count:,}." for what, count in counts.items() if count))
 
 
 urlpatterns = [

@@ -12,13 +12,18 @@ from accounts.access import Actor
 from core import limits
 from core.errors import Forbidden, Invalid
 from core.text import clean, shorten
-from dashboard.views import Done, Undo, action, page
-from dashboard.visit import SUGGESTED_SCOPES, Visit
+from dashboard.views import ActionResult, Undo, action, page
+from dashboard.visit import SUGGESTED_SCOPES, PageRequest
 from language.secrets import mask
 from memories import working_memory
 from memories.models import Memory, Slot
 from memories.working_memory import markdown, oversight
-from memories.working_memory.serializers import NewSlot, SlotPromotion, WorkingClearing, WorkingLoad
+from memories.working_memory.serializers import (
+    NewSlotSerializer,
+    SlotPromotionSerializer,
+    WorkingClearingSerializer,
+    WorkingLoadSerializer,
+)
 from memories.working_memory.slots import CAPACITY, new_item, unexpired
 from web.fields import Input, Items, Text
 
@@ -26,34 +31,34 @@ CARDS = 24
 IDLE_AGENTS = 30
 
 
-class Whose(Input):
+class BufferOwnerQuery(Input):
     agent = Text(limits.NAME_CHARS, default="")
 
 
-class Seen(Input):
+class SeenSlotsSerializer(Input):
     """The slots that the page showed, if it showed a buffer."""
 
     seen = Items(serializers.UUIDField(), CAPACITY, required=False)
 
 
-class BufferAddress(Whose):
+class BufferQuery(BufferOwnerQuery):
     place = Text(limits.NAME_CHARS, default="")
     session = Text(limits.NAME_CHARS, default="")
 
 
-def _owner(visit: Visit) -> Actor:
-    return oversight.as_owner(visit.actor, visit.form(Whose)["agent"])
+def _owner(visit: PageRequest) -> Actor:
+    return oversight.as_owner(visit.actor, visit.form(BufferOwnerQuery)["agent"])
 
 
-def _addressed(visit: Visit) -> dict[str, Any]:
-    address = visit.query(BufferAddress)
+def _addressed(visit: PageRequest) -> dict[str, Any]:
+    address = visit.query(BufferQuery)
     owner = oversight.as_owner(visit.actor, address["agent"])
     place = address["place"] or visit.one_scope or owner.principal.handle
     return address | {"place": place, "owner": owner, "capacity": CAPACITY, "kinds": Slot.Kind}
 
 
 @page
-def buffers(visit: Visit) -> HttpResponse:
+def buffers(visit: PageRequest) -> HttpResponse:
     slots = oversight.overseen_slots(visit.actor, visit.scope_ids)
     listing = visit.page(slots.select_related("owner", "scope").distinct(*oversight.BUFFER), oversight.BUFFER, CARDS)
     idle = oversight.overseen_agents(visit.actor).filter(~Exists(slots.filter(owner=OuterRef("pk"))))[:IDLE_AGENTS]
@@ -65,7 +70,7 @@ def buffers(visit: Visit) -> HttpResponse:
 
 
 @page
-def buffer(visit: Visit, template: str) -> HttpResponse:
+def buffer(visit: PageRequest, template: str) -> HttpResponse:
     address = _addressed(visit)
     held = working_memory.contents(address["owner"], address["place"], address["session"])
     may_change = visit.may_write and _may_write(address["owner"], held.scope)
@@ -80,7 +85,7 @@ def _may_write(owner: Actor, scope: str) -> bool:
 
 
 @page
-def buffer_form(visit: Visit, template: str) -> HttpResponse:
+def buffer_form(visit: PageRequest, template: str) -> HttpResponse:
     agents = oversight.overseen_agents(visit.actor)[:SUGGESTED_SCOPES]
     address, is_placed = _addressed(visit), "place" in visit.request.GET
     slots = working_memory.contents(address["owner"], address["place"], address["session"]).slots if is_placed else []
@@ -88,64 +93,68 @@ def buffer_form(visit: Visit, template: str) -> HttpResponse:
 
 
 @action
-def add(visit: Visit) -> Done:
-    given = visit.form(NewSlot)
+def add(visit: PageRequest) -> ActionResult:
+    given = visit.form(NewSlotSerializer)
     added = working_memory.add(
         _owner(visit), [new_item(given)], scope=given.get("scope"), session=given.get("session", "")
     )
     if not added.evicted:
-        return Done("Added.")
+        return ActionResult("Added.")
     if added.evicted[0] is added.slots[0]:
         raise Invalid.field("priority", "The buffer is full of slots that matter more. Raise this, or remove one.")
-    return Done(f"Added. The buffer was full, so “{shorten(mask(added.evicted[0].content), 80)}” made room.")
+    return ActionResult(f"Added. The buffer was full, so “{shorten(mask(added.evicted[0].content), 80)}” made room.")
 
 
 @action
-def load(visit: Visit) -> Done:
-    given = visit.form(WorkingLoad)
+def load(visit: PageRequest) -> ActionResult:
+    given = visit.form(WorkingLoadSerializer)
     items = markdown.load(given.pop("markdown"), visit.team.zone)
     current = unexpired(items)
-    added = working_memory.add(_owner(visit), current, **given, **visit.form(Seen))
+    added = working_memory.add(_owner(visit), current, **given, **visit.form(SeenSlotsSerializer))
     kept = len({slot.uid for slot in added.slots} - {slot.uid for slot in added.evicted})
     lost = {"went for lack of room": len(added.evicted), "had expired": len(items) - len(current)}
-    return Done(f"Loaded {kept} slot{pluralize(kept)}." + "".join(f" {n} {why}." for why, n in lost.items() if n))
+    return ActionResult(
+        f"Loaded {kept} slot{pluralize(kept)}." + "".join(f" {n} {why}." for why, n in lost.items() if n)
+    )
 
 
 @action
-def clear(visit: Visit) -> Done:
-    owner, given = _owner(visit), visit.form(WorkingClearing)
-    count = working_memory.clear(owner, **given, **visit.form(Seen))
+def clear(visit: PageRequest) -> ActionResult:
+    owner, given = _owner(visit), visit.form(WorkingClearingSerializer)
+    count = working_memory.clear(owner, **given, **visit.form(SeenSlotsSerializer))
     held = working_memory.contents(owner, given.get("scope"), given.get("session", "")).slots
     left = sum(given.get("kind") in (None, slot.kind) for slot in held)
-    return Done(f"Cleared {count} slot{pluralize(count)}." + (f" Kept {left} that came meanwhile." if left else ""))
+    return ActionResult(
+        f"Cleared {count} slot{pluralize(count)}." + (f" Kept {left} that came meanwhile." if left else "")
+    )
 
 
 @action
-def remove(visit: Visit, id: str) -> Done:
+def remove(visit: PageRequest, id: str) -> ActionResult:
     owner = _owner(visit)
     slot = working_memory.find_slot(owner, id)
     working_memory.remove(owner, slot)
     fields = {name: getattr(slot, name) or "" for name in ("session", "kind", "content", "expires_at")}
-    fields |= {"scope": slot.scope.name, "priority": slot.priority, **visit.form(Whose)}
-    return Done("Removed.", undo=Undo(visit.url("working-add"), fields))
+    fields |= {"scope": slot.scope.name, "priority": slot.priority, **visit.form(BufferOwnerQuery)}
+    return ActionResult("Removed.", undo=Undo(visit.url("working-add"), fields))
 
 
 @page
-def promotion_form(visit: Visit, id: str) -> HttpResponse:
+def promotion_form(visit: PageRequest, id: str) -> HttpResponse:
     address = _addressed(visit)
     slot = working_memory.find_slot(address["owner"], id)
     return visit.render("working/promote.html", agent=address["agent"], slot=slot, types=Memory.Type)
 
 
 @action
-def promote(visit: Visit, id: str) -> Done:
+def promote(visit: PageRequest, id: str) -> ActionResult:
     owner = _owner(visit)
     tags = [tag.strip() for tag in clean(visit.request.POST.get("tags", "")).split(",") if tag.strip()]
-    fields = visit.form(SlotPromotion, tags=tags)
+    fields = visit.form(SlotPromotionSerializer, tags=tags)
     working_memory.commit_promotion(
         owner, working_memory.prepare_promotion(owner, working_memory.find_slot(owner, id), fields)
     )
-    return Done("Promoted. It is a memory now.")
+    return ActionResult("Promoted. It is a memory now.")
 
 
 urlpatterns = [

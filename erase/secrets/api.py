@@ -32,7 +32,7 @@ class SecretsCutSerializer(serializers.Serializer):
     left = serializers.IntegerField(help_text="Records that still hold one, since the caller may only read them.")
 
 
-class MemoriesWithSecrets(APIView):
+class SecretListView(APIView):
     @endpoint("list_secrets", {200: list_of(MemorySerializer)}, query=SecretsQuery)
     def get(self, call: Call) -> Response:
         """The memories that hold a secret, in any state, masked, last stored first."""
@@ -41,7 +41,7 @@ class MemoriesWithSecrets(APIView):
         return call.page(found.for_display(), ["-id"], partial(show, call.actor))
 
 
-class CutSecrets(APIView):
+class CutSecretsView(APIView):
     @endpoint("cut_secrets", {200: SecretsCutSerializer}, body=SecretsCutRequest, writes=True)
     def post(self, call: Call, id: str) -> Response:
         """Cut its secrets out for good: here, in its versions, and wherever else the caller may write."""
@@ -54,6 +54,6 @@ class CutSecrets(APIView):
 
 
 urlpatterns = [
-    path("secrets", MemoriesWithSecrets.as_view()),
-    path("memories/<str:id>/cut-secrets", CutSecrets.as_view()),
+    path("secrets", SecretListView.as_view()),
+    path("memories/<str:id>/cut-secrets", CutSecretsView.as_view()),
 ]

@@ -51,7 +51,7 @@ _UNESCAPED = re.compile(r'[^"\\\x00-\x1f]+')
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RedactionResult:
     kinds: list[str]
     # By kind of record.
     counts: dict[str, int]
@@ -59,7 +59,7 @@ class Outcome:
     left: int
 
 
-class Scissors:
+class Redactor:
     """Cuts an unmistakable secret wherever it stands, and another only where it is recognised as one."""
 
     def __init__(self, kinds: dict[str, str]) -> None:
@@ -88,10 +88,10 @@ class Scissors:
 
 
 @masking(False)
-def cut_secrets(actor: Actor, memory: Memory, *, dry_run: bool = False) -> Outcome:
+def cut_secrets(actor: Actor, memory: Memory, *, dry_run: bool = False) -> RedactionResult:
     """Each gives way to a label such as `[removed: password]`. The words around it stay."""
     actor.require(Level.WRITE, memory.scope)
-    scissors = Scissors(secrets_in(memory))
+    scissors = Redactor(secrets_in(memory))
     holders = _holders(actor, memory, scissors)
     writable = set(actor.scopes(Level.WRITE).values_list("pk", flat=True))
     ours = [record for record in holders if record.scope_id in writable]
@@ -101,10 +101,10 @@ def cut_secrets(actor: Actor, memory: Memory, *, dry_run: bool = False) -> Outco
         with transaction.atomic():
             _cut_all(ours, scissors)
             audit.record(actor, "memory.cut_secrets", memory=memory.uid, count=counts.total())
-    return Outcome(sorted(set(scissors.kinds.values())), dict(counts), left)
+    return RedactionResult(sorted(set(scissors.kinds.values())), dict(counts), left)
 
 
-def _holders(actor: Actor, memory: Memory, scissors: Scissors) -> list[Any]:
+def _holders(actor: Actor, memory: Memory, scissors: Redactor) -> list[Any]:
     """Found with no lock held, since this reads every text that the caller may."""
     if not scissors.kinds:
         return []
@@ -127,7 +127,7 @@ def _containing(model: type[Model], secrets: Collection[str]) -> Q:
     return Q(*tests, _connector=Q.OR) if tests else Q(pk__in=[])
 
 
-def _cut_all(records: list[Any], scissors: Scissors) -> None:
+def _cut_all(records: list[Any], scissors: Redactor) -> None:
     scope_ids = {record.scope_id for record in records}
     open_scopes(Scope.objects.filter(pk__in=scope_ids))
 

@@ -12,10 +12,10 @@ from core.errors import Invalid
 from facts import edits, lookup, search
 from facts.edits import set_fact
 from facts.serializers import (
-    Ending,
+    EndingSerializer,
     FactQuery,
     FactSerializer,
-    NewFact,
+    NewFactSerializer,
     WhenQuery,
     given,
     show_facts,
@@ -37,7 +37,7 @@ class FactScopesQuery(Input):
     scope = scopes_field()
 
 
-class FactPage(serializers.Serializer):
+class FactPageSerializer(serializers.Serializer):
     results = FactSerializer(many=True)
     next = serializers.URLField(allow_null=True)
     degraded = serializers.ListField(child=serializers.CharField(), required=False, help_text="Only with `q`.")
@@ -85,8 +85,8 @@ def _written(call: Call, uid: str, is_relation: bool, status: int = 200) -> Resp
     return Response(show(call.actor, [lookup.last_known(call.actor, uid)])[0], status=status)
 
 
-class Facts(APIView):
-    @endpoint("list_facts", {200: FactPage}, query=FactQuery)
+class FactListView(APIView):
+    @endpoint("list_facts", {200: FactPageSerializer}, query=FactQuery)
     def get(self, call: Call) -> Response:
         """Current values, unless `as_of` or `history` says otherwise. A key's values come oldest first."""
         query = call.query
@@ -99,13 +99,13 @@ class Facts(APIView):
         found = search.search_facts(facts, query["q"], query["limit"])
         return Response({"results": show_facts(call.actor, found.facts), "next": None, "degraded": found.degraded})
 
-    @endpoint("set_fact", {201: FactSerializer, 200: FactSerializer}, body=NewFact, writes=True)
+    @endpoint("set_fact", {201: FactSerializer, 200: FactSerializer}, body=NewFactSerializer, writes=True)
     def post(self, call: Call) -> Response:
         """A new value closes the one before it. The answer is 200 where it only confirms what was known."""
         return set_once(call, call.body["entity"], call.body["key"], call.body["value"])
 
 
-class FactLookup(APIView):
+class FactLookupView(APIView):
     @endpoint("look_up_fact", {200: FactSerializer}, query=FactLookupQuery, ambiguous=True)
     def get(self, call: Call) -> Response:
         """The one value of an entity's key. Of several scopes the caller's own wins, or a 409 asks for `scope`."""
@@ -115,14 +115,14 @@ class FactLookup(APIView):
         return Response(show_facts(call.actor, [fact])[0])
 
 
-class FactStatistics(APIView):
+class FactStatisticsView(APIView):
     @endpoint("count_facts", {200: FactStatisticsSerializer}, query=FactScopesQuery)
     def get(self, call: Call) -> Response:
         """How much is known, and how much waits for a decision."""
         return Response(FactStatisticsSerializer(statistics(call.actor, call.query.get("scope"))).data)
 
 
-class OneFact(APIView):
+class FactDetailView(APIView):
     @endpoint("get_fact", {200: FactSerializer}, as_stored=True)
     def get(self, call: Call, id: str) -> Response:
         """One fact, whether or not it still holds."""
@@ -134,17 +134,17 @@ class OneFact(APIView):
         return retract_once(call, id)
 
 
-class EndOfFact(APIView):
-    @endpoint("end_fact", {200: FactSerializer}, body=Ending, writes=True)
+class EndFactView(APIView):
+    @endpoint("end_fact", {200: FactSerializer}, body=EndingSerializer, writes=True)
     def post(self, call: Call, id: str) -> Response:
         """It stopped holding. It stays in the history, and no earlier value returns."""
         return end_once(call, id)
 
 
 urlpatterns = [
-    path("facts", Facts.as_view()),
-    path("facts/lookup", FactLookup.as_view()),
-    path("facts/stats", FactStatistics.as_view()),
-    path("facts/<str:id>", OneFact.as_view()),
-    path("facts/<str:id>/end", EndOfFact.as_view()),
+    path("facts", FactListView.as_view()),
+    path("facts/lookup", FactLookupView.as_view()),
+    path("facts/stats", FactStatisticsView.as_view()),
+    path("facts/<str:id>", FactDetailView.as_view()),
+    path("facts/<str:id>/end", EndFactView.as_view()),
 ]

@@ -4,12 +4,12 @@ from rest_framework.views import APIView
 
 from core import limits
 from facts import graph
-from facts.serializers import GraphQuery, GraphReading, GraphSerializer
+from facts.serializers import GraphQuery, GraphReadingSerializer, GraphSerializer
 from web.endpoint import Call, endpoint
 from web.fields import Text, Whole
 
 
-class GraphPathQuery(GraphReading):
+class GraphPathQuery(GraphReadingSerializer):
     misnomers = {"from": "start", "source": "start", "to": "end", "target": "end"}
 
     start = Text(limits.QUERY_CHARS, help_text="A name or alias.")
@@ -17,7 +17,7 @@ class GraphPathQuery(GraphReading):
     depth = Whole(1, limits.GRAPH_DEPTH, default=limits.GRAPH_DEPTH, help_text="The most hops that it may have.")
 
 
-class Neighbourhood(APIView):
+class NeighbourhoodView(APIView):
     @endpoint("get_graph", {200: GraphSerializer}, query=GraphQuery)
     def get(self, call: Call) -> Response:
         """The relations around an entity. An unknown entity gives an empty graph."""
@@ -33,7 +33,7 @@ class Neighbourhood(APIView):
         return Response(GraphSerializer(found).data)
 
 
-class ShortestPath(APIView):
+class ShortestPathView(APIView):
     @endpoint("get_graph_path", {200: GraphSerializer}, query=GraphPathQuery)
     def get(self, call: Call) -> Response:
         """A shortest path between two entities, in order. Empty where there is none."""
@@ -42,6 +42,6 @@ class ShortestPath(APIView):
 
 
 urlpatterns = [
-    path("graph", Neighbourhood.as_view()),
-    path("graph/path", ShortestPath.as_view()),
+    path("graph", NeighbourhoodView.as_view()),
+    path("graph/path", ShortestPathView.as_view()),
 ]

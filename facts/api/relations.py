@@ -11,8 +11,8 @@ from core import limits
 from facts import lookup
 from facts.api.facts import end_once, retract_once, set_once
 from facts.serializers import (
-    Ending,
-    NewRelation,
+    EndingSerializer,
+    NewRelationSerializer,
     RelationSerializer,
     TimelineQuery,
     given,
@@ -30,7 +30,7 @@ class RelationQuery(TimelineQuery):
     object = Text(limits.NAME_CHARS, required=False)
 
 
-class Relations(APIView):
+class RelationListView(APIView):
     @endpoint("list_relations", {200: list_of(RelationSerializer)}, query=RelationQuery)
     def get(self, call: Call) -> Response:
         """Those that hold now, unless `as_of` or `history` says otherwise."""
@@ -46,13 +46,13 @@ class Relations(APIView):
             relations = relations.filter(Q(slot__entity__in=called) | Q(slot__object__in=called))
         return call.page(relations, lookup.BY_TIMELINE, partial(show_relations, actor))
 
-    @endpoint("relate", {201: RelationSerializer, 200: RelationSerializer}, body=NewRelation, writes=True)
+    @endpoint("relate", {201: RelationSerializer, 200: RelationSerializer}, body=NewRelationSerializer, writes=True)
     def post(self, call: Call) -> Response:
         """A predicate can have many objects. A past `valid_to` alone says that it held until then."""
         return set_once(call, call.body["subject"], call.body["predicate"], call.body["object"], is_relation=True)
 
 
-class OneRelation(APIView):
+class RelationDetailView(APIView):
     @endpoint("get_relation", {200: RelationSerializer})
     def get(self, call: Call, id: str) -> Response:
         """One relation, whether or not it still holds."""
@@ -64,15 +64,15 @@ class OneRelation(APIView):
         return retract_once(call, id, is_relation=True)
 
 
-class EndOfRelation(APIView):
-    @endpoint("end_relation", {200: RelationSerializer}, body=Ending, writes=True)
+class EndRelationView(APIView):
+    @endpoint("end_relation", {200: RelationSerializer}, body=EndingSerializer, writes=True)
     def post(self, call: Call, id: str) -> Response:
         """It stopped holding, and stays in the history."""
         return end_once(call, id, is_relation=True)
 
 
 urlpatterns = [
-    path("relations", Relations.as_view()),
-    path("relations/<str:id>", OneRelation.as_view()),
-    path("relations/<str:id>/end", EndOfRelation.as_view()),
+    path("relations", RelationListView.as_view()),
+    path("relations/<str:id>", RelationDetailView.as_view()),
+    path("relations/<str:id>/end", EndRelationView.as_view()),
 ]

@@ -16,7 +16,7 @@ from facts.serializers import (
     FactSerializer,
     FactSourceSerializer,
     RelationSerializer,
-    Start,
+    StartField,
     show_facts,
     show_relations,
     show_sources,
@@ -40,7 +40,7 @@ class _ClaimSerializer(serializers.Serializer):
     value = serializers.SerializerMethodField("value_or_object", help_text="In a relation, the object.")
     is_relation = serializers.SerializerMethodField()
     ends = serializers.BooleanField(help_text="It says that this no longer holds.")
-    valid_from = Start(allow_null=True)
+    valid_from = StartField(allow_null=True)
     valid_to = Moment(allow_null=True)
     category = Label()
     confidence = serializers.FloatField(allow_null=True)
@@ -67,7 +67,7 @@ class DisagreementSerializer(serializers.Serializer):
     facts = FactSerializer(many=True)
 
 
-class FactConflictPage(serializers.Serializer):
+class FactConflictPageSerializer(serializers.Serializer):
     results = FactConflictSerializer(many=True)
     next = serializers.URLField(allow_null=True)
     disagreements = DisagreementSerializer(many=True, help_text="Between scopes. On the first page only.")
@@ -97,8 +97,8 @@ def _by_id(shown: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
     return {each["id"]: each for each in shown}
 
 
-class Conflicts(APIView):
-    @endpoint("list_conflicts", {200: FactConflictPage}, query=WaitingQuery)
+class ConflictListView(APIView):
+    @endpoint("list_conflicts", {200: FactConflictPageSerializer}, query=WaitingQuery)
     def get(self, call: Call) -> Response:
         """Extracted statements that contradict a set or permanent value, and keys on which scopes disagree."""
         actor, limit = call.actor, call.query["limit"]
@@ -114,7 +114,7 @@ class Conflicts(APIView):
         return response
 
 
-class Review(APIView):
+class ReviewListView(APIView):
     @endpoint("list_doubtful", {200: list_of(WaitingStatementSerializer)}, query=WaitingQuery)
     def get(self, call: Call) -> Response:
         """Extracted statements that were too doubtful to assert, newest first."""
@@ -122,7 +122,7 @@ class Review(APIView):
         return call.page(held, NEWEST_FIRST, partial(show_waiting, call.actor))
 
 
-class Acceptance(APIView):
+class AcceptStatementView(APIView):
     @endpoint("accept_statement", {204: None}, writes=True)
     def post(self, call: Call, id: str) -> Response:
         """Assert a doubtful statement, or settle a conflict in favour of the extracted one."""
@@ -130,7 +130,7 @@ class Acceptance(APIView):
         return Response(status=204)
 
 
-class Rejection(APIView):
+class RejectStatementView(APIView):
     @endpoint("reject_statement", {204: None}, writes=True)
     def post(self, call: Call, id: str) -> Response:
         """Drop a doubtful statement, or settle a conflict in favour of the value that stands."""
@@ -139,8 +139,8 @@ class Rejection(APIView):
 
 
 urlpatterns = [
-    path("facts/conflicts", Conflicts.as_view()),
-    path("facts/review", Review.as_view()),
-    path("facts/review/<str:id>/accept", Acceptance.as_view()),
-    path("facts/review/<str:id>/reject", Rejection.as_view()),
+    path("facts/conflicts", ConflictListView.as_view()),
+    path("facts/review", ReviewListView.as_view()),
+    path("facts/review/<str:id>/accept", AcceptStatementView.as_view()),
+    path("facts/review/<str:id>/reject", RejectStatementView.as_view()),
 ]

@@ -33,12 +33,12 @@ _EDGE = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))(?<!\d\.(?=\d))(?!(?<=\d)\.\d)"
 
 
 @dataclass
-class Reading:
+class ParsedAnswer:
     statements: dict[int, list[Statement]] = field(default_factory=dict)
     dropped: int = 0
 
 
-def read_answer(answer: Any, episodes: Sequence[Episode]) -> Reading:
+def read_answer(answer: Any, episodes: Sequence[Episode]) -> ParsedAnswer:
     """Raises ValueError for an answer that is no list of statements.
 
     An episode of which everything was dropped is left out, so that the local rules get to read it.
@@ -58,7 +58,7 @@ def read_answer(answer: Any, episodes: Sequence[Episode]) -> Reading:
     silent: dict[int, list[Statement]] = {episode.id: [] for episode in episodes if episode.id not in found}
     dropped = len(items) - sum(map(len, found.values()))
     stating = {each.id: list(dated_by_value(found[each.id], each)) for each in episodes if found.get(each.id)}
-    return Reading(silent | stating, dropped)
+    return ParsedAnswer(silent | stating, dropped)
 
 
 def _items(answer: Any) -> list[dict[str, Any]]:

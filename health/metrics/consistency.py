@@ -11,14 +11,14 @@ from facts import conflicts
 from facts.models import Assertion, Fact
 from health import formulas, remedies
 from health.metrics.metric import LABEL_CHARS, MOST_RECORDS, Metric, Record
-from health.metrics.subject import Subject
+from health.metrics.subject import MetricTarget
 
 LATEST_FACTS = 2000
 # Back from the latest fact, not from now, so that an old import can be judged and an old quarrel is outlived.
 FLIPS_WITHIN = timedelta(days=30)
 
 
-def fact_consistency(subject: Subject) -> Metric:
+def fact_consistency(subject: MetricTarget) -> Metric:
     timelines, flipping = _timelines(subject)
     contested = conflicts.open_conflicts(subject.scope_ids).filter(subject.written(), team=subject.team)
     open_count = contested.count()
@@ -43,7 +43,7 @@ def fact_consistency(subject: Subject) -> Metric:
     )
 
 
-def _timelines(subject: Subject) -> tuple[int, list[int]]:
+def _timelines(subject: MetricTarget) -> tuple[int, list[int]]:
     """How many timelines the latest facts belong to, and the latest fact of each that keeps flipping."""
     facts = Fact.objects.known().filter(subject.within, valid_from__lte=subject.now)
     if subject.agent:
@@ -59,7 +59,7 @@ def _timelines(subject: Subject) -> tuple[int, list[int]]:
     return len(latest), flipping
 
 
-def _disagreeing(subject: Subject) -> list[Fact]:
+def _disagreeing(subject: MetricTarget) -> list[Fact]:
     """One fact of each disagreement. Sub-scopes are left out: each customer rightly has a "user" of their own."""
     if len(subject.scope_ids) < 2:
         return []
@@ -72,7 +72,7 @@ def _disagreeing(subject: Subject) -> list[Fact]:
     return [group[0] for group in groups if group]
 
 
-def _stated_by_agent(subject: Subject) -> Exists:
+def _stated_by_agent(subject: MetricTarget) -> Exists:
     """The agent has had a say in the fact's timeline. A flip takes two, so its other values count as well."""
     return Exists(Assertion.objects.filter(subject.written(), slot=OuterRef("slot")))
 

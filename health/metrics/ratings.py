@@ -5,12 +5,12 @@ from collections import defaultdict
 from core.text import fold
 from health import formulas, remedies
 from health.metrics.metric import MOST_RECORDS, Metric, memory_records
-from health.metrics.subject import Subject
+from health.metrics.subject import MetricTarget
 from memories.emotion.vocabulary import FEELINGS
 from memories.models import Memory
 
 
-def importance_calibration(subject: Subject) -> Metric:
+def importance_calibration(subject: MetricTarget) -> Metric:
     total = len(subject.latest)
     high = [memory.pk for memory in subject.latest if memory.importance >= formulas.HIGH_IMPORTANCE]
     score = formulas.importance_calibration(len(high), total)
@@ -25,7 +25,7 @@ def importance_calibration(subject: Subject) -> Metric:
     )
 
 
-def emotional_diversity(subject: Subject) -> Metric:
+def emotional_diversity(subject: MetricTarget) -> Metric:
     total = len(subject.latest)
     by_label: dict[str, list[Memory]] = defaultdict(list)
     for memory in filter(_has_emotion, subject.latest):

@@ -9,7 +9,7 @@ from core.text import counted
 from core.times import day_bounds, format_moment
 from health import formulas, remedies
 from health.metrics.metric import MOST_RECORDS, Metric, Record, memory_records
-from health.metrics.subject import Subject
+from health.metrics.subject import MetricTarget
 from memories.models import Unconsolidated
 
 CADENCE_DAYS = 30
@@ -17,7 +17,7 @@ CADENCE_DAYS = 30
 STRAY_MEMORIES = 2
 
 
-def freshness(subject: Subject) -> Metric:
+def freshness(subject: MetricTarget) -> Metric:
     if not subject.latest:
         figures = {"last_episode_at": None, "silent_hours": None}
         return Metric(formulas.freshness(None), "No episode has occurred yet.", remedies.FRESHNESS, figures)
@@ -32,7 +32,7 @@ def freshness(subject: Subject) -> Metric:
     )
 
 
-def consolidation_debt(subject: Subject) -> Metric:
+def consolidation_debt(subject: MetricTarget) -> Metric:
     marks = Unconsolidated.objects.filter(subject.within, subject.written("memory__author"))
     found = marks.aggregate(backlog=Count("*"), oldest=Min("since"))
     backlog, hours = found["backlog"], _hours_since(found["oldest"] or subject.now, subject.now)
@@ -47,7 +47,7 @@ def consolidation_debt(subject: Subject) -> Metric:
     )
 
 
-def recording_cadence(subject: Subject) -> Metric:
+def recording_cadence(subject: MetricTarget) -> Metric:
     days = _days_to_judge(subject)
     active = _active_days(subject, days[-1]) if days else set()
     # Today is not silent until it is over.
@@ -67,7 +67,7 @@ def recording_cadence(subject: Subject) -> Metric:
     )
 
 
-def _days_to_judge(subject: Subject) -> list[date]:
+def _days_to_judge(subject: MetricTarget) -> list[date]:
     """Backwards from today."""
     oldest_first = subject.episodes().order_by("occurred_at").values_list("occurred_at", flat=True)
     began = oldest_first[STRAY_MEMORIES:].first()
@@ -77,7 +77,7 @@ def _days_to_judge(subject: Subject) -> list[date]:
     return [subject.today - timedelta(back) for back in range(min(count, CADENCE_DAYS))]
 
 
-def _active_days(subject: Subject, first: date) -> set[date]:
+def _active_days(subject: MetricTarget, first: date) -> set[date]:
     zone = subject.team.zone
     recent = subject.episodes().filter(occurred_at__gte=day_bounds(first, zone)[0])
     return set(recent.values_list(TruncDate("occurred_at", tzinfo=zone), flat=True).distinct())

@@ -9,20 +9,20 @@ from django.db.models.functions import JSONArray
 from core.text import counted
 from health import formulas, remedies
 from health.metrics.metric import MOST_RECORDS, Metric, Record
-from health.metrics.subject import Subject
+from health.metrics.subject import MetricTarget
 from procedures.models import Procedure, Run
 
 LATEST_PROCEDURES = 200
 LATEST_RUNS = 30
 
 
-class Judged(NamedTuple):
+class RatedProcedure(NamedTuple):
     slug: str
     scope: str
-    form: formulas.Form
+    form: formulas.RunTrend
 
 
-def procedure_health(subject: Subject) -> Metric:
+def procedure_health(subject: MetricTarget) -> Metric:
     judged = sorted(_judged(subject), key=lambda each: each.form.score)
     forms = [each.form for each in judged]
     ailing = [each for each in judged if each.form.score < formulas.NEEDS_NOTHING_FROM or each.form.is_dropping]
@@ -45,7 +45,7 @@ def procedure_health(subject: Subject) -> Metric:
     )
 
 
-def _judged(subject: Subject) -> list[Judged]:
+def _judged(subject: MetricTarget) -> list[RatedProcedure]:
     runs = Run.objects.filter(subject.written(), procedure=OuterRef("pk")).order_by("-id")
     rows = (
         Procedure.objects.in_use()
@@ -57,12 +57,12 @@ def _judged(subject: Subject) -> list[Judged]:
         .values_list("slug", "scope__name", "version", "outcomes")
     )
     return [
-        Judged(slug, scope, form)
+        RatedProcedure(slug, scope, form)
         for slug, scope, version, outcomes in rows[:LATEST_PROCEDURES]
         if (form := formulas.form([(outcome == Run.Outcome.SUCCESS, ran == version) for outcome, ran in outcomes]))
     ]
 
 
-def _label(form: formulas.Form) -> str:
+def _label(form: formulas.RunTrend) -> str:
     trend = f", down from {form.earlier_rate:.0%}" if form.is_dropping else ""
     return f"{form.successes} of its last {form.runs} runs succeeded{trend}."

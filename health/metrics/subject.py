@@ -14,7 +14,7 @@ CLOCK_SKEW = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)
-class Subject:
+class MetricTarget:
     """What is being judged. It trusts that whoever asks may read these scopes."""
 
     team: Team

@@ -67,7 +67,7 @@ class _Group:
     rows: Future[np.ndarray] = field(default_factory=Future)
 
 
-class Gatherer:
+class MicroBatcher:
     """Runs single texts from many threads. While a core is free a text runs at once, and so always gives the same row.
 
     Those that arrive while all are busy run together as soon as one comes free.

@@ -108,7 +108,7 @@ class Embedder(Model):
         self.noise_spread = profile.noise_spread
         self._encode = runtime.encode
         self._gatherers = {
-            query: lanes.Gatherer(partial(self._run, query=query, bulk=False)) for query in (True, False)
+            query: lanes.MicroBatcher(partial(self._run, query=query, bulk=False)) for query in (True, False)
         }
         self._overhead_tokens = len(self._tokenizer.encode(profile.passage_prompt))
 

@@ -9,13 +9,13 @@ from facts import edits, lookup
 from facts.graph import neighbourhood
 from facts.search import search_facts
 from facts.serializers import (
-    Ending,
+    EndingSerializer,
     FactQuery,
     GraphQuery,
     GraphSerializer,
-    NewFact,
-    NewRelation,
-    StatementDetails,
+    NewFactSerializer,
+    NewRelationSerializer,
+    StatementDetailsSerializer,
     show_facts,
     show_relations,
 )
@@ -25,7 +25,7 @@ from mcp_server.tool import QUOTED, READ_SCOPE, WRITE_SCOPE, Answer, Effect, Giv
 from web.fields import Text, Whole
 
 _WHEN = borrowed(
-    StatementDetails,
+    StatementDetailsSerializer,
     valid_from="ISO 8601: since when it holds. Default now.",
     valid_to="ISO 8601: when it stops holding, if known.",
     permanent="It has always held and always will, as a birthday does. Such facts are in every context.",
@@ -35,7 +35,9 @@ _HELD = ("valid_from", "valid_to", "permanent", "scope")
 
 @tool(
     Effect.REPLACES,
-    borrowed(NewFact, entity="Who or what, such as Mae.", key="Such as city or birthday.", value="", category="")
+    borrowed(
+        NewFactSerializer, entity="Who or what, such as Mae.", key="Such as city or birthday.", value="", category=""
+    )
     | _WHEN
     | WRITE_SCOPE,
 )
@@ -71,7 +73,7 @@ def get_facts(actor: Actor, given: Given) -> Answer:
 @tool(
     Effect.REPLACES,
     {"id": (Text(64), "The full id, from get_facts or graph.")}
-    | borrowed(Ending, valid_to="ISO 8601: when it stopped holding. Default now.")
+    | borrowed(EndingSerializer, valid_to="ISO 8601: when it stopped holding. Default now.")
     | {"retract": (serializers.BooleanField(default=False), "It was never true, so the value before it returns.")},
 )
 def end_fact(actor: Actor, given: Given) -> Answer:
@@ -90,7 +92,7 @@ def end_fact(actor: Actor, given: Given) -> Answer:
 
 @tool(
     Effect.ADDS,
-    borrowed(NewRelation, subject="Such as Mae.", predicate="Such as works_with.", object="Another entity.")
+    borrowed(NewRelationSerializer, subject="Such as Mae.", predicate="Such as works_with.", object="Another entity.")
     | _WHEN
     | WRITE_SCOPE,
 )

@@ -26,7 +26,7 @@ from memories.lookup import find_memory
 from memories.models import Memory
 from memories.recall import recall as recall_memories
 from memories.recall.serializers import Recall, as_ask, show_answer
-from memories.serializers import NewMemory, NewVersion, show
+from memories.serializers import NewMemorySerializer, NewVersionSerializer, show
 from web.fields import Choice, Text, Whole
 
 # One long document must not fill the model's window.
@@ -59,7 +59,7 @@ def context(actor: Actor, given: Given) -> Answer:
 
 @tool(
     Effect.ADDS,
-    borrowed(NewMemory, content="One self-contained statement, with names in place of pronouns.")
+    borrowed(NewMemorySerializer, content="One self-contained statement, with names in place of pronouns.")
     | {
         "type": (
             Choice(Memory.Type.values, default="experience"),
@@ -67,7 +67,7 @@ def context(actor: Actor, given: Given) -> Answer:
         )
     }
     | borrowed(
-        NewMemory,
+        NewMemorySerializer,
         title="",
         tags="",
         importance="Default 5. Important memories fade later.",
@@ -121,7 +121,7 @@ def get_memory(actor: Actor, given: Given) -> Answer:
     Effect.REPLACES,
     _ID
     | borrowed(
-        NewVersion,
+        NewVersionSerializer,
         content="The whole new text.",
         title="Left out: the old title, if it still fits.",
         revision="From get_memory. Refuses if it has changed since.",

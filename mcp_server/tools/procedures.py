@@ -8,7 +8,7 @@ from procedures import edits, lookup, runs
 from procedures.models import Procedure
 from procedures.search import search_procedures
 from procedures.search_index import embed_now
-from procedures.serializers import NewProcedure, NewRun, ProcedureQuery, show_procedures
+from procedures.serializers import NewProcedureSerializer, NewRunSerializer, ProcedureQuery, show_procedures
 from web.fields import Text
 
 MATCHES = 3
@@ -48,7 +48,7 @@ def find_procedure(actor: Actor, given: Given) -> Answer:
 @tool(
     Effect.REPLACES,
     borrowed(
-        NewProcedure,
+        NewProcedureSerializer,
         slug="Its name, such as deploy-api.",
         title="",
         steps="All the steps, in order, without numbers.",
@@ -75,7 +75,7 @@ def save_procedure(actor: Actor, given: Given) -> Answer:
     Effect.ADDS,
     {"slug": (Text(limits.SLUG_CHARS), "The procedure that you followed.")}
     | borrowed(
-        NewRun,
+        NewRunSerializer,
         outcome="",
         step="Where it failed, counted from 1.",
         error="What went wrong, as it was reported.",

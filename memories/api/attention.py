@@ -14,7 +14,7 @@ from core.times import format_moment
 from memories.api.episodes import one_memory
 from memories.attention import discards, ingestion, sources
 from memories.attention.scoring import Action, Verdict
-from memories.attention.serializers import Incoming, IncomingBatch, NewSourceWeight
+from memories.attention.serializers import IncomingBatchSerializer, IncomingSerializer, NewSourceWeightSerializer
 from memories.lookup import find_memories
 from memories.models import Discard
 from memories.serializers import MemorySerializer, show
@@ -88,29 +88,31 @@ def _ingest_once(call: Call, items: Sequence[Fields], list_name: str = "") -> li
     return [result | {"memory": shown.get(result["memory"])} for result in results]
 
 
-class Score(APIView):
-    @endpoint("score_attention", {200: VerdictSerializer}, body=Incoming)
+class ScoreView(APIView):
+    @endpoint("score_attention", {200: VerdictSerializer}, body=IncomingSerializer)
     def post(self, call: Call) -> Response:
         """What ingest would do with this now, and why. It changes nothing."""
         return Response(_shown(ingestion.score(call.actor, call.body)))
 
 
-class Ingest(APIView):
-    @endpoint("ingest", {200: IngestedSerializer}, body=Incoming, writes=True)
+class IngestView(APIView):
+    @endpoint("ingest", {200: IngestedSerializer}, body=IncomingSerializer, writes=True)
     def post(self, call: Call) -> Response:
         """Store, summarize or discard a text, by how much attention it deserves."""
         return Response(_ingest_once(call, [call.body])[0])
 
 
-class IngestBatch(APIView):
-    @endpoint("ingest_batch", {200: list_of(IngestedSerializer, paged=False)}, body=IncomingBatch, writes=True)
+class IngestBatchView(APIView):
+    @endpoint(
+        "ingest_batch", {200: list_of(IngestedSerializer, paged=False)}, body=IncomingBatchSerializer, writes=True
+    )
     def post(self, call: Call) -> Response:
         """Ingest many texts in order, all or nothing. `scope` applies to those that name none."""
         items = [{"scope": call.body.get("scope"), **item} for item in call.body["memories"]]
         return Response({"results": _ingest_once(call, items, "memories")})
 
 
-class Discards(APIView):
+class DiscardListView(APIView):
     @endpoint("list_discards", {200: list_of(DiscardSerializer)}, query=DiscardQuery)
     def get(self, call: Call) -> Response:
         """What ingest has lately discarded or summarized, newest first."""
@@ -118,7 +120,7 @@ class Discards(APIView):
         return call.page(rows, ["-id"], each(DiscardSerializer))
 
 
-class Rescue(APIView):
+class RescueDiscardView(APIView):
     @endpoint("rescue_discard", {201: MemorySerializer}, writes=True)
     def post(self, call: Call, id: str) -> Response:
         """Store a discard after all, as it came."""
@@ -129,13 +131,13 @@ class Rescue(APIView):
         return one_memory(call, uid, status=201)
 
 
-class Sources(APIView):
+class SourceWeightView(APIView):
     @endpoint("list_source_weights", {200: SourceWeightList})
     def get(self, call: Call) -> Response:
         """The team's weights, and the built-in ones that it has left alone."""
         return self._weights(call)
 
-    @endpoint("set_source_weight", {200: SourceWeightList}, body=NewSourceWeight, writes=True)
+    @endpoint("set_source_weight", {200: SourceWeightList}, body=NewSourceWeightSerializer, writes=True)
     def post(self, call: Call) -> Response:
         """Set the weight of one source. For the team's admins."""
         call.once(partial(sources.set_weight, call.actor, call.body["source"], call.body["weight"]))
@@ -146,10 +148,10 @@ class Sources(APIView):
 
 
 urlpatterns = [
-    path("ingest", Ingest.as_view()),
-    path("ingest/batch", IngestBatch.as_view()),
-    path("attention/score", Score.as_view()),
-    path("attention/discards", Discards.as_view()),
-    path("attention/discards/<str:id>/rescue", Rescue.as_view()),
-    path("attention/sources", Sources.as_view()),
+    path("ingest", IngestView.as_view()),
+    path("ingest/batch", IngestBatchView.as_view()),
+    path("attention/score", ScoreView.as_view()),
+    path("attention/discards", DiscardListView.as_view()),
+    path("attention/discards/<str:id>/rescue", RescueDiscardView.as_view()),
+    path("attention/sources", SourceWeightView.as_view()),
 ]

@@ -7,7 +7,7 @@ from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from memories.emotion.trends import Days, emotions_over
+from memories.emotion.trends import DayRange, emotions_over
 from memories.filters import NEWEST_FIRST
 from memories.models import Memory
 from memories.models.episodes import MemoryQuerySet
@@ -66,35 +66,35 @@ def _live(call: Call) -> MemoryQuerySet:
     return Memory.objects.read_by(call.actor, call.query.get("scope"), field="scope").live()
 
 
-class EpisodesOfDay(APIView):
+class EpisodesOfDayView(APIView):
     @endpoint("episodes_of_day", {200: list_of(MemorySerializer)}, query=EpisodesQuery)
     def get(self, call: Call) -> Response:
         """The memories of one day, in the order in which they happened."""
         day, zone = call.query.get("date"), call.actor.team.zone
-        days = Days(day, day, zone) if day else Days.latest(1, zone)
+        days = DayRange(day, day, zone) if day else DayRange.latest(1, zone)
         memories = _live(call).filter(occurred_at__range=days.bounds)
         return call.page(memories.for_display(), ("occurred_at", "id"), partial(show, call.actor))
 
 
-class Emotions(APIView):
+class EmotionsView(APIView):
     @endpoint("emotions", {200: EmotionsSerializer}, query=EmotionsQuery)
     def get(self, call: Call) -> Response:
         """Counts, mean valence and mean arousal of the last days: in all, by label and by day."""
-        days = Days.latest(call.query["days"], call.actor.team.zone)
+        days = DayRange.latest(call.query["days"], call.actor.team.zone)
         return Response(EmotionsSerializer(emotions_over(_live(call), days)).data)
 
 
-class Important(APIView):
+class ImportantMemoriesView(APIView):
     @endpoint("important_memories", {200: list_of(MemorySerializer)}, query=ImportantQuery)
     def get(self, call: Call) -> Response:
         """The important memories of the last days, the most important first."""
-        days = Days.latest(call.query["days"], call.actor.team.zone)
+        days = DayRange.latest(call.query["days"], call.actor.team.zone)
         memories = _live(call).filter(occurred_at__range=days.bounds, importance__gte=call.query["min_importance"])
         return call.page(memories.for_display(), ("-importance", *NEWEST_FIRST), partial(show, call.actor))
 
 
 urlpatterns = [
-    path("episodes", EpisodesOfDay.as_view()),
-    path("emotions", Emotions.as_view()),
-    path("important", Important.as_view()),
+    path("episodes", EpisodesOfDayView.as_view()),
+    path("emotions", EmotionsView.as_view()),
+    path("important", ImportantMemoriesView.as_view()),
 ]

@@ -12,14 +12,16 @@ from memories.decisions import as_fields, decision_of, take_decision
 from memories.lookup import find_memory
 from memories.serializers import (
     AlternativeSerializer,
-    NewDecision,
+    NewDecisionSerializer,
 )
 from web.endpoint import Call, endpoint
 from web.pagination import list_of
 
 
-class Decisions(APIView):
-    @endpoint("decide", {201: StoredMemorySerializer, 200: StoredMemorySerializer}, body=NewDecision, writes=True)
+class DecisionsView(APIView):
+    @endpoint(
+        "decide", {201: StoredMemorySerializer, 200: StoredMemorySerializer}, body=NewDecisionSerializer, writes=True
+    )
     def post(self, call: Call) -> Response:
         """Record what was chosen, why, and what was rejected. It takes the other fields of a memory too."""
         decision, rest = take_decision(call.body)
@@ -33,7 +35,7 @@ class Decisions(APIView):
         return Response(stored, status=200 if stored["duplicate"] else 201)
 
 
-class Alternatives(APIView):
+class AlternativesView(APIView):
     @endpoint("list_alternatives", {200: list_of(AlternativeSerializer, paged=False)})
     def get(self, call: Call, id: str) -> Response:
         """What a decision rejected, and why. Empty for any other memory."""
@@ -42,6 +44,6 @@ class Alternatives(APIView):
 
 
 urlpatterns = [
-    path("decisions", Decisions.as_view()),
-    path("memories/<str:id>/alternatives", Alternatives.as_view()),
+    path("decisions", DecisionsView.as_view()),
+    path("memories/<str:id>/alternatives", AlternativesView.as_view()),
 ]

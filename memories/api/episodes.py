@@ -15,7 +15,7 @@ from memories import edits, lifecycle, store
 from memories.filters import NEWEST_FIRST, Filters
 from memories.lookup import find_memories, find_memory
 from memories.models import LIVE_STATES, Memory
-from memories.serializers import MemoryEdit, MemorySerializer, NewMemory, Tags, show
+from memories.serializers import MemoryEditSerializer, MemorySerializer, NewMemorySerializer, Tags, show
 from web.endpoint import Call, endpoint, reveal_field, scope_field, scopes_field
 from web.fields import Choice, Day, Input, Items, Moment, Text, Whole
 from web.pagination import PageQuery, list_of
@@ -26,8 +26,8 @@ class StoredMemorySerializer(MemorySerializer):
     duplicate = serializers.BooleanField(help_text="Whether it was there already.")
 
 
-class Batch(Input):
-    memories = Items(NewMemory(), limits.BATCH_MEMORIES, allow_empty=False)
+class BatchSerializer(Input):
+    memories = Items(NewMemorySerializer(), limits.BATCH_MEMORIES, allow_empty=False)
     scope = scope_field()
     background = serializers.BooleanField(default=False, help_text="Answer at once, and embed in a job.")
 
@@ -72,7 +72,7 @@ def edit_once(call: Call, id: str) -> Response:
     return one_memory(call, uid)
 
 
-class Memories(APIView):
+class MemoryListView(APIView):
     @endpoint("list_memories", {200: list_of(MemorySerializer)}, query=MemoryQuery)
     def get(self, call: Call) -> Response:
         """Memories by filter, newest first. Browsing does not count as a use."""
@@ -84,18 +84,20 @@ class Memories(APIView):
             memories = memories.filter(occurred_at__range=day_bounds(query["date"], call.actor.team.zone))
         return call.page(memories.for_display(), NEWEST_FIRST, partial(show, call.actor))
 
-    @endpoint("remember", {201: StoredMemorySerializer, 200: StoredMemorySerializer}, body=NewMemory, writes=True)
+    @endpoint(
+        "remember", {201: StoredMemorySerializer, 200: StoredMemorySerializer}, body=NewMemorySerializer, writes=True
+    )
     def post(self, call: Call) -> Response:
         """Store one memory. A repeat is answered with 200 and the memory that was there already."""
         [stored] = store_once(call, partial(store.prepare, call.actor, [call.body]))
         return Response(stored, status=200 if stored["duplicate"] else 201)
 
 
-class MemoryBatch(APIView):
+class MemoryBatchView(APIView):
     @endpoint(
         "remember_batch",
         {201: list_of(StoredMemorySerializer, paged=False), 202: AcceptedSerializer},
-        body=Batch,
+        body=BatchSerializer,
         writes=True,
     )
     def post(self, call: Call) -> Response:
@@ -109,13 +111,13 @@ class MemoryBatch(APIView):
         return Response({"results": store_once(call, prepare)}, status=201)
 
 
-class OneMemory(APIView):
+class MemoryDetailView(APIView):
     @endpoint("get_memory", {200: MemorySerializer}, as_stored=True)
     def get(self, call: Call, id: str) -> Response:
         """One memory, by its id or a unique prefix of six or more characters. Its secrets are not masked."""
         return one_memory(call, id)
 
-    @endpoint("edit_memory", {200: MemorySerializer}, body=MemoryEdit, writes=True)
+    @endpoint("edit_memory", {200: MemorySerializer}, body=MemoryEditSerializer, writes=True)
     def patch(self, call: Call, id: str) -> Response:
         """Change the given fields, and leave the others. Another `scope` moves it. A 409 unless it is live."""
         return edit_once(call, id)
@@ -134,7 +136,7 @@ class OneMemory(APIView):
 
 
 urlpatterns = [
-    path("memories", Memories.as_view()),
-    path("memories/batch", MemoryBatch.as_view()),
-    path("memories/<str:id>", OneMemory.as_view()),
+    path("memories", MemoryListView.as_view()),
+    path("memories/batch", MemoryBatchView.as_view()),
+    path("memories/<str:id>", MemoryDetailView.as_view()),
 ]

@@ -4,7 +4,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from memories.hints import find_hints
-from memories.serializers import HintsWanted
+from memories.serializers import HintsWantedSerializer
 from web.endpoint import Call, endpoint
 from web.fields import Label, Moment
 
@@ -27,7 +27,7 @@ class HintsSerializer(serializers.Serializer):
 
 
 class HintsView(APIView):
-    @endpoint("hints", {200: HintsSerializer}, body=HintsWanted)
+    @endpoint("hints", {200: HintsSerializer}, body=HintsWantedSerializer)
     def post(self, call: Call) -> Response:
         """Previews of memories worth a look, given `context`, `terms` or both. Not a use."""
         return Response(HintsSerializer(find_hints(call.actor, **call.body)).data)

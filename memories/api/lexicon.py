@@ -10,7 +10,7 @@ from rest_framework.views import APIView
 from core import limits
 from memories.lexicon import links
 from memories.lexicon.links import Kind
-from memories.lexicon.serializers import LexiconPair, LexiconPin
+from memories.lexicon.serializers import LexiconPairSerializer, LexiconPinSerializer
 from web.endpoint import Call, each, endpoint, scopes_field
 from web.fields import Choice, Items, Moment, Text
 from web.pagination import PageQuery, list_of
@@ -39,7 +39,7 @@ class LexiconQuery(PageQuery):
     kind = Items(Choice([Kind.LEARNED.value, Kind.PINNED.value, Kind.ADDED.value]), 20, required=False)
 
 
-class Lexicon(APIView):
+class LexiconView(APIView):
     @endpoint("list_lexicon", {200: list_of(LexiconLinkSerializer)}, query=LexiconQuery)
     def get(self, call: Call) -> Response:
         """The links that sleep has found and people have added, by their strength before fading."""
@@ -48,7 +48,7 @@ class Lexicon(APIView):
         )
         return call.page(found, ["-strength", "-id"], each(LexiconLinkSerializer))
 
-    @endpoint("add_lexicon_link", {201: LexiconLinkSerializer}, body=LexiconPair, writes=True)
+    @endpoint("add_lexicon_link", {201: LexiconLinkSerializer}, body=LexiconPairSerializer, writes=True)
     def post(self, call: Call) -> Response:
         """Link two words or phrases for good."""
         scope = call.actor.scope_to_write(call.body.get("scope"))
@@ -56,8 +56,8 @@ class Lexicon(APIView):
         return Response(LexiconLinkSerializer(links.find_link(call.actor, uid)).data, status=201)
 
 
-class LexiconRemoval(APIView):
-    @endpoint("remove_lexicon_pair", {204: None}, body=LexiconPair, writes=True)
+class LexiconRemovalView(APIView):
+    @endpoint("remove_lexicon_pair", {204: None}, body=LexiconPairSerializer, writes=True)
     def post(self, call: Call) -> Response:
         """Remove a link by its words, as `explain` names them. It is not learned again."""
         scope = call.actor.scope_to_write(call.body.get("scope"))
@@ -65,13 +65,13 @@ class LexiconRemoval(APIView):
         return Response(status=204)
 
 
-class OneLexiconLink(APIView):
+class LexiconLinkDetailView(APIView):
     @endpoint("get_lexicon_link", {200: LexiconLinkSerializer})
     def get(self, call: Call, id: str) -> Response:
         """One link."""
         return Response(LexiconLinkSerializer(links.find_link(call.actor, id)).data)
 
-    @endpoint("pin_lexicon_link", {200: LexiconLinkSerializer}, body=LexiconPin, writes=True)
+    @endpoint("pin_lexicon_link", {200: LexiconLinkSerializer}, body=LexiconPinSerializer, writes=True)
     def patch(self, call: Call, id: str) -> Response:
         """Pin a learned link, so that it lasts whatever becomes of its memories, or unpin it."""
         call.once(lambda: str(links.pin_link(call.actor, id, pinned=call.body["pinned"]).uid))
@@ -91,7 +91,7 @@ class OneLexiconLink(APIView):
 
 
 urlpatterns = [
-    path("lexicon", Lexicon.as_view()),
-    path("lexicon/remove", LexiconRemoval.as_view()),
-    path("lexicon/<str:id>", OneLexiconLink.as_view()),
+    path("lexicon", LexiconView.as_view()),
+    path("lexicon/remove", LexiconRemovalView.as_view()),
+    path("lexicon/<str:id>", LexiconLinkDetailView.as_view()),
 ]

@@ -13,13 +13,13 @@ from memories import chain, lifecycle, versions
 from memories.api.episodes import edit_once, one_memory
 from memories.lookup import find_memory
 from memories.models import Memory
-from memories.serializers import MemorySerializer, NewVersion, show
+from memories.serializers import MemorySerializer, NewVersionSerializer, show
 from memories.store import Fields
 from web.endpoint import Call, endpoint
 from web.fields import Input, Items, Text, Whole
 
 
-class Destination(Input):
+class DestinationSerializer(Input):
     misnomers = {"to": "scope"}
 
     scope = Text(limits.NAME_CHARS, help_text="The scope to move it to.")
@@ -65,8 +65,8 @@ def _change_once(call: Call, id: str, change: Callable[[Actor, Memory], None]) -
     return one_memory(call, call.once(write))
 
 
-class Supersede(APIView):
-    @endpoint("supersede", {201: MemorySerializer}, body=NewVersion, writes=True)
+class SupersedeView(APIView):
+    @endpoint("supersede", {201: MemorySerializer}, body=NewVersionSerializer, writes=True)
     def post(self, call: Call, id: str) -> Response:
         """Retire a memory in favour of a new one.
 
@@ -75,35 +75,35 @@ class Supersede(APIView):
         return supersede_once(call, id, lambda old: call.body)
 
 
-class Restore(APIView):
+class RestoreView(APIView):
     @endpoint("restore", {200: MemorySerializer}, writes=True)
     def post(self, call: Call, id: str) -> Response:
         """Make a forgotten, archived or superseded memory active. A 409 while another version of it is live."""
         return _change_once(call, id, lifecycle.restore)
 
 
-class Strengthen(APIView):
+class StrengthenView(APIView):
     @endpoint("strengthen", {200: MemorySerializer}, writes=True)
     def post(self, call: Call, id: str) -> Response:
         """Raise its priority by one, up to 2."""
         return _change_once(call, id, lifecycle.strengthen)
 
 
-class Weaken(APIView):
+class WeakenView(APIView):
     @endpoint("weaken", {200: MemorySerializer}, writes=True)
     def post(self, call: Call, id: str) -> Response:
         """Lower its priority by one, down to -1."""
         return _change_once(call, id, lifecycle.weaken)
 
 
-class Move(APIView):
-    @endpoint("move_memory", {200: MemorySerializer}, body=Destination, writes=True)
+class MoveView(APIView):
+    @endpoint("move_memory", {200: MemorySerializer}, body=DestinationSerializer, writes=True)
     def post(self, call: Call, id: str) -> Response:
         """Move it to another scope, with the write right on both. Its earlier versions stay behind."""
         return edit_once(call, id)
 
 
-class MemoryChain(APIView):
+class MemoryChainView(APIView):
     @endpoint("get_chain", {200: ChainSerializer}, query=ChainQuery)
     def get(self, call: Call, id: str) -> Response:
         """The memory itself, then all that is linked to it in either direction, nearest first. Not a use."""
@@ -116,10 +116,10 @@ class MemoryChain(APIView):
 
 
 urlpatterns = [
-    path("memories/<str:id>/supersede", Supersede.as_view()),
-    path("memories/<str:id>/restore", Restore.as_view()),
-    path("memories/<str:id>/strengthen", Strengthen.as_view()),
-    path("memories/<str:id>/weaken", Weaken.as_view()),
-    path("memories/<str:id>/move", Move.as_view()),
-    path("memories/<str:id>/chain", MemoryChain.as_view()),
+    path("memories/<str:id>/supersede", SupersedeView.as_view()),
+    path("memories/<str:id>/restore", RestoreView.as_view()),
+    path("memories/<str:id>/strengthen", StrengthenView.as_view()),
+    path("memories/<str:id>/weaken", WeakenView.as_view()),
+    path("memories/<str:id>/move", MoveView.as_view()),
+    path("memories/<str:id>/chain", MemoryChainView.as_view()),
 ]

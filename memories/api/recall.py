@@ -13,7 +13,7 @@ from web.fields import Input, Items
 from web.pagination import list_of
 
 
-class RecallBatch(Input):
+class RecallBatchSerializer(Input):
     queries = Items(Recall(), limits.BATCH_QUERIES, allow_empty=False)
 
 
@@ -23,7 +23,7 @@ class AnswerSerializer(serializers.Serializer):
     explain = ReadingSerializer(required=False)
 
 
-class RecallOne(APIView):
+class RecallView(APIView):
     @endpoint("recall", {200: AnswerSerializer}, body=Recall)
     def post(self, call: Call) -> Response:
         """The memories that best answer a query, best first."""
@@ -31,8 +31,8 @@ class RecallOne(APIView):
         return Response(show_answer(call.actor, ask, recall(call.actor, ask)))
 
 
-class RecallMany(APIView):
-    @endpoint("recall_batch", {200: list_of(AnswerSerializer, paged=False)}, body=RecallBatch)
+class RecallBatchView(APIView):
+    @endpoint("recall_batch", {200: list_of(AnswerSerializer, paged=False)}, body=RecallBatchSerializer)
     def post(self, call: Call) -> Response:
         """Several recalls in one request, answered in the same order."""
         asks = []
@@ -47,6 +47,6 @@ class RecallMany(APIView):
 
 
 urlpatterns = [
-    path("recall", RecallOne.as_view()),
-    path("recall/batch", RecallMany.as_view()),
+    path("recall", RecallView.as_view()),
+    path("recall/batch", RecallBatchView.as_view()),
 ]

@@ -6,7 +6,7 @@ from rest_framework.views import APIView
 
 from memories import reflections
 from memories.models import Reflection
-from memories.serializers import SHOWN_STATES, ReflectionIds
+from memories.serializers import SHOWN_STATES, ReflectionIdsSerializer
 from web.endpoint import Call, each, endpoint, scopes_field
 from web.fields import Choice, Moment
 from web.pagination import PageQuery, list_of
@@ -55,7 +55,7 @@ class DismissedReflectionsSerializer(serializers.Serializer):
     dismissed = serializers.IntegerField(help_text="0 if it had been dismissed before.")
 
 
-class Reflections(APIView):
+class ReflectionListView(APIView):
     @endpoint("list_reflections", {200: list_of(ReflectionSerializer)}, query=ReflectionQuery)
     def get(self, call: Call) -> Response:
         """By default the waiting ones, the most useful first."""
@@ -65,21 +65,23 @@ class Reflections(APIView):
         return call.page(found, reflections.MOST_USEFUL_FIRST, each(ReflectionSerializer))
 
 
-class AcknowledgeMany(APIView):
-    @endpoint("acknowledge_reflections", {200: AcknowledgedReflectionsSerializer}, body=ReflectionIds, writes=True)
+class AcknowledgeManyView(APIView):
+    @endpoint(
+        "acknowledge_reflections", {200: AcknowledgedReflectionsSerializer}, body=ReflectionIdsSerializer, writes=True
+    )
     def post(self, call: Call) -> Response:
         """All or nothing."""
         return Response({"acknowledged": call.once(lambda: reflections.acknowledge(call.actor, call.body["ids"]))})
 
 
-class Acknowledge(APIView):
+class AcknowledgeView(APIView):
     @endpoint("acknowledge_reflection", {200: AcknowledgedReflectionsSerializer}, writes=True)
     def post(self, call: Call, id: str) -> Response:
         """It has been acted on, and waits no longer."""
         return Response({"acknowledged": call.once(lambda: reflections.acknowledge(call.actor, [id]))})
 
 
-class Dismiss(APIView):
+class DismissView(APIView):
     @endpoint("dismiss_reflection", {200: DismissedReflectionsSerializer}, writes=True)
     def post(self, call: Call, id: str) -> Response:
         """It is not wanted, and will not come back."""
@@ -87,8 +89,8 @@ class Dismiss(APIView):
 
 
 urlpatterns = [
-    path("reflections", Reflections.as_view()),
-    path("reflections/acknowledge", AcknowledgeMany.as_view()),
-    path("reflections/<str:id>/acknowledge", Acknowledge.as_view()),
-    path("reflections/<str:id>/dismiss", Dismiss.as_view()),
+    path("reflections", ReflectionListView.as_view()),
+    path("reflections/acknowledge", AcknowledgeManyView.as_view()),
+    path("reflections/<str:id>/acknowledge", AcknowledgeView.as_view()),
+    path("reflections/<str:id>/dismiss", DismissView.as_view()),
 ]

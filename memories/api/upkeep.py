@@ -110,28 +110,28 @@ def keep_up(call: Call, planner: Callable[..., plans.Plan]) -> Response:
     return Response(reports.with_words(report, scope))
 
 
-class Merge(APIView):
+class MergeView(APIView):
     @endpoint("merge", {200: UpkeepReportSerializer}, body=MergeRequest)
     def post(self, call: Call) -> Response:
         """Give each cluster of related memories a summary that links to them. Takes an Idempotency-Key."""
         return keep_up(call, plans.plan_merge)
 
 
-class Curate(APIView):
+class CurateView(APIView):
     @endpoint("curate", {200: UpkeepReportSerializer}, body=CurateRequest)
     def post(self, call: Call) -> Response:
         """Forget stale memories and near duplicates, and merge what is left. Takes an Idempotency-Key."""
         return keep_up(call, plans.plan_curate)
 
 
-class Prune(APIView):
+class PruneView(APIView):
     @endpoint("prune", {200: UpkeepReportSerializer}, body=PruneRequest)
     def post(self, call: Call) -> Response:
         """Forget old memories that are unimportant, unused and no fact's last source. Takes an Idempotency-Key."""
         return keep_up(call, plans.plan_prune)
 
 
-class Runs(APIView):
+class UpkeepRunListView(APIView):
     @endpoint("list_upkeep_runs", {200: list_of(UpkeepRunSerializer)}, query=UpkeepRunQuery)
     def get(self, call: Call) -> Response:
         """The runs that changed something, newest first."""
@@ -140,14 +140,14 @@ class Runs(APIView):
         return call.page(rows, ("-created_at", "-id"), each(UpkeepRunSerializer))
 
 
-class Undo(APIView):
+class UndoView(APIView):
     @endpoint("undo_upkeep_run", {200: UpkeepUndoneSerializer}, writes=True)
     def post(self, call: Call, id: str) -> Response:
         """Restore what a run forgot and forget the summaries that it made, except what has been changed since."""
         return Response(call.once(lambda: vars(runs.undo(call.actor, runs.find_run(call.actor, id)))))
 
 
-class Histogram(APIView):
+class HistogramView(APIView):
     @endpoint("histogram", {200: HistogramSerializer}, query=HistogramQuery)
     def get(self, call: Call) -> Response:
         """Counts of memories by type, priority, age and state."""
@@ -156,10 +156,10 @@ class Histogram(APIView):
 
 
 urlpatterns = [
-    path("maintenance/merge", Merge.as_view()),
-    path("maintenance/curate", Curate.as_view()),
-    path("maintenance/prune", Prune.as_view()),
-    path("maintenance/runs", Runs.as_view()),
-    path("maintenance/runs/<str:id>/undo", Undo.as_view()),
-    path("memories/histogram", Histogram.as_view()),
+    path("maintenance/merge", MergeView.as_view()),
+    path("maintenance/curate", CurateView.as_view()),
+    path("maintenance/prune", PruneView.as_view()),
+    path("maintenance/runs", UpkeepRunListView.as_view()),
+    path("maintenance/runs/<str:id>/undo", UndoView.as_view()),
+    path("memories/histogram", HistogramView.as_view()),
 ]

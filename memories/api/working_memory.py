@@ -14,13 +14,13 @@ from memories.models import Slot
 from memories.serializers import MemorySerializer, show
 from memories.working_memory import markdown
 from memories.working_memory.serializers import (
-    NewSlot,
-    SlotPromotion,
-    WorkingClearing,
-    WorkingLoad,
-    WorkingPlace,
+    NewSlotSerializer,
+    SlotPromotionSerializer,
+    WorkingClearingSerializer,
+    WorkingLoadSerializer,
+    WorkingPlaceSerializer,
 )
-from memories.working_memory.slots import CAPACITY, Added, new_item, unexpired
+from memories.working_memory.slots import CAPACITY, AddResult, new_item, unexpired
 from web.endpoint import Call, endpoint
 from web.fields import Label, Moment
 
@@ -60,9 +60,9 @@ class WorkingDumpSerializer(serializers.Serializer):
     markdown = serializers.CharField()
 
 
-def _add_once(call: Call, items: Sequence[working_memory.Item]) -> dict[str, Any]:
+def _add_once(call: Call, items: Sequence[working_memory.SlotDraft]) -> dict[str, Any]:
     """A receipt holds no content, so only the first answer can show what was evicted."""
-    first: list[Added] = []
+    first: list[AddResult] = []
 
     def write() -> dict[str, Any]:
         options = {name: call.body[name] for name in ("scope", "session", "replace") if name in call.body}
@@ -82,8 +82,8 @@ def _add_once(call: Call, items: Sequence[working_memory.Item]) -> dict[str, Any
     return dict(AddedSlotsSerializer({"slots": slots, "evicted": evicted, "evicted_count": receipt["evicted"]}).data)
 
 
-class WorkingMemory(APIView):
-    @endpoint("show_working_memory", {200: WorkingMemorySerializer}, query=WorkingPlace)
+class WorkingMemoryView(APIView):
+    @endpoint("show_working_memory", {200: WorkingMemorySerializer}, query=WorkingPlaceSerializer)
     def get(self, call: Call) -> Response:
         """The caller's slots, and the session's latest turns."""
         held = working_memory.contents(call.actor, **call.query)
@@ -91,29 +91,29 @@ class WorkingMemory(APIView):
         slots = SlotSerializer(held.slots, many=True).data
         return Response({**place, "slots": slots, "turns": show(call.actor, held.turns)})
 
-    @endpoint("add_slot", {201: AddedSlotsSerializer, 200: AddedSlotsSerializer}, body=NewSlot, writes=True)
+    @endpoint("add_slot", {201: AddedSlotsSerializer, 200: AddedSlotsSerializer}, body=NewSlotSerializer, writes=True)
     def post(self, call: Call) -> Response:
         """Add or renew a slot. When the buffer is full the least valuable goes; if that is the new one, it is a 200."""
         answer = _add_once(call, [new_item(call.body)])
         return Response(answer, status=201 if answer["slots"] else 200)
 
 
-class WorkingMemoryClear(APIView):
-    @endpoint("clear_working_memory", {200: ClearedSlotsSerializer}, body=WorkingClearing, writes=True)
+class WorkingMemoryClearView(APIView):
+    @endpoint("clear_working_memory", {200: ClearedSlotsSerializer}, body=WorkingClearingSerializer, writes=True)
     def post(self, call: Call) -> Response:
         """Empty one buffer. Its turns remain memories."""
         return Response({"cleared": call.once(lambda: working_memory.clear(call.actor, **call.body))})
 
 
-class WorkingMemoryDump(APIView):
-    @endpoint("dump_working_memory", {200: WorkingDumpSerializer}, query=WorkingPlace, as_stored=True)
+class WorkingMemoryDumpView(APIView):
+    @endpoint("dump_working_memory", {200: WorkingDumpSerializer}, query=WorkingPlaceSerializer, as_stored=True)
     def get(self, call: Call) -> Response:
         """The buffer as Markdown."""
         return Response({"markdown": markdown.of_buffer(working_memory.contents(call.actor, **call.query))})
 
 
-class WorkingMemoryLoad(APIView):
-    @endpoint("load_working_memory", {200: LoadedSlotsSerializer}, body=WorkingLoad, writes=True)
+class WorkingMemoryLoadView(APIView):
+    @endpoint("load_working_memory", {200: LoadedSlotsSerializer}, body=WorkingLoadSerializer, writes=True)
     def post(self, call: Call) -> Response:
         """Add a slot for each list item or paragraph of a Markdown text, all or nothing."""
         items = markdown.load(call.body["markdown"], call.actor.team.zone)
@@ -121,7 +121,7 @@ class WorkingMemoryLoad(APIView):
         return Response({**_add_once(call, current), "expired": len(items) - len(current)})
 
 
-class OneSlot(APIView):
+class SlotDetailView(APIView):
     @endpoint("remove_slot", {204: None}, writes=True)
     def delete(self, call: Call, id: str) -> Response:
         """Remove one slot."""
@@ -129,8 +129,8 @@ class OneSlot(APIView):
         return Response(status=204)
 
 
-class SlotPromote(APIView):
-    @endpoint("promote_slot", {201: MemorySerializer}, body=SlotPromotion, writes=True)
+class SlotPromoteView(APIView):
+    @endpoint("promote_slot", {201: MemorySerializer}, body=SlotPromotionSerializer, writes=True)
     def post(self, call: Call, id: str) -> Response:
         """Turn a slot into a memory of the same scope. The slot goes."""
         uid = call.once_prepared(
@@ -141,10 +141,10 @@ class SlotPromote(APIView):
 
 
 urlpatterns = [
-    path("working-memory", WorkingMemory.as_view()),
-    path("working-memory/clear", WorkingMemoryClear.as_view()),
-    path("working-memory/dump", WorkingMemoryDump.as_view()),
-    path("working-memory/load", WorkingMemoryLoad.as_view()),
-    path("working-memory/<str:id>", OneSlot.as_view()),
-    path("working-memory/<str:id>/promote", SlotPromote.as_view()),
+    path("working-memory", WorkingMemoryView.as_view()),
+    path("working-memory/clear", WorkingMemoryClearView.as_view()),
+    path("working-memory/dump", WorkingMemoryDumpView.as_view()),
+    path("working-memory/load", WorkingMemoryLoadView.as_view()),
+    path("working-memory/<str:id>", SlotDetailView.as_view()),
+    path("working-memory/<str:id>/promote", SlotPromoteView.as_view()),
 ]

@@ -14,7 +14,7 @@ READ_CHARS = 2_000
 LEVEL_WITHIN_TOKENS = 10
 
 
-class Sort(StrEnum):
+class TextType(StrEnum):
     FATAL = "fatal error"
     ERROR = "error"
     WARNING = "warning"
@@ -26,14 +26,14 @@ class Sort(StrEnum):
     STATEMENT = "statement"
 
 
-ERRORS = (Sort.FATAL, Sort.ERROR)
+ERRORS = (TextType.FATAL, TextType.ERROR)
 # The spellings of syslog, log4j, java.util.logging, Python, Serilog, logcat and glog.
 _SPELLINGS = {
-    Sort.FATAL: "fatal ftl critical crit emerg emergency alert panic f",
-    Sort.ERROR: "error err eror erro severe failure fail e",
-    Sort.WARNING: "warning warn wrn w",
-    Sort.INFO: "info inf information informational notice i",
-    Sort.DEBUG: "debug dbg trace verbose fine finer finest d v",
+    TextType.FATAL: "fatal ftl critical crit emerg emergency alert panic f",
+    TextType.ERROR: "error err eror erro severe failure fail e",
+    TextType.WARNING: "warning warn wrn w",
+    TextType.INFO: "info inf information informational notice i",
+    TextType.DEBUG: "debug dbg trace verbose fine finer finest d v",
 }
 _LEVELS = {spelling: sort for sort, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 _LEVEL_FIELD = re.compile(r"""\b(?:level|levelname|lvl|severity)["']?\s?[=:]\s?["']?(\w+)""", re.I)
@@ -71,8 +71,8 @@ _FILLER = frozenset(
 
 
 @dataclass(frozen=True)
-class Reading:
-    sort: Sort
+class Classification:
+    sort: TextType
     # Its words tell of something gone wrong, whatever its level.
     trouble: bool
     # Somebody speaks of themselves or of another person.
@@ -85,10 +85,10 @@ class Reading:
     @property
     def is_stated(self) -> bool:
         """It reads as what a person states, which never habituates as a log does."""
-        return self.sort == Sort.STATEMENT and not self.terse
+        return self.sort == TextType.STATEMENT and not self.terse
 
 
-def read(text: str, role: str = "", speaker: str = "") -> Reading:
+def read(text: str, role: str = "", speaker: str = "") -> Classification:
     head = text.strip()[:READ_CHARS]
     tokens, folded = _UNSPACED_WORD.sub(r" \g<0> ", head).split(), fold(head)
     code_share = sum(bool(_CODE.search(_DATE.sub("", token))) for token in tokens) / max(len(tokens), 1)
@@ -110,16 +110,16 @@ def read(text: str, role: str = "", speaker: str = "") -> Reading:
         level = None if is_word else level
     attributed = role == "user" or bool(speaker and not role and not level)
     if level and not attributed:
-        return Reading(level, trouble, personal=False)
+        return Classification(level, trouble, personal=False)
     if _FILLER.issuperset(re.findall(r"\w+", folded)):
-        return Reading(Sort.SMALL_TALK, trouble, personal)
+        return Classification(TextType.SMALL_TALK, trouble, personal)
     if attributed:
-        return Reading(Sort.STATEMENT, trouble, personal=True, attributed=True)
+        return Classification(TextType.STATEMENT, trouble, personal=True, attributed=True)
     if not sentence and len(tokens) <= 8 and (_QUANTITY.search(folded) or _BARE_READING.fullmatch(folded)):
-        sort = Sort.MEASUREMENT
+        sort = TextType.MEASUREMENT
     else:
-        sort = Sort.STATEMENT if sentence or code_share <= 0.25 else Sort.MACHINE
-    return Reading(sort, trouble, personal, terse=not sentence and code_share > 0)
+        sort = TextType.STATEMENT if sentence or code_share <= 0.25 else TextType.MACHINE
+    return Classification(sort, trouble, personal, terse=not sentence and code_share > 0)
 
 
 def _is_prose(head: str, tokens: list[str], code_share: float) -> bool:
@@ -135,7 +135,7 @@ def _is_prose(head: str, tokens: list[str], code_share: float) -> bool:
     return len(words) >= 4 and not code_share and head[0].isupper()
 
 
-def _level(head: str, tokens: list[str], *, is_plain: bool) -> Sort | None:
+def _level(head: str, tokens: list[str], *, is_plain: bool) -> TextType | None:
     for place, token in enumerate(tokens[:LEVEL_WITHIN_TOKENS]):
         if not (match := _LEVEL_TOKEN.fullmatch(_JOINED_TO_LEVEL.sub(r"\1", token))):
             continue

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import regex
 
 from memories import store
-from memories.attention.classifier import Reading, Sort
+from memories.attention.classifier import Classification, TextType
 from memories.models import Memory
 
 # How far back a question may lie.
@@ -29,11 +29,11 @@ class Turn(NamedTuple):
         return self.role, self.speaker
 
 
-def is_question(fields: store.Fields, reading: Reading) -> bool:
+def is_question(fields: store.Fields, reading: Classification) -> bool:
     return _is_turn(fields, reading) and bool(_QUESTION.search(fields["content"]))
 
 
-def is_answer(fields: store.Fields, reading: Reading, scope_id: int | None) -> bool:
+def is_answer(fields: store.Fields, reading: Classification, scope_id: int | None) -> bool:
     """A question is open until whoever asked speaks again after a reply, so a change of mind answers it too."""
     if scope_id is None or not _is_turn(fields, reading):
         return False
@@ -44,7 +44,12 @@ def is_answer(fields: store.Fields, reading: Reading, scope_id: int | None) -> b
     turns = [Turn(*row) for row in earlier.order_by("-occurred_at", "-pk").values_list(*Turn._fields)[:RECENT_TURNS]]
     turns.reverse()
     # "Please confirm the order." asks without a mark.
-    if turns and turns[-1].party != turn.party and reading.sort == Sort.SMALL_TALK and _YES_OR_NO.search(turn.content):
+    if (
+        turns
+        and turns[-1].party != turn.party
+        and reading.sort == TextType.SMALL_TALK
+        and _YES_OR_NO.search(turn.content)
+    ):
         return True
     return any(
         (asked.party != turn.party or not any(turn.party))
@@ -54,8 +59,8 @@ def is_answer(fields: store.Fields, reading: Reading, scope_id: int | None) -> b
     )
 
 
-def _is_turn(fields: store.Fields, reading: Reading) -> bool:
-    is_talk = reading.sort in (Sort.STATEMENT, Sort.SMALL_TALK) or fields.get("role") == "assistant"
+def _is_turn(fields: store.Fields, reading: Classification) -> bool:
+    is_talk = reading.sort in (TextType.STATEMENT, TextType.SMALL_TALK) or fields.get("role") == "assistant"
     return bool(fields.get("session")) and is_talk
 
 

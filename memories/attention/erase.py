@@ -9,7 +9,7 @@ from django.utils import timezone
 from accounts.models import Scope
 from core.text import fold, shorten
 from memories.attention import digests
-from memories.attention.classifier import Sort, read
+from memories.attention.classifier import TextType, read
 from memories.attention.kinds import kind_of, template
 from memories.models import Discard, Habit, Memory
 
@@ -19,7 +19,7 @@ def forget_traces(scope: Scope, memories: Sequence[Memory]) -> None:
     """Drop the habits, discards and digest entries that repeat or quote the memories. The caller locks the scope."""
     texts = [text for memory in memories for text in _texts(memory)]
     # From a person, any text counts as a statement.
-    kinds = [kind_of(text, sort) for text in texts for sort in {read(text).sort, Sort.STATEMENT}]
+    kinds = [kind_of(text, sort) for text in texts for sort in {read(text).sort, TextType.STATEMENT}]
     wordings = {fold(text).rstrip(".!…") for text in texts} - {""}
     templates = {tuple(template(shorten(text, digests.ENTRY_CHARS))) for text in texts}
     ids = [memory.pk for memory in memories]

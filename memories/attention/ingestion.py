@@ -15,7 +15,7 @@ from language.masking import masked, masking
 from language.quotes import without_quotes
 from memories import emotion, keyword_index, store
 from memories.attention import dialogue, digests, discards, echoes, sources
-from memories.attention.classifier import ERRORS, READ_CHARS, Reading, Sort, read
+from memories.attention.classifier import ERRORS, READ_CHARS, Classification, TextType, read
 from memories.attention.habits import Habits
 from memories.attention.kinds import Kind, kind_of
 from memories.attention.scoring import (
@@ -41,21 +41,21 @@ ONLY_QUOTED = Verdict(Action.DISCARD, 0, ("novelty: it only holds what was quote
 
 
 @dataclass(frozen=True)
-class Arrival:
+class IngestItem:
     fields: store.Fields
     signals: Signals
     kind: Kind
 
 
 @dataclass(frozen=True)
-class Outcome:
+class IngestResult:
     verdict: Verdict
     memory: Memory | None
     discard: Discard | None
 
 
 # None stands for an item that only quotes memory.
-Prepared = list[tuple[Arrival, store.Draft] | None]
+Prepared = list[tuple[IngestItem, store.Draft] | None]
 
 
 @masking(False)
@@ -69,7 +69,7 @@ def score(actor: Actor, fields: store.Fields) -> Verdict:
     return _decide(actor, name, scope_id, arrival, seen)[0]
 
 
-def ingest(actor: Actor, items: Sequence[store.Fields]) -> list[Outcome]:
+def ingest(actor: Actor, items: Sequence[store.Fields]) -> list[IngestResult]:
     outcomes = commit(actor, prepare(actor, items))
     embed([outcome.memory for outcome in outcomes if outcome.memory])
     return outcomes
@@ -87,7 +87,7 @@ def prepare(actor: Actor, items: Sequence[store.Fields], *, list_name: str = "")
 
 
 @transaction.atomic
-def commit(actor: Actor, prepared: Prepared) -> list[Outcome]:
+def commit(actor: Actor, prepared: Prepared) -> list[IngestResult]:
     """All or nothing. Each item is judged in the light of those before it."""
     items = [item for item in prepared if item]
     scopes = {draft.memory.scope.name: draft.memory.scope for _, draft in items}
@@ -98,7 +98,9 @@ def commit(actor: Actor, prepared: Prepared) -> list[Outcome]:
         for name, scope in scopes.items()
     }
     outcomes = [
-        _take_in(actor, *item, habits[item[1].memory.scope.name], now) if item else Outcome(ONLY_QUOTED, None, None)
+        _take_in(actor, *item, habits[item[1].memory.scope.name], now)
+        if item
+        else IngestResult(ONLY_QUOTED, None, None)
         for item in prepared
     ]
     Discard.objects.bulk_create(outcome.discard for outcome in outcomes if outcome.discard)
@@ -116,7 +118,7 @@ def embed(memories: Sequence[Memory]) -> None:
             backlog.embed_batch(current_encoder(), batch)
 
 
-def _arrival(fields: store.Fields, weights: Mapping[str, float]) -> Arrival | None:
+def _arrival(fields: store.Fields, weights: Mapping[str, float]) -> IngestItem | None:
     if not (content := without_quotes(fields["content"])):
         return None
     fields = {**fields, "content": content}
@@ -128,28 +130,28 @@ def _arrival(fields: store.Fields, weights: Mapping[str, float]) -> Arrival | No
         importance=fields.get("importance", 5),
         priority=fields.get("priority", 0),
     )
-    return Arrival({"type": _type(fields, reading), **fields}, signals, kind_of(fields["content"], reading.sort))
+    return IngestItem({"type": _type(fields, reading), **fields}, signals, kind_of(fields["content"], reading.sort))
 
 
-def _feeling(fields: store.Fields, reading: Reading) -> float:
+def _feeling(fields: store.Fields, reading: Classification) -> float:
     valence, arousal = fields.get("valence"), fields.get("arousal")
     if valence is None and arousal is None:
         # A log that says "killed" or "success" feels nothing.
-        if not fields.get("emotion") and reading.sort != Sort.STATEMENT:
+        if not fields.get("emotion") and reading.sort != TextType.STATEMENT:
             return 0
         estimate = emotion.estimate(fields.get("emotion") or fields["content"][:READ_CHARS])
         valence, arousal = estimate.valence, estimate.arousal if estimate.valence else 0
     return max(abs(valence or 0), arousal or 0)
 
 
-def _type(fields: store.Fields, reading: Reading) -> str:
+def _type(fields: store.Fields, reading: Classification) -> str:
     if reading.sort in ERRORS or (reading.trouble and not reading.personal):
         return Memory.Type.ANOMALY
     return Memory.Type.INTERACTION if fields.get("speaker") or fields.get("role") else Memory.Type.EXPERIENCE
 
 
 def _decide(
-    actor: Actor, scope_name: str, scope_id: int | None, arrival: Arrival, seen: Familiarity
+    actor: Actor, scope_name: str, scope_id: int | None, arrival: IngestItem, seen: Familiarity
 ) -> tuple[Verdict, list[Memory]]:
     """The verdict, and the memories that the text merely repeats."""
     verdict, repeated = _weigh(actor, scope_name, scope_id, arrival, seen)
@@ -167,11 +169,11 @@ def _decide(
 
 
 def _weigh(
-    actor: Actor, scope_name: str, scope_id: int | None, arrival: Arrival, seen: Familiarity
+    actor: Actor, scope_name: str, scope_id: int | None, arrival: IngestItem, seen: Familiarity
 ) -> tuple[Verdict, list[Memory]]:
     """As `_decide`, but whatever was said before it in its session."""
     verdict = judge(arrival.signals, seen)
-    if verdict.action == Action.DISCARD and not seen.is_new and arrival.signals.reading.sort != Sort.STATEMENT:
+    if verdict.action == Action.DISCARD and not seen.is_new and arrival.signals.reading.sort != TextType.STATEMENT:
         return verdict, []
     repeated = echoes.repeated_by(actor, scope_name, scope_id, arrival.fields["content"])
     if not repeated or _happened_again(arrival, repeated) or _stated_anew(arrival, repeated, scope_id, seen):
@@ -180,7 +182,7 @@ def _weigh(
     return Verdict(Action.DISCARD, 0, (why,)), repeated
 
 
-def _happened_again(arrival: Arrival, repeated: Sequence[Memory]) -> bool:
+def _happened_again(arrival: IngestItem, repeated: Sequence[Memory]) -> bool:
     """A failure that comes with a time of its own, far from the remembered one, is another event."""
     reading, moment = arrival.signals.reading, arrival.fields.get("occurred_at")
     if moment is None or len(repeated) > 1 or not (reading.sort in ERRORS or reading.trouble):
@@ -188,7 +190,7 @@ def _happened_again(arrival: Arrival, repeated: Sequence[Memory]) -> bool:
     return abs(moment - repeated[0].occurred_at) > HALF_LIFE
 
 
-def _stated_anew(arrival: Arrival, repeated: Sequence[Memory], scope_id: int | None, seen: Familiarity) -> bool:
+def _stated_anew(arrival: IngestItem, repeated: Sequence[Memory], scope_id: int | None, seen: Familiarity) -> bool:
     """Known words are news from another person, or where they bring back a value that has been changed since."""
     reading, [original, *others] = arrival.signals.reading, repeated
     if others or not reading.is_stated or digests.TAG in original.tags:
@@ -205,7 +207,7 @@ def _stated_anew(arrival: Arrival, repeated: Sequence[Memory], scope_id: int | N
     return bool(changed_at and (reading.attributed or not recalled_at or recalled_at < changed_at))
 
 
-def _take_in(actor: Actor, arrival: Arrival, draft: store.Draft, habits: Habits, now: datetime) -> Outcome:
+def _take_in(actor: Actor, arrival: IngestItem, draft: store.Draft, habits: Habits, now: datetime) -> IngestResult:
     scope, reading = draft.memory.scope, arrival.signals.reading
     content = arrival.fields["content"]
     seen = habits.familiarity(arrival.kind)
@@ -213,11 +215,11 @@ def _take_in(actor: Actor, arrival: Arrival, draft: store.Draft, habits: Habits,
     if not (quoted and reading.is_stated):
         habits.notice(arrival.kind, kept=verdict.action != Action.DISCARD, routine=is_routine(reading))
     if verdict.action == Action.STORE:
-        return Outcome(verdict, _store(actor, draft), None)
+        return IngestResult(verdict, _store(actor, draft), None)
     memory = None
     if verdict.action == Action.SUMMARIZE:
         shown = masked(content, draft.memory.title)
-        if reading.sort == Sort.STATEMENT and len(content) > SHORT_FORM_CHARS:
+        if reading.sort == TextType.STATEMENT and len(content) > SHORT_FORM_CHARS:
             draft.memory.content = shorten(shown, SHORT_FORM_CHARS)
             draft.memory.tags = list(dict.fromkeys([*draft.memory.tags, SHORT_FORM_TAG]))
             draft.memory.external_id = ""
@@ -240,7 +242,7 @@ def _take_in(actor: Actor, arrival: Arrival, draft: store.Draft, habits: Habits,
         reasons=list(verdict.reasons),
         created_at=now,
     )
-    return Outcome(verdict, memory, discard)
+    return IngestResult(verdict, memory, discard)
 
 
 def _store(actor: Actor, draft: store.Draft) -> Memory:

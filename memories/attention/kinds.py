@@ -9,7 +9,7 @@ import re
 from dataclasses import dataclass
 
 from core.text import digest, fold
-from memories.attention.classifier import Sort
+from memories.attention.classifier import TextType
 
 MASK = "*"
 TEMPLATE_CHARS = 20_000
@@ -65,7 +65,7 @@ def template(text: str) -> list[str]:
     return pieces
 
 
-def kind_of(text: str, sort: Sort) -> Kind:
+def kind_of(text: str, sort: TextType) -> Kind:
     pieces = template(text)
 
     def family(places: list[int]) -> str | None:

@@ -4,21 +4,21 @@ from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
 
-from memories.attention.classifier import ERRORS, Reading, Sort
+from memories.attention.classifier import ERRORS, Classification, TextType
 
 # The constants below are set by hand, so that each sort lands in the band that docs/attention.md gives it.
 STORE_FROM = 0.55
 SUMMARIZE_FROM = 0.3
 SALIENCE = {
-    Sort.FATAL: 0.95,
-    Sort.ERROR: 0.85,
-    Sort.STATEMENT: 0.62,
-    Sort.WARNING: 0.48,
-    Sort.MACHINE: 0.35,
-    Sort.INFO: 0.32,
-    Sort.MEASUREMENT: 0.22,
-    Sort.DEBUG: 0.05,
-    Sort.SMALL_TALK: -0.3,
+    TextType.FATAL: 0.95,
+    TextType.ERROR: 0.85,
+    TextType.STATEMENT: 0.62,
+    TextType.WARNING: 0.48,
+    TextType.MACHINE: 0.35,
+    TextType.INFO: 0.32,
+    TextType.MEASUREMENT: 0.22,
+    TextType.DEBUG: 0.05,
+    TextType.SMALL_TALK: -0.3,
 }
 # Words of trouble set the salience of a text that has no level. Beside a level they only add to it.
 TROUBLE = 0.78
@@ -58,7 +58,7 @@ class Action(StrEnum):
 
 @dataclass(frozen=True)
 class Signals:
-    reading: Reading
+    reading: Classification
     source_weight: float = NEUTRAL_SOURCE
     # How strongly it is felt, from 0 to 1.
     feeling: float = 0
@@ -93,11 +93,11 @@ def faded(strength: float, age: timedelta) -> float:
     return strength * 0.5 ** max(age / HALF_LIFE, 0)
 
 
-def is_routine(reading: Reading) -> bool:
-    return reading.terse if reading.sort == Sort.STATEMENT else reading.sort not in ERRORS
+def is_routine(reading: Classification) -> bool:
+    return reading.terse if reading.sort == TextType.STATEMENT else reading.sort not in ERRORS
 
 
-def is_stream(reading: Reading, seen: Familiarity) -> bool:
+def is_stream(reading: Classification, seen: Familiarity) -> bool:
     return reading.is_stated and not reading.personal and round(seen.kind) >= STREAM_FROM
 
 
@@ -128,7 +128,7 @@ def _salience(signals: Signals) -> tuple[float, list[str]]:
     base = SALIENCE[sort]
     trouble = 0.0
     if signals.reading.trouble and sort not in ERRORS:
-        trouble = TROUBLE_BESIDE_LEVEL if sort in (Sort.WARNING, Sort.INFO, Sort.DEBUG) else TROUBLE - base
+        trouble = TROUBLE_BESIDE_LEVEL if sort in (TextType.WARNING, TextType.INFO, TextType.DEBUG) else TROUBLE - base
     rating = PER_IMPORTANCE * (signals.importance - 5) + PER_PRIORITY * signals.priority
     parts = {
         "severity: its words tell of trouble": trouble,
@@ -140,17 +140,17 @@ def _salience(signals: Signals) -> tuple[float, list[str]]:
     return base + sum(parts.values()), [f"severity: {sort} ({base:.2f})", *reasons]
 
 
-def _novelty(reading: Reading, seen: Familiarity) -> tuple[float, str]:
+def _novelty(reading: Classification, seen: Familiarity) -> tuple[float, str]:
     if is_stream(reading, seen):
         return FAMILIAR_NOVELTY, f"habituation: sighting {seen.sightings + 1} of this kind (x{FAMILIAR_NOVELTY:.2f})"
     if reading.is_stated:
         return 1, "novelty: a statement, which does not habituate"
     if not seen.is_new:
-        if reading.sort == Sort.STATEMENT and seen.kind < RESTATEMENTS and seen.wording < FAMILIAR_FROM:
+        if reading.sort == TextType.STATEMENT and seen.kind < RESTATEMENTS and seen.wording < FAMILIAR_FROM:
             return 1, "novelty: like an earlier statement, with other values"
         novelty = FAMILIAR_NOVELTY / max(seen.kind, 1) ** 0.25
         return novelty, f"habituation: sighting {seen.sightings + 1} of this kind (x{novelty:.2f})"
-    if reading.sort not in (*ERRORS, Sort.STATEMENT) and not reading.trouble:
+    if reading.sort not in (*ERRORS, TextType.STATEMENT) and not reading.trouble:
         fullness = max(seen.siblings, seen.named_siblings) / ROUTINE_SIBLINGS
     else:
         fullness = max(seen.siblings / ERROR_SIBLINGS, seen.named_siblings / NAMED_SIBLINGS)
@@ -162,7 +162,7 @@ def _novelty(reading: Reading, seen: Familiarity) -> tuple[float, str]:
     return novelty, f"habituation: it differs from earlier lines only in a name (x{novelty:.2f})"
 
 
-def _floor(reading: Reading, seen: Familiarity, novelty: float) -> tuple[float, str]:
+def _floor(reading: Classification, seen: Familiarity, novelty: float) -> tuple[float, str]:
     """Missing a new failure costs far more than keeping one line too many, so no weight can silence it."""
     if reading.attributed:
         return STORE_FROM, "what a person states is always kept"
@@ -170,8 +170,8 @@ def _floor(reading: Reading, seen: Familiarity, novelty: float) -> tuple[float, 
         return SUMMARIZE_FROM, "the digest keeps its latest value"
     if reading.sort in ERRORS and novelty >= 0.5:
         return STORE_FROM if novelty == 1 else SUMMARIZE_FROM, "a new kind of error is always kept"
-    if reading.trouble and novelty == 1 and reading.sort not in (Sort.INFO, Sort.DEBUG):
+    if reading.trouble and novelty == 1 and reading.sort not in (TextType.INFO, TextType.DEBUG):
         return SUMMARIZE_FROM, "a new kind of trouble is always kept"
-    if reading.sort in (*ERRORS, Sort.WARNING) and seen.sightings + 1 in MILESTONES:
+    if reading.sort in (*ERRORS, TextType.WARNING) and seen.sightings + 1 in MILESTONES:
         return SUMMARIZE_FROM, "it keeps recurring, so the digest counts it"
     return 0, ""

@@ -1,22 +1,22 @@
 """Serializers that REST shares with the other ways in."""
 
 from core import limits
-from memories.serializers import MemoryChanges
+from memories.serializers import MemoryChangesSerializer
 from web.endpoint import scope_field
 from web.fields import Input, Items, Number, Text
 
 
-class Incoming(MemoryChanges):
+class IncomingSerializer(MemoryChangesSerializer):
     content = Text(limits.CONTENT_CHARS)
 
 
-class IncomingBatch(Input):
+class IncomingBatchSerializer(Input):
     misnomers = {"items": "memories"}
 
-    memories = Items(Incoming(), limits.BATCH_MEMORIES, allow_empty=False)
+    memories = Items(IncomingSerializer(), limits.BATCH_MEMORIES, allow_empty=False)
     scope = scope_field()
 
 
-class NewSourceWeight(Input):
+class NewSourceWeightSerializer(Input):
     source = Text(limits.NAME_CHARS)  # type: ignore[assignment]
     weight = Number(min_value=0, max_value=1, allow_null=True, help_text="Null goes back to the built-in weight.")

@@ -15,7 +15,7 @@ from memories.models import Memory
 
 
 @dataclass(frozen=True)
-class Days:
+class DayRange:
     """Calendar days in a zone, both ends included."""
 
     first: date
@@ -23,7 +23,7 @@ class Days:
     zone: tzinfo
 
     @classmethod
-    def latest(cls, count: int, zone: tzinfo) -> "Days":
+    def latest(cls, count: int, zone: tzinfo) -> "DayRange":
         today = timezone.now().astimezone(zone).date()
         return cls(today - timedelta(count - 1), today, zone)
 
@@ -32,7 +32,7 @@ class Days:
         return day_bounds(self.first, self.zone)[0], day_bounds(self.last, self.zone)[1]
 
 
-def emotions_over(memories: QuerySet[Memory], days: Days) -> dict[str, Any]:
+def emotions_over(memories: QuerySet[Memory], days: DayRange) -> dict[str, Any]:
     """Counts and means: in all, for each label, and for each day that has a memory."""
     groups = list(
         memories.filter(occurred_at__range=days.bounds)

@@ -49,7 +49,7 @@ MOST_PARTNERS = 6
 
 
 @dataclass(frozen=True)
-class Teacher:
+class SourceMemory:
     id: int
     revision: int
     text: str
@@ -62,10 +62,10 @@ class Cue:
     scope_id: int
     # The memories that hold all of its terms, in any order: how many, and the newest.
     holders: int
-    sample: list[Teacher]
+    sample: list[SourceMemory]
 
     @cached_property
-    def teachers(self) -> list[Teacher]:
+    def teachers(self) -> list[SourceMemory]:
         return [each for each in self.sample if self.phrase in phrases_in(each.text)]
 
     @property
@@ -74,11 +74,11 @@ class Cue:
 
 
 @dataclass(frozen=True)
-class Partner:
+class AssociatedPhrase:
     phrase: Phrase
     typed: str
     strength: float
-    teachers: list[Teacher]
+    teachers: list[SourceMemory]
     holders: set[int]
 
     def strength_at(self, now: datetime) -> float:
@@ -131,17 +131,17 @@ def find_cues(
     samples = defaultdict(list)
     for place, scope_id, holders, id, revision, title, content, is_plain, used_at in rows:
         text = f"{title}\n{without_quotes(content)}" if is_plain else masked_opening(title, content)
-        samples[phrases[place - 1], scope_id, holders].append(Teacher(id, revision, text, used_at))
+        samples[phrases[place - 1], scope_id, holders].append(SourceMemory(id, revision, text, used_at))
     return [Cue(phrase, scope_id, holders, sample) for (phrase, scope_id, holders), sample in samples.items()]
 
 
-def find_partners(team_id: int, cue: Cue, size: int, removed: Collection[str]) -> list[Partner]:
+def find_partners(team_id: int, cue: Cue, size: int, removed: Collection[str]) -> list[AssociatedPhrase]:
     """The strongest in a scope of `size` memories, apart from those whose keys are `removed`."""
     if not (shared := _shared_phrases(cue, removed)):
         return []
     postings = read_postings(team_id, cue.scope_id, {term for phrase in shared for term in phrase})
     cue_count = round(cue.holders * len(cue.teachers) / len(cue.sample))
-    partners: list[Partner] = []
+    partners: list[AssociatedPhrase] = []
     for phrase, teachers in shared.items():
         if any(len(postings[term]) == MOST_POSTINGS for term in phrase):
             continue
@@ -149,7 +149,7 @@ def find_partners(team_id: int, cue: Cue, size: int, removed: Collection[str]) -
         strength = npmi(len(teachers) / len(cue.teachers), cue_count, max(len(holders), len(teachers)), size)
         is_only_a_part = any(set(phrase) < set(each.phrase) and holders == each.holders for each in partners)
         if strength >= LEAST_STRENGTH and not is_only_a_part:
-            partners.append(Partner(phrase, phrases_in(teachers[0].text)[phrase], strength, teachers, holders))
+            partners.append(AssociatedPhrase(phrase, phrases_in(teachers[0].text)[phrase], strength, teachers, holders))
     # One that never occurs without the cue is the strongest, yet leads to nothing new.
     partners.sort(key=lambda each: (len(each.holders) <= len(each.teachers), -each.strength))
     return partners[:MOST_PARTNERS]
@@ -174,7 +174,7 @@ def holding(phrase: Phrase, postings: Mapping[str, set[int]]) -> set[int]:
     return set.intersection(*(postings[term] for term in phrase))
 
 
-def _shared_phrases(cue: Cue, removed: Collection[str]) -> dict[Phrase, list[Teacher]]:
+def _shared_phrases(cue: Cue, removed: Collection[str]) -> dict[Phrase, list[SourceMemory]]:
     """The other phrases that enough of its teachers hold, the longest first."""
     held = defaultdict(list)
     for teacher in cue.teachers:

@@ -25,7 +25,7 @@ MOST_CHOSEN = 24
 
 
 @dataclass
-class Choices:
+class ManualLinks:
     """What people have said of some phrases."""
 
     # Scope, the phrase's key, and both sides as typed with that phrase first.
@@ -34,7 +34,7 @@ class Choices:
     removed: defaultdict[tuple[int, str], set[str]] = field(default_factory=lambda: defaultdict(set))
 
 
-def read_choices(team_id: int, scope_ids: Sequence[int], keys: Collection[str]) -> Choices:
+def read_choices(team_id: int, scope_ids: Sequence[int], keys: Collection[str]) -> ManualLinks:
     rows = look_up(
         """
         SELECT scope_id, kind, term_key, related_key, term, related FROM memories_association
@@ -44,7 +44,7 @@ def read_choices(team_id: int, scope_ids: Sequence[int], keys: Collection[str]) 
         """,
         {"team": team_id, "scopes": list(scope_ids), "keys": list(keys)},
     )
-    choices = Choices()
+    choices = ManualLinks()
     for scope_id, kind, term_key, related_key, term, related in rows:
         for key, other_key, typed in [
             (term_key, related_key, (term, related)),

@@ -7,11 +7,11 @@ from web.endpoint import scope_field
 from web.fields import Input, Text
 
 
-class LexiconPair(Input):
+class LexiconPairSerializer(Input):
     term = Text(limits.NAME_CHARS)
     related = Text(limits.NAME_CHARS)
     scope = scope_field()
 
 
-class LexiconPin(Input):
+class LexiconPinSerializer(Input):
     pinned = serializers.BooleanField()

@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet
 from accounts.access import lock_scope
 from accounts.models import Scope
 from memories.lexicon import associations
-from memories.lexicon.associations import LEAST_SUPPORT, Cue, Partner
+from memories.lexicon.associations import LEAST_SUPPORT, AssociatedPhrase, Cue
 from memories.lexicon.links import Kind, keys_of, read_choices, standing
 from memories.lexicon.phrases import Phrase, key_of, phrases_in
 from memories.models import Association, AssociationSource, LexiconProgress, Memory
@@ -79,9 +79,9 @@ def _cues(scope: Scope, texts: Sequence[str]) -> list[Cue]:
     return list(cues.values())
 
 
-def _store(scope: Scope, cues: Sequence[Cue], found: Sequence[tuple[Cue, Partner]]) -> None:
+def _store(scope: Scope, cues: Sequence[Cue], found: Sequence[tuple[Cue, AssociatedPhrase]]) -> None:
     """A link that was there keeps its id, and one that a person has decided on is left alone."""
-    links: dict[str, tuple[Association, Partner]] = {}
+    links: dict[str, tuple[Association, AssociatedPhrase]] = {}
     for cue, partner in found:
         fields: dict[str, Any] = keys_of(cue.phrase, partner.phrase)
         fields |= {"term": cue.typed, "related": partner.typed, "strength": partner.strength}

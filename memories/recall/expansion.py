@@ -15,7 +15,7 @@ from language.terms import Word
 from memories.filters import Filters
 from memories.lexicon import associations
 from memories.lexicon.associations import LEAST_SUPPORT, MOST_POSTINGS
-from memories.lexicon.links import Choices, read_choices
+from memories.lexicon.links import ManualLinks, read_choices
 from memories.lexicon.phrases import ADDED_WORDS, LEARNED_WORDS, Phrase, key_of, phrase_of, spans
 from memories.recall import keywords
 from memories.recall.asking import Expansion
@@ -56,7 +56,7 @@ class Expander:
         # Memories that hold a cue itself, and so are candidates by their words.
         self.direct: set[int] = set()
         phrases = {key_of(phrase): phrase for phrase in spans(self.words, ADDED_WORDS)}
-        choices = read_choices(corpus.team_id, corpus.scope_ids, phrases) if phrases else Choices()
+        choices = read_choices(corpus.team_id, corpus.scope_ids, phrases) if phrases else ManualLinks()
         leads: dict[tuple[int, Phrase, Phrase], Lead] = {}
         for lead in [*self._chosen(choices, phrases), *self._learned(choices)]:
             leads.setdefault((lead.scope_id, lead.cue, phrase_of(lead.expansion.related)), lead)
@@ -110,13 +110,13 @@ class Expander:
         unknown = [term for term in phrase if term not in self.frequencies]
         return self._weight(phrase) / (self.known_weight + self._weight(unknown) or 1)
 
-    def _chosen(self, choices: Choices, phrases: Mapping[str, Phrase]) -> Iterator[Lead]:
+    def _chosen(self, choices: ManualLinks, phrases: Mapping[str, Phrase]) -> Iterator[Lead]:
         for scope_id, key, term, related in choices.chosen:
             other = phrase_of(related)
             if holders := associations.holding(other, associations.read_postings(self.corpus.team_id, scope_id, other)):
                 yield Lead(Expansion(term, related, 1.0), scope_id, phrases[key], holders, is_learned=False)
 
-    def _learned(self, choices: Choices) -> Iterator[Lead]:
+    def _learned(self, choices: ManualLinks) -> Iterator[Lead]:
         corpus = self.corpus
         phrases = [
             phrase

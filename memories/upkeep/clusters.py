@@ -10,7 +10,7 @@ from language.masking import masking
 from language.terms import count_terms
 from memories.models import Memory
 from memories.upkeep.extracts import READ_CHARS
-from memories.upkeep.meanings import Meanings
+from memories.upkeep.meanings import EmbeddingMatrix
 
 # A summary of more would be no summary. A larger subject gets several.
 MOST_MEMBERS = 50
@@ -55,7 +55,7 @@ class Overlap:
 
 
 @masking()
-def find_clusters(memories: Sequence[Memory], meanings: Meanings, fewest: int) -> list[list[Memory]]:
+def find_clusters(memories: Sequence[Memory], meanings: EmbeddingMatrix, fewest: int) -> list[list[Memory]]:
     """Each memory in turn gathers the later ones that are related to it and, on average, to those gathered."""
     tags = Overlap([sorted({tag.casefold() for tag in memory.tags}) for memory in memories])
     terms = [list(count_terms(f"{memory.title}\n{memory.content[:READ_CHARS]}")) for memory in memories]
@@ -83,7 +83,7 @@ def find_clusters(memories: Sequence[Memory], meanings: Meanings, fewest: int) -
 
 
 def _score(
-    meanings: Meanings, embedded: np.ndarray, cosines: np.ndarray, tags: np.ndarray, words: np.ndarray
+    meanings: EmbeddingMatrix, embedded: np.ndarray, cosines: np.ndarray, tags: np.ndarray, words: np.ndarray
 ) -> np.ndarray:
     spreads = (cosines - meanings.noise_mean) / meanings.noise_spread
     return np.where(

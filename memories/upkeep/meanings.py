@@ -18,7 +18,7 @@ _yardsticks: dict[str, tuple[np.ndarray, float, float]] = {}
 
 
 @dataclass(frozen=True)
-class Meanings:
+class EmbeddingMatrix:
     # A row for each memory, all zero where `known` is false.
     vectors: np.ndarray
     known: np.ndarray
@@ -27,18 +27,18 @@ class Meanings:
     noise_spread: float = 1.0
     degraded: tuple[str, ...] = ()
 
-    def of(self, rows: Sequence[int]) -> "Meanings":
+    def of(self, rows: Sequence[int]) -> "EmbeddingMatrix":
         return replace(self, vectors=self.vectors[list(rows)], known=self.known[list(rows)])
 
 
-def load_meanings(scope_id: int, memory_ids: Sequence[int]) -> Meanings:
+def load_meanings(scope_id: int, memory_ids: Sequence[int]) -> EmbeddingMatrix:
     """A long memory is represented by its opening. Without the model, no row is known."""
     known = np.zeros(len(memory_ids), bool)
     try:
         encoder = current_encoder()
         typical, mean, spread = _yardstick(encoder.embedder)
     except ModelUnavailable:
-        return Meanings(np.zeros((len(memory_ids), 1), np.float32), known, degraded=(NO_VECTORS,))
+        return EmbeddingMatrix(np.zeros((len(memory_ids), 1), np.float32), known, degraded=(NO_VECTORS,))
     vectors = np.zeros((len(memory_ids), encoder.embedder.dimensions), np.float32)
     rows = {pk: row for row, pk in enumerate(memory_ids)}
     for pk, packed in fetch(
@@ -49,7 +49,7 @@ def load_meanings(scope_id: int, memory_ids: Sequence[int]) -> Meanings:
         if pk in rows:
             vectors[rows[pk]], known[rows[pk]] = np.frombuffer(packed, ">f2", offset=HEADER_BYTES), True
     vectors[known] = _centred(vectors[known], typical)
-    return Meanings(vectors, known, mean, spread, degraded=() if known.all() else (VECTORS_PENDING,))
+    return EmbeddingMatrix(vectors, known, mean, spread, degraded=() if known.all() else (VECTORS_PENDING,))
 
 
 def _yardstick(embedder: Embedder) -> tuple[np.ndarray, float, float]:

@@ -20,7 +20,7 @@ from memories.models import LIVE_STATES, Memory, Summary, UpkeepRun, Usage
 from memories.upkeep import derived
 from memories.upkeep.clusters import find_clusters
 from memories.upkeep.duplicates import find_copies, kept_copies
-from memories.upkeep.meanings import Meanings, load_meanings
+from memories.upkeep.meanings import EmbeddingMatrix, load_meanings
 from memories.upkeep.summaries import merged_ids
 
 # A memory counts once for each of these that it begins, since long ones cost more to read and to compare.
@@ -209,7 +209,7 @@ def _originals(scope: Scope) -> QuerySet[Memory]:
 
 
 def _clusters(
-    scope: Scope, memories: list[Memory], meanings: Meanings, min_cluster: int, *, without: set[int]
+    scope: Scope, memories: list[Memory], meanings: EmbeddingMatrix, min_cluster: int, *, without: set[int]
 ) -> list[list[Memory]]:
     taken = without | merged_ids(scope.pk)
     rows = [row for row, memory in enumerate(memories) if memory.pk not in taken]

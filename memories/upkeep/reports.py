@@ -9,7 +9,7 @@ from memories.models import Memory, UpkeepRun
 from memories.upkeep import derived
 from memories.upkeep.extracts import summarize
 from memories.upkeep.plans import Plan
-from memories.upkeep.runs import Applied
+from memories.upkeep.runs import RunResult
 
 PREVIEW_CHARS = 120
 
@@ -23,7 +23,7 @@ def of_plan(plan: Plan) -> Report:
     return report
 
 
-def of_run(applied: Applied) -> Report:
+def of_run(applied: RunResult) -> Report:
     report = _in_ids(applied.plan) | {"dry_run": False, "run": str(applied.run.uid) if applied.run else None}
     for cluster, summary in zip(report["clusters"], applied.summaries, strict=True):
         cluster.update(summary=str(summary.uid))

@@ -27,14 +27,14 @@ KEPT_FOR = timedelta(days=365)
 
 
 @dataclass(frozen=True)
-class Ready:
+class PreparedRun:
     scope: Scope
     plan: Plan
     summaries: store.Prepared
 
 
 @dataclass(frozen=True)
-class Applied:
+class RunResult:
     # The plan, less what somebody else changed while it was being made.
     plan: Plan
     # One for each of its clusters.
@@ -43,14 +43,14 @@ class Applied:
 
 
 @dataclass(frozen=True)
-class Undone:
+class UndoResult:
     restored: int
     summaries_forgotten: int
     # Changed, moved or erased since the run, and left as they are.
     skipped: int
 
 
-def prepare(actor: Actor, scope: Scope, plan: Plan) -> Ready:
+def prepare(actor: Actor, scope: Scope, plan: Plan) -> PreparedRun:
     actor.scope_to_write(scope.name)
     items = [
         {
@@ -64,18 +64,18 @@ def prepare(actor: Actor, scope: Scope, plan: Plan) -> Ready:
         }
         for members in plan.clusters
     ]
-    return Ready(scope, plan, store.prepare(actor, items))
+    return PreparedRun(scope, plan, store.prepare(actor, items))
 
 
 @transaction.atomic
-def commit(actor: Actor, ready: Ready) -> Applied:
+def commit(actor: Actor, ready: PreparedRun) -> RunResult:
     """A plan with nothing in it leaves no run."""
     scope, plan = ready.scope, ready.plan
     if plan.count:
         open_scopes([scope])
         plan = _still_true(scope, plan)
     if not plan.count:
-        return Applied(plan, [], None)
+        return RunResult(plan, [], None)
     run = UpkeepRun.objects.create(
         team=actor.team,
         scope=scope,
@@ -91,7 +91,7 @@ def commit(actor: Actor, ready: Ready) -> Applied:
     _tie(run, list(zip(summaries, plan.clusters, strict=True)))
     counts = {"forgotten": len(run.forgotten), "summaries": len(summaries)}
     audit.record(actor, f"maintenance.{plan.operation}", run=run.uid, scope=scope.name, **counts)
-    return Applied(plan, summaries, run)
+    return RunResult(plan, summaries, run)
 
 
 def find_run(actor: Actor, id: str) -> UpkeepRun:
@@ -99,7 +99,7 @@ def find_run(actor: Actor, id: str) -> UpkeepRun:
 
 
 @transaction.atomic
-def undo(actor: Actor, run: UpkeepRun) -> Undone:
+def undo(actor: Actor, run: UpkeepRun) -> UndoResult:
     actor.require(Level.WRITE, run.scope)
     open_scopes([run.scope])
     if not UpkeepRun.objects.filter(pk=run.pk, undone_at=None).update(undone_at=timezone.now()):
@@ -115,7 +115,7 @@ def undo(actor: Actor, run: UpkeepRun) -> Undone:
         len(change_state([pk for pk, former in untouched if former == state], state, only_from=[FORGOTTEN]))
         for state in LIVE_STATES
     )
-    undone = Undone(restored, withdrawn, run.count - restored - withdrawn)
+    undone = UndoResult(restored, withdrawn, run.count - restored - withdrawn)
     audit.record(actor, "maintenance.undo", run=run.uid, scope=run.scope.name, **vars(undone))
     return undone
 

@@ -1,11 +1,19 @@
 """Working memory: a few slots and the latest turns, per scope, agent and session."""
 
 from memories.working_memory.buffer import Contents, contents, cue_terms, find_slot, latest_turns, slots_in_mind
-from memories.working_memory.slots import Item, add, clear, commit_promotion, drop_expired, prepare_promotion, remove
+from memories.working_memory.slots import (
+    SlotDraft,
+    add,
+    clear,
+    commit_promotion,
+    drop_expired,
+    prepare_promotion,
+    remove,
+)
 
 __all__ = [
     "Contents",
-    "Item",
+    "SlotDraft",
     "add",
     "clear",
     "commit_promotion",

@@ -13,7 +13,7 @@ from core.errors import Invalid
 from core.text import clean, shorten
 from core.times import format_moment, parse_moment
 from memories.working_memory.buffer import Contents
-from memories.working_memory.slots import Item
+from memories.working_memory.slots import SlotDraft
 
 HEADINGS = {"goal": "Goals", "context": "Context", "task": "Tasks", "note": "Notes"}
 # Turns are memories already, so a dump shows them and a load passes over them.
@@ -42,11 +42,11 @@ class _Block:
 
 def of_buffer(held: Contents) -> str:
     slots = sorted(held.slots, key=lambda slot: (slot.added_at, slot.pk))
-    items = [Item(slot.kind, slot.content, slot.priority, slot.expires_at) for slot in slots]
+    items = [SlotDraft(slot.kind, slot.content, slot.priority, slot.expires_at) for slot in slots]
     return dump(items, [f"{turn.speaker or turn.role or turn.author.name}: {turn.content}" for turn in held.turns])
 
 
-def dump(items: Sequence[Item], turns: Sequence[str] = ()) -> str:
+def dump(items: Sequence[SlotDraft], turns: Sequence[str] = ()) -> str:
     parts = ["# Working memory"]
     for kind, heading in HEADINGS.items():
         if entries := [_entry(item) for item in items if item.kind == kind]:
@@ -56,14 +56,14 @@ def dump(items: Sequence[Item], turns: Sequence[str] = ()) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def load(markdown: str, zone: tzinfo = UTC) -> list[Item]:
+def load(markdown: str, zone: tzinfo = UTC) -> list[SlotDraft]:
     """Each list item or paragraph is a slot, of the kind that its heading names, or else a note."""
     lines = re.split(r"\r\n|\r|\n", markdown.removeprefix("\ufeff").removesuffix("\x1a"))
     items = (_item(block, zone) for block in _blocks([line.rstrip() for line in lines]) if block.kind)
     return [item for item in items if item.content.strip()]
 
 
-def _entry(item: Item) -> str:
+def _entry(item: SlotDraft) -> str:
     settings = [] if item.priority is None else [f"priority: {item.priority}"]
     if item.expires_at:
         settings.append(f"expires: {format_moment(item.expires_at)}")
@@ -109,7 +109,7 @@ def _kind_under(heading: str) -> str:
     return named[1] if (named := _KIND_NAMED.search(heading.lower())) else "note"
 
 
-def _item(block: _Block, zone: tzinfo) -> Item:
+def _item(block: _Block, zone: tzinfo) -> SlotDraft:
     text, priority, expires_at = "\n".join(block.lines).strip(), None, None
     try:
         if found := _SETTINGS.search(text):
@@ -126,7 +126,7 @@ def _item(block: _Block, zone: tzinfo) -> Item:
             raise ValueError(f"A slot holds at most {limits.SLOT_CHARS} characters. Split it, or store it as a memory.")
     except ValueError as error:
         raise Invalid.field("markdown", f"Line {block.line_number}: {error}") from None
-    return Item(block.kind, content, priority, expires_at)
+    return SlotDraft(block.kind, content, priority, expires_at)
 
 
 def _settings(comment: str) -> Iterator[tuple[str, str]]:

@@ -11,12 +11,12 @@ from web.fields import Choice, Input, Moment, Text, Whole
 LONGEST_TTL_SECONDS = 10 * 365 * 86_400
 
 
-class WorkingPlace(Input):
+class WorkingPlaceSerializer(Input):
     scope = scope_field()
     session = OptionalText(help_text="Left out: the buffer that belongs to no session.")
 
 
-class NewSlot(WorkingPlace):
+class NewSlotSerializer(WorkingPlaceSerializer):
     misnomers = {"text": "content", "type": "kind", "ttl": "ttl_seconds"}
 
     content = Text(limits.SLOT_CHARS)
@@ -26,18 +26,18 @@ class NewSlot(WorkingPlace):
     ttl_seconds = Whole(1, LONGEST_TTL_SECONDS, required=False, help_text="Instead of `expires_at`.")
 
 
-class WorkingClearing(WorkingPlace):
+class WorkingClearingSerializer(WorkingPlaceSerializer):
     kind = Choice(Slot.Kind.values, required=False, help_text="Only slots of this kind, and no turns.")
 
 
-class WorkingLoad(WorkingPlace):
+class WorkingLoadSerializer(WorkingPlaceSerializer):
     misnomers = {"text": "markdown", "content": "markdown"}
 
     markdown = Text(limits.SLOT_MARKDOWN_CHARS)
     replace = serializers.BooleanField(default=False, help_text="Drop the present slots first.")
 
 
-class SlotPromotion(Input):
+class SlotPromotionSerializer(Input):
     type = Choice(Memory.Type.values, required=False, help_text="Default experience.")
     title = OptionalText(limits.TITLE_CHARS)
     tags = Tags(help_text="Default: the slot's kind.")

@@ -24,7 +24,7 @@ GOAL_PRIORITY = 1
 
 
 @dataclass(frozen=True)
-class Item:
+class SlotDraft:
     """A slot to be."""
 
     kind: str
@@ -34,7 +34,7 @@ class Item:
 
 
 @dataclass(frozen=True)
-class Added:
+class AddResult:
     # One for each distinct item, those that found no room included.
     slots: list[Slot]
     evicted: list[Slot]
@@ -50,7 +50,7 @@ def default_priority(kind: str) -> int:
     return GOAL_PRIORITY if kind == Slot.Kind.GOAL else 0
 
 
-def new_item(fields: store.Fields) -> Item:
+def new_item(fields: store.Fields) -> SlotDraft:
     """Its end is given as `expires_at`, as `ttl_seconds`, or not at all."""
     now, expires_at = timezone.now(), fields.get("expires_at")
     if "ttl_seconds" in fields:
@@ -59,10 +59,10 @@ def new_item(fields: store.Fields) -> Item:
         expires_at = now + timedelta(seconds=fields["ttl_seconds"])
     if expires_at and expires_at <= now:
         raise Invalid.field("expires_at", "This time has passed.")
-    return Item(fields["kind"], fields["content"], fields.get("priority"), expires_at)
+    return SlotDraft(fields["kind"], fields["content"], fields.get("priority"), expires_at)
 
 
-def unexpired(items: Sequence[Item]) -> list[Item]:
+def unexpired(items: Sequence[SlotDraft]) -> list[SlotDraft]:
     now = timezone.now()
     return [item for item in items if not item.expires_at or item.expires_at > now]
 
@@ -70,13 +70,13 @@ def unexpired(items: Sequence[Item]) -> list[Item]:
 @transaction.atomic
 def add(
     actor: Actor,
-    items: Sequence[Item],
+    items: Sequence[SlotDraft],
     *,
     scope: str | None = None,
     session: str = "",
     replace: bool = False,
     seen: Collection[UUID] | None = None,
-) -> Added:
+) -> AddResult:
     """An item that is there already is renewed. Later items count as newer. `seen` is as in `clear`."""
     place = actor.scope_to_write(scope)
     open_scopes([place])
@@ -102,7 +102,7 @@ def add(
         if (slot.kind, slot.content) in added:
             slot.save()
     audit.record(actor, "working.add", scope=place.name, count=len(added), evicted=len(evicted), replace=replace)
-    return Added(list(added.values()), evicted)
+    return AddResult(list(added.values()), evicted)
 
 
 @transaction.atomic

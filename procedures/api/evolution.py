@@ -19,7 +19,7 @@ from procedures.evolution.drafts import Draft
 from procedures.lookup import find_version
 from procedures.models import Procedure, Proposal, Version
 from procedures.search_index import embed_now
-from procedures.serializers import DifferenceSerializer, PatternsSerializer, ProcedurePlace, StepSerializer
+from procedures.serializers import DifferenceSerializer, PatternsSerializer, ProcedurePlaceSerializer, StepSerializer
 from procedures.steps import Step
 from procedures.versions import require_in_use
 from web.endpoint import Call, endpoint, scopes_field
@@ -27,7 +27,7 @@ from web.fields import Choice, Moment, Text
 from web.pagination import PageQuery, list_of
 
 
-class EvolveOptions(ProcedurePlace):
+class EvolveOptionsSerializer(ProcedurePlaceSerializer):
     dry_run = serializers.BooleanField(default=False, help_text="Show what it would do, and change nothing.")
 
 
@@ -149,12 +149,12 @@ def _decide(call: Call, id: str, decision: Callable[[Actor, Proposal], None]) ->
     return proposals.find_proposal(call.actor, id)
 
 
-class Evolve(APIView):
+class EvolveView(APIView):
     @endpoint(
         "evolve_procedure",
         {200: EvolutionSerializer},
-        body=EvolveOptions,
-        query=ProcedurePlace,
+        body=EvolveOptionsSerializer,
+        query=ProcedurePlaceSerializer,
         writes=True,
         previews=True,
     )
@@ -174,7 +174,7 @@ class Evolve(APIView):
         return Response(EvolutionSerializer(answer | {"dry_run": dry_run}).data)
 
 
-class Proposals(APIView):
+class ProposalListView(APIView):
     @endpoint("list_proposals", {200: list_of(ProposalSerializer)}, query=ProposalQuery)
     def get(self, call: Call) -> Response:
         """Proposals across procedures, newest first. By default those that wait."""
@@ -186,14 +186,14 @@ class Proposals(APIView):
         return call.page(rows, ["-id"], show_proposals)
 
 
-class OneProposal(APIView):
+class ProposalDetailView(APIView):
     @endpoint("get_proposal", {200: ProposalSerializer})
     def get(self, call: Call, id: str) -> Response:
         """Its steps, how they differ from the version that it would follow, and the patterns behind them."""
         return Response(show_proposals([proposals.find_proposal(call.actor, id)])[0])
 
 
-class ApproveProposal(APIView):
+class ApproveProposalView(APIView):
     @endpoint("approve_proposal", {200: ProposalSerializer}, writes=True)
     def post(self, call: Call, id: str) -> Response:
         """Make it the next version. It needs the manage right, and a stale proposal is a 409."""
@@ -202,7 +202,7 @@ class ApproveProposal(APIView):
         return Response(show_proposals([approved])[0])
 
 
-class RejectProposal(APIView):
+class RejectProposalView(APIView):
     @endpoint("reject_proposal", {200: ProposalSerializer}, writes=True)
     def post(self, call: Call, id: str) -> Response:
         """Turn it down. It needs the manage right. The failures behind it no longer count as new."""
@@ -211,9 +211,9 @@ class RejectProposal(APIView):
 
 # These come before the other routes of procedures, which would take `proposals` for a slug.
 urlpatterns = [
-    path("procedures/proposals", Proposals.as_view()),
-    path("procedures/proposals/<str:id>", OneProposal.as_view()),
-    path("procedures/proposals/<str:id>/approve", ApproveProposal.as_view()),
-    path("procedures/proposals/<str:id>/reject", RejectProposal.as_view()),
-    path("procedures/<str:slug>/evolve", Evolve.as_view()),
+    path("procedures/proposals", ProposalListView.as_view()),
+    path("procedures/proposals/<str:id>", ProposalDetailView.as_view()),
+    path("procedures/proposals/<str:id>/approve", ApproveProposalView.as_view()),
+    path("procedures/proposals/<str:id>/reject", RejectProposalView.as_view()),
+    path("procedures/<str:slug>/evolve", EvolveView.as_view()),
 ]

@@ -19,8 +19,8 @@ from procedures.models import Run
 from procedures.rates import version_rates
 from procedures.serializers import (
     DifferenceSerializer,
-    ProcedurePlace,
-    ProcedureRollback,
+    ProcedurePlaceSerializer,
+    ProcedureRollbackSerializer,
     ProcedureRunSerializer,
     ProcedureSerializer,
     ProcedureVersionSerializer,
@@ -31,11 +31,11 @@ from web.endpoint import Call, endpoint, reveal_field
 from web.pagination import PageQuery
 
 
-class HistoryQuery(PageQuery, ProcedurePlace):
+class HistoryQuery(PageQuery, ProcedurePlaceSerializer):
     reveal = reveal_field()
 
 
-class ComparisonQuery(ProcedurePlace):
+class ComparisonQuery(ProcedurePlaceSerializer):
     misnomers = {"from": "old", "to": "new", "a": "old", "b": "new"}
 
     old = number_field(required=False, help_text="By default the version before `new`.")
@@ -90,7 +90,7 @@ class ProcedureComparisonSerializer(DifferenceSerializer):
     new = ProcedureVersionSerializer()
 
 
-class History(APIView):
+class HistoryView(APIView):
     @endpoint("procedure_history", {200: ProcedureHistorySerializer}, query=HistoryQuery)
     def get(self, call: Call, slug: str) -> Response:
         """One timeline of its versions and runs, and each version's success rate."""
@@ -105,7 +105,7 @@ class History(APIView):
         return Response(ProcedureHistorySerializer(history).data)
 
 
-class Comparison(APIView):
+class ComparisonView(APIView):
     @endpoint("compare_versions", {200: ProcedureComparisonSerializer}, query=ComparisonQuery)
     def get(self, call: Call, slug: str) -> Response:
         """Any two versions, whole, and what became of each step between them."""
@@ -116,9 +116,13 @@ class Comparison(APIView):
         return Response(ProcedureComparisonSerializer(comparison).data)
 
 
-class Rollback(APIView):
+class RollbackView(APIView):
     @endpoint(
-        "roll_back_procedure", {200: ProcedureSerializer}, body=ProcedureRollback, query=ProcedurePlace, writes=True
+        "roll_back_procedure",
+        {200: ProcedureSerializer},
+        body=ProcedureRollbackSerializer,
+        query=ProcedurePlaceSerializer,
+        writes=True,
     )
     def post(self, call: Call, slug: str) -> Response:
         """Make a new version with the steps of an old one."""
@@ -131,7 +135,7 @@ class Rollback(APIView):
 
 
 urlpatterns = [
-    path("procedures/<str:slug>/history", History.as_view()),
-    path("procedures/<str:slug>/compare", Comparison.as_view()),
-    path("procedures/<str:slug>/rollback", Rollback.as_view()),
+    path("procedures/<str:slug>/history", HistoryView.as_view()),
+    path("procedures/<str:slug>/compare", ComparisonView.as_view()),
+    path("procedures/<str:slug>/rollback", RollbackView.as_view()),
 ]

@@ -14,13 +14,13 @@ from procedures.lookup import find_procedure
 from procedures.models import Procedure
 from procedures.search import search_procedures
 from procedures.serializers import (
-    NewProcedure,
+    NewProcedureSerializer,
     PlacedProcedureSerializer,
-    ProcedureChanges,
-    ProcedurePlace,
+    ProcedureChangesSerializer,
+    ProcedurePlaceSerializer,
     ProcedureQuery,
     ProcedureSerializer,
-    ProcedureSharing,
+    ProcedureSharingSerializer,
     named_scope,
     options,
     show_procedure,
@@ -40,7 +40,7 @@ def placed(call: Call, procedure: Procedure, status: int = 200) -> Response:
     return Response({**show_procedure(call.actor, procedure), "warnings": warnings}, status=status)
 
 
-class Procedures(APIView):
+class ProcedureListView(APIView):
     @endpoint("list_procedures", {200: ProcedurePageSerializer}, query=ProcedureQuery)
     def get(self, call: Call) -> Response:
         """Procedures by slug, or with `q` those that fit a task."""
@@ -58,7 +58,11 @@ class Procedures(APIView):
         return call.page(procedures, ["slug", "id"], partial(show_procedures, call.actor))
 
     @endpoint(
-        "create_procedure", {201: PlacedProcedureSerializer}, body=NewProcedure, query=ProcedurePlace, writes=True
+        "create_procedure",
+        {201: PlacedProcedureSerializer},
+        body=NewProcedureSerializer,
+        query=ProcedurePlaceSerializer,
+        writes=True,
     )
     def post(self, call: Call) -> Response:
         """Store a workflow as its version 1."""
@@ -66,19 +70,27 @@ class Procedures(APIView):
         return placed(call, change_once(call, create), 201)
 
 
-class OneProcedure(APIView):
-    @endpoint("get_procedure", {200: ProcedureSerializer}, query=ProcedurePlace, as_stored=True)
+class ProcedureDetailView(APIView):
+    @endpoint("get_procedure", {200: ProcedureSerializer}, query=ProcedurePlaceSerializer, as_stored=True)
     def get(self, call: Call, slug: str) -> Response:
         """Its latest version, secrets included. The caller's own comes before another of the same slug."""
         return Response(show_procedure(call.actor, named_procedure(call, slug)))
 
-    @endpoint("edit_procedure", {200: ProcedureSerializer}, body=ProcedureChanges, query=ProcedurePlace, writes=True)
+    @endpoint(
+        "edit_procedure",
+        {200: ProcedureSerializer},
+        body=ProcedureChangesSerializer,
+        query=ProcedurePlaceSerializer,
+        writes=True,
+    )
     def patch(self, call: Call, slug: str) -> Response:
         """Make a new version with the given fields changed. Steps keep their ids."""
         edited = change_once(call, lambda: edits.edit(call.actor, named_procedure(call, slug), **options(call)))
         return Response(show_procedure(call.actor, edited))
 
-    @endpoint("retire_procedure", {204: None}, body=ProcedurePlace, query=ProcedurePlace, writes=True)
+    @endpoint(
+        "retire_procedure", {204: None}, body=ProcedurePlaceSerializer, query=ProcedurePlaceSerializer, writes=True
+    )
     def delete(self, call: Call, slug: str) -> Response:
         """Take it out of lists, searches and evolution. Nothing is deleted, and a restore brings it back."""
         # The caller's own, even if retired: a repeat must not go on to the shared one that it shadowed.
@@ -87,9 +99,13 @@ class OneProcedure(APIView):
         return Response(status=204)
 
 
-class RestoreProcedure(APIView):
+class RestoreProcedureView(APIView):
     @endpoint(
-        "restore_procedure", {200: PlacedProcedureSerializer}, body=ProcedurePlace, query=ProcedurePlace, writes=True
+        "restore_procedure",
+        {200: PlacedProcedureSerializer},
+        body=ProcedurePlaceSerializer,
+        query=ProcedurePlaceSerializer,
+        writes=True,
     )
     def post(self, call: Call, slug: str) -> Response:
         """Bring a retired procedure back."""
@@ -97,9 +113,13 @@ class RestoreProcedure(APIView):
         return placed(call, change_once(call, lambda: edits.set_retired(call.actor, named(), False)))
 
 
-class ShareProcedure(APIView):
+class ShareProcedureView(APIView):
     @endpoint(
-        "share_procedure", {200: PlacedProcedureSerializer}, body=ProcedureSharing, query=ProcedurePlace, writes=True
+        "share_procedure",
+        {200: PlacedProcedureSerializer},
+        body=ProcedureSharingSerializer,
+        query=ProcedurePlaceSerializer,
+        writes=True,
     )
     def post(self, call: Call, slug: str) -> Response:
         """Move or copy it to another scope, with all its versions and runs."""
@@ -109,8 +129,8 @@ class ShareProcedure(APIView):
 
 
 urlpatterns = [
-    path("procedures", Procedures.as_view()),
-    path("procedures/<str:slug>", OneProcedure.as_view()),
-    path("procedures/<str:slug>/restore", RestoreProcedure.as_view()),
-    path("procedures/<str:slug>/share", ShareProcedure.as_view()),
+    path("procedures", ProcedureListView.as_view()),
+    path("procedures/<str:slug>", ProcedureDetailView.as_view()),
+    path("procedures/<str:slug>/restore", RestoreProcedureView.as_view()),
+    path("procedures/<str:slug>/share", ShareProcedureView.as_view()),
 ]

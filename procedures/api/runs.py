@@ -10,8 +10,8 @@ from procedures import runs
 from procedures.api.inputs import named_procedure
 from procedures.models import Run
 from procedures.serializers import (
-    NewRun,
-    ProcedurePlace,
+    NewRunSerializer,
+    ProcedurePlaceSerializer,
     ProcedureRunSerializer,
     number_field,
     options,
@@ -22,7 +22,7 @@ from web.fields import Choice
 from web.pagination import PageQuery, list_of
 
 
-class RunQuery(PageQuery, ProcedurePlace):
+class RunQuery(PageQuery, ProcedurePlaceSerializer):
     outcome = Choice(Run.Outcome.values, required=False)
     version = number_field(required=False)
     reveal = reveal_field()
@@ -33,7 +33,7 @@ class RecordedRunSerializer(ProcedureRunSerializer):
     should_evolve = serializers.BooleanField()
 
 
-class Runs(APIView):
+class RunListView(APIView):
     @endpoint("list_runs", {200: list_of(ProcedureRunSerializer)}, query=RunQuery)
     def get(self, call: Call, slug: str) -> Response:
         """Its runs, newest first."""
@@ -41,7 +41,9 @@ class Runs(APIView):
         wanted = {column: call.query[name] for name, column in columns.items() if name in call.query}
         return call.page(named_procedure(call, slug).runs.filter(**wanted), ["-id"], show_runs)
 
-    @endpoint("record_run", {201: RecordedRunSerializer}, body=NewRun, query=ProcedurePlace, writes=True)
+    @endpoint(
+        "record_run", {201: RecordedRunSerializer}, body=NewRunSerializer, query=ProcedurePlaceSerializer, writes=True
+    )
     def post(self, call: Call, slug: str) -> Response:
         """Record a success, or a failure with its step, error and fix."""
         uid = call.once(lambda: str(runs.record_run(call.actor, named_procedure(call, slug), **options(call)).uid))
@@ -52,4 +54,4 @@ class Runs(APIView):
         return Response(show_runs([run])[0] | standing, status=201)
 
 
-urlpatterns = [path("procedures/<str:slug>/runs", Runs.as_view())]
+urlpatterns = [path("procedures/<str:slug>/runs", RunListView.as_view())]

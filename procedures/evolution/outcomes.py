@@ -17,7 +17,7 @@ from procedures.versions import add_version, lock_procedure, require_in_use
 
 
 @dataclass(frozen=True)
-class Evolved:
+class EvolutionResult:
     """`version` is the latest after it, whether or not it changed anything."""
 
     version: int
@@ -31,7 +31,7 @@ def may_apply(actor: Actor, procedure: Procedure) -> bool:
 
 
 @transaction.atomic
-def evolve(actor: Actor, procedure: Procedure, draft: Draft) -> Evolved:
+def evolve(actor: Actor, procedure: Procedure, draft: Draft) -> EvolutionResult:
     """Apply it under any policy, or without the manage right propose it."""
     actor.require(Level.WRITE, procedure.scope)
     procedure = lock_procedure(procedure)
@@ -39,26 +39,28 @@ def evolve(actor: Actor, procedure: Procedure, draft: Draft) -> Evolved:
     return settle(actor, procedure, draft, apply=may_apply(actor, procedure))
 
 
-def settle(actor: Actor | None, procedure: Procedure, draft: Draft, *, apply: bool) -> Evolved:
+def settle(actor: Actor | None, procedure: Procedure, draft: Draft, *, apply: bool) -> EvolutionResult:
     """For a locked procedure. No actor means the schedule."""
     if not draft.new_failures:
-        return Evolved(procedure.version)
+        return EvolutionResult(procedure.version)
     standing = (procedure.version, procedure.answered_up_to, procedure.updated_at.timestamp())
     if standing != (draft.base.number, draft.runs_after, draft.as_of):
-        return Evolved(procedure.version, notes=["The procedure changed meanwhile, so this rewrite was not used."])
+        return EvolutionResult(
+            procedure.version, notes=["The procedure changed meanwhile, so this rewrite was not used."]
+        )
     if not draft.changes_steps:
         answer_up_to(procedure, draft.runs_up_to)
         record(actor, procedure, "procedure.examine", failures=draft.new_failures)
-        return Evolved(procedure.version)
+        return EvolutionResult(procedure.version)
     author = actor.principal if actor else None
     if apply:
         add_evolved(procedure, draft, author)
         record(actor, procedure, "procedure.evolve", method=draft.method, failures=draft.new_failures)
-        return Evolved(procedure.version, changed=True)
+        return EvolutionResult(procedure.version, changed=True)
     if (proposal := standing_proposal(procedure)) is None:
         proposal = _propose(procedure, draft, author)
         record(actor, procedure, "proposal.create", proposal=str(proposal.uid), method=draft.method)
-    return Evolved(procedure.version, proposal=proposal)
+    return EvolutionResult(procedure.version, proposal=proposal)
 
 
 def add_evolved(procedure: Procedure, source: Draft | Proposal, author: Principal | None) -> None:

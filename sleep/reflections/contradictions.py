@@ -7,13 +7,13 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from core.text import shorten
 from facts.models import Assertion, Fact
 from memories.models import Reflection
-from memories.reflections import Thought
-from sleep.reflections.scope_view import MOST_DUE, Look, named, quoted, sources_of
+from memories.reflections import ReflectionDraft
+from sleep.reflections.scope_view import MOST_DUE, ReflectionContext, named, quoted, sources_of
 
 USEFULNESS = 0.8
 
 
-def find(look: Look) -> Iterator[Thought]:
+def find(look: ReflectionContext) -> Iterator[ReflectionDraft]:
     had = Reflection.objects.filter(scope=look.scope).exclude(conflict_uid=None).values("conflict_uid")
     unsaid = _contested().filter(scope=look.scope).exclude(uid__in=had)
     for claim in unsaid.select_related("slot__entity", "slot__object", "source").order_by("-pk")[:MOST_DUE]:
@@ -27,7 +27,7 @@ def find(look: Look) -> Iterator[Thought]:
         else:
             held = f"The record has {named(slot.entity.name, slot.key, quoted(fact.value))}"
         says = "that this no longer holds" if claim.ends else quoted(claim.value)
-        yield Thought(
+        yield ReflectionDraft(
             Reflection.Kind.CONTRADICTION,
             f"{slot.pk} {fact.value_digest} {claim.value_digest} {claim.ends}",
             f"{held}, but a memory of {look.dated(claim.source.occurred_at)} says {says}. Which is right?",

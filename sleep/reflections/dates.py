@@ -12,10 +12,10 @@ from core.times import day_bounds
 from facts.models import Assertion, Fact
 from language.terms import words
 from memories.models import Lead, Reflection
-from memories.reflections import Thought
+from memories.reflections import ReflectionDraft
 from sleep.reflections import future_days, sentences
 from sleep.reflections.future_days import DAY, Occasion
-from sleep.reflections.scope_view import Look, named, sources_of
+from sleep.reflections.scope_view import ReflectionContext, named, sources_of
 
 NOTICE = timedelta(days=7)
 BINDING_NOTICE = timedelta(days=14)
@@ -27,7 +27,7 @@ def notice_begins(occasion: Occasion, day: date, zone: ZoneInfo) -> datetime:
     return day_bounds(day - (BINDING_NOTICE if future_days.BINDING.search(occasion.subject) else NOTICE), zone)[0]
 
 
-def in_memories(look: Look) -> Iterator[Thought]:
+def in_memories(look: ReflectionContext) -> Iterator[ReflectionDraft]:
     for lead in look.due(Lead.Kind.DATE):
         memory = lead.memory
         occasion = future_days.in_sentence(lead.sentence, memory.occurred_at, look.zone)
@@ -52,7 +52,7 @@ def in_memories(look: Look) -> Iterator[Thought]:
             lead.delete()
 
 
-def in_facts(look: Look) -> Iterator[Thought]:
+def in_facts(look: ReflectionContext) -> Iterator[ReflectionDraft]:
     for fact in _dated_facts(look).order_by("-pk")[:MOST_FACTS]:
         key = fact.slot.key.replace("_", " ")
         occasion = _occasion(look, fact)
@@ -79,17 +79,17 @@ def fact_still_holds() -> Q:
     return Q(fact_uid=None) | Q(Exists(Fact.objects.current().filter(uid=OuterRef("fact_uid"))))
 
 
-def _dated_facts(look: Look) -> QuerySet[Fact]:
+def _dated_facts(look: ReflectionContext) -> QuerySet[Fact]:
     facts = Fact.objects.filter(scope=look.scope, slot__key__iregex=_DATED_KEY).current().values_only()
     return facts.select_related("slot__entity")
 
 
-def _occasion(look: Look, fact: Fact) -> Occasion | None:
+def _occasion(look: ReflectionContext, fact: Fact) -> Occasion | None:
     key = fact.slot.key.replace("_", " ")
     return future_days.in_value(key, fact.value[: sentences.LONGEST_SENTENCE], fact.valid_from, look.zone)
 
 
-def _told_by_fact(look: Look, lead: Lead, day: date) -> bool:
+def _told_by_fact(look: ReflectionContext, lead: Lead, day: date) -> bool:
     """Whether a fact that was drawn from this sentence gives the same day, and so has the reminder."""
     drawn = Assertion.objects.filter(source=lead.memory).counting()
     for fact in _dated_facts(look).filter(slot__in=drawn.values("slot")):
@@ -100,10 +100,12 @@ def _told_by_fact(look: Look, lead: Lead, day: date) -> bool:
     return False
 
 
-def _thought(look: Look, key: str, day: date, text: str, gist: frozenset[str]) -> Thought:
+def _thought(look: ReflectionContext, key: str, day: date, text: str, gist: frozenset[str]) -> ReflectionDraft:
     usefulness = 1 - (day - look.today).days / 100
     ends = day_bounds(day, look.zone)[1]
-    return Thought(Reflection.Kind.UPCOMING_DATE, f"{key} {day}", text, usefulness, gist=gist, day=day, expires_at=ends)
+    return ReflectionDraft(
+        Reflection.Kind.UPCOMING_DATE, f"{key} {day}", text, usefulness, gist=gist, day=day, expires_at=ends
+    )
 
 
 def _gist(subject: str) -> frozenset[str]:

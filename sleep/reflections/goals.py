@@ -6,9 +6,9 @@ from datetime import timedelta
 from django.db.models import Exists, OuterRef, Q
 
 from memories.models import Lead, Reflection, Slot
-from memories.reflections import Thought
+from memories.reflections import ReflectionDraft
 from sleep.reflections import sentences
-from sleep.reflections.scope_view import MOST_DUE, Look, quoted
+from sleep.reflections.scope_view import MOST_DUE, ReflectionContext, quoted
 
 QUIET_FOR = timedelta(days=14)
 # What is in working memory is meant to be in hand.
@@ -18,14 +18,14 @@ GIVEN_UP_AFTER = timedelta(days=120)
 KIND = Reflection.Kind.QUIET_GOAL
 
 
-def in_memories(look: Look) -> Iterator[Thought]:
+def in_memories(look: ReflectionContext) -> Iterator[ReflectionDraft]:
     for lead in look.due(Lead.Kind.GOAL):
         memory, gist = lead.memory, sentences.gist(sentences.aim_of(lead.sentence) or "")
         heard_at = max(each.occurred_at for each in [memory, *look.mentions(gist, memory.occurred_at)])
         text = f"{look.as_said(lead)} It has not come up since"
         text += "." if heard_at == memory.occurred_at else f" {look.dated(heard_at)}."
         key = f"{memory.uid} {lead.start}"
-        thought = Thought(KIND, key, text, 0.3 + memory.importance / 50, [memory], gist)
+        thought = ReflectionDraft(KIND, key, text, 0.3 + memory.importance / 50, [memory], gist)
         is_open = heard_at > look.now - GIVEN_UP_AFTER and not look.is_settled(gist, memory.occurred_at)
         if not is_open or not look.is_new(thought):
             lead.delete()
@@ -35,7 +35,7 @@ def in_memories(look: Look) -> Iterator[Thought]:
             yield thought
 
 
-def in_working_memory(look: Look) -> Iterator[Thought]:
+def in_working_memory(look: ReflectionContext) -> Iterator[ReflectionDraft]:
     slots = Slot.objects.filter(
         Q(expires_at=None) | Q(expires_at__gt=look.now),
         ~Exists(Reflection.objects.filter(slot=OuterRef("pk"))),
@@ -56,4 +56,4 @@ def in_working_memory(look: Look) -> Iterator[Thought]:
         text = (
             f"Your {slot.kind} {quoted(slot.content)} is still open, and has not come up since {look.dated(heard_at)}."
         )
-        yield Thought(KIND, str(slot.uid), text, 0.5 + slot.priority / 25, gist=gist, slot=slot)
+        yield ReflectionDraft(KIND, str(slot.uid), text, 0.5 + slot.priority / 25, gist=gist, slot=slot)

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 from language.terms import words
 from memories.models import Lead, Reflection
-from memories.reflections import Thought
+from memories.reflections import ReflectionDraft
 from sleep.reflections import sentences
-from sleep.reflections.scope_view import Look, quoted
+from sleep.reflections.scope_view import ReflectionContext, quoted
 
 WINDOW = timedelta(days=60)
 # After this long without it, the problem seems to have gone.
@@ -20,7 +20,7 @@ MOST_COMPARED = 500
 MOST_CITED = 10
 
 
-def find(look: Look) -> Iterator[Thought]:
+def find(look: ReflectionContext) -> Iterator[ReflectionDraft]:
     leads = look.leads(Lead.Kind.PROBLEM)
     leads.filter(look_at__lt=look.now - WINDOW).delete()
     for group in _groups(list(leads.filter(look_at__lte=look.now).order_by("-look_at", "-pk")[:MOST_COMPARED])):
@@ -31,7 +31,7 @@ def find(look: Look) -> Iterator[Thought]:
         gist = frozenset(term for term in gists[0] if 2 * sum(term in each for each in gists) > len(gists))
         first, last = look.dated(group[-1].look_at), look.dated(latest.look_at)
         when = f"on {last}" if first == last else f"between {first} and {last}"
-        thought = Thought(
+        thought = ReflectionDraft(
             Reflection.Kind.RECURRING_PROBLEM,
             str(group[-1].memory.uid),
             f"This keeps happening, {count} times {when}. The latest: {quoted(latest.sentence)}",

@@ -12,7 +12,7 @@ from core.database import fetch
 from core.text import shorten
 from facts.models import Assertion, Fact
 from memories.models import Lead, Memory, Reflection
-from memories.reflections import Thought
+from memories.reflections import ReflectionDraft
 from sleep.reflections import sentences
 
 # Each of these bounds the work of one cycle, however large the scope.
@@ -24,7 +24,7 @@ QUOTED_CHARS = 220
 
 
 @dataclass
-class Look:
+class ReflectionContext:
     scope: Scope
     now: datetime
     # The moments at which something that has no lead becomes worth saying.
@@ -48,7 +48,7 @@ class Look:
     def put_off(self, lead: Lead, until: datetime) -> None:
         Lead.objects.filter(pk=lead.pk).update(look_at=until)
 
-    def is_new(self, thought: Thought) -> bool:
+    def is_new(self, thought: ReflectionDraft) -> bool:
         """Neither it nor the same in other words has been had, whatever became of that one."""
         had = Reflection.objects.filter(scope=self.scope)
         if had.filter(key=thought.digest).exists():

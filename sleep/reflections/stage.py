@@ -13,7 +13,7 @@ from memories import reflections
 from memories.models import Lead, Reflection, ReflectionProgress
 from sleep.models import SleepRun
 from sleep.reflections import contradictions, dates, goals, leads, problems
-from sleep.reflections.scope_view import MOST_DUE, Look
+from sleep.reflections.scope_view import MOST_DUE, ReflectionContext
 
 MOST_PER_CYCLE = 5
 PREVIEWED_SLICES = 5
@@ -56,7 +56,7 @@ def preview(scope: Scope) -> Counter[str]:
 
 
 def _reflect(scope: Scope) -> Counter[str]:
-    look = Look(scope, timezone.now())
+    look = ReflectionContext(scope, timezone.now())
     reflections.trim(scope)
     _withdraw_overtaken(look)
     count = 0
@@ -75,7 +75,7 @@ def _reflect(scope: Scope) -> Counter[str]:
     return +Counter(reflections=count)
 
 
-def _withdraw_overtaken(look: Look) -> None:
+def _withdraw_overtaken(look: ReflectionContext) -> None:
     """A goal that has come up again, and a problem or an appointment that has been settled."""
     waiting = Reflection.objects.filter(scope=look.scope, state=Reflection.State.WAITING).exclude(gist=[])
     overtaken = []

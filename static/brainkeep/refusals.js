@@ -13,7 +13,7 @@ function worded(message, subject, [first, ...others]) {
   return (label ? label + message.slice(subject.length) : message) + (more.length ? ` Also check: ${more.join(", ")}.` : "");
 }
 
-// `holds` and `resend` are as `ChangedMeanwhile` in dashboard/edit_conflicts.py describes them.
+// `holds` and `resend` are as `EditConflict` in dashboard/edit_conflicts.py describes them.
 function heldLines(form, holds) {
   return Object.entries(holds).map(([name, text]) => {
     const label = labelOf(form?.querySelector(`label [name="${name}"]:not([type=radio])`)) ?? name[0].toUpperCase() + name.slice(1);

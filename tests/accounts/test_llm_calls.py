@@ -164,7 +164,7 @@ def test_spent_budget_stops_calls_until_the_next_day(llm, team):
 def test_parallel_calls_cannot_spend_the_same_tokens(team):
     def reserve(_):
         try:
-            return llm_usage.Meter(team, 3000).reserve(500, 500)
+            return llm_usage.TokenMeter(team, 3000).reserve(500, 500)
         except LlmFailure:
             return 0
 

@@ -106,7 +106,7 @@ def _of_procedures(admin):
 
 def _of_the_rest(admin):
     scope = Memory.objects.filter(team=admin.principal.team, scope__name=admin.principal.handle).first().scope
-    thought = str(reflections.record(scope, reflections.Thought("quiet_goal", "b", "Any news?", 0.5)).uid)
+    thought = str(reflections.record(scope, reflections.ReflectionDraft("quiet_goal", "b", "Any news?", 0.5)).uid)
     link = ok(admin.post("/lexicon", term="pg", related="postgres"))["id"]
     [slot] = ok(admin.get("/working-memory"))["slots"]
     return {

@@ -52,7 +52,7 @@ def fill(caller, scope):
     row = Memory.objects.get(uid=new["id"])
     link = Association.objects.get(scope=row.scope, kind="added")
     AssociationSource.objects.create(team=row.team, association=link, memory=row, revision=row.revision)
-    reflections.record(row.scope, reflections.Thought("quiet_goal", "a", "Heard from Zorvex?", 0.5, [row]))
+    reflections.record(row.scope, reflections.ReflectionDraft("quiet_goal", "a", "Heard from Zorvex?", 0.5, [row]))
     assert search_facts(Fact.objects.all(), "Zorvex", 5).facts
     soon = (timezone.now() + timedelta(days=2)).strftime("%B %d")
     caller.remember(f"The audit is due on {soon}.", scope=scope)

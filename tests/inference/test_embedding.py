@@ -119,7 +119,7 @@ def test_texts_that_find_every_core_busy_run_as_one_batch(fails):
             raise MemoryError
         return np.array([[int(text)] for text in texts])
 
-    gatherer = lanes.Gatherer(model)
+    gatherer = lanes.MicroBatcher(model)
     with ThreadPoolExecutor(lanes.LANES + 3) as pool:
         for _ in range(lanes.LANES):
             pool.submit(gatherer, "0")

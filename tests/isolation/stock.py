@@ -94,7 +94,9 @@ def _procedures(caller, scope, word):
 def _the_rest(caller, scope, word, memory):
     place = {"scope": scope.name}
     for key in "ab":
-        reflections.record(scope, reflections.Thought("quiet_goal", key, f"Heard from {word}? ({key})", 0.5, [memory]))
+        reflections.record(
+            scope, reflections.ReflectionDraft("quiet_goal", key, f"Heard from {word}? ({key})", 0.5, [memory])
+        )
     reflection, other = Reflection.objects.filter(scope=scope, kind="quiet_goal").order_by("pk")
     ok(caller.post("/working-memory", kind="note", content=f"Ask {word} about gaskets", **place))
     ok(caller.post("/ingest", content=f"{word} heartbeat ok", source=word, **place))

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memories.working_memory import Item
+from memories.working_memory import SlotDraft
 from memories.working_memory.markdown import HEADINGS, dump, load
 from tests.callers import ok, refusal
 
@@ -26,7 +26,9 @@ AWKWARD = [
 letters = st.characters(codec="utf-8", exclude_characters="\x00")
 texts = st.lists(st.sampled_from(AWKWARD) | st.text(letters, max_size=4), max_size=8).map("".join).filter(str.strip)
 moments = st.datetimes(datetime(2000, 1, 1), datetime(2999, 1, 1), timezones=st.just(UTC))  # noqa: DTZ001
-items = st.builds(Item, st.sampled_from(list(HEADINGS)), texts, st.none() | st.integers(-1, 2), st.none() | moments)
+items = st.builds(
+    SlotDraft, st.sampled_from(list(HEADINGS)), texts, st.none() | st.integers(-1, 2), st.none() | moments
+)
 
 BY_HAND = """Loose remark
 on two lines
@@ -58,11 +60,11 @@ def test_any_text_survives_a_dump_and_a_load(slots, turns):
 @pytest.mark.parametrize("saved", [BY_HAND, "\ufeff" + BY_HAND.replace("\n", " \r\n"), BY_HAND.replace("\n", "\r")])
 def test_file_written_by_hand_is_read(saved):
     assert load(saved) == [
-        Item("note", "Loose remark\non two lines"),
-        Item("goal", "Ship the café menu", 2),
-        Item("task", "[ ] Call the printer\n- ask about paper"),
-        Item("task", "Pay the invoice"),
-        Item("note", "```\n# not a heading\n\n- not an item\n```"),
+        SlotDraft("note", "Loose remark\non two lines"),
+        SlotDraft("goal", "Ship the café menu", 2),
+        SlotDraft("task", "[ ] Call the printer\n- ask about paper"),
+        SlotDraft("task", "Pay the invoice"),
+        SlotDraft("note", "```\n# not a heading\n\n- not an item\n```"),
     ]
 
 

@@ -49,7 +49,7 @@ def fill(caller):
     caller.post("/lexicon/remove", term="lunch", related="noon")
     ok(caller.post("/working-memory", kind="goal", content="Ship the release"))
     scope = Memory.objects.get(uid=new["id"]).scope
-    thought = reflections.record(scope, reflections.Thought("quiet_goal", "a", "Heard back?", 0.5))
+    thought = reflections.record(scope, reflections.ReflectionDraft("quiet_goal", "a", "Heard back?", 0.5))
     caller.post(f"/reflections/{thought.uid}/dismiss")
     KeptCopy.objects.create(memory=Memory.objects.get(uid=cited["id"]), team=caller.principal.team, revision=2)
     ok(caller.post("/working-memory/clear", session="s1"))

@@ -8,7 +8,7 @@ from core.errors import Invalid, Problem
 from transfer.importer.run import Run, Staged, sign
 
 
-class Places:
+class ScopeResolver:
     """Make one for each transaction: it checks the caller's rights, and holds scopes that are not saved yet."""
 
     def __init__(self, run: Run) -> None:

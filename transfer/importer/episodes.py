@@ -13,10 +13,10 @@ from core.text import clean
 from language.quotes import holds_quotes, without_quotes
 from memories import archive, store
 from memories.models import Link, Memory, Usage
-from memories.serializers import NewMemory
-from transfer.importer.destination import Places
+from memories.serializers import NewMemorySerializer
+from transfer.importer.destination import ScopeResolver
 from transfer.importer.run import Run, Staged, sign
-from transfer.importer.validation import Checker, fit_name, split_text
+from transfer.importer.validation import RecordValidator, fit_name, split_text
 from web.fields import Moment, Whole
 
 # In a memory's metadata: what it cites that no import has brought yet.
@@ -25,7 +25,7 @@ DANGLING = "dangling_refs"
 _ID_CHARS = limits.NAME_CHARS - 10
 
 
-class PastMemory(NewMemory):
+class ImportedMemorySerializer(NewMemorySerializer):
     recall_count = Whole(0, 10**9, required=False)
     last_recalled_at = Moment(required=False)
 
@@ -49,14 +49,14 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Ready:
+class PreparedBatch:
     entries: list[Entry]
     prepared: store.Prepared | None
 
 
-def prepare(run: Run, records: Sequence[Staged]) -> Ready:
+def prepare(run: Run, records: Sequence[Staged]) -> PreparedBatch:
     """Check the memories among the records, count them, and embed the new ones. Call it outside a transaction."""
-    places, checker = Places(run), Checker(run, PastMemory, vital=["occurred_at"])
+    places, checker = ScopeResolver(run), RecordValidator(run, ImportedMemorySerializer, vital=["occurred_at"])
     memories = [record for record in records if record["record"] == "MemoryRecord"]
     entries = [entry for record in memories for entry in _entries(run, checker, places.of(record), record)]
     known = run.sighted(entry.identity for entry in entries)
@@ -71,11 +71,11 @@ def prepare(run: Run, records: Sequence[Staged]) -> Ready:
             run.report.problem(entry.place, "Not imported: a memory with its id and another text is there already.")
     new = [{**entry.fields, "scope": entry.scope.name} for entry in entries if entry.is_new]
     if run.dry_run or not new:
-        return Ready(entries, None)
-    return Ready(entries, store.prepare(run.actor, new, embed=not run.report.result["degraded"]))
+        return PreparedBatch(entries, None)
+    return PreparedBatch(entries, store.prepare(run.actor, new, embed=not run.report.result["degraded"]))
 
 
-def commit(run: Run, ready: Ready) -> None:
+def commit(run: Run, ready: PreparedBatch) -> None:
     entries = ready.entries
     if ready.prepared:
         new = [entry for entry in entries if entry.is_new]
@@ -133,7 +133,7 @@ def link(run: Run, scope: Scope, record: Staged) -> None:
         Memory.objects.filter(pk=memory.pk).update(metadata=metadata | ({DANGLING: dangling} if dangling else {}))
 
 
-def _entries(run: Run, checker: Checker, scope: Scope, record: Staged) -> Iterator[Entry]:
+def _entries(run: Run, checker: RecordValidator, scope: Scope, record: Staged) -> Iterator[Entry]:
     given = {name: value for name, value in record["fields"].items() if name not in ("scope", "refs")}
     content = given.get("content")
     if isinstance(content, str) and holds_quotes(content):

@@ -17,7 +17,7 @@ from inference.embedding import ModelUnavailable
 from memories.models import Memory
 from memories.vectors import backlog
 from transfer.importer import episodes, knowledge, staging, uploads
-from transfer.importer.destination import Places
+from transfer.importer.destination import ScopeResolver
 from transfer.importer.report import empty_result
 from transfer.importer.run import Run
 from transfer.models import StagedBatch, Upload
@@ -64,7 +64,7 @@ def advance(job: Job, actor: Actor) -> bool:
 
 
 def _announce(run: Run, deadline: float) -> bool:
-    Places(run).announce()
+    ScopeResolver(run).announce()
     return True
 
 
@@ -84,7 +84,7 @@ def _write_memories(run: Run, deadline: float) -> bool:
 def _write_the_rest(run: Run, deadline: float) -> bool:
     writer = knowledge.Writer(run)
     for batch in _batches(run, "has_rest", 0.85, 0.95):
-        places = Places(run)
+        places = ScopeResolver(run)
         records = [record for record in staging.records_of(batch) if record.get("cites", True)]
         scopes = {scope.name: scope for scope in map(places.of, records)}
         with run.step():

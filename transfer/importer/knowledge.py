@@ -13,34 +13,34 @@ from core.text import clean
 from facts.assertions import assert_directly, assert_from
 from facts.models import Assertion, Name
 from facts.names import key_digest, name_digest, value_digest
-from facts.serializers import NewFact
+from facts.serializers import NewFactSerializer
 from facts.statements import Statement
 from memories.working_memory import slots
 from memories.working_memory.buffer import own_slots
-from memories.working_memory.serializers import NewSlot
+from memories.working_memory.serializers import NewSlotSerializer
 from procedures.evolution import due
 from procedures.models import Procedure, Version
 from procedures.models import Run as ProcedureRun
 from procedures.search_index import index_words
-from procedures.serializers import RESERVED_SLUGS, NewProcedure, NewRun, Slug, number_field
+from procedures.serializers import RESERVED_SLUGS, NewProcedureSerializer, NewRunSerializer, SlugField, number_field
 from procedures.steps import Step
 from procedures.versions import add_version
 from transfer.importer import episodes
 from transfer.importer.run import Run, Staged, sign
-from transfer.importer.validation import Checker, fit_name, split_text
+from transfer.importer.validation import RecordValidator, fit_name, split_text
 from web.fields import Moment, Text
 
 
-class PastRelation(NewFact):
+class ImportedRelationSerializer(NewFactSerializer):
     value = Text(limits.NAME_CHARS)  # type: ignore[assignment]
 
 
-class PastProcedure(NewProcedure):
+class ImportedProcedureSerializer(NewProcedureSerializer):
     version = number_field(default=1)
     created_at = Moment(required=False)
 
 
-class PastRun(NewRun):
+class ImportedRunSerializer(NewRunSerializer):
     step = number_field(required=False)
     at = Moment(required=False)
 
@@ -48,9 +48,12 @@ class PastRun(NewRun):
 class Writer:
     def __init__(self, run: Run) -> None:
         self.run, self.report, self.actor = run, run.report, run.actor
-        self.facts = Checker(run, NewFact, vital=["valid_from", "valid_to"])
-        self.relations = Checker(run, PastRelation, vital=["valid_from", "valid_to"])
-        self.procedures, self.runs, self.slots = (Checker(run, form) for form in (PastProcedure, PastRun, NewSlot))
+        self.facts = RecordValidator(run, NewFactSerializer, vital=["valid_from", "valid_to"])
+        self.relations = RecordValidator(run, ImportedRelationSerializer, vital=["valid_from", "valid_to"])
+        self.procedures, self.runs, self.slots = (
+            RecordValidator(run, form)
+            for form in (ImportedProcedureSerializer, ImportedRunSerializer, NewSlotSerializer)
+        )
 
     def write(self, scope: Scope, record: Staged) -> None:
         writers = {"FactRecord": self._fact, "ProcedureRecord": self._procedure, "SlotRecord": self._slot}
@@ -157,9 +160,9 @@ class Writer:
     def _slot(self, scope: Scope, record: Staged) -> None:
         for part in split_text(str(record["content"]), limits.SLOT_CHARS) or [""]:
             if fields := self.slots.check(record["place"], {**record, "content": part}):
-                self._add_slot(scope, record["place"], slots.Item(**{"kind": "note", **fields}))
+                self._add_slot(scope, record["place"], slots.SlotDraft(**{"kind": "note", **fields}))
 
-    def _add_slot(self, scope: Scope, place: str, item: slots.Item) -> None:
+    def _add_slot(self, scope: Scope, place: str, item: slots.SlotDraft) -> None:
         held = set(own_slots(self.actor).filter(scope=scope.pk or 0, session="").values_list("kind", "content"))
         pretended = self.run.plan.setdefault("slots", {})
         if item.expires_at and item.expires_at <= timezone.now():
@@ -203,7 +206,7 @@ def _is_asserted(statement: Statement, entity: int | None, target: int | None) -
 def _slug(given: str) -> str:
     slug = clean(str(given)).lower()
     try:
-        return Slug(limits.SLUG_CHARS).run_validation(slug)
+        return SlugField(limits.SLUG_CHARS).run_validation(slug)
     except ValidationError:
         slug = slugify(fit_name(slug, limits.SLUG_CHARS), allow_unicode=True)[: limits.SLUG_CHARS]
         return f"{slug}-procedure" if slug in RESERVED_SLUGS else slug or f"procedure-{sign(given)[:8]}"

@@ -19,7 +19,7 @@ from memories.models import Memory
 from transfer import restore
 from transfer.importer import readers
 from transfer.importer.archives import Member, contents_of
-from transfer.importer.destination import Places
+from transfer.importer.destination import ScopeResolver
 from transfer.importer.readers import damage, decoding
 from transfer.importer.records import Fault, MemoryRecord, Owned, Reader, Record, Remark, Skipped, Source
 from transfer.importer.run import Run, Staged, sign
@@ -202,7 +202,7 @@ class _File:
 
     def _count_owners(self, batch: list[tuple[Owned, str]]) -> None:
         """It only matters whether there are none, one or several."""
-        places, owners = Places(self.run), self.run.plan["owners"]
+        places, owners = ScopeResolver(self.run), self.run.plan["owners"]
         for record, _ in batch:
             if isinstance(record, MemoryRecord) and places.goes_back(record.exported_scope):
                 if record.exported_scope != SHARED:

@@ -17,7 +17,7 @@ from web.validation import storable
 _QUOTED = re.compile(r"(?<!\w)(['\"]).*\1", re.DOTALL)
 
 
-class Checker:
+class RecordValidator:
     """One serializer for many records, since making one costs more than using it."""
 
     def __init__(self, run: Run, form: type[Input], *, vital: Collection[str] = ()) -> None:

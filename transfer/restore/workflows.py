@@ -11,7 +11,7 @@ from core.errors import Invalid
 from core.text import digest
 from procedures.models import Procedure, Proposal, Run, Version
 from procedures.search_index import index_words
-from procedures.serializers import Slug
+from procedures.serializers import SlugField
 from transfer.exporter import format as spec
 from transfer.exporter.selection import Fields
 from transfer.restore.destination import Destination
@@ -91,7 +91,7 @@ def _version(parent: Procedure, fields: Fields, name: str) -> Version:
 
 def free_slug(to: Destination, scope: Scope, wanted: str) -> str:
     try:
-        wanted = Slug(limits.SLUG_CHARS).run_validation(wanted)
+        wanted = SlugField(limits.SLUG_CHARS).run_validation(wanted)
     except ValidationError:
         raise Invalid.field("slug", "No procedure can have this slug.") from None
     slug, numbers = wanted, count(2)

@@ -18,15 +18,15 @@ from accounts.models import Job
 from core import limits
 from core.text import clean
 from dashboard.pages.data.exports import export_form
-from dashboard.views import Done, action, page
-from dashboard.visit import Visit
+from dashboard.views import ActionResult, action, page
+from dashboard.visit import PageRequest
 from transfer.importer import job, uploads
 from transfer.importer.records import Source
 from transfer.importer.report import empty_result
 from transfer.importer.run import sign
 from transfer.importer.staging import OWN_FORMAT, format_names, holds_an_export
 from transfer.models import Upload
-from transfer.serializers import NewImport
+from transfer.serializers import NewImportSerializer
 from web.fields import Input
 
 RECENT = 10
@@ -52,21 +52,21 @@ _FLAG_WORDS = {
 }
 
 
-class RestoreChoice(Input):
+class RestoreOptionsSerializer(Input):
     into_scope = serializers.BooleanField(default=False)
     previewed = serializers.CharField(required=False)
 
 
-class ImportChoice(Input):
+class ImportOptionsSerializer(Input):
     job = serializers.UUIDField(required=False)
 
 
 @page
-def imports(visit: Visit) -> HttpResponse:
+def imports(visit: PageRequest) -> HttpResponse:
     if not visit.may_write:
         return export_form(visit)
     jobs = visible_jobs(visit.actor).filter(kind=job.IMPORT_JOB).select_related("principal").defer("plan")
-    if chosen := visit.query(ImportChoice).get("job"):
+    if chosen := visit.query(ImportOptionsSerializer).get("job"):
         jobs = jobs.filter(pk=chosen)
     recent = list(jobs.order_by("-created_at")[:RECENT])
     # A file's name can tell of its content, so it goes with the upload when the job ends.
@@ -94,26 +94,26 @@ def imports(visit: Visit) -> HttpResponse:
 
 
 @action
-def start(visit: Visit) -> Done | HttpResponse:
+def start(visit: PageRequest) -> ActionResult | HttpResponse:
     """An export is first tried in a dry run, whose report has the button that restores it."""
-    options = visit.form(NewImport, **visit.request.FILES.dict())
-    file, choice = options.pop("file"), visit.form(RestoreChoice)
+    options = visit.form(NewImportSerializer, **visit.request.FILES.dict())
+    file, choice = options.pop("file"), visit.form(RestoreOptionsSerializer)
     options["original_scopes"] = not choice["into_scope"]
     name = clean(file.name)
     if not holds_an_export(Source(name, file.size, partial(_reopen, file), visit.team.zone)):
         job.start(visit.actor, name, file, file.size, options)
-        return Done("The dry run has started." if options["dry_run"] else "The import has started.")
+        return ActionResult("The dry run has started." if options["dry_run"] else "The import has started.")
     token = sign(uploads.fingerprint(file), choice["into_scope"] and options.get("scope"), options["move"])
     if choice.get("previewed") == token:
         job.start(visit.actor, name, file, file.size, options | {"dry_run": False})
-        return Done("The restore has started.")
+        return ActionResult("The restore has started.")
     with transaction.atomic():
         asked = options | {"dry_run": True, "grants": False, "retention": False}
         preview = job.start(visit.actor, name, file, file.size, asked)
         Job.objects.filter(pk=preview.pk).update(result=empty_result(dry_run=True) | {"preview": token})
     message = "This is an export. Check where it will go, then press Restore."
     if "HX-Request" not in visit.request.headers:
-        return Done(message)
+        return ActionResult(message)
     # Unlike a 204, it leaves the file chosen.
     response = reswap(HttpResponse(status=HTTPStatus.ACCEPTED), "none")
     return trigger_client_event(response, "done", {"message": message})

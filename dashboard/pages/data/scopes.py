@@ -11,31 +11,31 @@ from rest_framework import serializers
 from accounts.jobs import OPEN_STATES, visible_jobs
 from accounts.models import Level, Scope
 from core import limits
-from dashboard.views import Done, action, page
-from dashboard.visit import Visit
+from dashboard.views import ActionResult, action, page
+from dashboard.visit import PageRequest
 from erase import retention
-from erase.serializers import RetentionChange
+from erase.serializers import RetentionChangeSerializer
 from erase.tasks import ERASE_JOBS
 from web.fields import Input, Text
 
 RECENT_ERASURES = 5
 
 
-class ScopeSearch(Input):
+class ScopeSearchQuery(Input):
     q = Text(limits.NAME_CHARS, required=False, allow_blank=True)
 
 
-class NamedScope(Input):
+class ScopeNameQuery(Input):
     name = Text(limits.NAME_CHARS)
 
 
-class ConfirmedRetention(RetentionChange):
+class RetentionConfirmationSerializer(RetentionChangeSerializer):
     confirmed = serializers.BooleanField(default=False)
 
 
 @page
-def scopes(visit: Visit) -> HttpResponse:
-    actor, text = visit.actor, visit.query(ScopeSearch).get("q", "").strip()
+def scopes(visit: PageRequest) -> HttpResponse:
+    actor, text = visit.actor, visit.query(ScopeSearchQuery).get("q", "").strip()
     found = actor.scopes().filter(name__icontains=text)
     if visit.scope:
         found = found.filter(pk__in=visit.scope_ids)
@@ -57,18 +57,20 @@ def scopes(visit: Visit) -> HttpResponse:
 
 
 @page
-def retention_form(visit: Visit) -> HttpResponse:
+def retention_form(visit: PageRequest) -> HttpResponse:
     visit.actor.require_writer()
-    name = visit.query(NamedScope)["name"] if "name" in visit.request.GET else ""
+    name = visit.query(ScopeNameQuery)["name"] if "name" in visit.request.GET else ""
     return visit.render("data/retention.html", now=name and retention.read_retention(visit.actor, name))
 
 
 @action
-def set_retention(visit: Visit) -> Done | HttpResponse:
-    asked = visit.form(ConfirmedRetention)
+def set_retention(visit: PageRequest) -> ActionResult | HttpResponse:
+    asked = visit.form(RetentionConfirmationSerializer)
     name, days = asked["scope"], asked["days"]
     effects = retention.set_retention(visit.actor, name, days, dry_run=True)
     if (effects["memories_due"] or effects["scope_created"]) and not asked["confirmed"]:
         return visit.render("data/retention_due.html", name=name, **effects)
     kept = retention.set_retention(visit.actor, name, days)["effective_days"]
-    return Done(f"{name} keeps memories " + (f"for {kept:,} day{'s' * (kept != 1)}." if kept else "with no limit."))
+    return ActionResult(
+        f"{name} keeps memories " + (f"for {kept:,} day{'s' * (kept != 1)}." if kept else "with no limit.")
+    )

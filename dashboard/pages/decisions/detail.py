@@ -10,7 +10,7 @@ from django.http import HttpResponse
 from core import limits
 from core.errors import NotFound
 from dashboard.views import page
-from dashboard.visit import Visit
+from dashboard.visit import PageRequest
 from memories import chain
 from memories.decisions import Decision, decision_of
 from memories.filters import NEWEST_FIRST
@@ -40,7 +40,7 @@ class DecisionListFilters(Input):
     show = Choice(["live", "superseded"], default="live")
 
 
-class DecisionChainDepth(Input):
+class DecisionChainQuery(Input):
     depth = Whole(1, DEEPEST, default=chain.DEFAULT_DEPTH)
 
 
@@ -56,7 +56,7 @@ class Node:
         return "decision" if self.memory.type == Memory.Type.DECISION else "memory"
 
 
-def decision_at(visit: Visit, uid: str) -> Memory:
+def decision_at(visit: PageRequest, uid: str) -> Memory:
     memory = find_memory(visit.actor, uid)
     if memory.type != Memory.Type.DECISION:
         raise NotFound("This memory is not a decision. Look for it under Memories.")
@@ -64,7 +64,7 @@ def decision_at(visit: Visit, uid: str) -> Memory:
 
 
 @page
-def decision_list(visit: Visit) -> HttpResponse:
+def decision_list(visit: PageRequest) -> HttpResponse:
     asked = visit.query(DecisionListFilters)
     states = LIVE_STATES if asked["show"] == "live" else [Memory.State.SUPERSEDED]
     memories = Memory.objects.read_by(visit.actor, visit.scopes).filter(type=Memory.Type.DECISION, state__in=states)
@@ -77,8 +77,8 @@ def decision_list(visit: Visit) -> HttpResponse:
 
 
 @page
-def decision_page(visit: Visit, uid: str) -> HttpResponse:
-    memory, depth = decision_at(visit, uid), visit.query(DecisionChainDepth)["depth"]
+def decision_page(visit: PageRequest, uid: str) -> HttpResponse:
+    memory, depth = decision_at(visit, uid), visit.query(DecisionChainQuery)["depth"]
     walked = chain.walk(visit.actor, memory, depth)
     nodes: dict[int, Node] = {}
     # Its other versions come first, or a long branch of sources would bury them.
@@ -99,7 +99,7 @@ def decision_page(visit: Visit, uid: str) -> HttpResponse:
     )
 
 
-def _link_counts(visit: Visit, memories: Sequence[Memory]) -> dict[int, list[tuple[str, int]]]:
+def _link_counts(visit: PageRequest, memories: Sequence[Memory]) -> dict[int, list[tuple[str, int]]]:
     """By memory, how many links of each relation its chain begins with. Two queries."""
     counts = defaultdict(list)
     walked = visit.actor.scopes().filter(parent=None)

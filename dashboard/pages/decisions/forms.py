@@ -10,22 +10,22 @@ from dashboard.audiences import audience_of
 from dashboard.edit_conflicts import is_untouched, lock_as_seen, marks, version_addressed
 from dashboard.form_lists import posted_list, posted_rows
 from dashboard.pages.decisions.detail import decision_at
-from dashboard.views import Done, action, page
-from dashboard.visit import Visit
+from dashboard.views import ActionResult, action, page
+from dashboard.visit import PageRequest
 from memories import store, versions
 from memories.decisions import TAG, Decision, as_fields, decision_of, take_decision
 from memories.models import Memory
-from memories.serializers import NewDecision
+from memories.serializers import NewDecisionSerializer
 
 
 @page
-def new_form(visit: Visit) -> HttpResponse:
+def new_form(visit: PageRequest) -> HttpResponse:
     visit.actor.require_writer()
     return visit.render("decisions/form.html")
 
 
 @page
-def revision_form(visit: Visit, uid: str) -> HttpResponse:
+def revision_form(visit: PageRequest, uid: str) -> HttpResponse:
     memory = decision_at(visit, uid)
     visit.actor.require(Level.WRITE, memory.scope)
     decision = decision_of(memory) or Decision(memory.content, "", "")
@@ -34,16 +34,16 @@ def revision_form(visit: Visit, uid: str) -> HttpResponse:
 
 
 @action
-def record(visit: Visit) -> Done:
+def record(visit: PageRequest) -> ActionResult:
     stored = store.remember(visit.actor, **_posted(visit, []))
     said = "This decision was recorded already." if stored.duplicate else "Decision recorded."
-    return Done(
+    return ActionResult(
         f"{said} {audience_of(visit.actor, stored.memory.scope).words}", to=visit.url("decision", stored.memory.uid)
     )
 
 
 @action
-def revise(visit: Visit, uid: str) -> Done:
+def revise(visit: PageRequest, uid: str) -> ActionResult:
     old = version_addressed(visit, decision_at(visit, uid))
     changes = _posted(visit, _own_tags(old))
     if is_untouched(visit, "title"):
@@ -52,7 +52,7 @@ def revise(visit: Visit, uid: str) -> Done:
     with transaction.atomic():
         lock_as_seen(visit, old, _held, _held(old))
         new = versions.commit_supersede(visit.actor, planned)
-    return Done("Revised. The earlier decision stays in its chain.", to=visit.url("decision", new.uid))
+    return ActionResult("Revised. The earlier decision stays in its chain.", to=visit.url("decision", new.uid))
 
 
 def _held(memory: Memory) -> dict[str, str]:
@@ -64,10 +64,10 @@ def _own_tags(memory: Memory) -> list[str]:
     return [tag for tag in memory.tags if tag != TAG]
 
 
-def _posted(visit: Visit, tags_before: list[str]) -> dict[str, Any]:
+def _posted(visit: PageRequest, tags_before: list[str]) -> dict[str, Any]:
     """The fields of the memory. With no `refs` among them, a revision cites what the earlier decision did."""
     given = visit.form(
-        NewDecision,
+        NewDecisionSerializer,
         alternatives=posted_rows(visit, "option", "rejected"),
         tags=posted_list(visit, "tags", tags_before),
         refs=posted_list(visit, "refs") or None,

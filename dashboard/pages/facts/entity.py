@@ -8,15 +8,15 @@ from django.shortcuts import redirect
 from accounts.models import Level
 from accounts.scope_names import EVERYTHING
 from core.errors import Conflict, NotFound
-from dashboard.pages.facts.moments import Moments, url_at
+from dashboard.pages.facts.moments import TimeFilter, url_at
 from dashboard.pages.facts.rows import rows_of
 from dashboard.pages.facts.tables import TableQuery, aliases_of
 from dashboard.pages.facts.timeline import lay_out
-from dashboard.views import Done, action, page
-from dashboard.visit import Visit
+from dashboard.views import ActionResult, action, page
+from dashboard.visit import PageRequest
 from facts import entities
 from facts.models import Entity, Fact
-from facts.serializers import EntityAlias, EntityMerge
+from facts.serializers import EntityAliasSerializer, EntityMergeSerializer
 
 VALUES_ON_A_PAGE = 100
 MERGE_CHOICES = 8
@@ -24,8 +24,8 @@ NAMESAKES = 8
 
 
 @page
-def entity(visit: Visit, id: str) -> HttpResponse:
-    found, moments = _find(visit, id), Moments.of(visit)
+def entity(visit: PageRequest, id: str) -> HttpResponse:
+    found, moments = _find(visit, id), TimeFilter.of(visit)
     about = Fact.objects.visible_to(visit.actor).filter(Q(slot__entity=found) | Q(slot__object=found))
     known = about.known(moments.known_at).annotate(
         is_relation=ExpressionWrapper(Q(slot__object__isnull=False), BooleanField()), key_name=F("slot__key")
@@ -54,7 +54,7 @@ def entity(visit: Visit, id: str) -> HttpResponse:
     )
 
 
-def _find(visit: Visit, id: str) -> Entity:
+def _find(visit: PageRequest, id: str) -> Entity:
     try:
         return entities.find_entity(visit.actor, id, lapsed_too=True)
     except NotFound:
@@ -62,24 +62,24 @@ def _find(visit: Visit, id: str) -> Entity:
 
 
 @action
-def add_alias(visit: Visit, id: str) -> Done:
+def add_alias(visit: PageRequest, id: str) -> ActionResult:
     try:
-        entities.add_alias(visit.actor, id, visit.form(EntityAlias)["alias"])
+        entities.add_alias(visit.actor, id, visit.form(EntityAliasSerializer)["alias"])
     except Conflict as conflict:
         if conflict.code != "name_taken":
             raise
         raise Conflict("Another entity has that name. If the two are the same, merge them.") from None
-    return Done("Alias added.")
+    return ActionResult("Alias added.")
 
 
 @action
-def remove_alias(visit: Visit, id: str) -> Done:
-    entities.remove_alias(visit.actor, id, visit.form(EntityAlias)["alias"])
-    return Done("Alias removed.")
+def remove_alias(visit: PageRequest, id: str) -> ActionResult:
+    entities.remove_alias(visit.actor, id, visit.form(EntityAliasSerializer)["alias"])
+    return ActionResult("Alias removed.")
 
 
 @page
-def merge_form(visit: Visit, id: str) -> HttpResponse:
+def merge_form(visit: PageRequest, id: str) -> HttpResponse:
     found = _find(visit, id)
     visit.actor.require(Level.WRITE, found.scope)
     others = entities.list_entities(visit.actor, [found.scope.name], containing=visit.query(TableQuery).get("q"))
@@ -88,6 +88,6 @@ def merge_form(visit: Visit, id: str) -> HttpResponse:
 
 
 @action
-def merge(visit: Visit, id: str) -> Done:
-    kept = entities.merge_entities(visit.actor, id, visit.form(EntityMerge)["into"])
-    return Done("Merged.", to=visit.url("entity", kept.uid))
+def merge(visit: PageRequest, id: str) -> ActionResult:
+    kept = entities.merge_entities(visit.actor, id, visit.form(EntityMergeSerializer)["into"])
+    return ActionResult("Merged.", to=visit.url("entity", kept.uid))

@@ -8,9 +8,9 @@ from django.http import HttpResponse
 from rest_framework import serializers
 
 from core import limits
-from dashboard.pages.facts.moments import Moments, url_at
+from dashboard.pages.facts.moments import TimeFilter, url_at
 from dashboard.views import page
-from dashboard.visit import Visit
+from dashboard.visit import PageRequest
 from facts import graph
 from facts.entities import list_entities
 from facts.names import name_digest
@@ -23,7 +23,7 @@ NODES_PER_EXPANSION = 40
 MOST_EXPANDED = 20
 
 
-class DrawingQuery(Input):
+class GraphPageQuery(Input):
     entity = Text(limits.QUERY_CHARS, required=False, allow_blank=True)
     to = Text(limits.QUERY_CHARS, required=False, allow_blank=True)
     depth = Whole(1, limits.GRAPH_DEPTH, default=1)
@@ -31,7 +31,7 @@ class DrawingQuery(Input):
 
 
 @dataclass
-class Drawing:
+class MergedGraph:
     """Several answers of `facts.graph` as one. Nodes go by the digest of their name, as they do there."""
 
     nodes: dict[str, graph.Node] = field(default_factory=dict)
@@ -45,8 +45,8 @@ class Drawing:
 
 
 @page
-def explore(visit: Visit) -> HttpResponse:
-    query, moments = visit.query(DrawingQuery), Moments.of(visit)
+def explore(visit: PageRequest) -> HttpResponse:
+    query, moments = visit.query(GraphPageQuery), TimeFilter.of(visit)
     start, end = (_completed(visit, query.get(name, "").strip(), moments) for name in ("entity", "to"))
     expanded = {name_digest(name): name for name in query["open"][-MOST_EXPANDED:]}
     drawing = _draw(visit, moments, start, end, query["depth"], expanded)
@@ -75,7 +75,7 @@ def explore(visit: Visit) -> HttpResponse:
     )
 
 
-def _completed(visit: Visit, typed: str, moments: Moments) -> str:
+def _completed(visit: PageRequest, typed: str, moments: TimeFilter) -> str:
     """The name itself where an entity has it, or else the shortest name of one that it is a part of."""
     if not typed or list_entities(visit.actor, visit.scopes, name=typed, known_at=moments.known_at).exists():
         return typed
@@ -83,9 +83,11 @@ def _completed(visit: Visit, typed: str, moments: Moments) -> str:
     return similar.order_by(Length("name"), "pk").values_list("name", flat=True).first() or typed
 
 
-def _draw(visit: Visit, moments: Moments, start: str, end: str, depth: int, expanded: dict[str, str]) -> Drawing:
+def _draw(
+    visit: PageRequest, moments: TimeFilter, start: str, end: str, depth: int, expanded: dict[str, str]
+) -> MergedGraph:
     actor, reading = visit.actor, {"scopes": visit.scopes, **moments.arguments}
-    drawing = Drawing()
+    drawing = MergedGraph()
     if start and end:
         drawing.add(graph.path(actor, start, end, **reading))
     elif centre := start or end:
@@ -100,7 +102,7 @@ def _draw(visit: Visit, moments: Moments, start: str, end: str, depth: int, expa
     return drawing
 
 
-def _node(visit: Visit, key: str, drawing: Drawing, expanded: dict[str, str]) -> dict[str, Any]:
+def _node(visit: PageRequest, key: str, drawing: MergedGraph, expanded: dict[str, str]) -> dict[str, Any]:
     node = drawing.nodes[key]
     others = [name for other, name in expanded.items() if other != key]
     return {
@@ -113,6 +115,6 @@ def _node(visit: Visit, key: str, drawing: Drawing, expanded: dict[str, str]) ->
     }
 
 
-def _with_expanded(visit: Visit, names: list[str]) -> str:
+def _with_expanded(visit: PageRequest, names: list[str]) -> str:
     kept = {name: visit.request.GET.get(name) for name in ("entity", "to", "depth")}
     return url_at(visit, "fact-graph", open=names or None, **kept)

@@ -6,24 +6,24 @@ from typing import Any
 
 from django.utils import timezone
 
-from dashboard.visit import Visit
+from dashboard.visit import PageRequest
 from web.fields import Input, Moment
 
 
-class MomentsQuery(Input):
+class TimeFilterQuery(Input):
     # A day includes what was learned on it, so that today shows what holds now.
     as_of = Moment(end_of_day=True, required=False)
     known_at = Moment(required=False)
 
 
 @dataclass(frozen=True)
-class Moments:
+class TimeFilter:
     as_of: datetime | None = None
     known_at: datetime | None = None
 
     @classmethod
-    def of(cls, visit: Visit) -> "Moments":
-        return cls(**visit.query(MomentsQuery))
+    def of(cls, visit: PageRequest) -> "TimeFilter":
+        return cls(**visit.query(TimeFilterQuery))
 
     @property
     def is_set(self) -> bool:
@@ -39,6 +39,6 @@ class Moments:
         return {"as_of": self.as_of, "known_at": self.known_at}
 
 
-def url_at(visit: Visit, route: str, /, *args: Any, **query: Any) -> str:
+def url_at(visit: PageRequest, route: str, /, *args: Any, **query: Any) -> str:
     """An address that keeps both times."""
     return visit.url(route, *args, **{name: visit.request.GET.get(name) for name in ("as_of", "known_at")}, **query)

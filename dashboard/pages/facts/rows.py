@@ -7,8 +7,8 @@ from typing import Any
 
 from django.db.models import prefetch_related_objects
 
-from dashboard.pages.facts.moments import Moments, url_at
-from dashboard.visit import Visit
+from dashboard.pages.facts.moments import TimeFilter, url_at
+from dashboard.visit import PageRequest
 from facts.conflicts import disputed
 from facts.models import Fact
 from facts.models.timelines import UNKNOWN_START
@@ -47,7 +47,7 @@ class Row:
         return "relation" if self.fact.slot.object_id else "fact"
 
 
-def rows_of(visit: Visit, facts: Sequence[Fact], moments: Moments, *, with_sources: bool = False) -> list[Row]:
+def rows_of(visit: PageRequest, facts: Sequence[Fact], moments: TimeFilter, *, with_sources: bool = False) -> list[Row]:
     prefetch_related_objects(facts, "scope", "slot__entity", "slot__object")
     in_dispute = disputed(facts, {*visit.scope_ids, *(fact.scope_id for fact in facts)})
     sources = _sources(visit, facts) if with_sources else {}
@@ -76,7 +76,7 @@ def _standing(fact: Fact, moment: datetime) -> str:
     return "ended" if fact.valid_to and fact.valid_to <= moment else "holds"
 
 
-def _sources(visit: Visit, facts: Sequence[Fact]) -> dict[int, list[dict[str, Any]]]:
+def _sources(visit: PageRequest, facts: Sequence[Fact]) -> dict[int, list[dict[str, Any]]]:
     """Those that the API gives, each with the opening of its memory."""
     cited = {fact.pk: shown["sources"] for fact, shown in zip(facts, show_facts(visit.actor, facts), strict=True)}
     uids = {source["memory"] for sources in cited.values() for source in sources} - {None}

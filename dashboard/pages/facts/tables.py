@@ -9,10 +9,10 @@ from django.http import HttpResponse
 from rest_framework import serializers
 
 from core import limits
-from dashboard.pages.facts.moments import Moments, url_at
+from dashboard.pages.facts.moments import TimeFilter, url_at
 from dashboard.pages.facts.rows import rows_of
 from dashboard.views import page
-from dashboard.visit import PAGE_ROWS, Listing, Visit
+from dashboard.visit import PAGE_ROWS, Listing, PageRequest
 from facts import lookup
 from facts.entities import list_entities
 from facts.models import Entity, Fact
@@ -33,17 +33,17 @@ class TableQuery(Input):
 
 
 @page
-def facts(visit: Visit) -> HttpResponse:
+def facts(visit: PageRequest) -> HttpResponse:
     return _table(visit, "fact", counts=statistics(visit.actor, visit.scopes))
 
 
 @page
-def relations(visit: Visit) -> HttpResponse:
+def relations(visit: PageRequest) -> HttpResponse:
     return _table(visit, "relation")
 
 
-def _table(visit: Visit, kind: str, **context: Any) -> HttpResponse:
-    query, moments = visit.query(TableQuery), Moments.of(visit)
+def _table(visit: PageRequest, kind: str, **context: Any) -> HttpResponse:
+    query, moments = visit.query(TableQuery), TimeFilter.of(visit)
     found = lookup.read_facts(
         visit.actor, visit.scopes, category=query.get("category"), history=query["history"], **moments.arguments
     )
@@ -79,8 +79,8 @@ def _search(found: FactQuerySet, text: str) -> tuple[Listing[Fact], list[str]]:
 
 
 @page
-def entities(visit: Visit) -> HttpResponse:
-    query, moments = visit.query(TableQuery), Moments.of(visit)
+def entities(visit: PageRequest) -> HttpResponse:
+    query, moments = visit.query(TableQuery), TimeFilter.of(visit)
     holding = lookup.read_facts(visit.actor, visit.scopes, **moments.arguments)
     found = list_entities(visit.actor, visit.scopes, containing=query.get("q"), known_at=moments.known_at)
     if moments.as_of:

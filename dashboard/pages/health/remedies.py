@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from dashboard.pages.sleep.runs import may_start
-from dashboard.visit import Visit
+from dashboard.visit import PageRequest
 from facts.models import Fact
 from health.formulas import HIGH_IMPORTANCE
 from health.metrics.metric import Record
@@ -12,14 +12,14 @@ from procedures.models import Procedure
 
 
 @dataclass(frozen=True)
-class Mend:
+class RemedyLink:
     label: str
     url: str
     # A button starts sleep, in place of the link.
     sleeps: bool = False
 
 
-def addresses(visit: Visit, found: Report) -> dict[Record, str]:
+def addresses(visit: PageRequest, found: Report) -> dict[Record, str]:
     records = [record for metric in found.metrics.values() for record in metric.records]
     facts = Fact.objects.filter(uid__in=[each.id for each in records if each.type.endswith("_fact")], team=visit.team)
     entities = {str(uid): entity for uid, entity in facts.known().values_list("uid", "slot__entity__uid")}
@@ -45,36 +45,36 @@ def addresses(visit: Visit, found: Report) -> dict[Record, str]:
     return {record: address(record) for record in records}
 
 
-def mends(visit: Visit, found: Report, links: dict[Record, str]) -> dict[str, Mend]:
+def mends(visit: PageRequest, found: Report, links: dict[Record, str]) -> dict[str, RemedyLink]:
     metrics = found.metrics
     commonest = next(iter(metrics["emotional_diversity"].figures["by_emotion"]), None)
     worst = [links[each] for each in metrics["procedure_health"].records]
     flipping = [links[each] for each in metrics["fact_consistency"].records if each.type == "flipping_fact"]
     only_flips = flipping and not metrics["fact_consistency"].figures["conflicts"]
     return {
-        "freshness": Mend("See the agents", visit.url("overview")),
-        "consolidation_debt": Mend(
+        "freshness": RemedyLink("See the agents", visit.url("overview")),
+        "consolidation_debt": RemedyLink(
             "See sleep's reports",
             visit.url("sleep"),
             sleeps=bool(metrics["consolidation_debt"].figures["backlog"]) and may_start(visit),
         ),
-        "importance_calibration": Mend(
+        "importance_calibration": RemedyLink(
             "See the important",
             visit.url("memories", min_importance=HIGH_IMPORTANCE),
         ),
-        "emotional_diversity": Mend(
+        "emotional_diversity": RemedyLink(
             "See the commonest",
             visit.url("memories", emotion=commonest),
         ),
-        "fact_consistency": Mend(
+        "fact_consistency": RemedyLink(
             "See the flipping value" if only_flips else "Review conflicts",
             flipping[0] if only_flips else visit.url("inbox", tab="conflicts"),
         ),
-        "procedure_health": Mend(
+        "procedure_health": RemedyLink(
             "Open the weakest" if worst else "See the procedures",
             worst[0] if worst else visit.url("procedures"),
         ),
-        "recording_cadence": Mend(
+        "recording_cadence": RemedyLink(
             "Import missed days" if visit.may_write else "See the memories",
             visit.url("data" if visit.may_write else "memories"),
         ),

@@ -7,7 +7,7 @@ from core import limits
 from dashboard.pages.health import remedies, trends
 from dashboard.pages.health.summary import current_report, summed_up
 from dashboard.views import page
-from dashboard.visit import Visit
+from dashboard.visit import PageRequest
 from health.snapshots import KEPT_DAYS
 from web.fields import Input, Text, Whole
 
@@ -21,7 +21,7 @@ class ScoresQuery(Input):
 
 
 @page
-def health(visit: Visit) -> HttpResponse:
+def health(visit: PageRequest) -> HttpResponse:
     query = visit.query(ScoresQuery)
     days, agent = query["days"], query.get("agent")
     found = current_report(visit, agent)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from dashboard.cache import remembered
 from dashboard.charts import Tone
-from dashboard.visit import Visit
+from dashboard.visit import PageRequest
 from health.formulas import NEEDS_NOTHING_FROM
 from health.report import Report, label_of, report
 
@@ -21,24 +21,24 @@ class Score(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Glance:
+class HealthSummary:
     overall: float | None
     tone: Tone
     verdict: str
     metrics: list[Score]
 
 
-def glance(visit: Visit) -> Glance:
+def glance(visit: PageRequest) -> HealthSummary:
     return summed_up(current_report(visit))
 
 
-def current_report(visit: Visit, agent: str | None = None) -> Report:
+def current_report(visit: PageRequest, agent: str | None = None) -> Report:
     return remembered(visit, lambda: report(visit.actor, visit.scopes, agent), "health", agent or "")
 
 
-def summed_up(found: Report) -> Glance:
+def summed_up(found: Report) -> HealthSummary:
     scores = [Score(name, label_of(name), score, tone_of(score)) for name, score in found.scores.items()]
-    return Glance(found.overall, tone_of(found.overall), VERDICTS[tone_of(found.overall)], scores)
+    return HealthSummary(found.overall, tone_of(found.overall), VERDICTS[tone_of(found.overall)], scores)
 
 
 def tone_of(score: float | None) -> Tone:

@@ -10,12 +10,12 @@ from django.db.models.functions import Cast
 
 from dashboard.cache import remembered
 from dashboard.charts import Series, time_chart
-from dashboard.pages.health.summary import Glance, Score, tone_of
-from dashboard.visit import Visit
+from dashboard.pages.health.summary import HealthSummary, Score, tone_of
+from dashboard.visit import PageRequest
 from health import snapshots
 from health.models import Snapshot
 from health.report import METRICS, label_of
-from memories.emotion.trends import Days, emotions_over
+from memories.emotion.trends import DayRange, emotions_over
 from memories.models import Memory
 
 SCORE_SPAN = (0, 10)
@@ -29,7 +29,7 @@ class ScopeScores:
     lowest: Score
 
 
-def score_trends(visit: Visit, days: int, glance: Glance) -> dict[str, dict[str, Any]]:
+def score_trends(visit: PageRequest, days: int, glance: HealthSummary) -> dict[str, dict[str, Any]]:
     """By metric, and `overall`. Snapshots are per scope, so several scopes give their mean."""
     means = {name: Avg(Cast(KT(f"scores__{name}"), FloatField())) for name in METRICS}
     by_day = snapshots.history(visit.actor, visit.scopes, days).values("day").annotate(mean=Avg("overall"), **means)
@@ -44,18 +44,20 @@ def score_trends(visit: Visit, days: int, glance: Glance) -> dict[str, dict[str,
     }
 
 
-def weakest_scopes(visit: Visit) -> list[ScopeScores]:
+def weakest_scopes(visit: PageRequest) -> list[ScopeScores]:
     # Two days, since today's may be yet to come.
     latest = snapshots.history(visit.actor, visit.scopes, 2).order_by("scope", "-day").distinct("scope")
     rows = Snapshot.objects.filter(pk__in=latest.values("pk")).select_related("scope").order_by("overall", "pk")
     return [ScopeScores(row.scope.name, row.overall, _lowest(row.scores)) for row in rows[:WEAKEST_SCOPES]]
 
 
-def mood(visit: Visit, days: int, agent: str | None) -> dict[str, Any]:
+def mood(visit: PageRequest, days: int, agent: str | None) -> dict[str, Any]:
     memories = Memory.objects.live().filter(team=visit.team, scope__in=visit.scope_ids)
     if agent:
         memories = memories.filter(author__kind="agent", author__name=agent.removeprefix("agent:"))
-    return remembered(visit, lambda: emotions_over(memories, Days.latest(days, visit.team.zone)), "mood", days, agent)
+    return remembered(
+        visit, lambda: emotions_over(memories, DayRange.latest(days, visit.team.zone)), "mood", days, agent
+    )
 
 
 def mood_chart(found: dict[str, Any]) -> dict[str, Any]:

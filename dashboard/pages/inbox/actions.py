@@ -1,71 +1,71 @@
 """The one click that settles each thing in the inbox."""
 
 from core.text import counted
-from dashboard.views import Done, Undo, action
-from dashboard.visit import Visit
+from dashboard.views import ActionResult, Undo, action
+from dashboard.visit import PageRequest
 from facts import edits, review
 from memories import lifecycle, reflections
 from memories.lookup import find_memory
-from memories.serializers import ReflectionIds
+from memories.serializers import ReflectionIdsSerializer
 from memories.upkeep import duplicates
 from web.fields import Input, Text
 
 
-class KeptInstead(Input):
+class KeepDuplicateSerializer(Input):
     kept = Text(64)
 
 
 @action
-def accept(visit: Visit, id: str) -> Done:
+def accept(visit: PageRequest, id: str) -> ActionResult:
     review.accept(visit.actor, id, visit.request.POST.get("against"))
-    return Done("Accepted. The facts now say so.")
+    return ActionResult("Accepted. The facts now say so.")
 
 
 @action
-def reject(visit: Visit, id: str) -> Done:
+def reject(visit: PageRequest, id: str) -> ActionResult:
     review.reject(visit.actor, id, visit.request.POST.get("against"))
-    return Done("Rejected. The facts stay as they were.")
+    return ActionResult("Rejected. The facts stay as they were.")
 
 
 @action
-def retract(visit: Visit, id: str) -> Done:
+def retract(visit: PageRequest, id: str) -> ActionResult:
     edits.retract(visit.actor, id)
-    return Done("Retracted.")
+    return ActionResult("Retracted.")
 
 
 @action
-def forget_copy(visit: Visit, id: str) -> Done:
-    copy, kept = find_memory(visit.actor, id), find_memory(visit.actor, visit.form(KeptInstead)["kept"])
+def forget_copy(visit: PageRequest, id: str) -> ActionResult:
+    copy, kept = find_memory(visit.actor, id), find_memory(visit.actor, visit.form(KeepDuplicateSerializer)["kept"])
     duplicates.forget_copy(visit.actor, copy, kept)
-    return Done("The copy is forgotten.", undo=Undo(visit.url("inbox-restore-copy", copy.uid)))
+    return ActionResult("The copy is forgotten.", undo=Undo(visit.url("inbox-restore-copy", copy.uid)))
 
 
 @action
-def restore_copy(visit: Visit, id: str) -> Done:
+def restore_copy(visit: PageRequest, id: str) -> ActionResult:
     lifecycle.restore(visit.actor, find_memory(visit.actor, id))
-    return Done("The copy is back.")
+    return ActionResult("The copy is back.")
 
 
 @action
-def keep_both(visit: Visit, id: str) -> Done:
+def keep_both(visit: PageRequest, id: str) -> ActionResult:
     copy = find_memory(visit.actor, id)
     duplicates.keep(visit.actor, copy)
-    return Done("Both stay, and curating will leave them.", undo=Undo(visit.url("inbox-reconsider", copy.uid)))
+    return ActionResult("Both stay, and curating will leave them.", undo=Undo(visit.url("inbox-reconsider", copy.uid)))
 
 
 @action
-def reconsider(visit: Visit, id: str) -> Done:
+def reconsider(visit: PageRequest, id: str) -> ActionResult:
     duplicates.reconsider(visit.actor, find_memory(visit.actor, id))
-    return Done("The pair is back in the inbox.")
+    return ActionResult("The pair is back in the inbox.")
 
 
 @action
-def acknowledge(visit: Visit) -> Done:
-    count = reflections.acknowledge(visit.actor, visit.form(ReflectionIds)["ids"])
-    return Done(f"Acknowledged {counted(count, 'reflection')}.")
+def acknowledge(visit: PageRequest) -> ActionResult:
+    count = reflections.acknowledge(visit.actor, visit.form(ReflectionIdsSerializer)["ids"])
+    return ActionResult(f"Acknowledged {counted(count, 'reflection')}.")
 
 
 @action
-def dismiss(visit: Visit, id: str) -> Done:
+def dismiss(visit: PageRequest, id: str) -> ActionResult:
     reflections.dismiss(visit.actor, [id])
-    return Done("Dismissed. It will not come back.")
+    return ActionResult("Dismissed. It will not come back.")

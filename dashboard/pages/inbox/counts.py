@@ -7,14 +7,14 @@ from core.text import digest
 from dashboard.cache import KEPT_SECONDS, remembered
 from dashboard.pages.procedures.proposals import open_proposals
 from dashboard.views import page
-from dashboard.visit import Visit
+from dashboard.visit import PageRequest
 from erase.secrets.review import holding_secrets
 from facts import conflicts
 from memories import reflections
 from memories.upkeep.duplicates import find_repeats
 
 
-def waiting_counts(visit: Visit) -> dict[str, int]:
+def waiting_counts(visit: PageRequest) -> dict[str, int]:
     """By the `tab` of the inbox that lists them."""
     counts = {
         "conflicts": conflicts.open_conflicts(visit.scope_ids).count(),
@@ -29,15 +29,15 @@ def waiting_counts(visit: Visit) -> dict[str, int]:
 
 
 @page
-def total(visit: Visit) -> HttpResponse:
+def total(visit: PageRequest) -> HttpResponse:
     """For the sidebar, which asks after the page. Any recent count will do, and the inbox leaves a fresh one."""
     kept = cache.get(_total_key(visit))
     return JsonResponse({"waiting": sum(waiting_counts(visit).values()) if kept is None else kept})
 
 
-def _total_key(visit: Visit) -> str:
+def _total_key(visit: PageRequest) -> str:
     return digest("waiting", str(visit.actor.principal.pk), str(sorted(visit.scope_ids)))
 
 
-def duplicate_ids(visit: Visit) -> list[tuple[int, int]]:
+def duplicate_ids(visit: PageRequest) -> list[tuple[int, int]]:
     return remembered(visit, lambda: find_repeats(visit.team.pk, visit.scope_ids), "duplicates")

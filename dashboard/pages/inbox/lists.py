@@ -13,7 +13,7 @@ from dashboard.cache import remembered
 from dashboard.pages.inbox.counts import duplicate_ids, waiting_counts
 from dashboard.pages.procedures.proposals import open_proposals
 from dashboard.views import page
-from dashboard.visit import Listing, Visit
+from dashboard.visit import Listing, PageRequest
 from erase.secrets.review import holding_secrets
 from facts import conflicts
 from facts.models import Assertion, Fact
@@ -42,7 +42,7 @@ class Claim:
     opposed: Fact | None = None
 
 
-def _conflicts(visit: Visit, query: Query) -> dict[str, Any]:
+def _conflicts(visit: PageRequest, query: Query) -> dict[str, Any]:
     listing, sources = _statements(visit, conflicts.open_conflicts(visit.scope_ids))
     both = zip(listing.rows, sources, conflicts.opposed_facts(listing.rows), strict=True)
     # Each customer's sub-scope rightly has a "user" of its own.
@@ -56,33 +56,33 @@ def _conflicts(visit: Visit, query: Query) -> dict[str, Any]:
     }
 
 
-def _doubtful(visit: Visit, query: Query) -> dict[str, Any]:
+def _doubtful(visit: PageRequest, query: Query) -> dict[str, Any]:
     listing, sources = _statements(visit, conflicts.held_for_review(visit.scope_ids))
     return {"listing": listing, "claims": [Claim(*each) for each in zip(listing.rows, sources, strict=True)]}
 
 
-def _statements(visit: Visit, rows: QuerySet[Assertion]) -> tuple[Listing[Assertion], list[Memory | None]]:
+def _statements(visit: PageRequest, rows: QuerySet[Assertion]) -> tuple[Listing[Assertion], list[Memory | None]]:
     listing = visit.page(rows.select_related("scope", "slot__entity", "slot__object"), ["-id"], ROWS)
     sources = _visible(visit).in_bulk([each.source_id for each in listing.rows])
     return listing, [sources.get(each.source_id) for each in listing.rows]
 
 
-def _proposals(visit: Visit, query: Query) -> dict[str, Any]:
+def _proposals(visit: PageRequest, query: Query) -> dict[str, Any]:
     return {"listing": visit.page(open_proposals(visit), ["-id"], ROWS)}
 
 
-def _duplicates(visit: Visit, query: Query) -> dict[str, Any]:
+def _duplicates(visit: PageRequest, query: Query) -> dict[str, Any]:
     ids = duplicate_ids(visit)
     found = _visible(visit).live().in_bulk([id for pair in ids[:ROWS] for id in pair])
     pairs = [(found[copy], found[kept]) for copy, kept in ids[:ROWS] if copy in found and kept in found]
     return {"pairs": pairs, "more": len(ids[ROWS:])}
 
 
-def _secrets(visit: Visit, query: Query) -> dict[str, Any]:
+def _secrets(visit: PageRequest, query: Query) -> dict[str, Any]:
     return {"listing": visit.page(holding_secrets(visit.actor, visit.scope_ids).for_display(), ["-id"], ROWS)}
 
 
-def _reflections(visit: Visit, query: Query) -> dict[str, Any]:
+def _reflections(visit: PageRequest, query: Query) -> dict[str, Any]:
     rows = reflections.listed(visit.actor, visit.scopes, query["state"]).filter(scope__in=visit.scope_ids)
     listing = visit.page(rows.filter(kind=query["kind"]) if "kind" in query else rows, reflections.MOST_USEFUL_FIRST)
     cited = [source for reflection in listing.rows for source in reflection.sources.all()]
@@ -96,11 +96,11 @@ def _reflections(visit: Visit, query: Query) -> dict[str, Any]:
     }
 
 
-def _visible(visit: Visit) -> MemoryQuerySet:
+def _visible(visit: PageRequest) -> MemoryQuerySet:
     return Memory.objects.visible_to(visit.actor).for_display()
 
 
-TABS: dict[str, tuple[str, Callable[[Visit, Query], dict[str, Any]]]] = {
+TABS: dict[str, tuple[str, Callable[[PageRequest, Query], dict[str, Any]]]] = {
     "conflicts": ("Conflicts", _conflicts),
     "doubtful": ("Doubtful facts", _doubtful),
     "proposals": ("Proposals", _proposals),
@@ -117,7 +117,7 @@ class InboxQuery(Input):
 
 
 @page
-def inbox(visit: Visit) -> HttpResponse:
+def inbox(visit: PageRequest) -> HttpResponse:
     query, counts = visit.query(InboxQuery), waiting_counts(visit)
     first_waiting = next((name for name in TABS if counts[name]), None)
     tab = query.get("tab", "conflicts")

@@ -6,8 +6,8 @@ from django.urls import path
 from django.views.decorators.cache import never_cache
 
 from core.text import counted
-from dashboard.views import Done, Undo, action, page
-from dashboard.visit import Visit
+from dashboard.views import ActionResult, Undo, action, page
+from dashboard.visit import PageRequest
 from erase.secrets import review
 from erase.secrets.cut import cut_secrets
 from facts.lookup import find_fact
@@ -26,21 +26,21 @@ RECORDS = {
 
 
 @page
-def reveal_memory(visit: Visit, id: str) -> HttpResponse:
+def reveal_memory(visit: PageRequest, id: str) -> HttpResponse:
     return _revealed(visit, find_memory(visit.actor, id))
 
 
 @page
-def reveal_fact(visit: Visit, id: str) -> HttpResponse:
+def reveal_fact(visit: PageRequest, id: str) -> HttpResponse:
     return _revealed(visit, find_fact(visit.actor, id))
 
 
-def _revealed(visit: Visit, record: Model) -> HttpResponse:
+def _revealed(visit: PageRequest, record: Model) -> HttpResponse:
     return visit.render("secrets/reveal.html", secrets=list(secrets_in(record).items()))
 
 
 @page
-def cut_form(visit: Visit, id: str) -> HttpResponse:
+def cut_form(visit: PageRequest, id: str) -> HttpResponse:
     memory = find_memory(visit.actor, id)
     outcome = cut_secrets(visit.actor, memory, dry_run=True)
     places = [counted(count, *RECORDS[kind]) for kind, count in outcome.counts.items()]
@@ -48,27 +48,27 @@ def cut_form(visit: Visit, id: str) -> HttpResponse:
 
 
 @action
-def cut(visit: Visit, id: str) -> Done:
+def cut(visit: PageRequest, id: str) -> ActionResult:
     outcome = cut_secrets(visit.actor, find_memory(visit.actor, id))
     if not outcome.kinds:
-        return Done("It holds no secret, so nothing was changed.")
+        return ActionResult("It holds no secret, so nothing was changed.")
     left = f" It stays in {counted(outcome.left, 'record')} that you may not change." if outcome.left else ""
-    return Done(f"Cut out of {counted(sum(outcome.counts.values()), 'record')}.{left}")
+    return ActionResult(f"Cut out of {counted(sum(outcome.counts.values()), 'record')}.{left}")
 
 
 @action
-def dismiss(visit: Visit, id: str) -> Done:
+def dismiss(visit: PageRequest, id: str) -> ActionResult:
     memory = find_memory(visit.actor, id)
     review.dismiss(visit.actor, memory)
-    return Done(
+    return ActionResult(
         "Dismissed. It is kept whole, and stays masked.", undo=Undo(visit.url("secrets-reconsider", memory.uid))
     )
 
 
 @action
-def reconsider(visit: Visit, id: str) -> Done:
+def reconsider(visit: PageRequest, id: str) -> ActionResult:
     review.dismiss(visit.actor, find_memory(visit.actor, id), dismissed=False)
-    return Done("It is back in the inbox.")
+    return ActionResult("It is back in the inbox.")
 
 
 urlpatterns = [

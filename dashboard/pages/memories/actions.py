@@ -10,8 +10,8 @@ from accounts.access import Actor
 from core import limits
 from core.errors import Conflict, Invalid
 from dashboard.edit_conflicts import marks, require_seen
-from dashboard.views import Done, Undo, action, page
-from dashboard.visit import PAGE_ROWS, Visit
+from dashboard.views import ActionResult, Undo, action, page
+from dashboard.visit import PAGE_ROWS, PageRequest
 from language.masking import masking
 from memories import bulk, lifecycle
 from memories.lookup import find_memories
@@ -19,70 +19,74 @@ from memories.models import Memory
 from web.fields import Choice, Input, Items, Text
 
 
-class Selection(Input):
+class SelectionSerializer(Input):
     ids = Items(serializers.UUIDField(), PAGE_ROWS, default=list)
     # Whether they were in force when they were shown.
     seen_live = serializers.BooleanField(default=False)
 
 
-class Forgotten(Input):
+class UndoForgetSerializer(Input):
     archived = Items(serializers.UUIDField(), PAGE_ROWS, default=list)
 
 
-class Sharing(Input):
+class ShareSerializer(Input):
     scope = Text(limits.NAME_CHARS)
     how = Choice(["copy", "move"])
 
 
 @action
-def strengthen(visit: Visit) -> Done:
+def strengthen(visit: PageRequest) -> ActionResult:
     memories = bulk.change_all(visit.actor, _selected(visit), lifecycle.strengthen)
     if not (raised := [memory for memory in memories if memory.priority < lifecycle.HIGHEST_PRIORITY]):
-        return Done("Already kept for ever, which is the highest priority.")
-    return Done(f"Strengthened {_counted(raised)}.", undo=_undo(visit, "memories-weaken", raised))
+        return ActionResult("Already kept for ever, which is the highest priority.")
+    return ActionResult(f"Strengthened {_counted(raised)}.", undo=_undo(visit, "memories-weaken", raised))
 
 
 @action
-def weaken(visit: Visit) -> Done:
+def weaken(visit: PageRequest) -> ActionResult:
     memories = bulk.change_all(visit.actor, _selected(visit), lifecycle.weaken)
     if not (lowered := [memory for memory in memories if memory.priority > lifecycle.LOWEST_PRIORITY]):
-        return Done("Already at the lowest priority.")
-    return Done(f"Weakened {_counted(lowered)}.", undo=_undo(visit, "memories-strengthen", lowered))
+        return ActionResult("Already at the lowest priority.")
+    return ActionResult(f"Weakened {_counted(lowered)}.", undo=_undo(visit, "memories-strengthen", lowered))
 
 
 @action
-def forget(visit: Visit) -> Done:
+def forget(visit: PageRequest) -> ActionResult:
     with transaction.atomic():
         memories = bulk.change_all(visit.actor, _selected(visit), lifecycle.forget)
         # Forgetting the old version alone would leave its successor in recall.
-        if visit.form(Selection)["seen_live"] and any(each.state == Memory.State.SUPERSEDED for each in memories):
+        if visit.form(SelectionSerializer)["seen_live"] and any(
+            each.state == Memory.State.SUPERSEDED for each in memories
+        ):
             raise Conflict("A newer version has come meanwhile, so nothing was forgotten. Look at that one first.")
     # Restoring a superseded one would put it in force, which it was not.
     were_live = [memory for memory in memories if memory.is_live]
     archived = [str(memory.uid) for memory in memories if memory.state == Memory.State.ARCHIVED]
-    return Done(f"Forgot {_counted(memories)}.", undo=_undo(visit, "memories-unforget", were_live, archived=archived))
+    return ActionResult(
+        f"Forgot {_counted(memories)}.", undo=_undo(visit, "memories-unforget", were_live, archived=archived)
+    )
 
 
 @action
-def undo_forgetting(visit: Visit) -> Done:
-    memories, archived = _selected(visit), visit.form(Forgotten)["archived"]
+def undo_forgetting(visit: PageRequest) -> ActionResult:
+    memories, archived = _selected(visit), visit.form(UndoForgetSerializer)["archived"]
 
     def put_back(actor: Actor, memory: Memory) -> None:
         lifecycle.undo_forgetting(actor, memory, to_archive=memory.uid in archived)
 
     bulk.change_all(visit.actor, memories, put_back)
-    return Done(f"Restored {_counted(memories)}.")
+    return ActionResult(f"Restored {_counted(memories)}.")
 
 
 @action
-def restore(visit: Visit) -> Done:
+def restore(visit: PageRequest) -> ActionResult:
     memories = _selected(visit)
     bulk.change_all(visit.actor, memories, lifecycle.restore)
-    return Done(f"Restored {_counted(memories)}.")
+    return ActionResult(f"Restored {_counted(memories)}.")
 
 
 @page
-def share_form(visit: Visit) -> HttpResponse:
+def share_form(visit: PageRequest) -> HttpResponse:
     visit.actor.require_writer()
     memories = _selected(visit)
     taken = {memory.scope.name for memory in memories}
@@ -97,8 +101,8 @@ def share_form(visit: Visit) -> HttpResponse:
 
 
 @action
-def share(visit: Visit) -> Done:
-    form, selected = visit.form(Sharing), _selected(visit)
+def share(visit: PageRequest) -> ActionResult:
+    form, selected = visit.form(ShareSerializer), _selected(visit)
     destination = visit.actor.scope_to_write(form["scope"])
     if not (memories := [memory for memory in selected if memory.scope_id != destination.pk]):
         raise Invalid.field("scope", f"Already in {destination.name}. Choose another scope.")
@@ -108,15 +112,15 @@ def share(visit: Visit) -> Done:
     if form["how"] == "copy":
         new = [each.memory for each in bulk.copy_all(visit.actor, memories, destination) if not each.duplicate]
         repeats = f" {len(memories) - len(new)} already there." if len(new) < len(memories) else ""
-        return Done(f"Copied {_counted(new)} to {destination.name}.{repeats}")
+        return ActionResult(f"Copied {_counted(new)} to {destination.name}.{repeats}")
     bulk.move_all(visit.actor, memories, destination)
     origin, *others = {memory.scope.name for memory in memories}
     back = None if others else _undo(visit, "memories-share", memories, scope=origin, how="move")
-    return Done(f"Moved {_counted(memories)} to {destination.name}.", undo=back)
+    return ActionResult(f"Moved {_counted(memories)} to {destination.name}.", undo=back)
 
 
-def _selected(visit: Visit) -> list[Memory]:
-    ids = (visit.form if visit.request.method == "POST" else visit.query)(Selection)["ids"]
+def _selected(visit: PageRequest) -> list[Memory]:
+    ids = (visit.form if visit.request.method == "POST" else visit.query)(SelectionSerializer)["ids"]
     if not ids:
         raise Invalid("Select at least one memory first.")
     return find_memories(visit.actor, list(dict.fromkeys(ids)))
@@ -127,7 +131,7 @@ def _texts(memories: Sequence[Memory]) -> dict[str, str]:
     return {f"memory {memory.uid.hex[:8]}": f"{memory.title} {memory.content}".strip() for memory in memories}
 
 
-def _undo(visit: Visit, route: str, memories: Sequence[Memory], **fields: str | list[str]) -> Undo | None:
+def _undo(visit: PageRequest, route: str, memories: Sequence[Memory], **fields: str | list[str]) -> Undo | None:
     return Undo(visit.url(route), {"ids": [str(memory.uid) for memory in memories], **fields}) if memories else None
 
 

@@ -19,7 +19,7 @@ from dashboard.audiences import audience_of
 from dashboard.charts import Series, time_chart
 from dashboard.pages.memories.histogram import PRIORITIES
 from dashboard.views import page
-from dashboard.visit import PAGE_ROWS, Visit
+from dashboard.visit import PAGE_ROWS, PageRequest
 from facts.models import Assertion
 from memories import chain
 from memories.activation import KEPT_USES, History
@@ -39,7 +39,7 @@ SHORTEST_AGE = timedelta(days=20)
 
 
 @dataclass(frozen=True)
-class Curve:
+class ActivationCurve:
     chart: dict[str, Any]
     activation: float
     # None for a memory that is kept for ever.
@@ -48,7 +48,7 @@ class Curve:
     stops_short: bool
 
 
-def curve(memory: Memory, now: datetime, *, to_the_end: bool = False) -> Curve:
+def curve(memory: Memory, now: datetime, *, to_the_end: bool = False) -> ActivationCurve:
     rule, history = fading(), history_of(memory)
     lifetime = rule.lifetime_days(memory.importance, memory.priority)
     threshold = -rule.decay * math.log(lifetime) if math.isfinite(lifetime) else None
@@ -79,7 +79,7 @@ def curve(memory: Memory, now: datetime, *, to_the_end: bool = False) -> Curve:
         series.append(Series("Archive threshold", [round(threshold, 3)] * len(moments), "dashed", "warn"))
     if crossing:
         series.append(Series("Archived", at(crossing), "points", "bad"))
-    return Curve(time_chart(moments, series), rule.activation(history, now), threshold, fades_at, stops_short)
+    return ActivationCurve(time_chart(moments, series), rule.activation(history, now), threshold, fades_at, stops_short)
 
 
 def _as_of(history: History, moment: datetime) -> History:
@@ -108,14 +108,14 @@ LINK_WORDS = {
 }
 
 
-class ReadingQuery(Input):
+class MemoryDetailQuery(Input):
     depth = Whole(1, limits.CHAIN_DEPTH, required=False)
     to_the_end = serializers.BooleanField(default=False)
 
 
 @page
-def memory(visit: Visit, id: str) -> HttpResponse:
-    found, query = find_memory(visit.actor, id), visit.query(ReadingQuery)
+def memory(visit: PageRequest, id: str) -> HttpResponse:
+    found, query = find_memory(visit.actor, id), visit.query(MemoryDetailQuery)
     assertions = Assertion.objects.visible_to(visit.actor).filter(source=found)
     return visit.render(
         "memories/memory.html",
@@ -131,7 +131,7 @@ def memory(visit: Visit, id: str) -> HttpResponse:
     )
 
 
-def _links(visit: Visit, memory: Memory, depth: int | None) -> dict[str, Any]:
+def _links(visit: PageRequest, memory: Memory, depth: int | None) -> dict[str, Any]:
     walked = chain.walk(visit.actor, memory, depth or chain.DEFAULT_DEPTH, [scope_names.EVERYTHING])
     versions, linked = [memory], []
     for step in walked.steps[1:]:

@@ -16,49 +16,49 @@ from core.text import clean
 from dashboard.audiences import audience_of
 from dashboard.edit_conflicts import is_untouched, lock_as_seen, marks, version_addressed
 from dashboard.pages.memories.histogram import PRIORITIES
-from dashboard.views import Done, action, page
-from dashboard.visit import Visit
+from dashboard.views import ActionResult, action, page
+from dashboard.visit import PageRequest
 from memories import edits, store, versions
 from memories.lookup import find_memory
 from memories.models import Link, Memory
-from memories.serializers import MemoryChanges, NewMemory
+from memories.serializers import MemoryChangesSerializer, NewMemorySerializer
 from web.validation import storable
 
 PLAIN_FIELDS = ("content", "external_id", *(name for name in versions.INHERITED if name not in ("tags", "metadata")))
 
 
 @page
-def add_form(visit: Visit) -> HttpResponse:
+def add_form(visit: PageRequest) -> HttpResponse:
     visit.actor.require_writer()
     return _form(visit, "add", _as_typed(Memory(type=Memory.Type.WORLD)) | {"occurred_at": ""})
 
 
 @page
-def edit_form(visit: Visit, id: str) -> HttpResponse:
+def edit_form(visit: PageRequest, id: str) -> HttpResponse:
     memory = find_memory(visit.actor, id, Level.WRITE)
     return _form(visit, "edit", _as_typed(memory) | _refs(visit, memory), memory)
 
 
 @page
-def supersede_form(visit: Visit, id: str) -> HttpResponse:
+def supersede_form(visit: PageRequest, id: str) -> HttpResponse:
     memory = find_memory(visit.actor, id, Level.WRITE)
     return _form(visit, "supersede", _inherited(visit, memory), memory)
 
 
 @action
-def add(visit: Visit) -> Done:
-    stored = store.remember(visit.actor, **_posted(visit, NewMemory))
+def add(visit: PageRequest) -> ActionResult:
+    stored = store.remember(visit.actor, **_posted(visit, NewMemorySerializer))
     if stored.duplicate:
-        return Done("This was there already, so nothing was added.", to=visit.url("memory", stored.memory.uid))
-    return Done(f"Stored in {stored.memory.scope.name}. {audience_of(visit.actor, stored.memory.scope).words}")
+        return ActionResult("This was there already, so nothing was added.", to=visit.url("memory", stored.memory.uid))
+    return ActionResult(f"Stored in {stored.memory.scope.name}. {audience_of(visit.actor, stored.memory.scope).words}")
 
 
 @action
-def edit(visit: Visit, id: str) -> Done:
+def edit(visit: PageRequest, id: str) -> ActionResult:
     opened = find_memory(visit.actor, id, Level.WRITE)
-    memory, changes = version_addressed(visit, opened), _touched(visit, _posted(visit, MemoryChanges))
+    memory, changes = version_addressed(visit, opened), _touched(visit, _posted(visit, MemoryChangesSerializer))
     if not changes:
-        return Done("Nothing was changed.")
+        return ActionResult("Nothing was changed.")
     if memory != opened and "content" in changes:
         # Somebody else's correction stays in the history.
         return _supersede(visit, memory, changes)
@@ -66,28 +66,28 @@ def edit(visit: Visit, id: str) -> Done:
     with transaction.atomic():
         lock_as_seen(visit, memory, lambda standing: _as_typed(standing) | _refs(visit, standing), changes)
         edits.commit_edit(visit.actor, planned)
-    return Done("Saved.", to="" if memory == opened else visit.url("memory", memory.uid))
+    return ActionResult("Saved.", to="" if memory == opened else visit.url("memory", memory.uid))
 
 
 @action
-def supersede(visit: Visit, id: str) -> Done:
+def supersede(visit: PageRequest, id: str) -> ActionResult:
     memory = version_addressed(visit, find_memory(visit.actor, id, Level.WRITE))
-    if not (changes := _touched(visit, _posted(visit, MemoryChanges))):
+    if not (changes := _touched(visit, _posted(visit, MemoryChangesSerializer))):
         raise Invalid.field("content", "This says the same as before. Write what is true now.")
     return _supersede(visit, memory, changes)
 
 
-def _supersede(visit: Visit, memory: Memory, changes: store.Fields) -> Done:
+def _supersede(visit: PageRequest, memory: Memory, changes: store.Fields) -> ActionResult:
     planned = versions.prepare_supersede(visit.actor, memory, changes)
     with transaction.atomic():
         lock_as_seen(visit, memory, partial(_inherited, visit), changes)
         new = versions.commit_supersede(visit.actor, planned)
     untitled = memory.title and not new.title and "title" not in changes
     said = "Corrected. The old version stays in the history" + (", with its title." if untitled else ".")
-    return Done(said, to=visit.url("memory", new.uid))
+    return ActionResult(said, to=visit.url("memory", new.uid))
 
 
-def _form(visit: Visit, purpose: str, typed: dict[str, str], memory: Memory | None = None) -> HttpResponse:
+def _form(visit: PageRequest, purpose: str, typed: dict[str, str], memory: Memory | None = None) -> HttpResponse:
     return visit.render(
         "memories/form.html",
         purpose=purpose,
@@ -111,17 +111,17 @@ def _as_typed(memory: Memory) -> dict[str, str]:
     }
 
 
-def _inherited(visit: Visit, memory: Memory) -> dict[str, str]:
+def _inherited(visit: PageRequest, memory: Memory) -> dict[str, str]:
     not_inherited = dict.fromkeys(["occurred_at", "external_id", *memory.emotion_estimated], "")
     return _as_typed(memory) | _refs(visit, memory) | not_inherited
 
 
-def _refs(visit: Visit, memory: Memory) -> dict[str, str]:
+def _refs(visit: PageRequest, memory: Memory) -> dict[str, str]:
     cited = memory.links.filter(kind=Link.Kind.CITES, target__scope__in=visit.actor.scopes()).order_by("pk")
     return {"refs": " ".join(str(uid) for uid in cited.values_list("target__uid", flat=True))}
 
 
-def _posted(visit: Visit, shape: type[MemoryChanges]) -> dict[str, Any]:
+def _posted(visit: PageRequest, shape: type[MemoryChangesSerializer]) -> dict[str, Any]:
     readers = {"tags": _read_tags, "refs": lambda text: text.replace(",", " ").split(), "metadata": _read_metadata}
     sent = visit.request.POST
     return visit.form(shape, **{name: read(clean(sent[name])) for name, read in readers.items() if name in sent})
@@ -141,6 +141,6 @@ def _read_metadata(text: str) -> Any:
         raise Invalid.field("metadata", 'Write a JSON object, such as {"ticket": 42}.') from None
 
 
-def _touched(visit: Visit, fields: dict[str, Any]) -> dict[str, Any]:
+def _touched(visit: PageRequest, fields: dict[str, Any]) -> dict[str, Any]:
     """Only what was changed in the form. The rest would undo an agent's edit meanwhile, or make an estimate a given."""
     return {name: value for name, value in fields.items() if not is_untouched(visit, name)}

@@ -7,8 +7,8 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from dashboard.visit import Visit
-from memories.emotion.trends import Days, emotions_over
+from dashboard.visit import PageRequest
+from memories.emotion.trends import DayRange, emotions_over
 from memories.models import Memory
 from memories.upkeep.histogram import AGES_DAYS
 
@@ -35,12 +35,12 @@ class Bars:
         return max(bar.count for bar in self.bars)
 
 
-def breakdown(visit: Visit, counted: dict[str, Any], memories: QuerySet[Memory]) -> list[Bars]:
+def breakdown(visit: PageRequest, counted: dict[str, Any], memories: QuerySet[Memory]) -> list[Bars]:
     now = timezone.localtime()
     edges = [None, *(f"{now - timedelta(days=days):%Y-%m-%dT%H:%M}" for days in AGES_DAYS.values()), None]
     ages = zip(AGES, counted["by_age"].values(), edges[1:], edges[:-1], strict=True)
     types = sorted(counted["by_type"].items(), key=lambda each: -each[1])
-    moods = emotions_over(memories, Days.latest(MOOD_DAYS, visit.team.zone))
+    moods = emotions_over(memories, DayRange.latest(MOOD_DAYS, visit.team.zone))
     groups = {
         "Type": [Bar(name.capitalize(), count, visit.here(type=name)) for name, count in types],
         "Age": [Bar(label, count, visit.here(since=since, until=until)) for label, count, since, until in ages],

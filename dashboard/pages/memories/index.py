@@ -12,7 +12,7 @@ from core.errors import Invalid
 from dashboard.errors import in_plain_words
 from dashboard.pages.memories.histogram import PRIORITIES, breakdown
 from dashboard.views import page
-from dashboard.visit import PAGE_ROWS, Visit
+from dashboard.visit import PAGE_ROWS, PageRequest
 from memories.filters import NEWEST_FIRST, Filters
 from memories.models import LIVE_STATES, Memory
 from memories.models.episodes import MemoryQuerySet
@@ -45,7 +45,7 @@ MATCHED_WORDS = 20
 PLAUSIBLE_FROM = {"reply": 0.7, "keywords": 0.5, "exact": 0.5, "lexicon": 0.01}
 
 
-class BrowsingQuery(Input):
+class MemoryListQuery(Input):
     q = Text(limits.QUERY_CHARS, required=False, allow_blank=True)
     state = Choice([state for state in TABS if state], required=False)
     type = Choice(Memory.Type.values, required=False)
@@ -61,7 +61,7 @@ class BrowsingQuery(Input):
 
 
 @dataclass(frozen=True)
-class BrowsingFilters(Filters):
+class MemoryListFilters(Filters):
     agent: str | None = None
     priority: int | None = None
 
@@ -71,10 +71,10 @@ class BrowsingFilters(Filters):
 
 
 @page
-def memories(visit: Visit) -> HttpResponse:
+def memories(visit: PageRequest) -> HttpResponse:
     sent = visit.request.GET
     try:
-        outcome = _outcome(visit, visit.query(BrowsingQuery))
+        outcome = _outcome(visit, visit.query(MemoryListQuery))
     except Invalid as problem:
         outcome = {"problem": in_plain_words(problem)}
     counts = outcome.get("counts", {})
@@ -90,15 +90,15 @@ def memories(visit: Visit) -> HttpResponse:
     )
 
 
-def _outcome(visit: Visit, query: dict[str, Any]) -> dict[str, Any]:
+def _outcome(visit: PageRequest, query: dict[str, Any]) -> dict[str, Any]:
     states = [query["state"]] if "state" in query else LIVE_STATES
     query = query | {f"{name}s": [query[name]] for name in ("type", "tag") if name in query}
-    filters = BrowsingFilters.among(query, states=states)
+    filters = MemoryListFilters.among(query, states=states)
     in_reach = Memory.objects.filter(team=visit.team, scope__in=visit.scope_ids)
     words = query.get("q", "").strip()
     if words and states[0] in LIVE_STATES:
         return _recalled(visit, words, filters, in_reach)
-    in_any_state = in_reach.filter(BrowsingFilters.among(query, states=Memory.State.values).condition())
+    in_any_state = in_reach.filter(MemoryListFilters.among(query, states=Memory.State.values).condition())
     rows = in_any_state.filter(state__in=states)
     # What is retired is in no index, so it is searched by its letters.
     for word in words.split()[:MATCHED_WORDS]:
@@ -116,7 +116,7 @@ def _outcome(visit: Visit, query: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _recalled(visit: Visit, words: str, filters: Filters, in_reach: MemoryQuerySet) -> dict[str, Any]:
+def _recalled(visit: PageRequest, words: str, filters: Filters, in_reach: MemoryQuerySet) -> dict[str, Any]:
     # A person looking around is not an agent using a memory, so nothing is reinforced.
     ask = Ask(words, PAGE_ROWS, visit.scopes, filters, reinforce=False, no_filler=True)
     answer = recall(visit.actor, ask)

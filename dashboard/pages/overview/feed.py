@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from dashboard.visit import Visit
+from dashboard.visit import PageRequest
 from facts.models import Fact
 from memories.models import Memory
 from procedures.models import Run, Version
@@ -21,7 +21,7 @@ _BY_STATE = {
 
 
 @dataclass(frozen=True)
-class Happening:
+class FeedItem:
     key: str
     at: datetime
     icon: str
@@ -31,12 +31,12 @@ class Happening:
     scope: str
 
 
-def feed(visit: Visit) -> list[Happening]:
+def feed(visit: PageRequest) -> list[FeedItem]:
     happenings = [*_memories(visit), *_facts(visit), *_procedures(visit)]
     return sorted(happenings, key=lambda each: each.at, reverse=True)[:LENGTH]
 
 
-def _memories(visit: Visit) -> Iterator[Happening]:
+def _memories(visit: PageRequest) -> Iterator[FeedItem]:
     # The ids first, which the index alone can give.
     latest = visit.among(Memory.objects.all()).order_by("-updated_at", "-pk").values("pk")[:LENGTH]
     for memory in Memory.objects.filter(pk__in=latest).for_display().order_by("-pk"):
@@ -50,10 +50,10 @@ def _memories(visit: Visit) -> Iterator[Happening]:
             icon, what = "brain", f"{memory.author.name} remembered"
         url = visit.url("memory", memory.uid)
         text = memory.content.strip().partition("\n")[0] if memory.type == Memory.Type.DECISION else memory.content
-        yield Happening(f"memory-{memory.uid}", memory.updated_at, icon, what, text, url, memory.scope.name)
+        yield FeedItem(f"memory-{memory.uid}", memory.updated_at, icon, what, text, url, memory.scope.name)
 
 
-def _facts(visit: Visit) -> Iterator[Happening]:
+def _facts(visit: PageRequest) -> Iterator[FeedItem]:
     current = visit.among(Fact.objects.all()).current().select_related("scope", "slot__entity", "slot__object")
     for fact in current.order_by("-pk")[:MOST_OF_OTHER_KINDS]:
         slot = fact.slot
@@ -64,20 +64,20 @@ def _facts(visit: Visit) -> Iterator[Happening]:
             else f"{slot.entity.name}, {key}: {fact.value}"
         )
         url = visit.url("entity", slot.entity.uid)
-        yield Happening(f"fact-{fact.uid}", fact.known_from, "table-2", "Fact learned", text, url, fact.scope.name)
+        yield FeedItem(f"fact-{fact.uid}", fact.known_from, "table-2", "Fact learned", text, url, fact.scope.name)
 
 
-def _procedures(visit: Visit) -> Iterator[Happening]:
+def _procedures(visit: PageRequest) -> Iterator[FeedItem]:
     runs = visit.among(Run.objects.all()).select_related("scope", "procedure", "version")
     for run in runs.order_by("-pk")[:MOST_OF_OTHER_KINDS]:
         icon, what = ("circle-check", "Run succeeded") if run.outcome == "success" else ("circle-x", "Run failed")
         text = f"{run.version.title}: {run.error}" if run.error else run.version.title
         url = visit.url("procedure", run.procedure.uid)
-        yield Happening(f"run-{run.uid}", run.created_at, icon, what, text, url, run.scope.name)
+        yield FeedItem(f"run-{run.uid}", run.created_at, icon, what, text, url, run.scope.name)
     versions = visit.among(Version.objects.all()).select_related("scope", "procedure")
     for version in versions.order_by("-pk")[:MOST_OF_OTHER_KINDS]:
         what = "New procedure" if version.number == 1 else f"Procedure, version {version.number}"
         url = visit.url("procedure", version.procedure.uid)
-        yield Happening(
+        yield FeedItem(
             f"version-{version.uid}", version.created_at, "list-checks", what, version.title, url, version.scope.name
         )

@@ -8,31 +8,31 @@ from accounts.teams import ensure_agent
 from core import limits
 from core.errors import Forbidden, Invalid
 from dashboard.views import action
-from dashboard.visit import Visit
+from dashboard.visit import PageRequest
 from memories.models import Memory
 from web.fields import Input, Text
 
 
-class FirstKey(Input):
+class FirstKeySerializer(Input):
     agent = Text(limits.NAME_CHARS)
 
 
-def guide(visit: Visit) -> HttpResponse:
+def guide(visit: PageRequest) -> HttpResponse:
     newest = visit.among(Memory.objects.all()).live().for_display().order_by("-updated_at", "-pk").first()
     return visit.render("overview/guide.html", newest=newest, server=_server(visit))
 
 
 @action
 @transaction.atomic
-def make_first_key(visit: Visit) -> HttpResponse:
+def make_first_key(visit: PageRequest) -> HttpResponse:
     if not visit.actor.is_admin:
         raise Forbidden("Only a team's admin can make a key for an agent.")
     by = visit.actor.principal.handle
-    agent = ensure_agent(visit.team, visit.form(FirstKey)["agent"].strip(), by=by)
+    agent = ensure_agent(visit.team, visit.form(FirstKeySerializer)["agent"].strip(), by=by)
     if not agent.is_active:
         raise Invalid.field("agent", f"{agent} is switched off. Switch it on in the admin, or choose another name.")
     return visit.render("overview/steps.html", agent=agent, key=issue_key(agent, by=by).secret, server=_server(visit))
 
 
-def _server(visit: Visit) -> str:
+def _server(visit: PageRequest) -> str:
     return visit.request.build_absolute_uri("/").removesuffix("/")

@@ -18,7 +18,7 @@ from dashboard.pages.overview.feed import feed
 from dashboard.pages.overview.first_steps import guide
 from dashboard.pages.sleep.schedule import last_and_next
 from dashboard.views import page
-from dashboard.visit import Visit
+from dashboard.visit import PageRequest
 from facts.models import Fact
 from memories.models import Memory
 from procedures.models import Procedure
@@ -45,7 +45,7 @@ class Activity:
     days: int = DAYS
 
 
-def activity(visit: Visit) -> Activity:
+def activity(visit: PageRequest) -> Activity:
     today = timezone.localdate()
     days = [today - timedelta(days=back) for back in reversed(range(DAYS))]
     since, until = (datetime.combine(day, time(), visit.team.zone) for day in (days[0], today + timedelta(days=1)))
@@ -85,7 +85,7 @@ def activity(visit: Visit) -> Activity:
 
 
 @page
-def overview(visit: Visit) -> HttpResponse:
+def overview(visit: PageRequest) -> HttpResponse:
     if visit.may_write and "guide" in visit.request.GET:
         return guide(visit)
     counts = {

@@ -8,19 +8,25 @@ from django.http import HttpResponse
 from accounts.models import Level
 from core.errors import Conflict
 from dashboard.audiences import audience_of
-from dashboard.edit_conflicts import ChangedMeanwhile, marks, require_seen
+from dashboard.edit_conflicts import EditConflict, marks, require_seen
 from dashboard.form_lists import posted_list, posted_rows
 from dashboard.membership import View
 from dashboard.pages.procedures.diff import lines_between
 from dashboard.pages.procedures.lookup import procedure_at
-from dashboard.views import Done, Undo, action, page
-from dashboard.visit import Visit
+from dashboard.views import ActionResult, Undo, action, page
+from dashboard.visit import PageRequest
 from language.masking import masking
 from procedures import edits, runs
 from procedures.lookup import find_version
 from procedures.models import Version
 from procedures.search_index import embed_now
-from procedures.serializers import NewProcedure, NewRun, ProcedureChanges, ProcedureRollback, ProcedureSharing
+from procedures.serializers import (
+    NewProcedureSerializer,
+    NewRunSerializer,
+    ProcedureChangesSerializer,
+    ProcedureRollbackSerializer,
+    ProcedureSharingSerializer,
+)
 from procedures.versions import latest, lock_procedure
 
 
@@ -28,7 +34,7 @@ def form_for(template: str, level: Level = Level.WRITE) -> View:
     """The dialog that asks for a change to one procedure."""
 
     @page
-    def show(visit: Visit, uid: str) -> HttpResponse:
+    def show(visit: PageRequest, uid: str) -> HttpResponse:
         procedure = procedure_at(visit, uid)
         visit.actor.require_writer()
         visit.actor.require(level, procedure.scope)
@@ -39,28 +45,28 @@ def form_for(template: str, level: Level = Level.WRITE) -> View:
 
 
 @page
-def new_form(visit: Visit) -> HttpResponse:
+def new_form(visit: PageRequest) -> HttpResponse:
     visit.actor.require_writer()
     return visit.render("procedures/edit.html")
 
 
 @action
-def create(visit: Visit) -> Done:
-    fields = visit.form(NewProcedure, steps=_posted_steps(visit), tags=posted_list(visit, "tags"))
+def create(visit: PageRequest) -> ActionResult:
+    fields = visit.form(NewProcedureSerializer, steps=_posted_steps(visit), tags=posted_list(visit, "tags"))
     procedure = edits.create(visit.actor, **fields)
     embed_now(procedure.pk)
-    return Done(
+    return ActionResult(
         f"Procedure created. {audience_of(visit.actor, procedure.scope).words}",
         to=visit.url("procedure", procedure.uid),
     )
 
 
 @action
-def edit(visit: Visit, uid: str) -> Done:
+def edit(visit: PageRequest, uid: str) -> ActionResult:
     procedure = procedure_at(visit, uid)
     before = latest(procedure)
     fields = visit.form(
-        ProcedureChanges, steps=_posted_steps(visit, before), tags=posted_list(visit, "tags", before.tags)
+        ProcedureChangesSerializer, steps=_posted_steps(visit, before), tags=posted_list(visit, "tags", before.tags)
     )
     try:
         edited = edits.edit(visit.actor, procedure, **_without_scope(fields))
@@ -70,38 +76,40 @@ def edit(visit: Visit, uid: str) -> Done:
         now = latest(procedure_at(visit, uid))
         opened = _held(find_version(procedure, fields["version"]))
         holds = {name: text for name, text in _held(now).items() if text != opened[name]}
-        raise ChangedMeanwhile(holds or _held(now), {"version": str(now.number)}) from None
+        raise EditConflict(holds or _held(now), {"version": str(now.number)}) from None
     embed_now(edited.pk)
-    return Done(f"Saved as version {edited.version}." if edited.version > procedure.version else "Nothing was changed.")
+    return ActionResult(
+        f"Saved as version {edited.version}." if edited.version > procedure.version else "Nothing was changed."
+    )
 
 
 @action
-def set_policy(visit: Visit, uid: str) -> Done:
-    procedure, policy = procedure_at(visit, uid), visit.form(ProcedureChanges).get("policy")
+def set_policy(visit: PageRequest, uid: str) -> ActionResult:
+    procedure, policy = procedure_at(visit, uid), visit.form(ProcedureChangesSerializer).get("policy")
     visit.actor.require(Level.WRITE, procedure.scope)
     with transaction.atomic():
         require_seen(visit, {"policy": lock_procedure(procedure).policy}, ["policy"])
-        return Done(f"The policy is {edits.edit(visit.actor, procedure, policy=policy).policy}.")
+        return ActionResult(f"The policy is {edits.edit(visit.actor, procedure, policy=policy).policy}.")
 
 
 @action
-def record_run(visit: Visit, uid: str) -> Done:
-    run = runs.record_run(visit.actor, procedure_at(visit, uid), **_without_scope(visit.form(NewRun)))
-    return Done(f"Recorded a {run.outcome} of version {run.version.number}.")
+def record_run(visit: PageRequest, uid: str) -> ActionResult:
+    run = runs.record_run(visit.actor, procedure_at(visit, uid), **_without_scope(visit.form(NewRunSerializer)))
+    return ActionResult(f"Recorded a {run.outcome} of version {run.version.number}.")
 
 
 @page
-def roll_back_form(visit: Visit, uid: str) -> HttpResponse:
+def roll_back_form(visit: PageRequest, uid: str) -> HttpResponse:
     procedure = procedure_at(visit, uid)
     visit.actor.require(Level.WRITE, procedure.scope)
-    target = find_version(procedure, visit.query(ProcedureRollback)["version"])
+    target = find_version(procedure, visit.query(ProcedureRollbackSerializer)["version"])
     lines = lines_between(latest(procedure).steps, target.steps, {})
     return visit.render("procedures/roll_back.html", procedure=procedure, target=target, lines=lines)
 
 
 @action
-def roll_back(visit: Visit, uid: str) -> Done:
-    procedure, fields = procedure_at(visit, uid), visit.form(ProcedureRollback)
+def roll_back(visit: PageRequest, uid: str) -> ActionResult:
+    procedure, fields = procedure_at(visit, uid), visit.form(ProcedureRollbackSerializer)
     try:
         rolled = edits.rollback(
             visit.actor, procedure, fields["version"], fields.get("reason", ""), fields.get("from_version")
@@ -111,33 +119,33 @@ def roll_back(visit: Visit, uid: str) -> Done:
             raise
         now = latest(procedure_at(visit, uid))
         why = f"Somebody has made version {now.number} meanwhile. Roll back again to replace this too:"
-        raise ChangedMeanwhile({"steps": _held(now)["steps"]}, {"from_version": str(now.number)}, why) from None
+        raise EditConflict({"steps": _held(now)["steps"]}, {"from_version": str(now.number)}, why) from None
     if rolled.version == procedure.version:
-        return Done(f"It has the steps of version {fields['version']} already.")
+        return ActionResult(f"It has the steps of version {fields['version']} already.")
     embed_now(rolled.pk)
     undo = Undo(visit.url("procedure-roll-back", uid), {"version": rolled.version - 1, "from_version": rolled.version})
-    return Done(f"Version {rolled.version} has the steps of version {fields['version']}.", undo=undo)
+    return ActionResult(f"Version {rolled.version} has the steps of version {fields['version']}.", undo=undo)
 
 
 @action
-def share(visit: Visit, uid: str) -> Done:
-    fields = visit.form(ProcedureSharing)
+def share(visit: PageRequest, uid: str) -> ActionResult:
+    fields = visit.form(ProcedureSharingSerializer)
     placed = edits.share(visit.actor, procedure_at(visit, uid), fields["to"], copy=fields["copy"])
     embed_now(placed.pk)
     said = f"{'Copied' if fields['copy'] else 'Moved'} to {placed.scope.name}."
-    return Done(said, to=visit.url("procedure", placed.uid))
+    return ActionResult(said, to=visit.url("procedure", placed.uid))
 
 
 @action
-def retire(visit: Visit, uid: str) -> Done:
+def retire(visit: PageRequest, uid: str) -> ActionResult:
     edits.set_retired(visit.actor, procedure_at(visit, uid), True)
-    return Done("Retired. Agents no longer find it.", undo=Undo(visit.url("procedure-restore", uid)))
+    return ActionResult("Retired. Agents no longer find it.", undo=Undo(visit.url("procedure-restore", uid)))
 
 
 @action
-def restore(visit: Visit, uid: str) -> Done:
+def restore(visit: PageRequest, uid: str) -> ActionResult:
     edits.set_retired(visit.actor, procedure_at(visit, uid), False)
-    return Done("Restored.")
+    return ActionResult("Restored.")
 
 
 @masking()
@@ -146,7 +154,7 @@ def _held(version: Version) -> dict[str, str]:
     return {"title": version.title, "steps": steps, "description": version.description, "tags": ", ".join(version.tags)}
 
 
-def _posted_steps(visit: Visit, before: Version | None = None) -> list[dict[str, str]]:
+def _posted_steps(visit: PageRequest, before: Version | None = None) -> list[dict[str, str]]:
     """A step that somebody has removed meanwhile comes back as a new one."""
     ids = {step.id for step in before.steps} if before else set()
     rows = [row for row in posted_rows(visit, "steps", "step_id") if row["steps"].strip()]

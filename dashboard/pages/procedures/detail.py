@@ -10,11 +10,11 @@ from django.http import HttpResponse
 
 from core import limits
 from dashboard.pages.procedures.diff import lines_between
-from dashboard.pages.procedures.index import Standing, standings
+from dashboard.pages.procedures.index import ProcedureRow, standings
 from dashboard.pages.procedures.lookup import procedure_at
 from dashboard.pages.procedures.proposals import waiting_among
 from dashboard.views import page
-from dashboard.visit import Visit
+from dashboard.visit import PageRequest
 from language.masking import masking, secrets_in
 from language.secrets import mask
 from procedures.edits import shadow_warnings
@@ -87,7 +87,7 @@ class ProcedureTabQuery(Input):
 
 @page
 @masking()
-def procedure_page(visit: Visit, uid: str) -> HttpResponse:
+def procedure_page(visit: PageRequest, uid: str) -> HttpResponse:
     procedure, asked = procedure_at(visit, uid), visit.query(ProcedureTabQuery)
     [standing] = standings([procedure])
     in_use = procedure.retired_at is None
@@ -106,7 +106,7 @@ def procedure_page(visit: Visit, uid: str) -> HttpResponse:
 
 
 @page
-def reveal(visit: Visit, uid: str) -> HttpResponse:
+def reveal(visit: PageRequest, uid: str) -> HttpResponse:
     return visit.render("secrets/reveal.html", secrets=list(_secrets(latest(procedure_at(visit, uid))).items()))
 
 
@@ -115,7 +115,7 @@ def _secrets(version: Version) -> dict[str, str]:
     return {text: kind for record in (version, *failed[:REVEALED_RUNS]) for text, kind in secrets_in(record).items()}
 
 
-def _steps(visit: Visit, standing: Standing, asked: dict[str, Any]) -> dict[str, Any]:
+def _steps(visit: PageRequest, standing: ProcedureRow, asked: dict[str, Any]) -> dict[str, Any]:
     procedure, steps = standing.procedure, standing.latest.steps
     failed = by_step(procedure, steps)
     return {
@@ -126,7 +126,7 @@ def _steps(visit: Visit, standing: Standing, asked: dict[str, Any]) -> dict[str,
     }
 
 
-def _versions(visit: Visit, standing: Standing, asked: dict[str, Any]) -> dict[str, Any]:
+def _versions(visit: PageRequest, standing: ProcedureRow, asked: dict[str, Any]) -> dict[str, Any]:
     procedure = standing.procedure
     new = find_version(procedure, asked.get("new", procedure.version), "new")
     old = find_version(procedure, asked.get("old", max(new.number - 1, 1)), "old")
@@ -149,7 +149,7 @@ def _versions(visit: Visit, standing: Standing, asked: dict[str, Any]) -> dict[s
     }
 
 
-def _runs(visit: Visit, standing: Standing, asked: dict[str, Any]) -> dict[str, Any]:
+def _runs(visit: PageRequest, standing: ProcedureRow, asked: dict[str, Any]) -> dict[str, Any]:
     columns = {"outcome": "outcome", "version": "version__number", "step": "step_id"}
     wanted = {column: asked[name] for name, column in columns.items() if name in asked}
     runs = standing.procedure.runs.filter(**wanted).select_related("author").prefetch_related("version")

@@ -10,8 +10,8 @@ from accounts.models import Level
 from core.errors import Conflict
 from dashboard.pages.procedures.diff import lines_between
 from dashboard.pages.procedures.lookup import procedure_at
-from dashboard.views import Done, action, page
-from dashboard.visit import Visit
+from dashboard.views import ActionResult, action, page
+from dashboard.visit import PageRequest
 from procedures.evolution import drafts, outcomes
 from procedures.evolution.drafts import Draft
 from procedures.lookup import find_version
@@ -24,13 +24,13 @@ PREVIEW_LIFE = timedelta(hours=1)
 
 
 @page
-def look_ahead(visit: Visit, uid: str) -> HttpResponse:
+def look_ahead(visit: PageRequest, uid: str) -> HttpResponse:
     """For those who may only read: by the local rules, which cost the team nothing."""
     return _preview(visit, procedure_at(visit, uid), may_write=False)
 
 
 @action
-def preview(visit: Visit, uid: str) -> HttpResponse:
+def preview(visit: PageRequest, uid: str) -> HttpResponse:
     """A POST, because it may spend from the team's budget for the LLM."""
     procedure = procedure_at(visit, uid)
     visit.actor.require(Level.WRITE, procedure.scope)
@@ -38,7 +38,7 @@ def preview(visit: Visit, uid: str) -> HttpResponse:
 
 
 @action
-def evolve(visit: Visit, uid: str) -> Done:
+def evolve(visit: PageRequest, uid: str) -> ActionResult:
     procedure = procedure_at(visit, uid)
     visit.actor.require(Level.WRITE, procedure.scope)
     draft = _unseal(visit, procedure)
@@ -47,15 +47,15 @@ def evolve(visit: Visit, uid: str) -> Done:
         raise Conflict(f"{' '.join(evolved.notes)} Close this, and preview it again.")
     if evolved.changed:
         embed_now(procedure.pk)
-        return Done(f"Evolved to version {evolved.version}.")
+        return ActionResult(f"Evolved to version {evolved.version}.")
     if evolved.proposal is None:
-        return Done("The steps stay as they are, and these failures no longer count as new.")
+        return ActionResult("The steps stay as they are, and these failures no longer count as new.")
     if [step.text for step in evolved.proposal.steps] != [step.text for step in draft.steps]:
         raise Conflict("Another proposal for the same failures is waiting already, so this one was not made.")
-    return Done("Proposed. It waits for someone who manages this scope.")
+    return ActionResult("Proposed. It waits for someone who manages this scope.")
 
 
-def _preview(visit: Visit, procedure: Procedure, *, may_write: bool) -> HttpResponse:
+def _preview(visit: PageRequest, procedure: Procedure, *, may_write: bool) -> HttpResponse:
     require_in_use(procedure)
     draft = drafts.draft(procedure, in_request=True, may_use_llm=may_write)
     return visit.render(
@@ -68,16 +68,16 @@ def _preview(visit: Visit, procedure: Procedure, *, may_write: bool) -> HttpResp
     )
 
 
-def _salt(visit: Visit, procedure: Procedure) -> str:
+def _salt(visit: PageRequest, procedure: Procedure) -> str:
     return f"evolution of {procedure.uid} by {visit.actor.principal.pk}"
 
 
-def _seal(visit: Visit, procedure: Procedure, draft: Draft) -> str:
+def _seal(visit: PageRequest, procedure: Procedure, draft: Draft) -> str:
     fields = vars(draft) | {"base": draft.base.number, "steps": [asdict(step) for step in draft.steps]}
     return signing.dumps(fields, salt=_salt(visit, procedure), compress=True)
 
 
-def _unseal(visit: Visit, procedure: Procedure) -> Draft:
+def _unseal(visit: PageRequest, procedure: Procedure) -> Draft:
     try:
         fields = signing.loads(visit.request.POST.get("draft", ""), salt=_salt(visit, procedure), max_age=PREVIEW_LIFE)
     except signing.BadSignature:

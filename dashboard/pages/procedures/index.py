@@ -8,7 +8,7 @@ from django.http import HttpResponse
 
 from core import limits
 from dashboard.views import page
-from dashboard.visit import PAGE_ROWS, Listing, Visit
+from dashboard.visit import PAGE_ROWS, Listing, PageRequest
 from procedures import runs
 from procedures.models import Procedure, Proposal, Version
 from procedures.search import search_procedures
@@ -22,7 +22,7 @@ class ProcedureListFilters(Input):
 
 
 @dataclass(frozen=True)
-class Standing:
+class ProcedureRow:
     procedure: Procedure
     latest: Version
     tally: runs.Tally
@@ -41,18 +41,18 @@ class Standing:
         return runs.should_evolve(self.procedure, self.tally.new_failures)
 
 
-def standings(procedures: Sequence[Procedure]) -> list[Standing]:
+def standings(procedures: Sequence[Procedure]) -> list[ProcedureRow]:
     """In the order given, and in the same number of queries however many they are."""
     versions = Version.objects.filter(procedure__in=procedures, number=F("procedure__version"))
     latest = {version.procedure_id: version for version in versions}
     waiting = Proposal.objects.filter(procedure__in=procedures, state=Proposal.State.WAITING)
     proposed, tallies = set(waiting.values_list("procedure", flat=True)), runs.tallies(procedures)
     standing = (each for each in procedures if each.pk in latest)
-    return [Standing(each, latest[each.pk], tallies[each.pk], each.pk in proposed) for each in standing]
+    return [ProcedureRow(each, latest[each.pk], tallies[each.pk], each.pk in proposed) for each in standing]
 
 
 @page
-def procedure_list(visit: Visit) -> HttpResponse:
+def procedure_list(visit: PageRequest) -> HttpResponse:
     asked = visit.query(ProcedureListFilters)
     everything = Procedure.objects.read_by(visit.actor, visit.scopes).select_related("scope")
     failing = runs.all_new_failures().filter(procedure__in=everything.in_use()).values("procedure")

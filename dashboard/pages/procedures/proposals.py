@@ -2,14 +2,14 @@
 
 from django.db.models import OuterRef, QuerySet, Subquery
 
-from dashboard.views import Done, Undo, action
-from dashboard.visit import Visit
+from dashboard.views import ActionResult, Undo, action
+from dashboard.visit import PageRequest
 from procedures.evolution import proposals
 from procedures.models import Proposal, Version
 from procedures.search_index import embed_now
 
 
-def open_proposals(visit: Visit) -> QuerySet[Proposal]:
+def open_proposals(visit: PageRequest) -> QuerySet[Proposal]:
     """Those of the chosen scopes, newest first, ready for procedures/proposal.html."""
     return waiting_among(proposals.read_by(visit.actor, visit.scopes))
 
@@ -25,16 +25,16 @@ def waiting_among(rows: QuerySet[Proposal]) -> QuerySet[Proposal]:
 
 
 @action
-def approve(visit: Visit, uid: str) -> Done:
+def approve(visit: PageRequest, uid: str) -> ActionResult:
     proposal = proposals.find_proposal(visit.actor, uid)
     proposals.approve(visit.actor, proposal)
     embed_now(proposal.procedure_id)
     versions = {"version": proposal.base_version, "from_version": proposal.base_version + 1}
     undo = Undo(visit.url("procedure-roll-back", proposal.procedure.uid), versions)
-    return Done(f"Approved as version {proposal.base_version + 1} of {proposal.procedure.slug}.", undo=undo)
+    return ActionResult(f"Approved as version {proposal.base_version + 1} of {proposal.procedure.slug}.", undo=undo)
 
 
 @action
-def reject(visit: Visit, uid: str) -> Done:
+def reject(visit: PageRequest, uid: str) -> ActionResult:
     proposals.reject(visit.actor, proposals.find_proposal(visit.actor, uid))
-    return Done("Rejected. The failures behind it no longer count as new.")
+    return ActionResult("Rejected. The failures behind it no longer count as new.")

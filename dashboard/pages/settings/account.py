@@ -10,14 +10,14 @@ from rest_framework import serializers
 from accounts import keys
 from core import limits
 from core.errors import NotFound
-from dashboard.views import Done, action, page
-from dashboard.visit import Visit
+from dashboard.views import ActionResult, action, page
+from dashboard.visit import PageRequest
 from web.fields import Input, Text, Whole
 
 LONGEST_DAYS = 3650
 
 
-class OwnKey(Input):
+class OwnKeySerializer(Input):
     label = Text(100)  # type: ignore[assignment]
     read_only = serializers.BooleanField(default=False)  # type: ignore[assignment]
     pins = Text(limits.NAME_CHARS * limits.NAMED_SCOPES, default="", allow_blank=True)
@@ -25,7 +25,7 @@ class OwnKey(Input):
 
 
 @page
-def account(visit: Visit) -> HttpResponse:
+def account(visit: PageRequest) -> HttpResponse:
     own = visit.actor.principal.keys.all()
     ended = Q(revoked_at__isnull=False) | Q(expires_at__lte=timezone.now())
     shows_ended = "ended" in visit.request.GET
@@ -36,13 +36,13 @@ def account(visit: Visit) -> HttpResponse:
 
 
 @page
-def key_form(visit: Visit) -> HttpResponse:
+def key_form(visit: PageRequest) -> HttpResponse:
     return visit.render("settings/key_form.html")
 
 
 @action
-def make_key(visit: Visit) -> HttpResponse:
-    asked, member = visit.form(OwnKey), visit.actor.principal
+def make_key(visit: PageRequest) -> HttpResponse:
+    asked, member = visit.form(OwnKeySerializer), visit.actor.principal
     issued = keys.issue_key(
         member,
         label=asked["label"],
@@ -56,9 +56,9 @@ def make_key(visit: Visit) -> HttpResponse:
 
 
 @action
-def revoke_key(visit: Visit, prefix: str) -> Done:
+def revoke_key(visit: PageRequest, prefix: str) -> ActionResult:
     key = visit.actor.principal.keys.filter(prefix=prefix).first()
     if key is None:
         raise NotFound("You have no such key.")
     keys.revoke_key(key, by=visit.actor.principal.handle)
-    return Done("The key is revoked.")
+    return ActionResult("The key is revoked.")

@@ -9,7 +9,7 @@ from django.http import HttpResponse
 from accounts.models import AuditEvent
 from dashboard.pages.settings.audit_labels import SCOPE_IDS, sentence
 from dashboard.views import page
-from dashboard.visit import Visit
+from dashboard.visit import PageRequest
 from facts.models import Assertion, Entity, Fact
 from language.masking import masked
 from memories.models import Memory
@@ -37,7 +37,7 @@ _RECORDS: list[tuple[tuple[str, ...], Any, str, str, str]] = [
 ]
 
 
-class AuditFilter(Input):
+class AuditFilters(Input):
     who = Text(200, required=False, allow_blank=True)
     about = Choice(list(SUBJECTS), required=False)
     since = Moment(required=False)
@@ -45,9 +45,9 @@ class AuditFilter(Input):
 
 
 @page
-def audit(visit: Visit) -> HttpResponse:
+def audit(visit: PageRequest) -> HttpResponse:
     visit.actor.require_admin()
-    asked = visit.query(AuditFilter)
+    asked = visit.query(AuditFilters)
     events = AuditEvent.objects.filter(team=visit.team)
     if who := asked.get("who", "").strip():
         events = events.filter(Q(who__icontains=who) | Q(key_prefix=who))
@@ -69,7 +69,7 @@ def audit(visit: Visit) -> HttpResponse:
     )
 
 
-def _links(visit: Visit, events: Sequence[AuditEvent]) -> dict[int, tuple[str, str]]:
+def _links(visit: PageRequest, events: Sequence[AuditEvent]) -> dict[int, tuple[str, str]]:
     """By event, the address and title of its record. The log holds no content, so an erased record has neither."""
     links = {e.pk: (visit.url("data", job=e.details["job"]), "Its report") for e in events if e.action == "import"}
     for names, model, route, page_id, title in _RECORDS:

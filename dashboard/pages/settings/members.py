@@ -5,21 +5,21 @@ from django.urls import reverse
 
 from accounts import invitations
 from accounts.models import Member, Role
-from dashboard.views import Done, action, page
-from dashboard.visit import Visit
+from dashboard.views import ActionResult, action, page
+from dashboard.visit import PageRequest
 from web.fields import Choice, Input, Text, Whole
 
 SHOWN_INVITATIONS = 100
 
 
-class NewInvitation(Input):
+class NewInvitationSerializer(Input):
     role = Choice(Role.values)
     days = Whole(1, invitations.LONGEST_DAYS)
     label = Text(100, default="", allow_blank=True)  # type: ignore[assignment]
 
 
 @page
-def members(visit: Visit) -> HttpResponse:
+def members(visit: PageRequest) -> HttpResponse:
     visit.actor.require_admin()
     return visit.render(
         "settings/members.html",
@@ -29,19 +29,19 @@ def members(visit: Visit) -> HttpResponse:
 
 
 @page
-def invitation_form(visit: Visit) -> HttpResponse:
+def invitation_form(visit: PageRequest) -> HttpResponse:
     visit.actor.require_admin()
     return visit.render("settings/invite.html")
 
 
 @action
-def invite(visit: Visit) -> HttpResponse:
-    asked = visit.form(NewInvitation)
+def invite(visit: PageRequest) -> HttpResponse:
+    asked = visit.form(NewInvitationSerializer)
     path = reverse("invitation", args=[invitations.invite(visit.actor, **asked)])
     return visit.render("settings/invited.html", address=visit.request.build_absolute_uri(path), **asked)
 
 
 @action
-def revoke_invitation(visit: Visit, id: int) -> Done:
+def revoke_invitation(visit: PageRequest, id: int) -> ActionResult:
     invitations.revoke(visit.actor, id)
-    return Done("The link no longer works.")
+    return ActionResult("The link no longer works.")

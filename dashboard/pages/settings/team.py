@@ -2,22 +2,22 @@ from django.http import HttpResponse
 from rest_framework import serializers
 
 from accounts import llm_settings
-from dashboard.views import Done, action, page
-from dashboard.visit import Visit
+from dashboard.views import ActionResult, action, page
+from dashboard.visit import PageRequest
 from web.fields import Input
 
 
-class ExtractionSwitch(Input):
+class ExtractionSwitchSerializer(Input):
     llm_extraction = serializers.BooleanField()
 
 
 @page
-def team(visit: Visit) -> HttpResponse:
+def team(visit: PageRequest) -> HttpResponse:
     return visit.render("settings/team.html", **llm_settings.read(visit.actor))
 
 
 @action
-def switch_extraction(visit: Visit) -> Done:
-    asked = visit.form(ExtractionSwitch)
+def switch_extraction(visit: PageRequest) -> ActionResult:
+    asked = visit.form(ExtractionSwitchSerializer)
     llm_settings.change(visit.actor, asked)
-    return Done(f"LLM extraction is {'on' if asked['llm_extraction'] else 'off'}.")
+    return ActionResult(f"LLM extraction is {'on' if asked['llm_extraction'] else 'off'}.")

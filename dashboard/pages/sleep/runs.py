@@ -9,8 +9,8 @@ from django.utils import timezone
 from accounts.jobs import OPEN_STATES
 from accounts.models import Job
 from dashboard.pages.sleep.schedule import REPORTED, in_words, last_and_next
-from dashboard.views import Done, action, page
-from dashboard.visit import Visit
+from dashboard.views import ActionResult, action, page
+from dashboard.visit import PageRequest
 from facts import consolidation
 from memories.models import Unconsolidated
 from sleep.models import SleepRun
@@ -36,7 +36,7 @@ class ReportsQuery(Input):
 
 
 @page
-def reports(visit: Visit) -> HttpResponse:
+def reports(visit: PageRequest) -> HttpResponse:
     show, now = visit.query(ReportsQuery)["show"], timezone.now()
     runs = SleepRun.objects.filter(_SHOWN[show], team=visit.team, scope__in=visit.scope_ids).select_related("scope")
     listing = visit.page(runs, ["-started_at", "-id"], REPORT_ROWS)
@@ -60,7 +60,7 @@ def reports(visit: Visit) -> HttpResponse:
 
 
 @page
-def preview(visit: Visit) -> HttpResponse:
+def preview(visit: PageRequest) -> HttpResponse:
     name = visit.actor.one_scope_name(visit.scope)
     found = [each for id in visit.actor.scopes_to_read([name]) for each in consolidation.previewed_statements(id)]
     return visit.render(
@@ -69,11 +69,11 @@ def preview(visit: Visit) -> HttpResponse:
 
 
 @action
-def start(visit: Visit) -> Done:
+def start(visit: PageRequest) -> ActionResult:
     asked = visit.form(SleepRequest)
     start_sleep(visit.actor, asked.get("scope"), dry_run=asked["dry_run"])
-    return Done("The dry run has started." if asked["dry_run"] else "Sleep has started.")
+    return ActionResult("The dry run has started." if asked["dry_run"] else "Sleep has started.")
 
 
-def may_start(visit: Visit) -> bool:
+def may_start(visit: PageRequest) -> bool:
     return not visit.writable.isdisjoint(visit.scope_ids)

@@ -9,7 +9,7 @@ from django.utils import timezone
 from django_q.models import Schedule
 
 from core.text import counted
-from dashboard.visit import Visit
+from dashboard.visit import PageRequest
 from memories.models import Unconsolidated
 from sleep.models import SleepRun
 from sleep.tasks import IDLE_SLEEP, NIGHTLY_SLEEP
@@ -49,7 +49,7 @@ LATE_AFTER = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)
-class Sleeps:
+class SleepSchedule:
     last: SleepRun | None
     last_in_words: str
     # None where an admin has removed or stopped the schedules.
@@ -59,7 +59,7 @@ class Sleeps:
     backlog: int
 
 
-def last_and_next(visit: Visit) -> Sleeps:
+def last_and_next(visit: PageRequest) -> SleepSchedule:
     finished = SleepRun.objects.filter(team=visit.team, scope__in=visit.scope_ids).exclude(finished_at=None)
     last = finished.select_related("scope").order_by("-finished_at").first()
     backlog = Unconsolidated.objects.filter(scope__in=visit.scope_ids).count()
@@ -76,4 +76,4 @@ def last_and_next(visit: Visit) -> Sleeps:
         next_at = max(next_at, now + timedelta(seconds=30))
         why = "The nightly sleep." if function == NIGHTLY_SLEEP.function else "As soon as the writing pauses."
     said = (in_words(last.counts) or "There was nothing to do.") if last else ""
-    return Sleeps(last, said, next_at, why, is_late, backlog)
+    return SleepSchedule(last, said, next_at, why, is_late, backlog)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memories.attention.classifier import Sort, read
+from memories.attention.classifier import TextType, read
 from memories.attention.habits import Habits
 from memories.attention.kinds import kind_of, template
 from memories.attention.scoring import Action, Familiarity, Signals, is_routine, judge
@@ -38,28 +38,28 @@ def test_a_log_keeps_every_kind_of_error_and_little_else(style, error_share, wei
 @pytest.mark.parametrize(
     ("text", "sort"),
     [
-        ("WARN Slow read, status: ERROR", Sort.WARNING),
-        ("INFO 3 ERROR counters were reset", Sort.INFO),
-        ("E0301 10:02:11.1 sync.go:44] pod is stuck", Sort.ERROR),
-        ('{"level":"error","msg":"pod is stuck"}', Sort.ERROR),
-        ("ERROR:root:pod is stuck", Sort.ERROR),
-        ("Mar  1 10:02:11 gate sshd[81]: fatal: cannot bind", Sort.FATAL),
-        ("I Starting the activity", Sort.INFO),
-        ("I live in Graz", Sort.STATEMENT),
-        ("I REALLY hate olives", Sort.STATEMENT),
-        ("In 2019 I moved to Graz", Sort.STATEMENT),
-        ("Notice period is three months", Sort.STATEMENT),
-        ("Fine, we go with plan B", Sort.STATEMENT),
-        ("Vitamin D helps her sleep", Sort.STATEMENT),
-        ("Gate code 4821", Sort.STATEMENT),
-        ("Gate code 482113", Sort.STATEMENT),
-        ("Staging runs Postgres 16.2", Sort.STATEMENT),
-        ("Ravi prefers snake_case names", Sort.STATEMENT),
-        ("女儿对花生过敏", Sort.STATEMENT),
-        ("humidity 41%", Sort.MEASUREMENT),
-        ("Thank you so much!", Sort.SMALL_TALK),
-        ("👍", Sort.SMALL_TALK),
-        ("wl0::setPower(1) state=2", Sort.MACHINE),
+        ("WARN Slow read, status: ERROR", TextType.WARNING),
+        ("INFO 3 ERROR counters were reset", TextType.INFO),
+        ("E0301 10:02:11.1 sync.go:44] pod is stuck", TextType.ERROR),
+        ('{"level":"error","msg":"pod is stuck"}', TextType.ERROR),
+        ("ERROR:root:pod is stuck", TextType.ERROR),
+        ("Mar  1 10:02:11 gate sshd[81]: fatal: cannot bind", TextType.FATAL),
+        ("I Starting the activity", TextType.INFO),
+        ("I live in Graz", TextType.STATEMENT),
+        ("I REALLY hate olives", TextType.STATEMENT),
+        ("In 2019 I moved to Graz", TextType.STATEMENT),
+        ("Notice period is three months", TextType.STATEMENT),
+        ("Fine, we go with plan B", TextType.STATEMENT),
+        ("Vitamin D helps her sleep", TextType.STATEMENT),
+        ("Gate code 4821", TextType.STATEMENT),
+        ("Gate code 482113", TextType.STATEMENT),
+        ("Staging runs Postgres 16.2", TextType.STATEMENT),
+        ("Ravi prefers snake_case names", TextType.STATEMENT),
+        ("女儿对花生过敏", TextType.STATEMENT),
+        ("humidity 41%", TextType.MEASUREMENT),
+        ("Thank you so much!", TextType.SMALL_TALK),
+        ("👍", TextType.SMALL_TALK),
+        ("wl0::setPower(1) state=2", TextType.MACHINE),
     ],
 )
 def test_the_sort_of_a_text_is_recognised(text, sort):

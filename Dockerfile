@@ -1,4 +1,4 @@
-# A web server or a worker, for a Postgres outside the container. See docs/deployment.md.
+# A web server or a worker, for a Postgres outside the container. See docs/running.md.
 FROM python:3.11-slim-bookworm AS build
 COPY . /source
 # With -B the libraries are compiled now, since the user that runs them cannot write there.

@@ -1,4 +1,4 @@
-# Postgres, a web server and a worker. The three secrets come from a file named .env. See docs/deployment.md.
+# Postgres, a web server and a worker. The three secrets come from a file named .env. See docs/running.md.
 name: brainkeep
 
 x-brainkeep: &brainkeep

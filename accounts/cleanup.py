@@ -1,4 +1,4 @@
-"""How long the server keeps its own records. docs/trimming.md has the periods of all tables."""
+"""How long the server keeps its own records. docs/operations.md has the periods of all tables."""
 
 import time
 from datetime import datetime, timedelta

@@ -1,5 +1,5 @@
 -- Makes Brainkeep's role, which is no superuser, and its database. Run it once with psql, as a superuser, with the
--- role's password in the environment variable APP_PASSWORD. See docs/deployment.md.
+-- role's password in the environment variable APP_PASSWORD. See docs/running.md.
 \set ON_ERROR_STOP on
 \getenv password APP_PASSWORD
 

@@ -1,1 +1,1 @@
-"""Faults on real processes: `python -m benchmarks.faults`. docs/faults.md says what each check proves."""
+"""Faults on real processes: `python -m benchmarks.faults`. docs/benchmarks.md says what it checks."""

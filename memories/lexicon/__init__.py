@@ -1,4 +1,4 @@
-"""Which words and phrases go together in a scope. docs/lexicon.md describes it."""
+"""Which words and phrases go together in a scope. docs/recall.md describes it."""
 
 from memories.lexicon.erase import forget_traces
 

@@ -3,7 +3,7 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
-from tests.docs.pages import DOCS, PAGES, ROOT, anchors, code, links
+from tests.docs.pages import PAGES, README, ROOT, anchors, code, links
 
 
 def local_links(page):
@@ -23,11 +23,10 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
     assert dead == []
 
 
-def test_every_page_is_in_the_index():
-    index = DOCS / "README.md"
-    listed = {target for target, _ in local_links(index)}
+def test_every_page_is_in_the_readme():
+    listed = {target for target, _ in local_links(README)}
 
-    assert set(PAGES) - listed == {index}
+    assert set(PAGES) - listed == {README}
 
 
 def test_every_source_file_that_the_manual_names_is_there():

@@ -26,7 +26,7 @@ BOUNDED = {
 @dataclass(frozen=True)
 class Rule:
     days: int
-    # How its row in docs/trimming.md begins. None for what goes when it expires, or with another row.
+    # How its row in docs/operations.md begins. None for what goes when it expires, or with another row.
     documented_as: str | None = None
 
 

@@ -30,7 +30,7 @@ def test_every_table_is_memory_or_bounded_or_trimmed(db):
 
 
 def test_docs_state_every_period():
-    rows = re.findall(r"^\| (.+?) \| (\d+) days? \|", (settings.BASE_DIR / "docs/trimming.md").read_text(), re.M)
+    rows = re.findall(r"^\| (.+?) \| (\d+) days? \|", (settings.BASE_DIR / "docs/operations.md").read_text(), re.M)
     periods = {rule.documented_as: rule.days for rule in TRIMMED.values() if rule.documented_as}
     assert {next(filter(what.startswith, periods), what): int(days) for what, days in rows} == periods
 

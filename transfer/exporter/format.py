@@ -1,4 +1,4 @@
-"""The export, line by line. docs/export.md promises it: a field may be added, but never changed."""
+"""The export, line by line. docs/import-export.md promises it: a field may be added, but never changed."""
 
 from rest_framework import serializers
 

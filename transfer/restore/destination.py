@@ -1,4 +1,4 @@
-"""Where an export's scopes, authors and ids go in the importer's team. docs/export.md states the rules."""
+"""Where an export's scopes, authors and ids go in the importer's team. docs/import-export.md states the rules."""
 
 from collections.abc import Iterator
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""The formats that can be imported. docs/import-formats.md says what each becomes."""
+"""The formats that can be imported. docs/import-export.md says what each becomes."""
 
 from collections.abc import Iterator
 

@@ -41,7 +41,11 @@ def looked_up(node):
 @pytest.fixture(scope="module")
 def read():
     folders = [init.parent for init in [*ROOT.glob("*/__init__.py"), *ROOT.glob("client/*/__init__.py")]]
-    folders = [*(folder for folder in folders if folder.name != "tests"), ROOT / "scripts", ROOT / "examples"]
+    folders = [
+        *(folder for folder in folders if not folder.name.startswith("test")),
+        ROOT / "scripts",
+        ROOT / "examples",
+    ]
     sources = [path.read_text() for folder in folders for path in folder.rglob("*.py")]
     return variables_in(sources) | {setting.name for setting in environment.declared()}
 

@@ -1,4 +1,4 @@
-"""The one gate. Every read and write starts from an Actor, and asks it which scopes it may touch."""
+"""Access control: every read and write starts from an Actor, and asks it which scopes it may touch."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The worker's end of the task queue: django-q2's own, made to keep order, sit out outages and pick up dropped jobs."""
+"""The task broker: django-q2's own, made to keep order, sit out outages and pick up dropped jobs."""
 
 import logging
 import time

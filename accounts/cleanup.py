@@ -1,4 +1,4 @@
-"""How long the server keeps its own records. docs/operations.md has the periods of all tables."""
+"""Retention of the server's own records."""
 
 import time
 from datetime import datetime, timedelta

@@ -1,4 +1,4 @@
-"""Inviting by link. An invitation names no user: whoever opens it brings their own account, or makes one."""
+"""Invitations by link. One names no user: whoever opens it brings their own account, or makes one."""
 
 import secrets
 from datetime import timedelta

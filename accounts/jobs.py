@@ -1,4 +1,4 @@
-"""Long work in short slices that survive a crash.
+"""Background jobs: long work in short slices that survive a crash.
 
 An app registers a function for each kind of job. It does one slice, moves `job.plan`, `job.progress` and `job.result`
 on, and returns whether the job is finished. A slice may run twice, so it must do no harm when it does. To

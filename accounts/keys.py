@@ -1,4 +1,4 @@
-"""Issuing, checking and revoking bearer keys."""
+"""API keys: issuing, checking and revoking them."""
 
 import hmac
 import secrets

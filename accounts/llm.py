@@ -1,4 +1,4 @@
-"""The one way to ask the LLM: on behalf of a team, and within its budget."""
+"""The LLM gateway. The one way to ask the LLM: on behalf of a team, and within its budget."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar

@@ -1,4 +1,4 @@
-"""Which LLM the server uses. The environment wins over what a server admin has stored."""
+"""LLM configuration: which LLM the server uses. The environment wins over what a server admin has stored."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass

@@ -1,4 +1,6 @@
-"""A team's daily budget, and the pause after a failure. Both are in Postgres, so that all processes share them."""
+"""LLM usage limits: a team's daily budget, and the pause after a failure. Both are in Postgres, so that all processes
+share them.
+"""
 
 from datetime import timedelta
 

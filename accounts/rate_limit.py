@@ -1,4 +1,4 @@
-"""Limiting the requests of each key. The count is in Postgres, so that it is exact over all web processes.
+"""Rate limiting for each key. The count is in Postgres, so that it is exact over all web processes.
 
 A key's minute begins with its first request, and is timed by the database's clock, on which all machines agree.
 """

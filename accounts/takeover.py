@@ -1,4 +1,4 @@
-"""Whoever holds a sign-in link can become that user, and stay so by a session, a password or a key.
+"""Account takeover: whoever holds a sign-in link can become that user, and stay so by a session, a password or a key.
 
 That is harmless while the account reaches no further than the team's admin who made the link. Before it reaches
 further, every way in that they may have kept is closed.

@@ -1,4 +1,4 @@
-"""Making teams, agents and members, each with the scope that comes with it."""
+"""Teams, agents and members: creating each with the scope that comes with it."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Limiting guesses at passwords, without letting a stranger lock the owner out.
+"""Login throttling: limiting guesses at passwords, without letting a stranger lock the owner out.
 
 Tries count for the username at the client's address, for that address, and for the username at all addresses. The
 last bounds an attack from many addresses, and so anybody can use it up. It therefore spares an address from which the

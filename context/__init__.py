@@ -1,4 +1,4 @@
-"""The one call that an agent makes before it answers."""
+"""Prompt context: the one call that an agent makes before it answers."""
 
 from context.builder import Context, build_context
 

@@ -1,4 +1,4 @@
-"""Each kind of record as an entry of the context."""
+"""Context entries: each kind of record as an entry of the context."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Deleting old rows in batches, so that a backlog of years costs no more memory, and no longer locks, than a day's."""
+"""Batched deletion of old rows, so that a backlog of years costs no more memory, and no longer locks, than a day's."""
 
 import math
 import time

@@ -1,4 +1,6 @@
-"""Answering the wrong HTTP method with a page, since an action's address can be opened from the history."""
+"""View decorators that answer the wrong HTTP method with a page, since an action's address can be opened from the
+history.
+"""
 
 from collections.abc import Callable
 from functools import wraps

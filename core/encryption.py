@@ -1,4 +1,6 @@
-"""Encrypting a credential that the server must read back, under a key that is in neither the database nor a backup."""
+"""Encryption of a credential that the server must read back, under a key that is in neither the database
+nor a backup.
+"""
 
 from base64 import urlsafe_b64encode
 

@@ -1,4 +1,6 @@
-"""Which workers are at work, on any machine. Postgres knows, since their connections carry their names."""
+"""Worker heartbeats: which workers are at work, on any machine. Postgres knows, since their connections carry their
+names.
+"""
 
 from dataclasses import dataclass
 

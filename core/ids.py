@@ -1,4 +1,4 @@
-"""From an id in a request to its row. Text that is no id gets the same answer as an id that nothing has."""
+"""Lookup by id. Text that is no id gets the same answer as an id that nothing has."""
 
 from typing import TypeVar
 from uuid import UUID

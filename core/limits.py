@@ -1,4 +1,4 @@
-"""How much one request may bring. docs/api.md lists these, and a test keeps the two alike."""
+"""Request limits: how much one request may bring. docs/api.md lists these, and a test keeps the two alike."""
 
 HEAD_BYTES = 64 * 1024
 BODY_BYTES = 16 * 1024 * 1024

@@ -1,4 +1,4 @@
-"""Telling browsers that something changed. An event holds ids, never content.
+"""Live events, which tell browsers that something changed. An event holds ids, never content.
 
 It is a NOTIFY in the writer's transaction, so it goes out on commit and not at all on a rollback. Postgres sends equal
 events of one transaction once.

@@ -1,4 +1,4 @@
-"""The figures that a process keeps of its own work. A web process shows its own at /metrics."""
+"""Process metrics: the figures that a process keeps of its own work. A web process shows its own at /metrics."""
 
 from prometheus_client import CollectorRegistry, Histogram, disable_created_metrics
 

@@ -1,4 +1,6 @@
-"""Telling a failure that will pass, such as a database that is away or a full disk, from a fault in the work itself."""
+"""Transient errors: telling a failure that will pass, such as a database that is away or a full disk, from a fault in
+the work itself.
+"""
 
 import errno
 import time

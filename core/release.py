@@ -1,4 +1,4 @@
-"""Which version of Brainkeep this is."""
+"""Brainkeep's version."""
 
 import tomllib
 from importlib import metadata

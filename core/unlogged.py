@@ -1,4 +1,4 @@
-"""Tables whose writes never wait for the disk. Postgres empties them after a crash."""
+"""Unlogged tables, whose writes never wait for the disk. Postgres empties them after a crash."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Who will see a record, in a person's words, and what a member keeps where no agent finds it."""
+"""Audiences: who will see a record, in a person's words, and what a member keeps where no agent finds it."""
 
 from dataclasses import dataclass
 

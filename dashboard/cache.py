@@ -1,4 +1,6 @@
-"""Keeping a costly answer for as long as its scopes stand still, since an open page asks again at every change."""
+"""Caching: keeping a costly answer for as long as its scopes stand still, since an open page asks again at every
+change.
+"""
 
 from collections.abc import Callable
 from typing import TypeVar

@@ -1,4 +1,4 @@
-"""What a `<time-chart>` draws. See static/brainkeep/chart.js."""
+"""Chart data: what a `<time-chart>` draws. See static/brainkeep/chart.js."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass

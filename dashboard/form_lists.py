@@ -1,4 +1,4 @@
-"""Reading the parts of a form that hold any number of values."""
+"""List fields: the parts of a form that hold any number of values."""
 
 from collections.abc import Sequence
 from itertools import zip_longest

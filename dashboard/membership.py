@@ -1,4 +1,4 @@
-"""Which of a person's teams the dashboard shows."""
+"""Team selection: which of a person's teams the dashboard shows."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

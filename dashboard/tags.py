@@ -1,4 +1,4 @@
-"""What every dashboard template may use, with no `load`."""
+"""Template tags and filters. Every dashboard template may use them, with no `load`."""
 
 import json
 from collections.abc import Iterable

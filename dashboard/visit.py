@@ -1,4 +1,4 @@
-"""One request by a member: who they are, which scopes they are looking at, and what they sent."""
+"""The page request. One request by a member: who they are, which scopes they are looking at, and what they sent."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

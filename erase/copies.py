@@ -1,4 +1,4 @@
-"""The copies that sharing has left of memories in other scopes."""
+"""Shared copies: the copies that sharing has left of memories in other scopes."""
 
 from collections.abc import Collection
 

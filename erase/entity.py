@@ -1,4 +1,4 @@
-"""Erasing one entity with its aliases, facts, relations and history. The memories that they were drawn from stay."""
+"""Erasure of one entity with its aliases, facts, relations and history. The memories that they were drawn from stay."""
 
 from django.db import transaction
 from django.db.models import Q, QuerySet

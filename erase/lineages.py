@@ -1,4 +1,6 @@
-"""The versions around memories that are being erased. Checks no access: they may lie in any scope of the team."""
+"""Version chains: the versions around memories that are being erased. Checks no access: they may lie in any scope of
+the team.
+"""
 
 from collections.abc import Collection
 from itertools import pairwise

@@ -1,4 +1,4 @@
-"""Erasing chosen memories with their earlier versions, and on request with their later ones and their copies."""
+"""Erasure of chosen memories with their earlier versions, and on request with their later ones and their copies."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Finding a whole name in a text, whatever its case, accents and spacing, and blanking it out. Pure."""
+"""Name matching: finding a whole name in a text, whatever its case, accents and spacing, and blanking it out. Pure."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""Erasing one procedure, or only a name from it. Both reach every version, run and proposal."""
+"""Erasure of one procedure, or only of a name in it. Both reach every version, run and proposal."""
 
 from dataclasses import replace
 from itertools import count

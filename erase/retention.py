@@ -1,4 +1,4 @@
-"""Erasing the memories that have outlived their scope's retention period."""
+"""Retention: erasing the memories that have outlived their scope's retention period."""
 
 from dataclasses import dataclass
 from datetime import timedelta

@@ -1,4 +1,4 @@
-"""Who may erase a record: its author with the write right, and anybody with manage."""
+"""Erase permissions: a record's author with the write right may erase it, and so may anybody with manage."""
 
 from collections.abc import Iterable
 

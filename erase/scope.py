@@ -1,4 +1,4 @@
-"""Erasing a scope, in steps of one transaction each, and a sub-scope's name from the records that outlive it."""
+"""Erasure of a scope, in steps of one transaction each, and of a sub-scope's name from the records that outlive it."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence

@@ -1,4 +1,4 @@
-"""Erasing a subject, such as a person, from every record that names them: the preview, and the job."""
+"""Erasure of a subject, such as a person, from every record that names them: the preview, and the job."""
 
 import time
 from collections import Counter, defaultdict

@@ -1,4 +1,4 @@
-"""Taking a subject's name out of what lies in no scope: the audit log, jobs, receipts, labels and failed tasks."""
+"""Erasure of a subject's name from what lies in no scope: the audit log, jobs, receipts, labels and failed tasks."""
 
 from collections.abc import Callable, Sequence
 from typing import Any

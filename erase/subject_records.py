@@ -1,4 +1,4 @@
-"""Taking a subject out of one scope's records. Call these in a transaction."""
+"""Erasure of a subject from one scope's records. Call these in a transaction."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice

@@ -1,4 +1,4 @@
-"""Finding the records that name a subject, and whether the caller may erase each."""
+"""Subject search: finding the records that name a subject, and whether the caller may erase each."""
 
 import re
 from collections import defaultdict

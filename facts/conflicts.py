@@ -1,4 +1,4 @@
-"""What waits for a decision: conflicts, doubtful statements, and scopes that disagree.
+"""The review queue. What waits for a decision: conflicts, doubtful statements, and scopes that disagree.
 
 The scope ids come from `Actor.scopes_to_read`, or are the one scope that sleep works on.
 """

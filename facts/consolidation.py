@@ -1,4 +1,6 @@
-"""Sleep's first stage: reading a scope's new episodes, important ones first, and asserting what they state."""
+"""Consolidation. Sleep's first stage: reading a scope's new episodes, important ones first, and asserting what they
+state.
+"""
 
 import logging
 from collections import Counter

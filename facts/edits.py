@@ -1,4 +1,4 @@
-"""Editing facts and relations directly: set, end, retract and move."""
+"""Direct edits of facts and relations: set, end, retract and move."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime

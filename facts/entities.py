@@ -1,4 +1,4 @@
-"""Finding entities, and the names that they go by."""
+"""Entities: lookup, and the names that they go by."""
 
 from collections.abc import Sequence
 from datetime import datetime

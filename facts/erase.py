@@ -1,4 +1,4 @@
-"""Taking erased statements out of the facts, their history included."""
+"""Erasure: taking erased statements out of the facts, their history included."""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""From the ids, names and dates in a request to the facts that the caller may see."""
+"""Lookup: from the ids, names and dates in a request to the facts that the caller may see."""
 
 from collections.abc import Sequence
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""Making two entities of one scope into one. Call this in a transaction, with the scope locked."""
+"""Entity merging: making two entities of one scope into one. Call this in a transaction, with the scope locked."""
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone

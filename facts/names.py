@@ -1,4 +1,4 @@
-"""When two spellings are the same name, key or value."""
+"""Normalisation: when two spellings are the same name, key or value."""
 
 import re
 

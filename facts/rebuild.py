@@ -1,4 +1,6 @@
-"""Bringing the stored facts in line with the assertions. Call these in a transaction, with the scope locked."""
+"""The rebuild: bringing the stored facts in line with the assertions. Call these in a transaction, with the scope
+locked.
+"""
 
 import uuid
 from collections import defaultdict

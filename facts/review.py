@@ -1,4 +1,4 @@
-"""Deciding on an extracted statement that is in conflict, or held for review."""
+"""Review: deciding on an extracted statement that is in conflict, or held for review."""
 
 from django.db import transaction
 

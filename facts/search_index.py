@@ -1,4 +1,4 @@
-"""Keeping the search entries in step with the facts. Writers do nothing for it: searches and a schedule catch up."""
+"""The search index of facts. Writers do nothing for it: searches and a schedule catch up."""
 
 import re
 from collections import defaultdict

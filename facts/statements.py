@@ -1,4 +1,6 @@
-"""One thing said about an entity, by a caller or by a memory. What extraction gives, and what `asserting` takes."""
+"""Statements: what a caller or a memory says about an entity. Extraction gives them, and
+`facts.assertions` takes them.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""How much is known, in counts."""
+"""Statistics: how much is known, in counts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

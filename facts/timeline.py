@@ -1,4 +1,4 @@
-"""From the assertions about one slot to the values that held, and when. Pure.
+"""Valid-time timelines: from the assertions about one slot to the values that held, and when. Pure.
 
 Assertions are taken in the order of their dates, so the order in which they arrived matters only between two with the
 very same date: then the later one is a correction.

@@ -1,4 +1,6 @@
-"""What forgetting some memories would do to the facts. Prune and curate ask through `memories.upkeep.derived`."""
+"""The effect of upkeep: what forgetting some memories would do to the facts. Prune and curate ask through
+`memories.upkeep.derived`.
+"""
 
 import copy
 from collections import defaultdict

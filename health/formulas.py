@@ -1,4 +1,4 @@
-"""The scores, from plain figures. None means too little data. The thresholds are judgement, not fitted."""
+"""Score formulas, over plain figures. None means too little data. The thresholds are judgement, not fitted."""
 
 import math
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""What mends each metric."""
+"""Remedies: what mends each metric."""
 
 from dataclasses import dataclass
 

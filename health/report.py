@@ -1,4 +1,4 @@
-"""The seven metrics of an agent, some scopes or a team."""
+"""The health report: the seven metrics of an agent, some scopes or a team."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Who a request to /mcp is from, and the one scope that it may be pinned to."""
+"""Authentication: who a request to /mcp is from, and the one scope that it may be pinned to."""
 
 from copy import copy
 from dataclasses import replace

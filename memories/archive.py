@@ -1,4 +1,4 @@
-"""Moving memories into the archive when their activation has fallen too low, and out again when it has not.
+"""The archive: memories move into it when their activation has fallen too low, and out again when it has not.
 
 `Usage.check_at` is a time before which a memory cannot have faded. A use only ever postpones fading, so it leaves that
 time alone. The refresh works out the activation of the rows that are due, which makes its outcome the same however

@@ -1,4 +1,4 @@
-"""Changing or sharing several memories at once: all of them, or none."""
+"""Bulk operations, which change or share several memories at once: all of them, or none."""
 
 from collections.abc import Callable, Sequence
 

@@ -1,4 +1,4 @@
-"""Walking the links around a memory: both ways, breadth first, and never through what the caller may not see."""
+"""Link traversal around a memory: both ways, breadth first, and never through what the caller may not see."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

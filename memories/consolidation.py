@@ -1,4 +1,4 @@
-"""Keeping track of the memories that sleep has yet to read."""
+"""The consolidation queue: the memories that sleep has yet to read."""
 
 from collections import Counter
 from collections.abc import Sequence

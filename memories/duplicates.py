@@ -1,4 +1,4 @@
-"""When a write is one that we already have."""
+"""Deduplication: when a write is one that we already have."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence

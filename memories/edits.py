@@ -1,4 +1,4 @@
-"""Editing or moving a memory. Like a write, it has two steps: `prepare_edit`, then `commit_edit`."""
+"""Edits and moves of a memory. Like a write, each has two steps: `prepare_edit`, then `commit_edit`."""
 
 import copy
 import json

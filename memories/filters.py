@@ -1,4 +1,4 @@
-"""Narrowing memories by their fields, the same way for lists and for recall."""
+"""Filters: narrowing memories by their fields, the same way for lists and for recall."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields

@@ -1,4 +1,6 @@
-"""Telling what is derived from memories that they have changed, without this package knowing who derives what."""
+"""Change hooks: telling what is derived from memories that they have changed, without this package knowing who derives
+what.
+"""
 
 from collections.abc import Callable, Sequence
 

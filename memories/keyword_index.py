@@ -1,4 +1,4 @@
-"""What recall knows of a memory without reading it, and the keyword index, kept in step with the memories."""
+"""The keyword index, and what else recall knows of a memory without reading it, kept in step with the memories."""
 
 from collections.abc import Collection, Iterable, Sequence
 from datetime import timedelta

@@ -1,4 +1,4 @@
-"""Forgetting and restoring a memory, and moving its priority a step."""
+"""Soft deletion and priority: forgetting and restoring a memory, and moving its priority a step."""
 
 from django.db import transaction
 

@@ -1,4 +1,6 @@
-"""The versions of one memory, of which at most one is live. Checks no access: they may lie in any scope of the team."""
+"""Version chains: the versions of one memory, of which at most one is live. Checks no access: they may lie in any scope
+of the team.
+"""
 
 from collections.abc import Sequence
 

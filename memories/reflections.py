@@ -1,4 +1,4 @@
-"""Recording each reflection once, and reading and settling those that still count."""
+"""Reflections: recording each once, and reading and settling those that still count."""
 
 import uuid
 from collections.abc import Callable, Iterable, Sequence

@@ -1,4 +1,6 @@
-"""Taking memories out of recall and putting them back. The caller checks access, locks the scope and audits."""
+"""State transitions: taking memories out of recall and putting them back. The caller checks access, locks the scope and
+audits.
+"""
 
 from collections.abc import Sequence
 

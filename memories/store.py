@@ -1,4 +1,6 @@
-"""Remembering. A write has two steps, so that the model runs while no transaction is open: `prepare`, then `commit`."""
+"""The write path. A write has two steps, so that the model runs while no transaction is open: `prepare`,
+then `commit`.
+"""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""Recording uses, which is what keeps a memory from fading. Always on the real clock."""
+"""Usage tracking, which is what keeps a memory from fading. Always on the real clock."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""What became of each step between two versions. Pure."""
+"""The step diff: what became of each step between two versions. Pure."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Editing procedures: create, edit, roll back, retire and share."""
+"""Edits of procedures: create, edit, roll back, retire and share."""
 
 import uuid
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""A procedure's versions and runs as one timeline, newest first."""
+"""History: a procedure's versions and runs as one timeline, newest first."""
 
 import heapq
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""From a slug in a request to a procedure that the caller may see."""
+"""Lookup: from a slug in a request to a procedure that the caller may see."""
 
 from accounts.access import Actor
 from accounts.models import Level

@@ -1,4 +1,4 @@
-"""Did it help? Each version's success rate, how sure that is, and whether it fell."""
+"""Success rates: each version's, how sure that is, and whether it fell."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Recording how a procedure went, and which of its failures still wait for an answer."""
+"""Runs: recording how a procedure went, and which of its failures still wait for an answer."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

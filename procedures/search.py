@@ -1,4 +1,4 @@
-"""Finding the procedures that fit a task, by their words and their meaning. They are ranked as facts are."""
+"""Procedure search, by words and by meaning. They are ranked as facts are."""
 
 import math
 from collections import Counter

@@ -1,4 +1,6 @@
-"""Showing steps with their secrets masked, and keeping the secrets when what was shown comes back changed."""
+"""Secret masking: showing steps with their secrets masked, and keeping the secrets when what was shown comes back
+changed.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace

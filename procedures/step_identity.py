@@ -1,4 +1,6 @@
-"""Telling which steps of an edit are the steps that were there before, so that they keep their ids. Pure."""
+"""Step matching: telling which steps of an edit are the steps that were there before, so that they keep their ids.
+Pure.
+"""
 
 import re
 from collections.abc import Callable, Sequence

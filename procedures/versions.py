@@ -1,4 +1,4 @@
-"""Adding a version, which is the one way in which a procedure changes."""
+"""Versioning: adding a version, which is the one way in which a procedure changes."""
 
 from typing import Any
 

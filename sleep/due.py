@@ -1,4 +1,6 @@
-"""Which scopes should sleep. A scope in which nothing has happened costs no more than its row in one query."""
+"""Scheduling: which scopes should sleep. A scope in which nothing has happened costs no more than its
+row in one query.
+"""
 
 from datetime import datetime, timedelta
 

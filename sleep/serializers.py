@@ -1,4 +1,4 @@
-"""Serializers that REST shares with the other ways in."""
+"""The serializer of a request to sleep, shared by REST and the dashboard."""
 
 from rest_framework import serializers
 

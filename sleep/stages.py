@@ -1,4 +1,4 @@
-"""What sleep does to a scope, in order. No stage merges or deletes a memory."""
+"""The stages of sleep, in order. None merges or deletes a memory."""
 
 from collections import Counter
 from collections.abc import Callable

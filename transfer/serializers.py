@@ -1,4 +1,4 @@
-"""Serializers that REST shares with the other ways in."""
+"""Serializers of requests to import and export, shared by REST and the dashboard."""
 
 from typing import Any
 

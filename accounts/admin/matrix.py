@@ -1,4 +1,4 @@
-"""The page that shows who can read what."""
+"""The access matrix's page, which shows who can read what."""
 
 from django.contrib import admin
 from django.core.paginator import Paginator

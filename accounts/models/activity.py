@@ -1,4 +1,4 @@
-"""Who did or asked for what. These rows hold ids and counts, never content, so that erasing leaves nothing here."""
+"""Audit events, jobs and idempotency receipts. They hold ids and counts, never content, so erasing leaves none here."""
 
 import uuid
 

@@ -1,1 +1,1 @@
-"""The whole server in one file, and back again. Imports no models, so it works on a database of any age."""
+"""Backup and restore of the whole server. Imports no models, so it works on a database of any age."""

@@ -1,4 +1,4 @@
-"""Keeping credentials out of a backup. pg_dump skips the rows of these tables, and what may stay is written here."""
+"""Credential scrubbing for backups. pg_dump skips the rows of these tables, and what may stay is written here."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Finding a pg_dump that suits the database, and running it with no password on its command line."""
+"""The pg_dump wrapper: finds one that suits the database, and runs it with no password on its command line."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Restoring a backup in place of the database, in one transaction: all of it, or no change."""
+"""Restore: a backup replaces the database in one transaction, so all of it does, or nothing changes."""
 
 import re
 import time

@@ -1,4 +1,4 @@
-"""What each verb of the script does, through the functions that the API calls."""
+"""Script actions: what each verb of the script does, through the functions that the API calls."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Erasing a demo team, with whatever has been added to it since. Its members' users stay."""
+"""Demo removal: erasing a demo team, with whatever has been added to it since. Its members' users stay."""
 
 from django.db import transaction
 

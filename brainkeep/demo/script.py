@@ -1,4 +1,4 @@
-"""Reading the files in month/, which say who did what, and when.
+"""The script parser, for the files in month/, which say who did what, and when.
 
     @ oncall ops                            who acts in the lines below, and in which scope (by default their own)
     12 09:30 | VERB | CELL | name=value     twelve days ago at 09:30; `acts.VERBS` says what each verb takes

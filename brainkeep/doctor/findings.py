@@ -1,4 +1,4 @@
-"""What a check found."""
+"""Check results: what a check found."""
 
 from dataclasses import dataclass
 from enum import StrEnum

@@ -1,4 +1,4 @@
-"""Whether the stored LLM key can be read. The LLM itself is not called."""
+"""The check that the stored LLM key can be read. The LLM itself is not called."""
 
 from accounts import llm_config
 from brainkeep.doctor.findings import Finding, failure, fine

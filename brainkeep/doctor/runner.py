@@ -1,4 +1,4 @@
-"""Running the checks in order. One that cannot run says so, and the others go on."""
+"""The check runner. Checks run in order; one that cannot run says so, and the others go on."""
 
 import os
 import secrets

@@ -1,4 +1,6 @@
-"""What a socket's member may hear of. It is read anew when rights change, so judging an event costs no query."""
+"""Socket permissions: what a socket's member may hear of. It is read anew when rights change, so judging an event costs
+no query.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass

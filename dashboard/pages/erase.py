@@ -1,4 +1,4 @@
-"""Erasing for good: memories, an entity, a procedure, a scope or a subject. Each shows first what would go."""
+"""The erase pages, for memories, an entity, a procedure, a scope or a subject. Each shows first what would go."""
 
 from typing import Any
 

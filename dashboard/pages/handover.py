@@ -1,4 +1,4 @@
-"""Who reads a scope, and handing records from a member's own scope to agents."""
+"""The handover page: who reads a scope, and handing records from a member's own scope to agents."""
 
 from collections.abc import Collection
 from typing import Any, TypeVar

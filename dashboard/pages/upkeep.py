@@ -1,4 +1,4 @@
-"""Merging, curating and pruning: a preview, applying just that, and the reports of past runs."""
+"""The upkeep pages, for merge, curate and prune: a preview, applying just that, and the reports of past runs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

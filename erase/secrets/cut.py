@@ -1,4 +1,4 @@
-"""Cutting a memory's secrets out for good, there and wherever else the caller may write."""
+"""Redaction: cutting a memory's secrets out for good, there and wherever else the caller may write."""
 
 import re
 from collections import Counter

@@ -1,4 +1,6 @@
-"""Scanning the memories that an earlier recogniser read, or none, and deriving anew from those that hold a secret."""
+"""The secret rescan: scanning the memories that an earlier recogniser read, or none, and deriving anew from those that
+hold a secret.
+"""
 
 from django.db import transaction
 from django.db.models import F, Q

@@ -1,4 +1,4 @@
-"""The memories that hold a secret and wait for a person, and dismissing a false alarm."""
+"""Secret review: the memories that hold a secret and wait for a person, and dismissing a false alarm."""
 
 from collections.abc import Collection
 

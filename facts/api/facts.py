@@ -1,4 +1,4 @@
-"""Setting, reading, ending and retracting facts."""
+"""REST views that set, read, end and retract facts."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""Writing, listing, ending and retracting relations."""
+"""REST views that write, list, end and retract relations."""
 
 from functools import partial
 

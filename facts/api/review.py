@@ -1,4 +1,4 @@
-"""Conflicts and doubtful statements, and deciding on them."""
+"""REST views of conflicts and doubtful statements, and of deciding on them."""
 
 from functools import partial
 from typing import Any

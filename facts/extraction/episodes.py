@@ -1,4 +1,4 @@
-"""What both ways of extraction take and give."""
+"""The input and output of extraction, by rules or by an LLM."""
 
 from dataclasses import dataclass, field
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""From an LLM's answer to statements. Any likely shape is read, but only what the cited episode supports is kept."""
+"""The parser of an LLM's answer. Any likely shape is read, but only what the cited episode supports is kept."""
 
 from collections import defaultdict
 from collections.abc import Sequence

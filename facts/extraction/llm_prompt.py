@@ -1,4 +1,4 @@
-"""What the LLM is told. No text of a memory ever goes into the instructions."""
+"""The extraction prompt. No text of a memory ever goes into the instructions."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""A prepared model on disk: where it lies, what is known about it, and whether it is intact."""
+"""The model cache: where a prepared model lies on disk, what is known about it, and whether it is intact."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""Fetches a model's files from the Hugging Face hub into the hub's usual cache."""
+"""Model download: fetches a model's files from the Hugging Face hub into the hub's usual cache."""
 
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath

@@ -1,4 +1,5 @@
-"""Tracing BERT's self-attention as ONNX Runtime's one operator for it, in place of some thirty small ones.
+"""Operator fusion: tracing BERT's self-attention as ONNX Runtime's one operator for it, in place of some thirty small
+ones.
 
 ONNX Runtime's own optimiser does not recognise attention in the graphs that today's transformers give.
 """

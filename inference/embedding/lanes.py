@@ -1,4 +1,4 @@
-"""Sharing the cores among all that runs a model in this process.
+"""Concurrency limits and micro-batching: sharing the cores among all that runs a model in this process.
 
 Batches run side by side, which scales better than splitting each among all the cores.
 """

@@ -1,4 +1,4 @@
-"""Makes sure that a model is in the cache, building it at most once however many processes ask."""
+"""Model preparation: makes sure that a model is in the cache, building it at most once however many processes ask."""
 
 import logging
 import os

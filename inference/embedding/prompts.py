@@ -1,4 +1,4 @@
-"""The words that a model was trained to see in front of queries and passages."""
+"""Prompt prefixes: the words that a model was trained to see in front of queries and passages."""
 
 import json
 import re

@@ -1,4 +1,6 @@
-"""Fixed texts on which every model is measured while it is prepared. Changing them needs a new cache.FORMAT."""
+"""Calibration samples: fixed texts on which every model is measured while it is prepared. Changing them needs a new
+cache.FORMAT.
+"""
 
 # No question shares its topic with a statement, so the cosines between the two lists are the model's noise.
 QUESTIONS = [

@@ -1,4 +1,4 @@
-"""Where an LLM is reached. The launcher checks settings with this, so it imports neither Django nor httpx."""
+"""The LLM's endpoint. The launcher checks settings with this, so it imports neither Django nor httpx."""
 
 import re
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Ingesting, its discards, and the weights of sources."""
+"""REST views of ingest, its discards, and the weights of sources."""
 
 from collections.abc import Sequence
 from functools import partial

@@ -1,4 +1,4 @@
-"""Looking back by days: what happened, how it felt, and what mattered. None of it counts as a use."""
+"""REST views that look back by days: what happened, how it felt, and what mattered. None of it counts as a use."""
 
 from functools import partial
 

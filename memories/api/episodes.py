@@ -1,4 +1,4 @@
-"""Storing, reading, editing, forgetting and listing memories."""
+"""REST views that store, read, edit, forget and list memories."""
 
 from collections.abc import Callable
 from functools import partial

@@ -1,4 +1,4 @@
-"""Listing, adding, pinning and removing the links of the lexicon."""
+"""REST views that list, add, pin and remove the links of the lexicon."""
 
 from typing import Any
 

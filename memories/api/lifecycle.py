@@ -1,4 +1,4 @@
-"""What can happen to a memory after it is stored, and the links that this leaves."""
+"""REST views of a stored memory's lifecycle, and of the links that it leaves."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""Merging, curating and pruning, undoing those, and the histogram."""
+"""REST views that merge, curate and prune, undo those, and give the histogram."""
 
 from collections.abc import Callable
 

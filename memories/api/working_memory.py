@@ -1,4 +1,4 @@
-"""Working memory: the caller's own, in one scope and session."""
+"""REST views of working memory: the caller's own, in one scope and session."""
 
 from collections.abc import Sequence
 from typing import Any

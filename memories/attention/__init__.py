@@ -1,4 +1,6 @@
-"""Deciding what is worth remembering. `reading`, `kinds` and `scoring` are pure; the other modules hold the state."""
+"""Attention: deciding what is worth remembering. `classifier`, `kinds` and `scoring` are pure; the other modules hold
+the state.
+"""
 
 from memories.attention.erase import forget_traces
 

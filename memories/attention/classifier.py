@@ -1,4 +1,4 @@
-"""What sort of text this is: a log line of some level, a measurement, small talk or a statement."""
+"""Text classification: a log line of some level, a measurement, small talk or a statement."""
 
 import re
 from dataclasses import dataclass

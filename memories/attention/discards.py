@@ -1,4 +1,4 @@
-"""What was not stored stays reviewable for a few days."""
+"""Discards: what was not stored stays reviewable for a few days."""
 
 from datetime import timedelta
 

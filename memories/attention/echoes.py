@@ -1,4 +1,4 @@
-"""Noticing a text that only repeats memories, as when an agent feeds what it recalled back in."""
+"""Echo detection: noticing a text that only repeats memories, as when an agent feeds what it recalled back in."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Removing what attention holds of memories that are being erased."""
+"""Erasure: removing what attention holds of memories that are being erased."""
 
 import re
 from collections.abc import Sequence

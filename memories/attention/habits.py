@@ -1,4 +1,4 @@
-"""What a scope has lately seen. A writer holds the scope's lock, so parallel ingests count right."""
+"""Habituation: what a scope has lately seen. A writer holds the scope's lock, so parallel ingests count right."""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta

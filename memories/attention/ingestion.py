@@ -1,4 +1,6 @@
-"""Scoring what comes in, and acting on the verdict. As in the store: `prepare`, `commit`, and then `embed`."""
+"""Ingestion: scoring what comes in, and acting on the verdict. As in the store: `prepare`, `commit`, and
+then `embed`.
+"""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress

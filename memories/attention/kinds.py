@@ -1,4 +1,4 @@
-"""Telling kinds of text apart, without keeping their words.
+"""Fingerprints: telling kinds of text apart, without keeping their words.
 
 Numbers, ids, addresses and paths are masked at sight, and what is left is the kind. Names cannot be told from words at
 sight, so they are learned: kinds that differ in one place form a family, and once a family has had many members, that

@@ -1,4 +1,6 @@
-"""From a text and what its scope is used to, to a score, an action and reasons. Reasons never quote the text."""
+"""Salience scoring: from a text and what its scope is used to, to a score, an action and reasons. Reasons never quote
+the text.
+"""
 
 from dataclasses import dataclass
 from datetime import timedelta

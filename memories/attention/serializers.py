@@ -1,4 +1,4 @@
-"""Serializers that REST shares with the other ways in."""
+"""Serializers of ingested texts and source weights, shared by REST and the dashboard."""
 
 from core import limits
 from memories.serializers import MemoryChangesSerializer

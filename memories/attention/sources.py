@@ -1,4 +1,4 @@
-"""How much heed each source gets: built-in weights, and a team's own on top of them."""
+"""Source weights: built-in ones, and a team's own on top of them."""
 
 import re
 from collections.abc import Mapping

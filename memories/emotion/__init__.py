@@ -1,4 +1,4 @@
-"""How a memory feels: a label, a valence and an arousal, estimated locally where the caller gives none."""
+"""Emotion: a memory's label, valence and arousal, estimated locally where the caller gives none."""
 
 from memories.emotion.estimate import NEUTRAL, Estimate, estimate, fill, refill
 

@@ -1,4 +1,4 @@
-"""Emotions over a stretch of days."""
+"""Emotion trends over a stretch of days."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Taking the words of erased memories out of the lexicon."""
+"""Erasure: taking the words of erased memories out of the lexicon."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""The words and short phrases of a text. Pure."""
+"""Phrase extraction: the words and short phrases of a text. Pure."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""Sleep's stage: reading what was written since the last time, and storing its links for people to see."""
+"""The lexicon's sleep stage: reading what was written since the last time, and storing its links for people to see."""
 
 from collections import Counter
 from collections.abc import Sequence

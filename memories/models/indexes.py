@@ -1,4 +1,4 @@
-"""What recall searches. All of it can be made again from the memories."""
+"""Search indexes. All of them can be made again from the memories."""
 
 from django.db import models
 from django.db.models import Q

@@ -1,4 +1,4 @@
-"""Which memories belong together, by their tags, their meaning and their words. Pure."""
+"""Clustering: which memories belong together, by their tags, their meaning and their words. Pure."""
 
 import math
 from collections import defaultdict

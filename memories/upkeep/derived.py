@@ -1,4 +1,6 @@
-"""Asking what would become of the facts if some memories were forgotten, without importing the facts app."""
+"""A hook for the facts app: asking what would become of the facts if some memories were forgotten, without importing
+the facts app.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Counting memories by type, priority, age and state."""
+"""The histogram: counting memories by type, priority, age and state."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta

@@ -1,4 +1,6 @@
-"""The stored vectors of a scope as one matrix, and the yardstick that their cosines are read against."""
+"""The embedding matrix: the stored vectors of a scope as one matrix, and the yardstick that their cosines are read
+against.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,6 @@
-"""Saying what upkeep would do or did: first in ids, which a receipt may hold, and then with the memories' words."""
+"""Upkeep reports of what a run would do or did: first in ids, which a receipt may hold, and then with the memories'
+words.
+"""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Applying a plan, and undoing it. Like a write, applying has two steps: `prepare`, then `commit`."""
+"""Upkeep runs: applying a plan, and undoing it. Like a write, applying has two steps: `prepare`, then `commit`."""
 
 import uuid
 from collections import Counter

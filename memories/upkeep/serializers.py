@@ -1,4 +1,4 @@
-"""Serializers that REST shares with the other ways in."""
+"""Serializers of requests to merge, curate and prune, shared by REST and the dashboard."""
 
 from rest_framework import serializers
 

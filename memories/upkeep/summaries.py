@@ -1,4 +1,4 @@
-"""Keeping summaries true to their members. The caller checks access and locks the scope."""
+"""Summaries, kept true to their members. The caller checks access and locks the scope."""
 
 from collections.abc import Sequence
 from itertools import chain

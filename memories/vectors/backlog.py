@@ -1,4 +1,6 @@
-"""Embedding what has no vectors yet, a small batch at a time, so that it can stop anywhere and go on."""
+"""The embedding backlog: embedding what has no vectors yet, a small batch at a time, so that it can stop anywhere and
+go on.
+"""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Which embedding model is in use. The database says so, which keeps every process on the same one."""
+"""The active embedding model. The database names it, which keeps every process on the same one."""
 
 from contextlib import suppress
 from dataclasses import dataclass

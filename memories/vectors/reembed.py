@@ -1,4 +1,4 @@
-"""Moving every memory to another model while the old one goes on serving."""
+"""Re-embedding: moving every memory to another model while the old one goes on serving."""
 
 import logging
 import time

@@ -1,4 +1,4 @@
-"""Reading working memory, and the cues that it adds to a recall. Functions that take `scope_ids` trust the caller."""
+"""Reads of working memory, and the cues that it adds to a recall. Functions that take `scope_ids` trust the caller."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

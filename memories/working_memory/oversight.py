@@ -1,4 +1,4 @@
-"""The buffers that a member may look into: their own, and for an admin, who can act as any agent, the agents'."""
+"""Access to buffers: a member may look into their own, and an admin, who can act as any agent, into the agents'."""
 
 from collections import defaultdict
 from collections.abc import Sequence

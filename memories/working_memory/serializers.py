@@ -1,4 +1,4 @@
-"""Serializers that REST shares with the other ways in."""
+"""Serializers of requests to working memory, shared by REST, the dashboard and imports."""
 
 from rest_framework import serializers
 

@@ -1,4 +1,4 @@
-"""Changing working memory. Each change locks the scope first, which is what holds the capacity under parallel adds."""
+"""Writes to working memory. Each locks the scope first, which is what holds the capacity under parallel adds."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Evolving a procedure, and deciding on proposals."""
+"""REST views that evolve a procedure, and decide on proposals."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any

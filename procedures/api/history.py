@@ -1,4 +1,4 @@
-"""A procedure's past: its timeline, one version, the difference between two, and going back."""
+"""REST views of a procedure's history: its timeline, one version, the difference between two, and rollback."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""What the routes of procedures take in, and how they get from a slug to its procedure."""
+"""Request parsing that the views of procedures share, with the lookup by slug."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""Creating, reading, editing, listing, retiring and sharing procedures."""
+"""REST views that create, read, edit, list, retire and share procedures."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""Recording and listing the runs of a procedure."""
+"""REST views that record and list the runs of a procedure."""
 
 from django.urls import path
 from rest_framework import serializers

@@ -1,4 +1,4 @@
-"""What a procedure's failures have in common. Pure but for the embedding model."""
+"""Failure analysis: what a procedure's failures have in common. Pure but for the embedding model."""
 
 from collections import defaultdict
 from dataclasses import asdict, dataclass, field

@@ -1,4 +1,6 @@
-"""Working out what a procedure should become. It is slow and changes nothing, so it runs outside any transaction."""
+"""Drafts of what a procedure should become. Making one is slow and changes nothing, so it runs outside
+any transaction.
+"""
 
 from dataclasses import dataclass, field, replace
 from typing import Any

@@ -1,4 +1,6 @@
-"""Which procedures the schedule looks at. Whatever could make one due marks it, so a quiet one costs nothing."""
+"""The evolution queue: which procedures the schedule looks at. Whatever could make one due marks it, so a quiet one
+costs nothing.
+"""
 
 from datetime import datetime
 

@@ -1,4 +1,4 @@
-"""Typical wordings of each kind of error, with which one that has no keyword is compared by meaning."""
+"""Error examples: typical wordings of each kind of error, with which one that has no keyword is compared by meaning."""
 
 OTHER = "other"
 

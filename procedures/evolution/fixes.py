@@ -1,4 +1,4 @@
-"""Turning what somebody did about a failure into an instruction for the next run. Pure."""
+"""Fix rewording: turning what somebody did about a failure into an instruction for the next run. Pure."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Keeping guards true to their steps through an edit. Pure."""
+"""Guard maintenance: keeping guards true to their steps through an edit. Pure."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The words of a guard, from the kind of error, what the error names, and the recorded fix. Pure."""
+"""Guard templates: the words of a guard, from the kind of error, what the error names, and the recorded fix. Pure."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""One guard holds a lesson for each thing that failed in the same way: each variable, package or host. Pure."""
+"""Lessons: a guard holds one for each variable, package or host that failed in the same way. Pure."""
 
 from collections import defaultdict
 

@@ -1,4 +1,4 @@
-"""Asking the LLM to rewrite a procedure."""
+"""Evolution by an LLM, which is asked to rewrite a procedure."""
 
 from collections.abc import Sequence
 from typing import Any

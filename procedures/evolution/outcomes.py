@@ -1,4 +1,4 @@
-"""Acting on a draft: a new version, a proposal, or a note that its failures were looked into."""
+"""The outcome of a draft: a new version, a proposal, or a note that its failures were looked into."""
 
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,4 +1,4 @@
-"""What the server does with a procedure by itself, under each policy."""
+"""Evolution policies: what the server does with a procedure by itself, under each policy."""
 
 from django.db import transaction
 

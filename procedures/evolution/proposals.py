@@ -1,4 +1,4 @@
-"""Finding, approving and rejecting the evolutions that wait for a decision."""
+"""Proposals: finding, approving and rejecting the evolutions that wait for a decision."""
 
 from collections.abc import Sequence
 

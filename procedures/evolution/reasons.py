@@ -1,4 +1,4 @@
-"""Why a guard was added, and why a version was made. Pure."""
+"""Change reasons: why a guard was added, and why a version was made. Pure."""
 
 import re
 from collections import Counter

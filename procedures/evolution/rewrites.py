@@ -1,4 +1,4 @@
-"""Checking an LLM's rewrite, and turning it into steps. Pure."""
+"""Validation of an LLM's rewrite, which turns it into steps. Pure."""
 
 import re
 from collections.abc import Sequence

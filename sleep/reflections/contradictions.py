@@ -1,4 +1,4 @@
-"""A memory that disagrees with a value which it may not replace."""
+"""Contradictions: a memory that disagrees with a value which it may not replace."""
 
 from collections.abc import Iterator
 

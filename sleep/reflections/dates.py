@@ -1,4 +1,4 @@
-"""A day that is coming up, named by a memory or by a fact."""
+"""Upcoming dates: a day that is coming up, named by a memory or by a fact."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The day that a sentence looks ahead to. Pure.
+"""Future date parsing: the day that a sentence looks ahead to. Pure.
 
 `language.periods` reads queries, which look back. There "3 May" and "Friday" are the last such days.
 Here they are the next.

@@ -1,4 +1,4 @@
-"""An open goal that nothing has been heard of."""
+"""Quiet goals: an open goal that nothing has been heard of."""
 
 from collections.abc import Iterator
 from datetime import timedelta

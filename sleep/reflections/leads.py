@@ -1,4 +1,6 @@
-"""Reading each memory once for the sentences that the finders will want later. Call these with the scope locked."""
+"""Leads: each memory is read once for the sentences that the finders will want later. Call these with
+the scope locked.
+"""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""Similar failures on several occasions."""
+"""Recurring problems: similar failures on several occasions."""
 
 from collections.abc import Iterator
 from datetime import timedelta

@@ -1,4 +1,6 @@
-"""What the finders of reflections share while they look at one scope, and how they cite a fact."""
+"""The reflection context: what the finders of reflections share while they look at one scope, and how
+they cite a fact.
+"""
 
 from dataclasses import dataclass, field
 from datetime import date, datetime

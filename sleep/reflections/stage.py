@@ -1,4 +1,6 @@
-"""Reading what is new for leads, withdrawing what no longer holds, and recording the few most useful thoughts."""
+"""The reflection stage: reading what is new for leads, withdrawing what no longer holds, and recording the most useful
+few.
+"""
 
 from collections import Counter
 

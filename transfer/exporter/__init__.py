@@ -1,1 +1,1 @@
-"""Everything that a caller may see, as JSON Lines, Markdown or CSV."""
+"""Export: everything that a caller may see, as JSON Lines, Markdown or CSV."""

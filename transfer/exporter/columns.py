@@ -1,4 +1,4 @@
-"""The kinds of field in an export: where each is read from, and what a file may say in it."""
+"""Column types of an export: where each field is read from, and what a file may say in it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

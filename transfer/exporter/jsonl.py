@@ -1,4 +1,4 @@
-"""The export that can be imported again."""
+"""JSON Lines export, which can be imported again."""
 
 import json
 from collections.abc import Iterator

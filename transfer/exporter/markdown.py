@@ -1,4 +1,4 @@
-"""An export for people to read. Stored text is escaped, so that it can add no heading, link, image or HTML."""
+"""Markdown export, for people to read. Stored text is escaped, so that it can add no heading, link, image or HTML."""
 
 import re
 from collections.abc import Iterator

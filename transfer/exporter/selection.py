@@ -1,4 +1,4 @@
-"""Which rows go into an export, and each as the fields of its line."""
+"""Export querysets: which rows go into an export, and each as the fields of its line."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

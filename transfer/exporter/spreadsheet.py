@@ -1,4 +1,4 @@
-"""One memory a row, as CSV that a spreadsheet reads as text and numbers, never as formulas."""
+"""CSV export: one memory a row, which a spreadsheet reads as text and numbers, never as formulas."""
 
 import csv
 import io

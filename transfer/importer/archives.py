@@ -1,4 +1,6 @@
-"""The files of an upload: itself, or the members of a ZIP. Members are streamed, never unpacked to a folder."""
+"""Archive handling: an upload is one file, or the members of a ZIP. Members are streamed, never unpacked
+to a folder.
+"""
 
 import io
 import zipfile

@@ -1,4 +1,4 @@
-"""Which scope a record goes to. Different owners share one only where the caller asks for that."""
+"""Scope resolution: which scope a record goes to. Different owners share one only where the caller asks for that."""
 
 from functools import cached_property
 

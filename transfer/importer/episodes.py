@@ -1,4 +1,4 @@
-"""Writing imported memories, and then the citations between them."""
+"""The import of memories, and then of the citations between them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""An import from start to end: read the files, write the memories, write what refers to them, see to the vectors."""
+"""The import job: read the files, write the memories, write what refers to them, see to the vectors."""
 
 import time
 from collections.abc import Callable, Iterator

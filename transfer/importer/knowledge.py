@@ -1,4 +1,4 @@
-"""Writing imported facts, relations, procedures and slots. Unless it is a dry run, the scope is saved and locked."""
+"""The import of facts, relations, procedures and slots. Unless it is a dry run, the scope is saved and locked."""
 
 from typing import Any
 

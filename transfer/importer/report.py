@@ -1,4 +1,4 @@
-"""What an import tells of itself. It lives in the job's result, so it holds counts and places but no content."""
+"""The import report. It lives in the job's result, so it holds counts and places but no content."""
 
 from collections.abc import Mapping
 from typing import Any

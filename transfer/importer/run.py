@@ -1,4 +1,4 @@
-"""One import, as a slice of its job sees it."""
+"""The state of one import, as a slice of its job sees it."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping

@@ -1,4 +1,4 @@
-"""Reading the files of an upload, each once, into batches of records that wait in Postgres."""
+"""Staging: reading the files of an upload, each once, into batches of records that wait in Postgres."""
 
 import json
 import logging

@@ -1,4 +1,4 @@
-"""Keeping an upload in Postgres, and reading it back as a seekable stream."""
+"""Upload storage: keeping an upload in Postgres, and reading it back as a seekable stream."""
 
 import hashlib
 import io

@@ -1,4 +1,4 @@
-"""Holding a record to the rules of the API, and mending what can be mended so that little is lost."""
+"""Validation: holding a record to the rules of the API, and mending what can be mended so that little is lost."""
 
 import math
 import re

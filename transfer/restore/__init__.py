@@ -1,4 +1,4 @@
-"""Reading Brainkeep's own export back in."""
+"""Restore: reading Brainkeep's own export back in."""
 
 from transfer.restore.destination import Options
 from transfer.restore.lines import recognises

@@ -1,4 +1,4 @@
-"""Whether the team has a line's record already, and which function writes it otherwise."""
+"""Dispatch: whether the team has a line's record already, and which function writes it otherwise."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,6 @@
-"""Writing memories and what hangs on them. Each function takes one checked line, and says whether it added anything."""
+"""The restore of memories and what hangs on them. Each function takes one checked line, and says whether it added
+anything.
+"""
 
 from django.utils import timezone
 

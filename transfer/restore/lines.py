@@ -1,4 +1,4 @@
-"""Reading an export's lines, and checking every field. No message quotes the file."""
+"""Parsing and validation of an export's lines. No message quotes the file."""
 
 import io
 import json

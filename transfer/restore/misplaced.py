@@ -1,4 +1,5 @@
-"""Moving what an earlier restore put into the wrong scope, with all that has been made of it there since.
+"""Misplaced records: moving what an earlier restore put into the wrong scope, with all that has been made of it there
+since.
 
 Unlike a move by a person, it changes no revision: the records end up as if they had been restored rightly at first.
 """

@@ -1,4 +1,6 @@
-"""After the last line: making again what an export leaves out. Each call does a little, and says if more is left."""
+"""Reindexing after the last line, which makes again what an export leaves out. Each call does a little, and says if
+more is left.
+"""
 
 from contextlib import suppress
 from typing import Any

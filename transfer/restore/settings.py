@@ -1,4 +1,6 @@
-"""Restoring agents, scopes, grants, retention periods and source weights. Unasked, none widens a right or erases."""
+"""The restore of agents, scopes, grants, retention periods and source weights. Unasked, none widens a
+right or erases.
+"""
 
 from datetime import datetime, timedelta
 from typing import Any

@@ -1,4 +1,4 @@
-"""Restoring a batch of lines at a time, so that a job can stop anywhere and go on."""
+"""Batch processing: restoring a batch of lines at a time, so that a job can stop anywhere and go on."""
 
 import time
 from collections.abc import Callable, Iterator

@@ -1,4 +1,6 @@
-"""Writing entities, assertions and facts. The timelines are rebuilt from the assertions once the file is read."""
+"""The restore of entities, assertions and facts. The timelines are rebuilt from the assertions once the
+file is read.
+"""
 
 from django.db.models import Q
 from django.utils import timezone

@@ -1,4 +1,4 @@
-"""Writing procedures, with their versions, runs and proposals."""
+"""The restore of procedures, with their versions, runs and proposals."""
 
 from itertools import count
 

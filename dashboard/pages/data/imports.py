@@ -1,4 +1,4 @@
-"""Importing a file, and what became of the last ones."""
+"""The import page: uploading a file, and what became of the last ones."""
 
 import io
 import re

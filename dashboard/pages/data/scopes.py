@@ -1,4 +1,4 @@
-"""How long each scope keeps its memories, and the erasures of late."""
+"""The retention page: how long each scope keeps its memories, and the erasures of late."""
 
 from datetime import timedelta
 

@@ -1,4 +1,4 @@
-"""Who may send a large body to the import form."""
+"""Upload permission: who may send a large body to the import form."""
 
 from io import BytesIO
 

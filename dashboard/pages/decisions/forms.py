@@ -1,4 +1,4 @@
-"""Recording a decision, and revising one."""
+"""Forms for recording a decision, and revising one."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Adding, editing, ending and retracting facts and relations. `kind` is `fact` or `relation`."""
+"""Actions that add, edit, end and retract facts and relations. `kind` is `fact` or `relation`."""
 
 from django.http import HttpResponse
 from django.utils import timezone

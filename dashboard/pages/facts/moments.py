@@ -1,4 +1,4 @@
-"""The two times that every page of this section keeps in its address."""
+"""Time filters: the two times that every page of this section keeps in its address."""
 
 from dataclasses import dataclass
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""Facts and relations as the templates show them."""
+"""Table rows: facts and relations as the templates show them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""An entity's values, laid out as bars along one axis. Places are percentages of its width."""
+"""The timeline chart: an entity's values, laid out as bars along one axis. Places are percentages of its width."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

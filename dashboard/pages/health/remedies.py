@@ -1,4 +1,4 @@
-"""Where in the dashboard each metric is mended, and where each record behind it is found."""
+"""Remedy links: where in the dashboard each metric is mended, and where each record behind it is found."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The scores of the chosen scopes, ready to show."""
+"""The health summary: the scores of the chosen scopes, ready to show."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""The one click that settles each thing in the inbox."""
+"""Inbox actions: the one click that settles each thing in the inbox."""
 
 from core.text import counted
 from dashboard.views import ActionResult, Undo, action

@@ -1,4 +1,4 @@
-"""How much waits for a person in the chosen scopes."""
+"""Inbox counts: how much waits for a person in the chosen scopes."""
 
 from django.core.cache import cache
 from django.http import HttpResponse, JsonResponse

@@ -1,4 +1,4 @@
-"""Revealing a memory's or a fact's secrets, cutting them out, and dismissing a false alarm."""
+"""Actions on secrets: revealing a memory's or a fact's secrets, cutting them out, and dismissing a false alarm."""
 
 from django.db.models import Model
 from django.http import HttpResponse

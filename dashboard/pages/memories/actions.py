@@ -1,4 +1,4 @@
-"""What can be done to one memory or to a selection. Each action takes `ids`, and changes all of them or none."""
+"""Actions on one memory or on a selection. Each takes `ids`, and changes all of them or none."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Adding, editing and superseding, which share one form."""
+"""The one form that adds, edits and supersedes a memory."""
 
 import csv
 import io

@@ -1,4 +1,4 @@
-"""What has happened lately. It is read from the records, not the audit log, so it shows only what a member may read."""
+"""The activity feed. It is read from the records, not the audit log, so it shows only what a member may read."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The walk from an empty team to its first memory."""
+"""Onboarding: the walk from an empty team to its first memory."""
 
 from django.db import transaction
 from django.http import HttpResponse

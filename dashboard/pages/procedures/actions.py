@@ -1,4 +1,4 @@
-"""What a member does to a procedure by hand, and the forms for it."""
+"""Actions on procedures: what a member does to a procedure by hand, and the forms for it."""
 
 from typing import Any
 

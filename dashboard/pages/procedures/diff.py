@@ -1,4 +1,4 @@
-"""The difference between two versions as one list, to be read from top to bottom."""
+"""The diff view: the difference between two versions as one list, to be read from top to bottom."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

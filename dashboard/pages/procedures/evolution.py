@@ -1,4 +1,4 @@
-"""Evolving with a preview. The draft travels in the form, signed, since an LLM would not write the same one twice."""
+"""Evolution with a preview. The draft travels in the form, signed, since an LLM would not write the same one twice."""
 
 from dataclasses import asdict
 from datetime import timedelta

@@ -1,4 +1,4 @@
-"""From the id in an address to a procedure."""
+"""Lookup of a procedure by the id in an address."""
 
 from core.errors import NotFound
 from core.ids import find_by_id

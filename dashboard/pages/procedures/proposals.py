@@ -1,4 +1,4 @@
-"""The evolutions that wait for a person, here and in the inbox."""
+"""Proposals: the evolutions that wait for a person, here and in the inbox."""
 
 from django.db.models import OuterRef, QuerySet, Subquery
 

@@ -1,4 +1,4 @@
-"""One's own keys."""
+"""The account page, with one's own keys."""
 
 from datetime import timedelta
 

@@ -1,4 +1,4 @@
-"""The audit log's events as a person would say them."""
+"""Audit labels: the audit log's events as a person would say them."""
 
 from collections import defaultdict
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""What whoever opens an invitation sees. Only a POST uses it up, since mail filters and chat apps fetch links."""
+"""The invitation page. Only a POST uses an invitation up, since mail filters and chat apps fetch links."""
 
 from http import HTTPStatus
 

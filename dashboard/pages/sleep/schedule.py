@@ -1,4 +1,4 @@
-"""When the chosen scopes last slept, what that did, and when they will next."""
+"""The sleep schedule: when the chosen scopes last slept, what that did, and when they will next."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

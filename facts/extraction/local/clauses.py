@@ -1,4 +1,4 @@
-"""A sentence into clauses, and a clause into its subject and its verb phrase."""
+"""Clause splitting: a sentence into clauses, and a clause into its subject and its verb phrase."""
 
 import re
 from collections.abc import Iterator

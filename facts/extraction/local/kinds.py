@@ -1,4 +1,4 @@
-"""Telling a place from a department or a tool, and a machine from the software on it."""
+"""Entity typing: telling a place from a department or a tool, and a machine from the software on it."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""What is said of people. The first frame that finds a value wins."""
+"""Verb frames for people. The first frame that finds a value wins."""
 
 from facts.extraction.local import kinds, nouns
 from facts.extraction.local import values as v

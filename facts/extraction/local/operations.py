@@ -1,4 +1,4 @@
-"""What is said of systems, teams and firms. The first frame that finds a value wins."""
+"""Verb frames for systems, teams and firms. The first frame that finds a value wins."""
 
 from facts.extraction.local import kinds
 from facts.extraction.local import values as v

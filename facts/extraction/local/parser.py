@@ -1,4 +1,4 @@
-"""Reading one sentence: its clauses, tried against the shapes and frames."""
+"""The sentence parser: a sentence's clauses, tried against the shapes and frames."""
 
 import re
 from collections.abc import Iterator, Sequence

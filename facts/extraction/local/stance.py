@@ -1,4 +1,4 @@
-"""Whether the speaker vouches for what a sentence says."""
+"""Hedge detection: whether the speaker vouches for what a sentence says."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Who or what a clause is about."""
+"""Subject resolution: who or what a clause is about."""
 
 from dataclasses import dataclass
 

@@ -4,6 +4,7 @@ checked.
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import pairwise
 
 from django.db.models import Exists, F, OuterRef
 from django.db.models.functions import Collate
@@ -14,6 +15,7 @@ from core.text import fold
 from erase import lineages
 from facts import erase as facts
 from facts.models import Assertion
+from language.sentences import spans
 from language.terms import count_terms
 from memories import attention, edits, hooks, keyword_index, reflections
 from memories.attention import digests
@@ -23,15 +25,13 @@ from memories.upkeep.summaries import RETIRED_TEXT, rebuild_summaries
 
 # One word in common is no quotation.
 FEWEST_TERMS = 2
-# The gaps are captured, so that splitting and joining again changes nothing.
-_SENTENCE_GAP = re.compile(r"((?<=[.!?])[ \t]+|(?<=[。！？])|\s*\n)")
 _WORD = re.compile(r"[a-z0-9]+|[^\W_]")
 
 
 def sentences(text: str) -> list[str]:
-    """Each with the white space that follows it."""
-    parts = [*_SENTENCE_GAP.split(text), ""]
-    return [sentence + gap for sentence, gap in zip(parts[::2], parts[1::2], strict=True)]
+    """Each with the white space that follows it, so that joining them again changes nothing."""
+    starts = [start for start, _ in spans(text)]
+    return [text[start:end] for start, end in pairwise([0, *starts[1:], len(text)])]
 
 
 class Wording:

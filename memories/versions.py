@@ -12,6 +12,7 @@ from accounts.access import Actor, open_scopes
 from accounts.models import Level
 from core.text import fold
 from language.masking import keep_secrets
+from language.negations import FOREIGN_NEGATIONS, NEGATIONS
 from language.terms import stems
 from memories import decisions, store
 from memories.edits import lock_memory, require_current, require_free_external_id
@@ -37,11 +38,10 @@ _LABELS = _stems(
 )
 # With one of these, a text can hold every word of a title and say the opposite.
 _REVERSALS = _stems(
-    """not no never none nobody nothing neither nor cannot without anymore instead rather except unless but however
+    f"""{" ".join(NEGATIONS)} {FOREIGN_NEGATIONS} anymore instead rather except unless but however
     was were had used former formerly previous previously old until from now actually false wrong untrue incorrect
     move change switch replace leave left quit stop end cancel postpone delay reschedule drop remove revoke reverse
-    revert withdraw reject deny refuse fail expire close retire deprecate abandon disable off over
-    nicht kein keine keinen nie ohne pas non jamais sans nunca sin nao niet geen nem inte ikke не нет"""
+    revert withdraw reject deny refuse fail expire close retire deprecate abandon disable off over"""
 )
 
 

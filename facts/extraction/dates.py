@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from facts.extraction.episodes import Episode
 from facts.statements import Statement
+from language import sentences
 from language.periods import find_periods
 
 _CHANGE = re.compile(
@@ -18,7 +19,7 @@ _CHANGE = re.compile(
 # After these a date is a goal or an end, and not the time of the change.
 _NO_START = re.compile(r"\b(to|until|till|by|for|before|as of|up to|born( in| on)?) (the )?\Z", re.I)
 _BOUND = re.compile(r"(until|till|by|before|up to|prior to|no later) ", re.I)
-_PARTS = re.compile(r"(?<=[.!?;])\s+|\n|,? (?:and|but|because|while|then) ")
+_CLAUSE_BREAK = re.compile(r"(?<=;)\s+|,? (?:and|but|because|while|then) ")
 _MOST_CLAUSE_CHARS = 1_000
 
 
@@ -29,7 +30,8 @@ def dated(statements: Sequence[Statement], clause: str, episode: Episode) -> lis
 
 def dated_by_value(statements: Sequence[Statement], episode: Episode) -> Iterator[Statement]:
     """For statements that cite no clause. It is the one that holds the value, if only one does."""
-    clauses = _PARTS.split(episode.text) if statements else []
+    said = sentences.split(episode.text) if statements else []
+    clauses = [clause for sentence in said for clause in _CLAUSE_BREAK.split(sentence)]
     for statement in statements:
         holding = [clause for clause in clauses if statement.value in clause]
         yield from dated([statement], holding[0], episode) if len(holding) == 1 else [statement]

@@ -4,6 +4,8 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 
+from language.sentences import stops
+
 # An ordinary paragraph is about one thing, and one vector serves it.
 WHOLE_TOKENS = 256
 # Two or three sentences. Measured with e5 and MiniLM: from 64 tokens on, a sentence on another subject starts to drown.
@@ -16,7 +18,6 @@ MIN_TOKENS = 8
 OVERLAP_TOKENS = 8
 
 _PARAGRAPH_END = re.compile(r"\n[^\S\n]*\n")
-_SENTENCE_END = re.compile(r"[.!?…؟।][\"'”’)\]]?(?=\s)|[。！？][」』”]?|\n")
 _WORD_END = re.compile(r"\S(?=\s)")
 
 
@@ -27,10 +28,11 @@ def split(text: str, token_starts: Callable[[str], list[int]], room: int) -> lis
     if total <= min(WHOLE_TOKENS, room):
         return [text]
     # From here on a position is a token's index, and a cut falls before that token.
-    paragraphs, sentences, words = (
+    paragraphs, words = (
         [bisect_left(starts, match.end()) for match in pattern.finditer(text)]
-        for pattern in (_PARAGRAPH_END, _SENTENCE_END, _WORD_END)
+        for pattern in (_PARAGRAPH_END, _WORD_END)
     )
+    sentences = [bisect_left(starts, stop) for stop in stops(text)]
     offsets = [0, *starts[1:], len(text)]
     size = min(CHUNK_TOKENS, room)
 

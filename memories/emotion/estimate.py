@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+from language.negations import NEGATIONS
 from memories.emotion import vocabulary
 from memories.emotion.vocabulary import DEGREES, FEELINGS
 
@@ -25,7 +26,7 @@ EXCLAMATION_AROUSAL = 0.1
 # Paths, addresses and names from code stay whole, so that `/var/crash` and `on_failure` are no words of feeling.
 _TOKEN = re.compile(r"\w+(?:['./\\_=-]\w+)*|[.,;:!?\n]|[\u2764\U0001f300-\U0001faff]")
 _CLAUSE_ENDS = frozenset(".,;:!?\n") | {"and", "because", *vocabulary.CONTRASTS.split()}
-_NEGATIONS = frozenset(vocabulary.NEGATIONS.split())
+_NEGATIONS = NEGATIONS.union(vocabulary.NEXT_TO_NONE.split())
 _CONTRASTS = frozenset(vocabulary.CONTRASTS.split())
 
 

@@ -152,7 +152,8 @@ mother mom mum father dad parents sister brother son daughter wife husband partn
 grandma grandpa grandmother grandfather dog cat pet puppy he she
 """
 
-NEGATIONS = "not no never without hardly barely nothing none nor neither cannot zero 0 dont didnt isnt wasnt"
+# These undo a feeling as a negation does.
+NEXT_TO_NONE = "hardly barely 0"
 # What follows these is the speaker's real point.
 CONTRASTS = "but however"
 DEGREES = {

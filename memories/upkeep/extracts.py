@@ -1,12 +1,12 @@
 """Writing a summary out of its members' own sentences. Pure."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 from core import limits
 from core.text import fold, shorten
+from language import sentences
 from language.masking import masking
 from language.terms import count_terms
 from memories.models import Memory
@@ -14,7 +14,6 @@ from memories.models import Memory
 # A member up to this long is quoted whole.
 LINE_CHARS = 300
 READ_CHARS = 5_000
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 
 
 @masking()
@@ -41,6 +40,6 @@ def summarize(members: Sequence[Memory]) -> dict[str, Any]:
 def _extract(content: str, shared: Counter[str]) -> str:
     """All of a short text; of a long one, the sentence that has most in common with the other members."""
     if len(content) > LINE_CHARS:
-        sentences = _SENTENCE_END.split(content.strip()[:READ_CHARS])
-        content = max(sentences, key=lambda text: sum(shared[term] - 0.9 for term in count_terms(text[:LINE_CHARS])))
+        said = sentences.split(content.strip()[:READ_CHARS]) or [content]
+        content = max(said, key=lambda text: sum(shared[term] - 0.9 for term in count_terms(text[:LINE_CHARS])))
     return shorten(content, LINE_CHARS)

@@ -2,14 +2,17 @@
 
 import re
 
+from language import negations
+
 _AGAIN = (
     r"(?:re-?(?:tr(?:y|ies|ied|ying)|run(?:s|ning)?|ran|sen[dt]|submit(?:ted)?|play(?:ed)?)|repeat(?:ed)?"
     r"|(?:try|run|call|send|do)(?: \w+){0,2} (?:again|twice))\b"
 )
 _FILLER = r"(?:(?:ever|be|to|it|the|an?|any|all|more|just|simply|safely|blind(?:ly)?|auto\w*|attempt|try)[ -]){0,3}"
 _BAN = re.compile(
-    rf"(?:\b(?:not|never|no|cannot|dont|avoid\w*|stop\w*|disabl\w+|remov\w+|(?:turn|switch)\w* off|unsafe|not safe"
-    rf"|instead of)|n['\u2019]t)[ -]{_FILLER}{_AGAIN}(?! (?:is |was )?(?:needed|necessary|required|limit|delay))"
+    rf"(?:\b(?:avoid\w*|stop\w*|disabl\w+|remov\w+|(?:turn|switch)\w* off|unsafe|not safe"
+    rf"|instead of)|{negations.pattern(negations.DENIALS)})[ -]{_FILLER}{_AGAIN}"
+    r"(?! (?:is |was )?(?:needed|necessary|required|limit|delay))"
     rf"|\b{_AGAIN}(?: \w+){{0,3}}? (?:unsafe|not (?:safe|allowed)|forbidden|dangerous|disabled|duplicat|double[ -])"
     r"|\b(?:not |non-?)(?:idempotent|retr[iy]able)",
     re.IGNORECASE,

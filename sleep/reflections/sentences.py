@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from language import sentences
+from language.negations import has_negation
 from language.terms import count_terms, words
 
 # Longer ones are rarely plain statements, and would not quote well.
@@ -13,9 +15,7 @@ def any_of(choices: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{choices})\b".replace("'", "['’]"), re.I)
 
 
-_BREAK = re.compile(r"(?<=[.!?])(?<!\b[A-Z][a-z]\.)(?<!\b[A-Z][a-z]{2}\.(?= \d))(?<!\bMrs\.)\s+|\s*\n\s*")
 _UNSURE = any_of("if|maybe|might|perhaps|possibly|would|could|wish|someday|one day|some day|sometime|eventually")
-_NEGATION = any_of(r"not|never|no|cannot|without|zero|\w+n't")
 _FIRM = r"(?:(?:really|also|still|now|definitely) )?"
 _INTENTION = re.compile(
     rf"(?:\b(?:I|we|(?-i:[A-Z]\w+))(?:['’]m|['’]re| am| are| is)? {_FIRM}"
@@ -46,11 +46,7 @@ FAILURE_TERMS = frozenset(count_terms("fail failure error problem issue today ye
 
 
 def spans(text: str) -> Iterator[tuple[int, int]]:
-    start = 0
-    for end, following in [*(found.span() for found in _BREAK.finditer(text)), (len(text), 0)]:
-        if 0 < end - start <= LONGEST_SENTENCE:
-            yield start, end
-        start = following
+    return ((start, end) for start, end in sentences.spans(text) if end - start <= LONGEST_SENTENCE)
 
 
 def gist(text: str) -> frozenset[str]:
@@ -61,7 +57,7 @@ def gist(text: str) -> frozenset[str]:
 def is_plain(sentence: str) -> bool:
     """Not a question, a guess or a denial."""
     sentence = re.sub(r"can['’]t wait|don['’]t forget|do not forget", "", sentence, flags=re.I)
-    return "?" not in sentence and not _UNSURE.search(sentence) and not _NEGATION.search(sentence)
+    return "?" not in sentence and not _UNSURE.search(sentence) and not has_negation(sentence)
 
 
 def aim_of(sentence: str) -> str | None:

@@ -1,10 +1,11 @@
-"""Text into sentences, and sentences into tokens with contractions spelled out."""
+"""Tokenization: the words and marks of each sentence, with contractions spelled out."""
 
 import re
 from collections.abc import Iterator
 
 from facts.extraction.local.words import words
 from language.masking import MASK
+from language.sentences import ABBREVIATIONS, split
 
 Tokens = list[str]
 
@@ -12,8 +13,6 @@ MOST_CHARS = 200_000
 MOST_TOKENS = 90
 MOST_TOKEN_CHARS = 1_000
 
-_BREAK = re.compile(r"(?<=[.!?…])\s+|(?<=[.!?][\"')])\s+")
-_ABBREVIATIONS = words("dr. mr. mrs. ms. prof. st. e.g. i.e. vs. approx. no. mt. jr.")
 _BULLET = re.compile(r"^(?:[-*•]|\d{1,2}[.)]) +")
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "—": " - ", "`": ""})
 # A secret's mask is one token, in which characters for private use stand for its brackets and spaces.
@@ -35,13 +34,10 @@ def sentences(text: str) -> Iterator[Tokens]:
         if line.count("```") % 2:
             fenced = not fenced
         elif not fenced and not line.startswith(">"):
-            pieces: list[str] = []
-            for part in [*_BREAK.split(_BULLET.sub("", line.replace("**", "").translate(_PLAIN))), ""]:
-                pieces += part.split()
-                if pieces and not (part and pieces[-1].lower() in _ABBREVIATIONS - {"no."}):
-                    if len(pieces) <= MOST_TOKENS and max(map(len, pieces)) <= MOST_TOKEN_CHARS:
-                        yield _tokens(pieces)
-                    pieces = []
+            for sentence in split(_BULLET.sub("", line.replace("**", "").translate(_PLAIN))):
+                pieces = sentence.split()
+                if len(pieces) <= MOST_TOKENS and max(map(len, pieces)) <= MOST_TOKEN_CHARS:
+                    yield _tokens(pieces)
 
 
 def _as_one_word(mask: re.Match[str]) -> str:
@@ -52,7 +48,7 @@ def _tokens(pieces: list[str]) -> Tokens:
     tokens: Tokens = []
     for piece in pieces:
         opened = piece.lstrip("\"'([")
-        core = opened if opened.lower() in _ABBREVIATIONS - {"no."} else opened.rstrip(".,;:!?…\"')]")
+        core = opened if opened.lower() in ABBREVIATIONS else opened.rstrip(".,;:!?…\"')]")
         closing = opened[len(core) :]
         tokens += [mark for mark in piece[: len(piece) - len(opened)] if mark != "'"][:2]
         tokens += _spelled_out(core)

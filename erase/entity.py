@@ -7,7 +7,7 @@ from accounts import audit
 from accounts.access import Actor, open_scopes
 from accounts.models import Level
 from core.errors import NotFound
-from erase.rights import right_to_erase
+from erase.permissions import right_to_erase
 from facts import erase
 from facts.models import Assertion, Entity
 

@@ -10,7 +10,7 @@ from accounts.access import Actor
 from core.errors import Forbidden, NotFound
 from erase import lineages, purge
 from erase.copies import copies_of
-from erase.rights import ErasePermissions, right_to_erase
+from erase.permissions import ErasePermissions, right_to_erase
 from memories.models import Memory
 
 

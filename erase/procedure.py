@@ -12,7 +12,7 @@ from accounts import audit
 from accounts.access import Actor
 from core import limits
 from erase.mentions import Mentions, with_texts_changed
-from erase.rights import right_to_erase
+from erase.permissions import right_to_erase
 from procedures.models import Entry, Procedure, Proposal, Run, WithSteps
 from procedures.search_index import index_words
 from procedures.versions import digest_of, latest, lock_procedure

@@ -19,7 +19,7 @@ from core.text import shorten
 from erase import lineages, purge, tables
 from erase.copies import copies_of
 from erase.mentions import Mentions
-from erase.rights import ErasePermissions
+from erase.permissions import ErasePermissions
 from memories.models import Link, Memory
 from transfer.importer.run import sign_of_scope
 from transfer.models import Sighting, Upload

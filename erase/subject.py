@@ -14,7 +14,7 @@ from accounts.access import Actor
 from accounts.models import Job, Scope
 from core.errors import Invalid
 from erase import scope as whole_scope
-from erase import subject_logs, subject_records
+from erase import subject_purge
 from erase.mentions import SHORTEST_NAME_CHARS, Mentions, is_searchable, words_of
 from erase.subject_search import Hit, Subject, SubjectSearch, identify
 from memories.models import Memory
@@ -131,7 +131,7 @@ def _look_again(job: Job, actor: Actor) -> None:
         return
     if by_scope:
         job.error = "Records with the name are still being written. Stop what writes them, and erase it again."
-    subject_logs.blank_name(actor, subject.everywhere)
+    subject_purge.blank_name(actor, subject.everywhere)
     left = _left(actor, subject.everywhere, scope_ids, hits)
     for each in left["withheld"]:
         each["scope"] = subject.anywhere.blank(each["scope"])
@@ -147,10 +147,10 @@ def _erase_some(job: Job, actor: Actor) -> None:
         search = SubjectSearch(actor, subject, [scope.pk])
         if any(hit.kind == "sub_scopes" and hit.may_erase for hit in search.scopes()):
             _, is_done = whole_scope.erase_some(actor, scope)
-        elif last := subject_records.erase_memories(search, plan["after"]):
+        elif last := subject_purge.erase_memories(search, plan["after"]):
             plan["after"], is_done = last, False
         else:
-            subject_records.erase_the_rest(actor, search, scope, subject.within(scope.pk))
+            subject_purge.erase_the_rest(actor, search, scope, subject.within(scope.pk))
     if is_done:
         plan["left"].pop()
         plan["after"] = 0
@@ -163,7 +163,7 @@ def _left(actor: Actor, mentions: Mentions, scope_ids: Sequence[int], hits: Sequ
     return {
         "withheld": _listed(by_scope),
         "withheld_counts": dict(sum(by_scope.values(), Counter[str]())),
-        "names_kept": subject_logs.names_that_stay(actor, mentions),
+        "names_kept": subject_purge.names_that_stay(actor, mentions),
         "whole_team": actor.is_admin and not actor.pins and not unsearched.exists(),
     }
 

@@ -13,7 +13,7 @@ from django.db.models.functions import Collate
 from accounts.access import Actor
 from accounts.models import Level, Scope
 from erase.mentions import Mentions, is_searchable, with_texts_changed
-from erase.rights import ErasePermissions
+from erase.permissions import ErasePermissions
 from facts.models import Assertion, Entity, Name
 from facts.models import Slot as FactSlot
 from facts.names import name_digest

@@ -13,10 +13,9 @@ from accounts.models import Principal, Scope
 from facts import merge, search_index
 from facts.models import Assertion, Entity, Name, SearchEntry, Slot
 from facts.models.timelines import UNKNOWN_START
-from facts.names import key_digest, name_digest, value_digest
+from facts.names import key_digest, name_digest, synonym_digests, value_digest
 from facts.rebuild import rebuild
 from facts.statements import Statement
-from facts.synonyms import synonym_digests
 from memories.models import Memory
 
 

@@ -12,8 +12,7 @@ from core.ids import find_by_id, missing
 from core.text import shorten
 from facts.models import Fact, Name
 from facts.models.timelines import FactQuerySet
-from facts.names import key_digest, name_digest
-from facts.synonyms import synonym_digests
+from facts.names import key_digest, name_digest, synonym_digests
 
 # Each timeline from its oldest value to its newest.
 BY_TIMELINE = ("slot_id", "valid_from")

@@ -1,6 +1,10 @@
-"""Normalisation: when two spellings are the same name, key or value."""
+"""Normalisation: when two spellings are the same name, key or value.
+
+Keys that plainly mean the same are synonyms, so that sleep and a person who word a key differently feed one timeline.
+"""
 
 import re
+from itertools import product
 
 from core.text import digest, fold
 
@@ -19,3 +23,40 @@ def value_digest(value: str) -> str:
     """ "Graz" confirms "graz". But a path, URL or code that differs only in case is another value."""
     is_prose = not re.search(r"[/\\_=]|\d[A-Za-z]|[A-Za-z]\d", value)
     return digest(fold(value) if is_prose else value.strip())[:32]
+
+
+# The first of each is what sleep writes.
+_GROUPS = """
+    location, city, lives in, lives, living in, residence, city of residence, place of residence, resides in,
+        home city, current city, current location, home location, based in, located in;
+    hometown, grew up in; birthplace, place of birth, born in; address, home address, street address;
+    employer, company, works at, works for, workplace, employed by, employed at, current employer, current company,
+        organization, organisation;
+    job title, role, occupation, job, profession, position, works as, job role, current role;
+    birthday, date of birth, birth date, dob, bday, born on; team, department, squad;
+    manager, boss, reports to, supervisor, line manager; partner, spouse, married to;
+    mother, mom, mum; father, dad; email, email address; name, full name;
+    phone, phone number, telephone, telephone number, mobile, mobile number, cell, cell phone;
+    time zone, tz; diet, dietary preference; nationality, citizenship; school, university, college, studies at;
+    car, vehicle, drives; host, hostname, server, hosted on; url, link, uri; port, port number;
+    version, current version; language, programming language, written in; deadline, due, due date, due on;
+    expires, expiry, expiry date, expiration, expiration date, expires on; renews, renewal date, renews on;
+    price, cost; license, licence
+"""
+_SPELLINGS = (("favorite", "favourite", "fav", "fave"), ("color", "colour"), ("film", "movie"), ("flavor", "flavour"))
+_MOST_VARIED_WORDS = 4
+
+_DIGESTS = [frozenset(key_digest(key.strip()) for key in group.split(",")) for group in _GROUPS.split(";")]
+_GROUP_OF = {digest: group for group in _DIGESTS for digest in group}
+_SPELLINGS_OF = {word: group for group in _SPELLINGS for word in group}
+
+
+def synonym_digests(key: str) -> frozenset[str]:
+    """Of the other keys that mean the same."""
+    own, words = key_digest(key), re.split(r"[\s_-]+", fold(key))
+    if own in _GROUP_OF:
+        return _GROUP_OF[own] - {own}
+    if len(words) > _MOST_VARIED_WORDS or not _SPELLINGS_OF.keys() & words:
+        return frozenset()
+    spellings = product(*(_SPELLINGS_OF.get(word, (word,)) for word in words))
+    return frozenset(key_digest(" ".join(each)) for each in spellings) - {own}

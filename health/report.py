@@ -11,8 +11,7 @@ from core.errors import NotFound
 from core.text import shorten
 from health import formulas
 from health.metrics import consistency, ratings, recency, runs
-from health.metrics.metric import Metric
-from health.metrics.subject import MetricTarget
+from health.metrics.base import Metric, MetricTarget
 
 METRICS: dict[str, Callable[[MetricTarget], Metric]] = {
     "freshness": recency.freshness,

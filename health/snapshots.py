@@ -11,7 +11,7 @@ from django.utils import timezone
 from accounts import events
 from accounts.access import Actor, lock_scope
 from accounts.models import Scope
-from health.metrics.subject import MetricTarget
+from health.metrics.base import MetricTarget
 from health.models import Snapshot
 from health.report import Report, assess, label_of
 from memories import reflections

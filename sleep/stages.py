@@ -8,7 +8,7 @@ from accounts.models import Scope
 from facts import consolidation
 from memories import archive
 from memories.consolidation import StepResult
-from memories.lexicon import survey
+from memories.lexicon import sleep_stage
 from sleep.reflections import stage as reflecting
 
 Step = Callable[[Scope], StepResult]
@@ -29,7 +29,7 @@ def _counting(function: Callable[[Scope], Counter[str]]) -> Step:
 
 STAGES = [
     Stage("extraction", consolidation.consolidate_batch, consolidation.preview),
-    Stage("lexicon", _counting(survey.learn_slice), _counting(survey.preview)),
+    Stage("lexicon", _counting(sleep_stage.learn_slice), _counting(sleep_stage.preview)),
     Stage(
         "archive",
         _counting(lambda scope: archive.refresh_slice(scope.pk)),

@@ -17,7 +17,7 @@ from dashboard.visit import SUGGESTED_SCOPES, PageRequest
 from language.secrets import mask
 from memories import working_memory
 from memories.models import Memory, Slot
-from memories.working_memory import markdown, oversight
+from memories.working_memory import access, markdown
 from memories.working_memory.serializers import (
     NewSlotSerializer,
     SlotPromotionSerializer,
@@ -47,24 +47,24 @@ class BufferQuery(BufferOwnerQuery):
 
 
 def _owner(visit: PageRequest) -> Actor:
-    return oversight.as_owner(visit.actor, visit.form(BufferOwnerQuery)["agent"])
+    return access.as_owner(visit.actor, visit.form(BufferOwnerQuery)["agent"])
 
 
 def _addressed(visit: PageRequest) -> dict[str, Any]:
     address = visit.query(BufferQuery)
-    owner = oversight.as_owner(visit.actor, address["agent"])
+    owner = access.as_owner(visit.actor, address["agent"])
     place = address["place"] or visit.one_scope or owner.principal.handle
     return address | {"place": place, "owner": owner, "capacity": CAPACITY, "kinds": Slot.Kind}
 
 
 @page
 def buffers(visit: PageRequest) -> HttpResponse:
-    slots = oversight.overseen_slots(visit.actor, visit.scope_ids)
-    listing = visit.page(slots.select_related("owner", "scope").distinct(*oversight.BUFFER), oversight.BUFFER, CARDS)
-    idle = oversight.overseen_agents(visit.actor).filter(~Exists(slots.filter(owner=OuterRef("pk"))))[:IDLE_AGENTS]
+    slots = access.overseen_slots(visit.actor, visit.scope_ids)
+    listing = visit.page(slots.select_related("owner", "scope").distinct(*access.BUFFER), access.BUFFER, CARDS)
+    idle = access.overseen_agents(visit.actor).filter(~Exists(slots.filter(owner=OuterRef("pk"))))[:IDLE_AGENTS]
     cards = [
         (card, "" if card.owner == visit.actor.principal else card.owner.name, card.scope.pk in visit.writable)
-        for card in oversight.buffers_of(slots, listing.rows)
+        for card in access.buffers_of(slots, listing.rows)
     ]
     return visit.render("working/buffers.html", listing=listing, cards=cards, idle=idle, capacity=CAPACITY)
 
@@ -86,7 +86,7 @@ def _may_write(owner: Actor, scope: str) -> bool:
 
 @page
 def buffer_form(visit: PageRequest, template: str) -> HttpResponse:
-    agents = oversight.overseen_agents(visit.actor)[:SUGGESTED_SCOPES]
+    agents = access.overseen_agents(visit.actor)[:SUGGESTED_SCOPES]
     address, is_placed = _addressed(visit), "place" in visit.request.GET
     slots = working_memory.contents(address["owner"], address["place"], address["session"]).slots if is_placed else []
     return visit.render(template, **address, agents=agents, is_placed=is_placed, slots=slots)

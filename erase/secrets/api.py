@@ -7,7 +7,7 @@ from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from erase.secrets.cut import cut_secrets
+from erase.secrets.redaction import cut_secrets
 from erase.secrets.review import holding_secrets
 from memories.lookup import find_memory
 from memories.serializers import MemorySerializer, show

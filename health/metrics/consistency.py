@@ -10,8 +10,7 @@ from core.text import counted, shorten
 from facts import conflicts
 from facts.models import Assertion, Fact
 from health import formulas, remedies
-from health.metrics.metric import LABEL_CHARS, MOST_RECORDS, Metric, Record
-from health.metrics.subject import MetricTarget
+from health.metrics.base import LABEL_CHARS, MOST_RECORDS, Metric, MetricTarget, Record
 
 LATEST_FACTS = 2000
 # Back from the latest fact, not from now, so that an old import can be judged and an old quarrel is outlived.

@@ -4,8 +4,7 @@ from collections import defaultdict
 
 from core.text import fold
 from health import formulas, remedies
-from health.metrics.metric import MOST_RECORDS, Metric, memory_records
-from health.metrics.subject import MetricTarget
+from health.metrics.base import MOST_RECORDS, Metric, MetricTarget, memory_records
 from memories.emotion.vocabulary import FEELINGS
 from memories.models import Memory
 

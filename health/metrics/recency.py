@@ -8,8 +8,7 @@ from django.db.models.functions import TruncDate
 from core.text import counted
 from core.times import day_bounds, format_moment
 from health import formulas, remedies
-from health.metrics.metric import MOST_RECORDS, Metric, Record, memory_records
-from health.metrics.subject import MetricTarget
+from health.metrics.base import MOST_RECORDS, Metric, MetricTarget, Record, memory_records
 from memories.models import Unconsolidated
 
 CADENCE_DAYS = 30

@@ -8,8 +8,7 @@ from django.db.models.functions import JSONArray
 
 from core.text import counted
 from health import formulas, remedies
-from health.metrics.metric import MOST_RECORDS, Metric, Record
-from health.metrics.subject import MetricTarget
+from health.metrics.base import MOST_RECORDS, Metric, MetricTarget, Record
 from procedures.models import Procedure, Run
 
 LATEST_PROCEDURES = 200

@@ -12,7 +12,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from core.metrics import EMBEDDING
-from inference.embedding import cache, chunks, lanes
+from inference.embedding import cache, chunks, concurrency
 from inference.embedding.errors import ModelUnavailable, describe, unavailable
 
 # A query and a passage.
@@ -108,7 +108,7 @@ class Embedder(Model):
         self.noise_spread = profile.noise_spread
         self._encode = runtime.encode
         self._gatherers = {
-            query: lanes.MicroBatcher(partial(self._run, query=query, bulk=False)) for query in (True, False)
+            query: concurrency.MicroBatcher(partial(self._run, query=query, bulk=False)) for query in (True, False)
         }
         self._overhead_tokens = len(self._tokenizer.encode(profile.passage_prompt))
 
@@ -157,7 +157,7 @@ class Embedder(Model):
             return encode(texts)
         encodings = self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)
         tokens = [len(encoding) + self._overhead_tokens for encoding in encodings]
-        return lanes.run(encode, texts, tokens, side_by_side=bulk and self._side_by_side)
+        return concurrency.run(encode, texts, tokens, side_by_side=bulk and self._side_by_side)
 
 
 class Reranker(Model):
@@ -174,4 +174,4 @@ class Reranker(Model):
         pairs = [(well_formed(query), well_formed(passage)) for query, passage in pairs]
         with self._running():
             tokens = [len(encoding) for encoding in self._tokenizer.encode_batch_fast(pairs)]
-            return self._finite(lanes.run(self._score, pairs, tokens, side_by_side=self._side_by_side)).ravel()
+            return self._finite(concurrency.run(self._score, pairs, tokens, side_by_side=self._side_by_side)).ravel()

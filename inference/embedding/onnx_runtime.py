@@ -7,7 +7,7 @@ import onnxruntime
 from tokenizers import Tokenizer
 
 from inference.embedding import cache
-from inference.embedding.lanes import LANES
+from inference.embedding.concurrency import LANES
 from inference.embedding.model import Pair
 
 OUTPUT = "output"

@@ -8,7 +8,7 @@ from core.text import shorten
 from facts.models import Assertion, Fact
 from memories.models import Reflection
 from memories.reflections import ReflectionDraft
-from sleep.reflections.scope_view import MOST_DUE, ReflectionContext, named, quoted, sources_of
+from sleep.reflections.context import MOST_DUE, ReflectionContext, named, quoted, sources_of
 
 USEFULNESS = 0.8
 

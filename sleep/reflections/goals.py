@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q
 from memories.models import Lead, Reflection, Slot
 from memories.reflections import ReflectionDraft
 from sleep.reflections import sentences
-from sleep.reflections.scope_view import MOST_DUE, ReflectionContext, quoted
+from sleep.reflections.context import MOST_DUE, ReflectionContext, quoted
 
 QUIET_FOR = timedelta(days=14)
 # What is in working memory is meant to be in hand.

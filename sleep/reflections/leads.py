@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from accounts.models import Scope
 from memories.models import Lead, Memory, ReflectionProgress
-from sleep.reflections import dates, future_days, goals, problems, sentences
+from sleep.reflections import dates, goals, problems, sentences
 
 SLICE_MEMORIES = 300
 READ_CHARS = 4_000
@@ -56,7 +56,7 @@ def _leads(scope: Scope, memory: Memory) -> Iterator[Lead]:
             yield _lead(memory, Lead.Kind.PROBLEM, failures[0], said_at)
     for span, sentence in said.items():
         may_name_day = memory.mentions_time or " days" in sentence
-        if may_name_day and (occasion := future_days.in_sentence(sentence, said_at, zone)):
+        if may_name_day and (occasion := dates.in_sentence(sentence, said_at, zone)):
             if day := occasion.next_from(now.astimezone(zone).date()):
                 yield _lead(memory, Lead.Kind.DATE, span, dates.notice_begins(occasion, day, zone))
         elif memory.role != Memory.Role.TOOL and said_at > now - goals.GIVEN_UP_AFTER and sentences.aim_of(sentence):

@@ -8,7 +8,7 @@ from language.terms import words
 from memories.models import Lead, Reflection
 from memories.reflections import ReflectionDraft
 from sleep.reflections import sentences
-from sleep.reflections.scope_view import ReflectionContext, quoted
+from sleep.reflections.context import ReflectionContext, quoted
 
 WINDOW = timedelta(days=60)
 # After this long without it, the problem seems to have gone.

@@ -15,7 +15,7 @@ from memories import reflections
 from memories.models import Lead, Reflection, ReflectionProgress
 from sleep.models import SleepRun
 from sleep.reflections import contradictions, dates, goals, leads, problems
-from sleep.reflections.scope_view import MOST_DUE, ReflectionContext
+from sleep.reflections.context import MOST_DUE, ReflectionContext
 
 MOST_PER_CYCLE = 5
 PREVIEWED_SLICES = 5

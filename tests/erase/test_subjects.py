@@ -189,7 +189,7 @@ def test_a_job_that_fails_does_not_keep_the_name(bud, ana, how, monkeypatch):
     if how == "revoked":
         Key.objects.filter(principal=bud.principal).update(revoked_at=timezone.now())
     else:
-        monkeypatch.setattr("erase.subject_logs.blank_name", None)
+        monkeypatch.setattr("erase.subject_purge.blank_name", None)
     for _ in range(jobs.MOST_ATTEMPTS + 1):
         jobs.run_slice(job["id"])
     assert ok(ana.get(f"/jobs/{job['id']}"))["state"] == "failed"

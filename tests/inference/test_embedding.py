@@ -14,7 +14,7 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 from inference import embedding
-from inference.embedding import cache, lanes, registry
+from inference.embedding import cache, concurrency, registry
 from inference.embedding.preparation import prepared
 from inference.embedding.prompts import prompts_for
 from inference.embedding.samples import STATEMENTS
@@ -119,16 +119,16 @@ def test_texts_that_find_every_core_busy_run_as_one_batch(fails):
             raise MemoryError
         return np.array([[int(text)] for text in texts])
 
-    gatherer = lanes.MicroBatcher(model)
-    with ThreadPoolExecutor(lanes.LANES + 3) as pool:
-        for _ in range(lanes.LANES):
+    gatherer = concurrency.MicroBatcher(model)
+    with ThreadPoolExecutor(concurrency.LANES + 3) as pool:
+        for _ in range(concurrency.LANES):
             pool.submit(gatherer, "0")
             assert entered.acquire(timeout=30)
         late = [pool.submit(gatherer, text) for text in "123"]
         while len(gatherer._waiting.texts) < 3:
             go_on.wait(0.001)
         go_on.set()
-    assert [sorted(batch) for batch in batches[lanes.LANES :]] == [["1", "2", "3"]]
+    assert [sorted(batch) for batch in batches[concurrency.LANES :]] == [["1", "2", "3"]]
     if fails:
         assert all(isinstance(each.exception(), MemoryError) for each in late)
     else:

@@ -12,7 +12,7 @@ from facts.statements import Statement
 from memories import reflections
 from memories.models import Lead, Memory, Reflection
 from sleep import due
-from sleep.reflections import future_days, sentences
+from sleep.reflections import dates, sentences
 from tests.callers import ok, refusal
 
 # A Monday.
@@ -65,7 +65,7 @@ def own_scope(caller):
     ],
 )
 def test_days_are_read_forwards_and_only_where_plain(sentence, day):
-    occasion = future_days.in_sentence(sentence, NOW, ZoneInfo("UTC"))
+    occasion = dates.in_sentence(sentence, NOW, ZoneInfo("UTC"))
     assert (occasion and occasion.next_from(NOW.date())) == day
 
 

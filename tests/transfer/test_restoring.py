@@ -37,7 +37,7 @@ def zed(other_team):
 
 
 def test_everything_comes_back_in_another_team_and_only_once(bud, mae, outsider, monkeypatch):
-    monkeypatch.setattr("transfer.restore.slices.BATCH_LINES", 7)
+    monkeypatch.setattr("transfer.restore.batches.BATCH_LINES", 7)
     fill(bud)
     data = export(bud)
     counts = records(data)[-1]["counts"]
@@ -100,7 +100,7 @@ def test_a_bad_line_is_named_and_the_rest_is_kept(bud, outsider):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
 def test_a_file_saved_on_windows_gives_the_same(bud, outsider, encoding, monkeypatch):
-    monkeypatch.setattr("transfer.restore.slices.BATCH_LINES", 1)
+    monkeypatch.setattr("transfer.restore.batches.BATCH_LINES", 1)
     bud.remember_all(["Grüße\r\naus 東京 🎉", "two"])
     data = export(bud)
     assert restore(outsider, ("\ufeff" + data.decode()).replace("\n", "\r\n").encode(encoding))["problems"] == []

@@ -15,7 +15,7 @@ from accounts.access import Actor
 from accounts.models import Grant, Level, Principal, Scope
 from facts.models import Assertion, Name
 from memories.models import AssociationSource, Link, Memory, Reflection, SourceWeight, Unconsolidated
-from memories.working_memory.oversight import overseen_agents, overseen_slots
+from memories.working_memory.access import overseen_agents, overseen_slots
 from procedures.models import Run, Version
 from transfer.exporter import format as spec
 from transfer.exporter.columns import Kind

@@ -6,7 +6,7 @@ from memories.models import ClearedTurns, KeptCopy, Link, Memory, Summary
 from transfer.exporter import format as spec
 from transfer.exporter.columns import Kind
 from transfer.exporter.selection import Fields
-from transfer.restore import episodes, timelines, workflows
+from transfer.restore import episodes, facts, procedures
 from transfer.restore.destination import Destination
 
 WRITERS: dict[Kind, Callable[[Destination, Fields], bool]] = {
@@ -14,13 +14,13 @@ WRITERS: dict[Kind, Callable[[Destination, Fields], bool]] = {
     spec.LINK: episodes.link,
     spec.SUMMARY: episodes.summary,
     spec.KEPT_COPY: episodes.kept_copy,
-    spec.ENTITY: timelines.entity,
-    spec.ASSERTION: timelines.assertion,
-    spec.FACT: timelines.fact,
-    spec.PROCEDURE: workflows.procedure,
-    spec.VERSION: workflows.version,
-    spec.RUN: workflows.run,
-    spec.PROPOSAL: workflows.proposal,
+    spec.ENTITY: facts.entity,
+    spec.ASSERTION: facts.assertion,
+    spec.FACT: facts.fact,
+    spec.PROCEDURE: procedures.procedure,
+    spec.VERSION: procedures.version,
+    spec.RUN: procedures.run,
+    spec.PROPOSAL: procedures.proposal,
     spec.LEXICON_LINK: episodes.lexicon_link,
     spec.SLOT: episodes.slot,
     spec.CLEARED_TURNS: episodes.cleared_turns,

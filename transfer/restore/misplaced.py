@@ -23,7 +23,7 @@ from memories.vectors.current import hold_current_model
 from transfer.exporter import format as spec
 from transfer.exporter.columns import Kind
 from transfer.exporter.selection import Fields
-from transfer.restore import timelines, workflows
+from transfer.restore import facts, procedures
 from transfer.restore.destination import SET_ASIDE, Destination
 from transfer.restore.settings import holds_records
 
@@ -80,7 +80,7 @@ def move(to: Destination, kind: Kind, fields: Fields, row: Any) -> int:
         case spec.ASSERTION:
             _move_assertions(Assertion.objects.filter(pk=row.pk), scope)
         case spec.PROCEDURE:
-            _relocate(row, scope, slug=workflows.free_slug(to, scope, row.slug))
+            _relocate(row, scope, slug=procedures.free_slug(to, scope, row.slug))
         case spec.LEXICON_LINK:
             same = Association.objects.filter(scope=scope, pair_key=row.pair_key)
             same.filter(kind=Association.Kind.LEARNED).delete()
@@ -160,7 +160,7 @@ def _move_assertions(assertions: QuerySet[Assertion], scope: Scope) -> None:
         staying = list(old.assertions.values_list("pk", flat=True))
         for fact in old.facts.exclude(assertion_ids__overlap=staying).order_by("pk"):
             fact.slot, fact.scope = slot, scope
-            timelines.save_fact(fact)
+            facts.save_fact(fact)
         if not staying:
             old.delete()
             _drop_if_bare(old.entity_id, old.object_id)

@@ -6,7 +6,7 @@ from dashboard.pages.sleep.runs import may_start
 from dashboard.visit import PageRequest
 from facts.models import Fact
 from health.formulas import HIGH_IMPORTANCE
-from health.metrics.metric import Record
+from health.metrics.base import Record
 from health.report import Report
 from procedures.models import Procedure
 

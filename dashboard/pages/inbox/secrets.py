@@ -9,7 +9,7 @@ from core.text import counted
 from dashboard.views import ActionResult, Undo, action, page
 from dashboard.visit import PageRequest
 from erase.secrets import review
-from erase.secrets.cut import cut_secrets
+from erase.secrets.redaction import cut_secrets
 from facts.lookup import find_fact
 from language.masking import secrets_in
 from memories.lookup import find_memory

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from dashboard.pages.overview.first_steps import make_first_key
+from dashboard.pages.overview.onboarding import make_first_key
 from dashboard.pages.overview.summary import overview
 
 urlpatterns = [

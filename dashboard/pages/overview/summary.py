@@ -15,7 +15,7 @@ from dashboard.charts import Series, Tone, time_chart
 from dashboard.pages.health.summary import glance
 from dashboard.pages.inbox.counts import waiting_counts
 from dashboard.pages.overview.feed import feed
-from dashboard.pages.overview.first_steps import guide
+from dashboard.pages.overview.onboarding import guide
 from dashboard.pages.sleep.schedule import last_and_next
 from dashboard.views import page
 from dashboard.visit import PageRequest

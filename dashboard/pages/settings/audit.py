@@ -1,13 +1,13 @@
-"""The audit log, for admins."""
+"""The audit log, for admins, with its events as a person would say them."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db.models import F, Q, Value
 from django.http import HttpResponse
 
 from accounts.models import AuditEvent
-from dashboard.pages.settings.audit_labels import SCOPE_IDS, sentence
 from dashboard.views import page
 from dashboard.visit import PageRequest
 from facts.models import Assertion, Entity, Fact
@@ -15,6 +15,131 @@ from language.masking import masked
 from memories.models import Memory
 from procedures.models import Procedure
 from web.fields import Choice, Input, Moment, Text
+
+# What follows the name of whoever did it. A name in braces is one of the event's details.
+SENTENCES = {
+    "team.create": "created the team",
+    "team.change": "changed the team's settings",
+    "team.switch_off": "switched off all agents and members",
+    "demo.fill": "filled the team with demo data",
+    "llm.change": "changed the server's LLM: {changed}",
+    "agent.create": "added the agent {name}",
+    "agent.change": "changed the agent {name}",
+    "member.create": "added {name} as {role}",
+    "member.change": "changed the member {name}",
+    "member.sign_in_link": "made a sign-in link for {name}",
+    "user.change": "changed the account {name}: {changed}",
+    "invitation.create": "made an invitation for a new {role}",
+    "invitation.revoke": "revoked an invitation for a new {role}",
+    "invitation.accept": "accepted an invitation as {role}",
+    "key.issue": "made the key {key} for {owner}",
+    "key.change": "changed the key {key} of {owner}",
+    "key.revoke": "revoked the key {key} of {owner}",
+    "grant.create": "let {to} {level} {scope}",
+    "grant.change": "changed a grant, so that {to} may {level} {scope}",
+    "grant.delete": "withdrew the right of {to} to {level} {scope}",
+    "scope.create": "created the scope {name}",
+    "scope.change": "changed the scope {name}",
+    "scope.retention": "set the retention of {scope} to {period}",
+    "scope.erase": "erased {scope_id}",
+    "scope.expire": "erased {memories} past the retention of {scope_id}",
+    "import": "imported {records}, and skipped {skipped}",
+    "import.restore": "restored {records} from an export",
+    "import.move": "moved {records} to their scopes in an export",
+    "export": "exported {some_scopes} as {format}",
+    "memory.store": "stored {memories}",
+    "memory.edit": "edited a memory's {fields}",
+    "memory.supersede": "superseded a memory",
+    "memory.forget": "forgot a memory",
+    "memory.restore": "restored a memory that was {was}",
+    "memory.move": "moved a memory from {from_scope} to {to_scope}",
+    "memory.erase": "erased {memories} for good",
+    "subject.erase": "erased a person or other subject",
+    "entity.erase": "erased an entity in {scope_id}",
+    "procedure.erase": "erased a procedure in {scope_id}",
+    "memory.cut_secrets": "cut a memory's secrets out for good",
+    "memory.dismiss_secrets": "dismissed a memory's secrets from the inbox",
+    "memory.reconsider_secrets": "put a memory's secrets back in the inbox",
+    "discard.rescue": "rescued a discarded memory",
+    "sourceweight.change": "changed the weight of the source {name}",
+    "working.add": "added {items} to working memory in {scope}",
+    "working.remove": "removed an item from working memory",
+    "working.clear": "cleared {items} from working memory in {scope}",
+    "working.promote": "promoted an item of working memory",
+    "lexicon.add": "added a lexicon link in {scope}",
+    "lexicon.remove": "removed a lexicon link in {scope}",
+    "lexicon.pin": "pinned a lexicon link in {scope}",
+    "lexicon.unpin": "unpinned a lexicon link in {scope}",
+    "reflection.acknowledge": "acknowledged {some_reflections}",
+    "reflection.dismiss": "dismissed {some_reflections}",
+    "maintenance.merge": "merged duplicates in {scope}",
+    "maintenance.curate": "curated {scope}",
+    "maintenance.prune": "pruned {scope}",
+    "maintenance.undo": "undid upkeep in {scope}",
+    "fact.set": "set a fact",
+    "fact.end": "ended a fact",
+    "fact.retract": "retracted a fact",
+    "fact.accept": "accepted a doubtful fact",
+    "fact.reject": "rejected a doubtful fact",
+    "relation.set": "set a relation",
+    "relation.end": "ended a relation",
+    "relation.retract": "retracted a relation",
+    "entity.alias": "gave an entity another name",
+    "entity.unalias": "removed a name of an entity",
+    "entity.merge": "merged two entities",
+    "procedure.create": "created a procedure",
+    "procedure.edit": "edited a procedure, making version {version}",
+    "procedure.run": "recorded a run of version {version}: {outcome}",
+    "procedure.policy": "set a procedure's policy to {policy}",
+    "procedure.examine": "examined a procedure's failures",
+    "procedure.evolve": "evolved a procedure to version {version}",
+    "procedure.rollback": "rolled a procedure back to version {restores}",
+    "procedure.retire": "retired a procedure",
+    "procedure.restore": "restored a procedure",
+    "procedure.copy": "copied a procedure from {from_scope} to {to_scope}",
+    "procedure.move": "moved a procedure from {from_scope} to {to_scope}",
+}
+SCOPE_IDS = ("scope_id", "from_scope", "to_scope")
+
+
+def sentence(event: AuditEvent, scope_names: Mapping[int, str]) -> str:
+    details = event.details
+    subject, _, verb = event.action.replace("_", " ").partition(".")
+    layout = SENTENCES.get(event.action, f"did this: {verb} {subject}")
+    count = details.get("count", details.get("imported", 0))
+    values = {
+        "name": details.get("scope", ""),
+        **{name: _plain(value) for name, value in details.items()},
+        **{name: scope_names.get(details.get(name), "a scope that is now erased") for name in SCOPE_IDS},
+        "memories": _counted(count, "memory", "memories"),
+        "records": _counted(count, "record", "records"),
+        "items": _counted(count, "item", "items"),
+        "some_reflections": _counted(count, "reflection", "reflections"),
+        "some_scopes": _counted(details.get("scopes", 0), "scope", "scopes"),
+        "period": _counted(details["days"], "day", "days") if details.get("days") else "no period",
+    }
+    said = layout.format_map(defaultdict(lambda: "…", values))
+    if verb != "change":
+        return said
+    changes = {name: value for name, value in details.items() if f"{{{name}}}" not in layout and name != "name"}
+    listed = ", ".join(f"{name.replace('_', ' ')}: {_plain(value)}" for name, value in changes.items())
+    return f"{said} ({listed})" if listed else said
+
+
+def _counted(count: Any, one: str, many: str) -> str:
+    return f"1 {one}" if count == 1 else f"{count:,} {many}" if isinstance(count, int) else many
+
+
+def _plain(value: Any) -> str:
+    match value:
+        case bool():
+            return "yes" if value else "no"
+        case None | "":
+            return "none"
+        case list():
+            return ", ".join(str(item).replace("_", " ") for item in value)
+    return str(value)
+
 
 SUBJECTS = {
     "access": ("team", "agent", "member", "user", "invitation", "key", "grant", "llm"),

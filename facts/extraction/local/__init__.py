@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import islice
 
 from facts.extraction.episodes import Episode
-from facts.extraction.local import stance
+from facts.extraction.local import hedges
 from facts.extraction.local.parser import read
 from facts.extraction.local.sentences import sentences
 from facts.extraction.local.subjects import Context
@@ -24,7 +24,7 @@ def extract(episode: Episode) -> list[Statement]:
     found: dict[Statement, None] = {}
     all_sentences = list(islice(sentences(episode.text), MOST_SENTENCES))
     for sentence, following in zip(all_sentences, [*all_sentences[1:], []], strict=False):
-        if not stance.is_claim(sentence) or stance.takes_back(following):
+        if not hedges.is_claim(sentence) or hedges.takes_back(following):
             context.last = None
             continue
         found |= dict.fromkeys(filter(_fits, read(sentence, context, episode)))

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from facts.extraction.dates import dated
 from facts.extraction.episodes import Episode
-from facts.extraction.local import attributes, kinds, life, nouns, operations, reports, stance
+from facts.extraction.local import attributes, hedges, kinds, nouns, person_frames, reports, system_frames
 from facts.extraction.local import values as v
 from facts.extraction.local.clauses import Predicate, clauses, is_bygone, opened, plain, splits
 from facts.extraction.local.frames import VERBS, Frame
@@ -42,12 +42,12 @@ def read(sentence: Tokens, context: Context, episode: Episode) -> Iterator[State
     carried: Subject | None = None
     denied = False
     for at, (joined, whole) in enumerate(_with_openings(plain(sentence))):
-        if stance.is_hedged(joined) or stance.introduces_quote(joined):
+        if hedges.is_hedged(joined) or hedges.introduces_quote(joined):
             context.last = None
             return
         clause = opened(joined)
         # After a comma, "like" starts examples.
-        if not clause or stance.is_future(joined) or (clause[0] == "like" and joined[0] != "and"):
+        if not clause or hedges.is_future(joined) or (clause[0] == "like" and joined[0] != "and"):
             continue
         found = reports.finding(clause, context) or reports.release(clause, context)
         found = found or attributes.introduction(clause, context.speaker)
@@ -91,7 +91,7 @@ def _avoidances(who: Subject | None, predicate: Predicate, clause: Tokens) -> li
         return []
     # "Not pork or beef" is neither.
     tokens = ["and" if token in ("or", "nor") else token for token in predicate.tokens if token != "any"]
-    return apply(life.AVOIDED, who.name, tokens, "personal")
+    return apply(person_frames.AVOIDED, who.name, tokens, "personal")
 
 
 def _clause(
@@ -123,7 +123,7 @@ def _shapes(phrase: Tokens, who: Subject | None, predicate: Predicate, context: 
     if not found and (not phrase or (who and who.can_be_person)):
         found = _change(tokens, context, may_be_order=not phrase)
     if not found and not who and lowered(phrase) in ("the bug ", "the issue ", "the problem "):
-        return apply(operations.TROUBLES, context.trouble or context.title or phrase[1], tokens, "incident")
+        return apply(system_frames.TROUBLES, context.trouble or context.title or phrase[1], tokens, "incident")
     return found or (_about(who, tokens) if who else [])
 
 
@@ -133,17 +133,17 @@ def _about(who: Subject, tokens: Tokens) -> list[Statement]:
     technical = any(v.region([token])[0] or v.address([token])[0] or token == "port" for token in tokens[:6])
     technical = technical or (tokens[:1] in (["belongs"], ["supports"]) and not who.name.istitle())
     if who.can_be_person and not (technical and who.can_be_thing):
-        found = attributes.having(who, tokens) or apply(life.FRAMES, who.name, tokens, "personal")
+        found = attributes.having(who, tokens) or apply(person_frames.FRAMES, who.name, tokens, "personal")
     if found or not who.can_be_thing:
-        return found or apply(operations.SHARED, who.name, tokens, "work")
-    found = apply(operations.TROUBLES, who.name, tokens, "incident")
-    found = found or apply(operations.FRAMES, who.name, tokens, "systems")
+        return found or apply(system_frames.SHARED, who.name, tokens, "work")
+    found = apply(system_frames.TROUBLES, who.name, tokens, "incident")
+    found = found or apply(system_frames.FRAMES, who.name, tokens, "systems")
     if found:
         return found
     head = who.name.split()[-1].lower()
     if among(head, nouns.PROPERTIES | nouns.SYSTEMS) or nouns.is_role(head):
-        found = apply(operations.SETTING, who.name, tokens, "systems")
-    found = found or apply(operations.NAMED, who.name, tokens, "systems")
+        found = apply(system_frames.SETTING, who.name, tokens, "systems")
+    found = found or apply(system_frames.NAMED, who.name, tokens, "systems")
     return [each for each in found if who.is_named or is_named(each.value.split())]
 
 

@@ -1,4 +1,4 @@
-"""Retention of the server's own records."""
+"""Retention of the server's own records. docs/operations.md has the periods of all tables."""
 
 import time
 from datetime import datetime, timedelta
@@ -21,6 +21,8 @@ LLM_USAGE_KEPT = timedelta(days=365)
 REQUEST_COUNTS_KEPT = timedelta(days=1)
 # A demo team is known by this event, of which it has one.
 LASTING_ACTIONS = ["demo.fill"]
+
+RECEIPT_LIFETIME = timedelta(days=7)
 
 
 def expired(now: datetime) -> list[QuerySet[Any]]:
@@ -49,6 +51,3 @@ def drop_old_audit_events(deadline: float) -> bool:
         if time.monotonic() > deadline:
             return False
     return True
-
-
-RECEIPT_LIFETIME = timedelta(days=7)

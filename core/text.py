@@ -10,19 +10,18 @@ from anyascii import anyascii
 # Unicode's own bound for "stream-safe" text. The last two are letters that decompose into marks.
 _LONG_RUN_OF_MARKS = regex.compile(r"([\p{M}\uff9e\uff9f]{30})")
 
+_UNSTORABLE = regex.compile("[\x00\ud800-\udfff]")
+# Only in these scripts is a mark an accent. In Hindi or Thai it is a vowel, and in Japanese it changes the word.
+_ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}\p{Hebrew}\p{Arabic}])\p{Mn}+")
+_OTHER_LATIN = regex.compile(r"[\p{Latin}--\p{ASCII}]", regex.V1)
+_INVISIBLE = regex.compile("[\u00ad\u200e\u200f\u2060\ufe0f\ufeff]")
+
 
 def normalized(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
     """Python sorts a run of combining marks in quadratic time, so a run longer than any language has is cut up."""
     if text.isascii():
         return text
     return "".join(unicodedata.normalize(form, part) for part in _LONG_RUN_OF_MARKS.split(text))
-
-
-_UNSTORABLE = regex.compile("[\x00\ud800-\udfff]")
-# Only in these scripts is a mark an accent. In Hindi or Thai it is a vowel, and in Japanese it changes the word.
-_ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}\p{Hebrew}\p{Arabic}])\p{Mn}+")
-_OTHER_LATIN = regex.compile(r"[\p{Latin}--\p{ASCII}]", regex.V1)
-_INVISIBLE = regex.compile("[\u00ad\u200e\u200f\u2060\ufe0f\ufeff]")
 
 
 def clean(text: str) -> str:

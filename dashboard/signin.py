@@ -30,6 +30,9 @@ from dashboard.membership import Visitor, signed_in
 
 View = Callable[..., Any]
 
+# A link is also the way back in for whoever forgot their password, so such a session is not asked for the old one.
+CAME_BY_LINK = "came_by_link"
+
 
 class ThrottledSignInForm(AuthenticationForm):
     def clean(self) -> dict[str, Any]:
@@ -51,7 +54,7 @@ class ThrottledPasswordChangeForm(PasswordChangeForm):
             return super().clean_old_password()
 
 
-def throttled(view: View) -> View:
+def _throttled(view: View) -> View:
     @wraps(view)
     def answering(request: HttpRequest, *args: Any, **path: Any) -> HttpResponseBase:
         try:
@@ -65,15 +68,11 @@ def throttled(view: View) -> View:
     return answering
 
 
-# A link is also the way back in for whoever forgot their password, so such a session is not asked for the old one.
-CAME_BY_LINK = "came_by_link"
-
-
 class SignInForm(ThrottledSignInForm):
     error_messages = {**AuthenticationForm.error_messages, "invalid_login": "That username and password do not match."}
 
 
-@method_decorator(throttled, name="post")
+@method_decorator(_throttled, name="post")
 class SignInView(LoginView):
     form_class = SignInForm
     template_name = "dashboard/sign_in.html"
@@ -101,7 +100,7 @@ def sign_in_by_link(request: HttpRequest, token: str) -> HttpResponse:
 @sensitive_post_parameters()
 @require_http_methods(["GET", "HEAD", "POST"])
 @signed_in
-@throttled
+@_throttled
 def set_password(request: HttpRequest, visitor: Visitor) -> HttpResponse:
     asks_for_old = visitor.user.has_usable_password() and not request.session.get(CAME_BY_LINK)
     form_class = partial(ThrottledPasswordChangeForm, request) if asks_for_old else SetPasswordForm

@@ -1,16 +1,14 @@
 """The admin's page for a scope, which asks before a shorter retention period erases anything."""
 
-from datetime import timedelta
 from typing import Any
 
 from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
-from django.utils import timezone
 
 from accounts.admin import scopes
 from accounts.models import Scope
-from memories.models import Memory
+from erase.retention import count_due
 
 PERIODS = ("retention_days", "sub_scope_retention_days")
 
@@ -45,13 +43,8 @@ class ScopeForm(forms.ModelForm[Scope]):
             (name, days, due)
             for name, sub_scopes, before, days in changes
             if days and (before is None or days < before)
-            if (due := _memories_due(scope, days, sub_scopes=sub_scopes))
+            if (due := count_due(scope, days, sub_scopes=sub_scopes))
         ]
-
-
-def _memories_due(scope: Scope, days: int, *, sub_scopes: bool) -> int:
-    ruled = scope.children.filter(retention_days=None) if sub_scopes else [scope]
-    return Memory.objects.filter(scope__in=ruled, occurred_at__lt=timezone.now() - timedelta(days=days)).count()
 
 
 @admin.register(Scope)

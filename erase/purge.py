@@ -27,6 +27,9 @@ from memories.upkeep.summaries import RETIRED_TEXT, rebuild_summaries
 FEWEST_TERMS = 2
 _WORD = re.compile(r"[a-z0-9]+|[^\W_]")
 
+# Few enough that the scope's writers never wait long.
+BATCH_MEMORIES = 200
+
 
 def sentences(text: str) -> list[str]:
     """Each with the white space that follows it, so that joining them again changes nothing."""
@@ -58,7 +61,7 @@ def _is_telling(text: str) -> bool:
     return count_terms(text).total() >= FEWEST_TERMS and bool(_plain(text).strip())
 
 
-def retelling_summaries(member_ids: Collection[int]) -> set[int]:
+def _retelling_summaries(member_ids: Collection[int]) -> set[int]:
     """The ids of the summaries of these memories, of those summaries' later versions, and so on."""
     found = set(member_ids)
     fresh = list(found)
@@ -69,7 +72,7 @@ def retelling_summaries(member_ids: Collection[int]) -> set[int]:
     return found - set(member_ids)
 
 
-def rewrite_without(erased: Sequence[Memory], retelling_ids: Collection[int]) -> None:
+def _rewrite_without(erased: Sequence[Memory], retelling_ids: Collection[int]) -> None:
     """Call this after the members are deleted, with the scopes locked."""
     rebuild_summaries([memory.pk for memory in erased])
     if not retelling_ids:
@@ -104,10 +107,6 @@ def _revise(memory: Memory, fields: dict[str, object]) -> None:
     hooks.announce([memory.pk])
 
 
-# Few enough that the scope's writers never wait long.
-BATCH_MEMORIES = 200
-
-
 def hold(choose: Callable[[], Sequence[int]]) -> list[Memory]:
     """The chosen memories, locked with every scope that holds a trace of them.
 
@@ -130,7 +129,7 @@ def purge(memories: Sequence[Memory]) -> None:
     if not memories:
         return
     ids = [memory.pk for memory in memories]
-    retelling = list(Memory.objects.filter(pk__in=retelling_summaries(ids)).select_related("scope"))
+    retelling = list(Memory.objects.filter(pk__in=_retelling_summaries(ids)).select_related("scope"))
     events.scopes_changed(_scopes_with_traces(ids))
     rewritten_digests = []
     for scope, own in _by_scope(memories).items():
@@ -144,13 +143,13 @@ def purge(memories: Sequence[Memory]) -> None:
     lineages.bridge(memories[0].team_id, set(ids))
     keyword_index.remove_postings(ids)
     Memory.objects.filter(pk__in=ids).only("pk").delete()
-    rewrite_without(memories, [memory.pk for memory in retelling])
+    _rewrite_without(memories, [memory.pk for memory in retelling])
     _drop_empty_sessions(memories)
 
 
 def _scopes_with_traces(memory_ids: Sequence[int]) -> set[int]:
     """A memory that was moved has left some behind."""
-    ids = {*memory_ids, *retelling_summaries(memory_ids)}
+    ids = {*memory_ids, *_retelling_summaries(memory_ids)}
     return {
         *Memory.objects.filter(pk__in=ids).values_list("scope", flat=True),
         *Assertion.objects.filter(source__in=ids).values_list("scope", flat=True),

@@ -47,14 +47,16 @@ def set_retention(actor: Actor, name: str, days: int | None, *, dry_run: bool = 
     Scope.objects.filter(pk=scope.pk).update(**{column: days})
     audit.record(actor, "scope.retention", scope=pattern or scope.name, days=days)
     effective_days = read_retention(actor, name).effective_days
-    due = 0
-    if effective_days:
-        ruled = scope.children.filter(retention_days=None) if pattern else [scope]
-        cutoff = timezone.now() - timedelta(days=effective_days)
-        due = Memory.objects.filter(scope__in=ruled, occurred_at__lt=cutoff).count()
+    due = count_due(scope, effective_days, sub_scopes=bool(pattern)) if effective_days else 0
     if dry_run:
         transaction.set_rollback(True)
     return {"days": days, "effective_days": effective_days, "memories_due": due, "scope_created": is_new}
+
+
+def count_due(scope: Scope, days: int, *, sub_scopes: bool) -> int:
+    """The memories that such a period would erase: the scope's, or those of its sub-scopes with no period."""
+    ruled = scope.children.filter(retention_days=None) if sub_scopes else [scope]
+    return Memory.objects.filter(scope__in=ruled, occurred_at__lt=timezone.now() - timedelta(days=days)).count()
 
 
 def overdue_scopes() -> QuerySet[Scope]:

@@ -26,13 +26,17 @@ from transfer.models import Sighting, Upload
 
 _JSON_COLUMNS = ((AuditEvent, "details"), (Job, "plan"), (Job, "result"), (Receipt, "outcome"))
 
+ERASE_JOB = "erase_scope"
+BATCH_ROWS = 2_000
+LISTED_SUB_SCOPES = 100
+
 
 def stand_in(scope: Scope) -> str:
     """No scope can have this name."""
     return f"erased:{scope.pk}"
 
 
-def forget_name(scope: Scope) -> None:
+def _forget_name(scope: Scope) -> None:
     """Call this in the transaction that deletes the scope, before it does."""
     name, blank = scope.name, stand_in(scope)
     described = AuditEvent.objects.filter(team=scope.team_id, details__name=name, details__has_key="description")
@@ -73,11 +77,6 @@ def _forget_in_logs(scope: Scope) -> None:
     # Tasks are given ids alone, but the traceback of one that failed can say anything.
     failed = Task.objects.filter(success=False)
     failed.filter(pk__in=[task.pk for task in failed.iterator() if scope.name in str(task.result)]).delete()
-
-
-ERASE_JOB = "erase_scope"
-BATCH_ROWS = 2_000
-LISTED_SUB_SCOPES = 100
 
 
 def preview(actor: Actor, name: str, *, sub_scopes: bool = False, copies: bool = False) -> dict[str, Any]:
@@ -192,7 +191,7 @@ def _erase_the_rest(scope: Scope) -> bool:
         if not (room := room - len(batch)):
             return False
     if scope.kind == Scope.Kind.SUB:
-        forget_name(scope)
+        _forget_name(scope)
         scope.delete()
     return True
 

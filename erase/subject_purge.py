@@ -26,6 +26,9 @@ from memories.models import Association, ClearedTurns, Discard, Memory, Reflecti
 from procedures.models import Procedure
 from transfer.models import Upload
 
+# No scope can have this name, so a key that was pinned to one that never came to be reaches nothing.
+DEAD_PIN = "erased:0"
+
 
 def erase_memories(search: SubjectSearch, after: int) -> int | None:
     """One batch, of those with a higher id. Returns the id to go on from, if there were any."""
@@ -92,10 +95,6 @@ def _blank_slots(ids: list[int], mentions: Mentions) -> None:
 
 def _erasable(hits: Iterable[Hit], *kinds: str) -> Iterator[int]:
     return (hit.pk for hit in hits if hit.may_erase and (not kinds or hit.kind in kinds))
-
-
-# No scope can have this name, so a key that was pinned to one that never came to be reaches nothing.
-DEAD_PIN = "erased:0"
 
 
 def blank_name(actor: Actor, mentions: Mentions) -> None:

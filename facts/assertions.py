@@ -19,7 +19,7 @@ from facts.statements import Statement
 from memories.models import Memory
 
 
-def for_extracted(entity: Entity, key: str) -> Slot | None:
+def _for_extracted(entity: Entity, key: str) -> Slot | None:
     """The slot that somebody has set comes first, so that a disagreement with it shows as a conflict."""
     if not synonym_digests(key):
         return None
@@ -27,7 +27,7 @@ def for_extracted(entity: Entity, key: str) -> Slot | None:
     return min(slots, key=lambda slot: (not vars(slot)["is_set"], slot.key_digest != key_digest(key)), default=None)
 
 
-def adopt_extracted(slot: Slot) -> None:
+def _adopt_extracted(slot: Slot) -> None:
     """A key that is set directly takes over what only sleep has written under its synonyms."""
     if slot.object_id or not synonym_digests(slot.key):
         return
@@ -89,7 +89,7 @@ def ensure_entity(scope: Scope, name: str) -> Entity:
 
 def ensure_slot(scope: Scope, statement: Statement, *, is_extracted: bool = False) -> Slot:
     entity = ensure_entity(scope, statement.entity)
-    if is_extracted and not statement.is_relation and (alike := for_extracted(entity, statement.key)):
+    if is_extracted and not statement.is_relation and (alike := _for_extracted(entity, statement.key)):
         return alike
     place = {"team_id": scope.team_id, "scope_id": scope.pk}
     slot, _ = Slot.objects.get_or_create(
@@ -99,7 +99,7 @@ def ensure_slot(scope: Scope, statement: Statement, *, is_extracted: bool = Fals
         defaults={"key": " ".join(statement.key.split()), **place},
     )
     if not is_extracted:
-        adopt_extracted(slot)
+        _adopt_extracted(slot)
     return slot
 
 

@@ -8,23 +8,6 @@ from itertools import product
 
 from core.text import digest, fold
 
-
-def name_digest(name: str) -> str:
-    """Case, accents and spacing make no difference."""
-    return digest(fold(name).replace(" ", ""))[:32]
-
-
-def key_digest(key: str) -> str:
-    """`favorite color`, `favorite_color` and `Favorite-Color` are one key, and so for predicates."""
-    return digest(re.sub(r"[\s_-]+", "", fold(key)) or key)[:32]
-
-
-def value_digest(value: str) -> str:
-    """ "Graz" confirms "graz". But a path, URL or code that differs only in case is another value."""
-    is_prose = not re.search(r"[/\\_=]|\d[A-Za-z]|[A-Za-z]\d", value)
-    return digest(fold(value) if is_prose else value.strip())[:32]
-
-
 # The first of each is what sleep writes.
 _GROUPS = """
     location, city, lives in, lives, living in, residence, city of residence, place of residence, resides in,
@@ -46,9 +29,27 @@ _GROUPS = """
 _SPELLINGS = (("favorite", "favourite", "fav", "fave"), ("color", "colour"), ("film", "movie"), ("flavor", "flavour"))
 _MOST_VARIED_WORDS = 4
 
+_SPELLINGS_OF = {word: group for group in _SPELLINGS for word in group}
+
+
+def name_digest(name: str) -> str:
+    """Case, accents and spacing make no difference."""
+    return digest(fold(name).replace(" ", ""))[:32]
+
+
+def key_digest(key: str) -> str:
+    """`favorite color`, `favorite_color` and `Favorite-Color` are one key, and so for predicates."""
+    return digest(re.sub(r"[\s_-]+", "", fold(key)) or key)[:32]
+
+
+def value_digest(value: str) -> str:
+    """ "Graz" confirms "graz". But a path, URL or code that differs only in case is another value."""
+    is_prose = not re.search(r"[/\\_=]|\d[A-Za-z]|[A-Za-z]\d", value)
+    return digest(fold(value) if is_prose else value.strip())[:32]
+
+
 _DIGESTS = [frozenset(key_digest(key.strip()) for key in group.split(",")) for group in _GROUPS.split(";")]
 _GROUP_OF = {digest: group for group in _DIGESTS for digest in group}
-_SPELLINGS_OF = {word: group for group in _SPELLINGS for word in group}
 
 
 def synonym_digests(key: str) -> frozenset[str]:

@@ -24,6 +24,13 @@ SICK = 5
 # Well above SICK, so that a score which hovers there is reported once.
 RECOVERED = 7
 
+# Freshness is down to 5 after a week of silence, so a scope must stay active for longer to report it.
+ACTIVE_FOR = timedelta(days=14)
+COMPARED_WITH = timedelta(days=14)
+REFLECTION_LASTS = timedelta(days=14)
+KEPT_DAYS = 365
+SILENCE = {"freshness", "recording_cadence"}
+
 
 @dataclass(frozen=True)
 class Drop:
@@ -32,31 +39,23 @@ class Drop:
     after: float
 
 
-def still_down(dropped: Collection[str], today: Scores) -> list[str]:
+def _still_down(dropped: Collection[str], today: Scores) -> list[str]:
     return [name for name in dropped if (score := today.get(name)) is not None and score < RECOVERED]
 
 
-def best(name: str, days: Sequence[Scores]) -> float:
+def _best(name: str, days: Sequence[Scores]) -> float:
     return max((day.get(name) or 0 for day in days), default=0)
 
 
-def sharp_drops(today: Scores, earlier: Sequence[Scores], known: Collection[str]) -> list[Drop]:
+def _sharp_drops(today: Scores, earlier: Sequence[Scores], known: Collection[str]) -> list[Drop]:
     """Against the best of the earlier days, leaving out the metrics that are `known` to be down. The worst first."""
     drops = [
-        Drop(name, best(name, earlier), score)
+        Drop(name, _best(name, earlier), score)
         for name, score in today.items()
         if name not in known and score is not None and score <= SICK
     ]
     sharp = [drop for drop in drops if round(drop.before - drop.after, 1) >= SHARP_POINTS]
     return sorted(sharp, key=lambda drop: drop.after)
-
-
-# Freshness is down to 5 after a week of silence, so a scope must stay active for longer to report it.
-ACTIVE_FOR = timedelta(days=14)
-COMPARED_WITH = timedelta(days=14)
-REFLECTION_LASTS = timedelta(days=14)
-KEPT_DAYS = 365
-SILENCE = {"freshness", "recording_cadence"}
 
 
 def active_scopes(now: datetime) -> QuerySet[Scope]:
@@ -73,9 +72,9 @@ def take(scope: Scope, now: datetime) -> None:
     found = assess(subject)
     if found.overall is None:
         return
-    known = still_down(earlier[0].dropped, found.scores) if earlier else []
+    known = _still_down(earlier[0].dropped, found.scores) if earlier else []
     before = [snapshot.scores for snapshot in earlier]
-    fallen = sharp_drops(found.scores, before, known)
+    fallen = _sharp_drops(found.scores, before, known)
     numbers = {"overall": found.overall, "scores": found.scores, "dropped": known + [drop.metric for drop in fallen]}
     with transaction.atomic():
         if not lock_scope(scope):
@@ -98,7 +97,7 @@ def trim(now: datetime) -> None:
 
 def _news(scope: Scope, fallen: list[Drop], known: list[str], before: list[Scores]) -> list[Drop]:
     """One silence is told once, though it lowers two metrics. A customer who called once and left is not news."""
-    is_occasional = scope.kind == Scope.Kind.SUB and best("recording_cadence", before) < RECOVERED
+    is_occasional = scope.kind == Scope.Kind.SUB and _best("recording_cadence", before) < RECOVERED
     unremarkable = SILENCE if is_occasional or SILENCE.intersection(known) else set()
     return [drop for drop in fallen if drop.metric not in unremarkable]
 

@@ -40,6 +40,13 @@ _JSON_TYPES = {
 # Names that models guess, beside those that REST's serializers know.
 _MISNOMERS = {"limit": "n", "top_k": "n", "q": "query", "text": "content", "memory_id": "id"}
 
+_FOUND_WITH = {
+    "end_fact": "get_facts and graph give full ids.",
+    "find_procedure": "Search with `query`, or list them with no arguments.",
+    "record_run": "find_procedure gives the slug and scope.",
+    **dict.fromkeys(["get_memory", "supersede", "forget", "remember"], "recall gives the ids of memories."),
+}
+
 
 class Effect(Enum):
     READS = auto()
@@ -110,14 +117,6 @@ def _schema(field: serializers.Field, about: str = "") -> dict[str, Any]:
         "default": None if field.default in (serializers.empty, "") else field.default,
     }
     return {name: value for name, value in schema.items() if value is not None}
-
-
-_FOUND_WITH = {
-    "end_fact": "get_facts and graph give full ids.",
-    "find_procedure": "Search with `query`, or list them with no arguments.",
-    "record_run": "find_procedure gives the slug and scope.",
-    **dict.fromkeys(["get_memory", "supersede", "forget", "remember"], "recall gives the ids of memories."),
-}
 
 
 def call(tool: Tool, actor: Actor, arguments: dict[str, Any]) -> types.CallToolResult:

@@ -25,6 +25,11 @@ from memories.vectors import Embedded, embed_now, save_vectors
 from memories.vectors.chunks import EMBEDDED_FROM, drop_vectors
 from memories.vectors.current import hold_current_model
 
+# A change to one of these changes what the memory says or where, and so what may be derived from it.
+REVISING = EMBEDDED_FROM | {"role", "occurred_at", "scope"}
+# A superseded or forgotten memory is history. It can be filed elsewhere, but not rewritten.
+FILING = {"scope", "external_id"}
+
 
 def rewrite(memory: Memory, fields: Mapping[str, object], *, queue_vectors: bool = True) -> None:
     """With the scope locked. No model runs inside a transaction, so the worker makes the new vectors."""
@@ -34,12 +39,6 @@ def rewrite(memory: Memory, fields: Mapping[str, object], *, queue_vectors: bool
     keyword_index.save_reindexed(memory, fields)
     drop_vectors(memory)
     save_vectors([memory], Embedded(), queue=queue_vectors)
-
-
-# A change to one of these changes what the memory says or where, and so what may be derived from it.
-REVISING = EMBEDDED_FROM | {"role", "occurred_at", "scope"}
-# A superseded or forgotten memory is history. It can be filed elsewhere, but not rewritten.
-FILING = {"scope", "external_id"}
 
 
 @dataclass(frozen=True)
@@ -121,6 +120,11 @@ def lock_memory(memory: Memory) -> Memory:
         raise NotFound(f"Memory {memory.uid} has just been moved or erased.")
     standing.scope = memory.scope
     return standing
+
+
+def lock_to_write(actor: Actor, memory: Memory) -> Memory:
+    actor.require(Level.WRITE, memory.scope)
+    return lock_memory(memory)
 
 
 def require_current(actor: Actor, memory: Memory, revision: int | None = None) -> None:

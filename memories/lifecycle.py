@@ -17,7 +17,7 @@ LOWEST_PRIORITY, HIGHEST_PRIORITY = -1, 2
 @transaction.atomic
 def forget(actor: Actor, memory: Memory) -> None:
     """Take it out of recall until it is restored. The version that it superseded stays retired."""
-    memory = _hold(actor, memory)
+    memory = edits.lock_to_write(actor, memory)
     if change_state([memory.pk], Memory.State.FORGOTTEN, only_from=[*LIVE_STATES, Memory.State.SUPERSEDED]):
         audit.record(actor, "memory.forget", memory=memory.uid, was=memory.state)
 
@@ -25,7 +25,7 @@ def forget(actor: Actor, memory: Memory) -> None:
 @transaction.atomic
 def restore(actor: Actor, memory: Memory) -> None:
     """Make it active, from any state, unless another version of it is live."""
-    memory = _hold(actor, memory)
+    memory = edits.lock_to_write(actor, memory)
     if memory.state == Memory.State.ACTIVE:
         return
     if rival := rivals([memory.pk]).get(memory.pk):
@@ -38,7 +38,7 @@ def restore(actor: Actor, memory: Memory) -> None:
 @transaction.atomic
 def undo_forgetting(actor: Actor, memory: Memory, *, to_archive: bool) -> None:
     """Put it back where it was. Unlike restoring, this is no sign that it matters, and so counts as no use."""
-    memory = _hold(actor, memory)
+    memory = edits.lock_to_write(actor, memory)
     if memory.state != Memory.State.FORGOTTEN:
         return
     if rival := rivals([memory.pk]).get(memory.pk):
@@ -57,13 +57,8 @@ def weaken(actor: Actor, memory: Memory) -> None:
 
 @transaction.atomic
 def _step_priority(actor: Actor, memory: Memory, step: int) -> None:
-    memory = _hold(actor, memory)
+    memory = edits.lock_to_write(actor, memory)
     edits.edit(actor, memory, priority=min(max(memory.priority + step, LOWEST_PRIORITY), HIGHEST_PRIORITY))
-
-
-def _hold(actor: Actor, memory: Memory) -> Memory:
-    actor.require(Level.WRITE, memory.scope)
-    return edits.lock_memory(memory)
 
 
 def _another_is_live(actor: Actor, rival: Memory) -> Conflict:

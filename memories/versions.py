@@ -23,6 +23,11 @@ from memories.vectors import embed_now
 # Not `language.terms`, which drops the very words and signs that tell "on" from "off" and "A+" from "A-".
 _WORD = regex.compile(r"n['’]t\b|(?:(?<!\w)[-+])?\w+?(?=n['’]t\b|\b)(?:[.,:]\d+)*(?:[-+#]+(?!\w))?|\p{S}")
 
+INHERITED = (
+    *("type", "title", "tags", "priority", "confidence", "importance", "emotion", "valence", "arousal"),
+    *("source", "speaker", "role", "session", "metadata"),
+)
+
 
 def _stems(text: str) -> frozenset[str]:
     return frozenset(stems(text.split()))
@@ -70,12 +75,6 @@ def _gist(text: str) -> str:
 def _words(text: str) -> list[str]:
     typed = ("not" if word in ("n't", "n’t") else word for word in _WORD.findall(fold(text)))
     return [word for word in stems(typed) if word not in _FILLERS]
-
-
-INHERITED = (
-    *("type", "title", "tags", "priority", "confidence", "importance", "emotion", "valence", "arousal"),
-    *("source", "speaker", "role", "session", "metadata"),
-)
 
 
 @dataclass(frozen=True)

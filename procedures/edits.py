@@ -21,6 +21,8 @@ from procedures.step_identity import Draft, carry_over
 from procedures.steps import Step
 from procedures.versions import add_version, latest, lock_procedure, require_in_use
 
+BATCH_ROWS = 1_000
+
 
 @transaction.atomic
 def create(
@@ -37,14 +39,14 @@ def create(
     open_scopes([place])
     if policy != Procedure.Policy.PROPOSE:
         actor.require(Level.MANAGE, place)
-    require_free(place, slug)
+    _require_free(place, slug)
     procedure = Procedure.objects.create(team=actor.team, scope=place, author=actor.principal, slug=slug, policy=policy)
     add_version(procedure, carry_over([], steps), Version.Method.CREATED, actor.principal, **wording)
     audit.record(actor, "procedure.create", procedure=procedure.uid, scope=place.pk)
     return procedure
 
 
-def require_free(scope: Scope, slug: str) -> None:
+def _require_free(scope: Scope, slug: str) -> None:
     """With the scope locked."""
     if taken := Procedure.objects.filter(scope=scope, slug=slug).first():
         advice = "It is retired: restore it" if taken.retired_at else "Edit it"
@@ -153,9 +155,6 @@ def set_retired(actor: Actor, procedure: Procedure, retired: bool) -> Procedure:
     return procedure
 
 
-BATCH_ROWS = 1_000
-
-
 @transaction.atomic
 def share(actor: Actor, procedure: Procedure, to: str = "shared", *, copy: bool = False) -> Procedure:
     """Returns the one in the other scope. Its policy is the default there, unless the caller may set one."""
@@ -168,7 +167,7 @@ def share(actor: Actor, procedure: Procedure, to: str = "shared", *, copy: bool 
     open_scopes([procedure.scope, destination])
     procedure = lock_procedure(procedure)
     require_in_use(procedure)
-    require_free(destination, procedure.slug)
+    _require_free(destination, procedure.slug)
     details = {"procedure": procedure.uid, "from_scope": procedure.scope_id, "to_scope": destination.pk}
     if not actor.may(Level.MANAGE, destination.pk):
         procedure.policy = Procedure.Policy.PROPOSE

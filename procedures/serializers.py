@@ -19,6 +19,13 @@ from web.endpoint import Call, reveal_field, scope_field, scopes_field
 from web.fields import Choice, Input, Items, Label, Moment, Text, Whole
 from web.pagination import PageQuery
 
+# What follows /procedures/ in a route of its own, or is kept for one.
+RESERVED_SLUGS = ("proposals",)
+
+LARGEST_NUMBER = 2**31 - 1
+
+_SLUG = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]*")
+
 
 class FailureCountsSerializer(serializers.Serializer):
     count = serializers.IntegerField(help_text="Failures, old and new.")
@@ -148,16 +155,6 @@ def show_runs(runs: list[Run]) -> list[dict[str, Any]]:
     return list(ProcedureRunSerializer(runs, many=True).data)
 
 
-# What follows /procedures/ in a route of its own, or is kept for one.
-RESERVED_SLUGS = ("proposals",)
-
-
-LARGEST_NUMBER = 2**31 - 1
-
-
-_SLUG = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]*")
-
-
 class SlugField(Text):
     def to_internal_value(self, data: Any) -> str:
         slug = super().to_internal_value(data).lower()
@@ -200,11 +197,11 @@ class StepField(serializers.Field):
         return Draft(Text(limits.STEP_CHARS).run_validation(data))
 
 
-def steps_field(child: serializers.Field, **options: Any) -> Items:
+def _steps_field(child: serializers.Field, **options: Any) -> Items:
     return Items(child, limits.STEPS, allow_empty=False, **options)
 
 
-def prose_field(**options: Any) -> Text:
+def _prose_field(**options: Any) -> Text:
     return Text(limits.PROCEDURE_TEXT_CHARS, required=False, allow_blank=True, **options)
 
 
@@ -232,7 +229,7 @@ class ProcedureRollbackSerializer(ProcedurePlaceSerializer):
     misnomers = {"to": "version"}
 
     version = number_field(help_text="The one whose steps come back.")
-    reason = prose_field(help_text="Why, for the history.")
+    reason = _prose_field(help_text="Why, for the history.")
     from_version = number_field(required=False, help_text="The latest that you read. A 409 if there is a later one.")
 
 
@@ -240,14 +237,14 @@ class ProcedureChangesSerializer(ProcedurePlaceSerializer):
     misnomers = {"name": "title", "expected_version": "version"}
 
     title = Text(limits.TITLE_CHARS, required=False)
-    description = prose_field()
+    description = _prose_field()
     tags = Tags()
-    steps = steps_field(StepField(), required=False, help_text="All of them, with or without their marks.")
-    step_details = steps_field(
+    steps = _steps_field(StepField(), required=False, help_text="All of them, with or without their marks.")
+    step_details = _steps_field(
         StepDraftSerializer(), required=False, help_text="Instead of `steps`, to say which is which."
     )
     policy = Choice(Procedure.Policy.values, required=False, help_text="Changing it needs the manage right.")
-    reason = prose_field(help_text="Why, for the history.")
+    reason = _prose_field(help_text="Why, for the history.")
     version = number_field(required=False, help_text="The one that you read. If there is a later one: 409.")
 
     def shown_names(self) -> Iterable[str]:
@@ -259,11 +256,11 @@ class NewProcedureSerializer(ProcedurePlaceSerializer):
 
     slug = SlugField(limits.SLUG_CHARS, help_text="Its name in routes. Case does not count.")
     title = Text(limits.TITLE_CHARS)
-    steps = steps_field(StepField())
-    description = prose_field()
+    steps = _steps_field(StepField())
+    description = _prose_field()
     tags = Tags()
     policy = Choice(Procedure.Policy.values, required=False, help_text="Any but `propose` needs the manage right.")
-    reason = prose_field(help_text="Why, for the history.")
+    reason = _prose_field(help_text="Why, for the history.")
     scope = scope_field()
 
 
@@ -294,6 +291,6 @@ class NewRunSerializer(ProcedurePlaceSerializer):
 
     outcome = Choice(Run.Outcome.values)
     step = serializers.IntegerField(required=False, help_text="Where it failed, from 1, in the version that ran.")
-    error = prose_field()
-    fix = prose_field(help_text="What helped, if anything.")
+    error = _prose_field()
+    fix = _prose_field(help_text="What helped, if anything.")
     version = number_field(required=False, help_text="The one that ran. By default the latest.")

@@ -9,7 +9,7 @@ from facts import consolidation
 from memories import archive
 from memories.consolidation import StepResult
 from memories.lexicon import sleep_stage
-from sleep.reflections import stage as reflecting
+from sleep.reflections import stage as reflection_stage
 
 Step = Callable[[Scope], StepResult]
 
@@ -35,7 +35,7 @@ STAGES = [
         _counting(lambda scope: archive.refresh_slice(scope.pk)),
         _counting(lambda scope: archive.preview(scope.pk)),
     ),
-    Stage("reflection", _counting(reflecting.step), _counting(reflecting.preview)),
+    Stage("reflection", _counting(reflection_stage.step), _counting(reflection_stage.preview)),
 ]
 
 # What every report shows.

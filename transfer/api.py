@@ -23,6 +23,8 @@ from web.bodies import Message
 from web.endpoint import Call, bearer_secret, endpoint
 from web.serializers import AcceptedSerializer, accepted
 
+_FILES = {(200, media_type): OpenApiTypes.BINARY for _, media_type, _ in FORMATS.values()}
+
 
 class UploadParser(MultiPartParser):
     def parse(self, stream: Any, media_type: str | None = None, parser_context: Any = None) -> Any:
@@ -62,9 +64,6 @@ def admit_upload(scope: Message) -> None:
         raise Unavailable("The database cannot be reached. Try again shortly.") from None
     finally:
         connection.close()
-
-
-_FILES = {(200, media_type): OpenApiTypes.BINARY for _, media_type, _ in FORMATS.values()}
 
 
 class ExportView(APIView):

@@ -25,6 +25,14 @@ _END_OF_ROWS = b"\\.\n"
 # Comments, psql's own commands, a setting that Postgres 16 lacks, and the emptying of the search path.
 _PASSED_OVER = (b"--", b"\\", b"SET transaction_timeout", b"SELECT pg_catalog.set_config('search_path'")
 
+# The sessions of a server that has only just stopped take a moment to go.
+LEAVING_SECONDS = 2
+# Where these are empty, nobody has ever used the database.
+SIGNS_OF_USE = ("accounts_team", "auth_user")
+# A key that the replaced database knows to be revoked must not work again.
+REVOKED_KEYS = "SELECT revoked_at, digest FROM accounts_key WHERE revoked_at IS NOT NULL"
+REVOKE_AGAIN = "UPDATE accounts_key SET revoked_at = %s WHERE digest = %s AND revoked_at IS NULL"
+
 
 def load(connection: psycopg.Connection, dump: IO[bytes], schemas: list[str]) -> dict[str, int]:
     """Returns how many rows each table got.
@@ -62,15 +70,6 @@ def _rows(dump: IO[bytes]) -> Iterator[bytes]:
             yield bytes(piece)
             piece.clear()
     yield bytes(piece)
-
-
-# The sessions of a server that has only just stopped take a moment to go.
-LEAVING_SECONDS = 2
-# Where these are empty, nobody has ever used the database.
-SIGNS_OF_USE = ("accounts_team", "auth_user")
-# A key that the replaced database knows to be revoked must not work again.
-REVOKED_KEYS = "SELECT revoked_at, digest FROM accounts_key WHERE revoked_at IS NOT NULL"
-REVOKE_AGAIN = "UPDATE accounts_key SET revoked_at = %s WHERE digest = %s AND revoked_at IS NULL"
 
 
 def restore_backup(path: Path, *, replace: bool) -> archive.Manifest:

@@ -17,19 +17,25 @@ from brainkeep.demo import cast, script
 from brainkeep.demo.actions import VERBS, ActionContext, ScriptState
 from brainkeep.demo.cast import team_models
 from core.database import execute, lock
-from facts import search_index as fact_indexing
+from facts import search_index as fact_index
 from facts.models import Fact
 from health import snapshots
 from inference.embedding.registry import WAIT_SECONDS
 from memories.models import Unconsolidated, Usage
 from memories.vectors import Encoder, backlog, current_encoder
-from procedures import search_index as procedure_indexing
+from procedures import search_index as procedure_index
 from procedures.models import Entry
 from sleep import cycle
 from sleep.models import SleepRun
 
 _MOVED = """CASE WHEN {0} BETWEEN %(first)s AND %(last)s
     THEN {0} - (%(shifts)s::interval[])[width_bucket({0}, %(starts)s::timestamptz[])] ELSE {0} END"""
+
+DAYS = 30
+# In days ago. A backlog builds up, which the health trend then shows.
+SLEEPLESS = {22, 21, 20, 19}
+SLEEP_AT, SNAPSHOT_AT = timedelta(hours=23, minutes=30), timedelta(hours=23, minutes=50)
+MOST_ENTRIES = 1_000
 
 
 class Backdater:
@@ -67,13 +73,6 @@ def _tables() -> Iterator[tuple[type[Model], str]]:
     yield Key, "principal_id IN (SELECT id FROM accounts_principal WHERE team_id = %(team)s)"
     for model in team_models():
         yield model, "team_id = %(team)s"
-
-
-DAYS = 30
-# In days ago. A backlog builds up, which the health trend then shows.
-SLEEPLESS = {22, 21, 20, 19}
-SLEEP_AT, SNAPSHOT_AT = timedelta(hours=23, minutes=30), timedelta(hours=23, minutes=50)
-MOST_ENTRIES = 1_000
 
 
 def fill(name: str) -> Team:
@@ -133,7 +132,7 @@ def _index(team: Team, encoder: Encoder) -> None:
     while batch := backlog.next_batch(backlog.pending().filter(team=team)):
         backlog.embed_batch(encoder, batch)
     facts = Fact.objects.filter(team=team)
-    fact_indexing.index_words(facts, MOST_ENTRIES)
-    passages = fact_indexing.lacking_vectors(encoder, facts).values_list("pk", "passage")
-    fact_indexing.index_vectors(encoder, list(passages))
-    procedure_indexing.index_vectors(encoder, Entry.objects.filter(team=team), MOST_ENTRIES)
+    fact_index.index_words(facts, MOST_ENTRIES)
+    passages = fact_index.lacking_vectors(encoder, facts).values_list("pk", "passage")
+    fact_index.index_vectors(encoder, list(passages))
+    procedure_index.index_vectors(encoder, Entry.objects.filter(team=team), MOST_ENTRIES)

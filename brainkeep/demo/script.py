@@ -1,7 +1,7 @@
 """The script parser, for the files in month/, which say who did what, and when.
 
     @ oncall ops                            who acts in the lines below, and in which scope (by default their own)
-    12 09:30 | VERB | CELL | name=value     twelve days ago at 09:30; `acts.VERBS` says what each verb takes
+    12 09:30 | VERB | CELL | name=value     twelve days ago at 09:30; `actions.VERBS` says what each verb takes
     + | VERB | CELL                         a minute after the line above
 
 In a cell, `{+3}` stands for the date three days from today.

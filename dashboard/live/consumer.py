@@ -29,6 +29,15 @@ from web.bodies import Message, Receive, Send
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
 
+logger = logging.getLogger(__name__)
+
+ACCESS_ENDED = 4403
+SERVER_ERROR = 1011
+QUIET_SECONDS = 0.5
+# For what no event tells of, such as a session that expires.
+RECHECK_SECONDS = 30.0
+RETRY_SECONDS = 1.0
+
 
 @dataclass(frozen=True)
 class Subscription:
@@ -38,7 +47,7 @@ class Subscription:
     scope: str
 
 
-def read_handshake(scope: Message) -> Subscription | None:
+def _read_handshake(scope: Message) -> Subscription | None:
     """None for another site's page, which would otherwise listen with its visitor's cookie."""
     try:
         request = ASGIRequest({**scope, "method": "GET"}, BytesIO())
@@ -64,16 +73,6 @@ def _site(url: str) -> tuple[str, str | None, int | None]:
     return parts.scheme, parts.hostname, parts.port or DEFAULT_PORTS.get(parts.scheme)
 
 
-logger = logging.getLogger(__name__)
-
-ACCESS_ENDED = 4403
-SERVER_ERROR = 1011
-QUIET_SECONDS = 0.5
-# For what no event tells of, such as a session that expires.
-RECHECK_SECONDS = 30.0
-RETRY_SECONDS = 1.0
-
-
 class PageConsumer(AsyncWebsocketConsumer):
     """What a browser sends is ignored."""
 
@@ -95,7 +94,7 @@ class PageConsumer(AsyncWebsocketConsumer):
                 self._task.cancel()
 
     async def connect(self) -> None:
-        if (wish := read_handshake(self.scope)) is None:
+        if (wish := _read_handshake(self.scope)) is None:
             await self.close()
             return
         # Before the session is checked, as a browser learns the close code only of a socket that was accepted.

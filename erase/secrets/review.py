@@ -6,8 +6,7 @@ from django.db import transaction
 
 from accounts import audit
 from accounts.access import Actor
-from accounts.models import Level
-from memories.edits import lock_memory
+from memories.edits import lock_to_write
 from memories.models import Memory
 from memories.models.episodes import MemoryQuerySet
 
@@ -21,6 +20,5 @@ def holding_secrets(actor: Actor, scope_ids: Collection[int], *, dismissed: bool
 @transaction.atomic
 def dismiss(actor: Actor, memory: Memory, *, dismissed: bool = True) -> None:
     """It leaves the inbox until its text changes. It stays masked."""
-    actor.require(Level.WRITE, memory.scope)
-    Memory.objects.filter(pk=lock_memory(memory).pk).update(secrets_dismissed=dismissed)
+    Memory.objects.filter(pk=lock_to_write(actor, memory).pk).update(secrets_dismissed=dismissed)
     audit.record(actor, "memory.dismiss_secrets" if dismissed else "memory.reconsider_secrets", memory=memory.uid)

@@ -37,7 +37,7 @@ class Name(Scoped):
 
     entity = models.ForeignKey(Entity, models.CASCADE, related_name="names")
     text = MaskedTextField()
-    # Of `naming.name_digest`. Folding happens in Python alone, since Postgres folds some letters differently.
+    # Of `names.name_digest`. Folding happens in Python alone, since Postgres folds some letters differently.
     digest = models.CharField(max_length=32, db_collation="C")
 
     objects = ScopedQuerySet["Name"].as_manager()

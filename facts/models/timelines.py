@@ -123,7 +123,7 @@ class FactQuerySet(ScopedQuerySet["Fact"]):
 
 
 class Fact(Scoped):
-    """A value over the time that it held, as we believed from `known_from` to `known_to`. See `rebuilding`.
+    """A value over the time that it held, as we believed from `known_from` to `known_to`. See `facts.rebuild`.
 
     When the belief changes, as when a newer value closes this one, the row is retired and another takes its `uid`.
     """

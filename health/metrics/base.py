@@ -17,6 +17,10 @@ from memories.models import Memory
 MOST_RECORDS = 10
 LABEL_CHARS = 100
 
+LATEST_MEMORIES = 200
+# A client whose clock is a little ahead still means "now".
+CLOCK_SKEW = timedelta(minutes=5)
+
 
 @dataclass(frozen=True)
 class Record:
@@ -49,11 +53,6 @@ def memory_records(ids: Sequence[int]) -> list[Record]:
     rows = Memory.objects.filter(pk__in=ids).select_related("scope").only("uid", "title", "content", "scope__name")
     found = {row.pk: Record("memory", str(row.uid), row.scope.name, row.content[:LABEL_CHARS]) for row in rows}
     return [found[pk] for pk in ids if pk in found]
-
-
-LATEST_MEMORIES = 200
-# A client whose clock is a little ahead still means "now".
-CLOCK_SKEW = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,12 @@ TOLERATED_ERROR = 0.05
 # The same for a score, whose error grows with the noise where a cosine's grows with its square.
 TOLERATED_SCORE_ERROR = 0.1
 
+M = TypeVar("M", Embedder, Reranker)
+
+INPUTS = ("input_ids", "attention_mask", "token_type_ids")
+# The first opset with LayerNormalization as one operator.
+OPSET = 17
+
 
 class Check:
     def __init__(self, original: Embedder | Reranker) -> None:
@@ -52,13 +58,6 @@ def _outputs(model: Embedder | Reranker, *, alone: bool) -> np.ndarray:
         return np.concatenate([model.score(batch) for batch in batches(samples.VARIED_PAIRS)])
     passages = [model.embed_passages(batch) for batch in batches(samples.VARIED)]
     return np.concatenate([*passages, model.embed_queries(samples.VARIED[:1])])
-
-
-M = TypeVar("M", Embedder, Reranker)
-
-INPUTS = ("input_ids", "attention_mask", "token_type_ids")
-# The first opset with LayerNormalization as one operator.
-OPSET = 17
 
 
 class ExportDiffers(Exception):

@@ -21,6 +21,12 @@ Pair = tuple[str, str]
 # Python's strings can hold halves of surrogate pairs, which tokenizers refuse.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
+# Measured with e5: from about this share such texts stop outranking real matches. More costs recall.
+SHARE_REMOVED_FOR_RANKING = 0.5
+
+# However much a caller reserves, a chunk needs room for a few words.
+MIN_ROOM_TOKENS = 8
+
 
 class Runtime(Protocol):
     def encode(self, texts: list[str], prompt: str, *, query: bool) -> np.ndarray: ...
@@ -54,12 +60,8 @@ class Model:
         return output.astype(np.float32, copy=False)
 
 
-def well_formed(text: str) -> str:
+def _well_formed(text: str) -> str:
     return _SURROGATE.sub("\ufffd", text)
-
-
-# Measured with e5: from about this share such texts stop outranking real matches. More costs recall.
-SHARE_REMOVED_FOR_RANKING = 0.5
 
 
 @dataclass(frozen=True)
@@ -91,10 +93,6 @@ def _without(vector: np.ndarray, other: list[float]) -> np.ndarray:
     direction = np.array(other) / np.linalg.norm(other)
     rest = vector - (vector @ direction) * direction
     return rest / (np.linalg.norm(rest) or 1)
-
-
-# However much a caller reserves, a chunk needs room for a few words.
-MIN_ROOM_TOKENS = 8
 
 
 class Embedder(Model):
@@ -134,7 +132,7 @@ class Embedder(Model):
 
     def _token_starts(self, text: str) -> list[int]:
         # Unlike encode, encode_batch lets other threads run meanwhile.
-        [encoding] = self._tokenizer.encode_batch([well_formed(text)], add_special_tokens=False)
+        [encoding] = self._tokenizer.encode_batch([_well_formed(text)], add_special_tokens=False)
         return [start for start, _ in encoding.offsets]
 
     def _embed(self, texts: Sequence[str], *, query: bool) -> np.ndarray:
@@ -142,7 +140,7 @@ class Embedder(Model):
             raise TypeError("Pass a list of texts, not one string.")
         if not texts:
             return np.empty((0, self.dimensions), np.float32)
-        texts = [well_formed(text) for text in texts]
+        texts = [_well_formed(text) for text in texts]
         with EMBEDDING.labels("query" if query else "passage").time(), self._running():
             rows = self._gatherers[query](texts[0]) if len(texts) == 1 else self._run(texts, query=query, bulk=True)
         vectors = self._finite(rows)
@@ -171,7 +169,7 @@ class Reranker(Model):
         """A logit for each query and passage: the higher, the better it answers. Cut off at the model's window."""
         if not pairs:
             return np.empty(0, np.float32)
-        pairs = [(well_formed(query), well_formed(passage)) for query, passage in pairs]
+        pairs = [(_well_formed(query), _well_formed(passage)) for query, passage in pairs]
         with self._running():
             tokens = [len(encoding) for encoding in self._tokenizer.encode_batch_fast(pairs)]
             return self._finite(concurrency.run(self._score, pairs, tokens, side_by_side=self._side_by_side)).ravel()

@@ -25,6 +25,14 @@ RETRY_SECONDS = 30.0
 # Enough to download and export a small model on a slow machine.
 WAIT_SECONDS = 180.0
 
+_lock = threading.Lock()
+
+IDLE_SECONDS = 45
+CHECK_SECONDS = 5
+# From <malloc.h>, and the value that glibc starts with.
+M_MMAP_THRESHOLD = -3
+MAPPED_BYTES = 128 * 1024
+
 
 @dataclass
 class _Attempt:
@@ -37,7 +45,6 @@ class _Attempt:
     ended: threading.Event = field(default_factory=threading.Event)
 
 
-_lock = threading.Lock()
 _attempts: dict[tuple[cache.Kind, str], _Attempt] = {}
 _inherited: list[_Attempt] = []
 
@@ -131,13 +138,6 @@ def _start_afresh_after_fork() -> None:
 
 
 os.register_at_fork(after_in_child=_start_afresh_after_fork)
-
-
-IDLE_SECONDS = 45
-CHECK_SECONDS = 5
-# From <malloc.h>, and the value that glibc starts with.
-M_MMAP_THRESHOLD = -3
-MAPPED_BYTES = 128 * 1024
 
 
 def watch(**signal: Any) -> None:

@@ -23,6 +23,20 @@ from language.secrets import mask_json
 CONNECT_SECONDS = 10
 REPLY_BYTES = 2 * 1024 * 1024
 
+# More than any model's context: such a count is not believed.
+MOST_TOKENS = 10_000_000
+
+T = TypeVar("T")
+
+TRIES = 3
+TRY_SECONDS = 60.0
+FIRST_WAIT_SECONDS = 0.5
+# Room for a reasoning model, whose thinking counts as part of its answer.
+ANSWER_TOKENS = 8_192
+# English has about four. Erring low makes the estimate err high.
+BYTES_PER_TOKEN = 3
+_REMINDER = "\n\nYour last answer could not be used. Answer briefly, with only the JSON described above."
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -75,10 +89,6 @@ def retry_after(header: str) -> float:
     return 0
 
 
-# More than any model's context: such a count is not believed.
-MOST_TOKENS = 10_000_000
-
-
 @dataclass(frozen=True)
 class Completion:
     text: str = ""
@@ -87,7 +97,7 @@ class Completion:
     tokens: int | None = None
 
 
-def read_completion(body: bytes) -> Completion:
+def _read_completion(body: bytes) -> Completion:
     """One without text where the body is no chat completion."""
     tokens = None
     with suppress(ValueError, RecursionError, LookupError, TypeError, AttributeError):
@@ -123,18 +133,6 @@ def _tokens(usage: Any) -> int | None:
         return None
     counts = {name: count for name, count in usage.items() if type(count) is int and 0 < count < MOST_TOKENS}
     return counts.get("total_tokens") or counts.get("prompt_tokens", 0) + counts.get("completion_tokens", 0) or None
-
-
-T = TypeVar("T")
-
-TRIES = 3
-TRY_SECONDS = 60.0
-FIRST_WAIT_SECONDS = 0.5
-# Room for a reasoning model, whose thinking counts as part of its answer.
-ANSWER_TOKENS = 8_192
-# English has about four. Erring low makes the estimate err high.
-BYTES_PER_TOKEN = 3
-_REMINDER = "\n\nYour last answer could not be used. Answer briefly, with only the JSON described above."
 
 
 class Meter(Protocol):
@@ -220,7 +218,7 @@ class _Question:
         try:
             reply = post(self.endpoint, payload, min(TRY_SECONDS, self.deadline - monotonic()))
             if reply.status == 200:
-                completion = read_completion(reply.body)
+                completion = _read_completion(reply.body)
                 spent = completion.tokens or prompt_tokens + _estimate(completion.text)
             return reply, completion
         except LlmFailure as failure:

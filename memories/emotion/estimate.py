@@ -29,6 +29,13 @@ _CLAUSE_ENDS = frozenset(".,;:!?\n") | {"and", "because", *vocabulary.CONTRASTS.
 _NEGATIONS = NEGATIONS.union(vocabulary.NEXT_TO_NONE.split())
 _CONTRASTS = frozenset(vocabulary.CONTRASTS.split())
 
+_LONGEST_WORD = 30
+
+FIELDS = ("emotion", "valence", "arousal")
+# A valence nearer to zero than this takes no side.
+FAINT_VALENCE = 0.25
+HIGH_AROUSAL = 0.6
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -55,7 +62,6 @@ _ENTRIES = _entries()
 _STEMS = tuple(entry[:-1] for entry in _ENTRIES if entry.endswith("*"))
 _PHRASE_STARTS = frozenset(entry.split()[0] for entry in _ENTRIES if " " in entry)
 _LONGEST_PHRASE = max(len(entry.split()) for entry in _ENTRIES)
-_LONGEST_WORD = 30
 
 
 def estimate(text: str) -> Estimate:
@@ -138,11 +144,6 @@ def _contrast_follows(tokens: list[str], at: int) -> bool:
 
 if TYPE_CHECKING:
     from memories.models import Memory
-
-FIELDS = ("emotion", "valence", "arousal")
-# A valence nearer to zero than this takes no side.
-FAINT_VALENCE = 0.25
-HIGH_AROUSAL = 0.6
 
 
 def _given(memory: "Memory") -> dict[str, Any]:

@@ -23,6 +23,14 @@ UNSEEN_MEMORIES = 20
 HALF_LIFE = timedelta(days=180)
 LIFETIME = 2 * HALF_LIFE
 
+# The newest memories with a phrase that are read, and how much of each.
+SAMPLE = 16
+READ_CHARS = 1_000
+# No more of a term's postings are read. A term that has this many is too common to be learned as a partner.
+MOST_POSTINGS = 300
+TESTED_PARTNERS = 24
+MOST_PARTNERS = 6
+
 
 def npmi(share: float, cue_count: int, partner_count: int, size: int) -> float:
     """Normalised pointwise mutual information (Bouma, 2009): 0 by chance, 1 for two that never occur apart.
@@ -37,15 +45,6 @@ def npmi(share: float, cue_count: int, partner_count: int, size: int) -> float:
 def faded(strength: float, last_used_at: datetime, now: datetime) -> float:
     idle = max(now - last_used_at, timedelta())
     return strength * 0.5 ** (idle / HALF_LIFE) if idle < LIFETIME else 0.0
-
-
-# The newest memories with a phrase that are read, and how much of each.
-SAMPLE = 16
-READ_CHARS = 1_000
-# No more of a term's postings are read. A term that has this many is too common to be learned as a partner.
-MOST_POSTINGS = 300
-TESTED_PARTNERS = 24
-MOST_PARTNERS = 6
 
 
 @dataclass(frozen=True)

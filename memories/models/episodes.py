@@ -76,7 +76,7 @@ class Memory(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
 
-    # Worked out from the fields above by `indexing.analyse`.
+    # Worked out from the fields above by `keyword_index.analyse`.
     fingerprint = models.CharField(max_length=32, editable=False, db_collation="C")
     terms = models.JSONField(default=dict, editable=False)
     length = models.PositiveIntegerField(default=0, editable=False, help_text="In terms.")

@@ -12,7 +12,7 @@ from memories.models.episodes import Memory
 class Posting(models.Model):
     """One term of one live memory. The primary key also carries `count` and `length`, so BM25 reads nothing else.
 
-    There are no foreign keys, which would cost more than the row: `indexing.remove_postings` deletes these.
+    There are no foreign keys, which would cost more than the row: `keyword_index.remove_postings` deletes these.
     """
 
     pk = models.CompositePrimaryKey("team_id", "term", "scope_id", "memory_id")

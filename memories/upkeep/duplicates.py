@@ -9,7 +9,6 @@ from django.db.models import F
 
 from accounts import audit
 from accounts.access import Actor
-from accounts.models import Level
 from core.database import fetch
 from core.errors import Conflict
 from language.masking import masking
@@ -19,6 +18,33 @@ from memories.models import LIVE_STATES, KeptCopy, Memory
 
 # The same words on another day are another event.
 EVENTS = {Memory.Type.EXPERIENCE, Memory.Type.INTERACTION, Memory.Type.ANOMALY}
+
+# Identical text is found at any age. The same terms in other spelling are looked for among this many of the latest.
+LATEST_MEMORIES = 5000
+MOST_GROUPS = 100
+MOST_OF_A_GROUP = 6
+
+_CANDIDATES = """
+    WITH twice AS (
+        SELECT scope_id, fingerprint FROM memories_memory WHERE scope_id = ANY(%(scopes)s::int[])
+        GROUP BY scope_id, fingerprint HAVING count(*) > 1
+    ), looked_at AS (
+        SELECT id FROM memories_memory JOIN twice USING (scope_id, fingerprint)
+        UNION (
+            SELECT id FROM memories_memory WHERE team_id = %(team)s AND scope_id = ANY(%(scopes)s::int[])
+            ORDER BY occurred_at DESC LIMIT %(latest)s
+        )
+    )
+    SELECT DISTINCT (array_agg(m.id ORDER BY m.id DESC))[:%(of_a_group)s] AS ids
+    FROM looked_at JOIN memories_memory m USING (id),
+        LATERAL (VALUES (m.fingerprint), (md5(m.terms::text))) said (digest)
+    WHERE m.state = ANY(%(live)s) AND m.session = '' AND m.role = ''
+        AND NOT EXISTS (SELECT FROM memories_summary s WHERE s.memory_id = m.id)
+        AND NOT EXISTS (SELECT FROM memories_keptcopy k WHERE (k.memory_id, k.revision) = (m.id, m.revision))
+    GROUP BY m.scope_id, m.type, md5(m.metadata::text),
+        CASE WHEN m.type = ANY(%(events)s) THEN (m.occurred_at AT TIME ZONE 'UTC')::date END, said.digest
+    HAVING count(*) > 1 ORDER BY ids DESC LIMIT %(groups)s
+"""
 
 
 # As stored, since two memories may differ only in a secret.
@@ -62,34 +88,6 @@ def _stands_in(kept: Memory, copy: Memory) -> bool:
     )
 
 
-# Identical text is found at any age. The same terms in other spelling are looked for among this many of the latest.
-LATEST_MEMORIES = 5000
-MOST_GROUPS = 100
-MOST_OF_A_GROUP = 6
-
-_CANDIDATES = """
-    WITH twice AS (
-        SELECT scope_id, fingerprint FROM memories_memory WHERE scope_id = ANY(%(scopes)s::int[])
-        GROUP BY scope_id, fingerprint HAVING count(*) > 1
-    ), looked_at AS (
-        SELECT id FROM memories_memory JOIN twice USING (scope_id, fingerprint)
-        UNION (
-            SELECT id FROM memories_memory WHERE team_id = %(team)s AND scope_id = ANY(%(scopes)s::int[])
-            ORDER BY occurred_at DESC LIMIT %(latest)s
-        )
-    )
-    SELECT DISTINCT (array_agg(m.id ORDER BY m.id DESC))[:%(of_a_group)s] AS ids
-    FROM looked_at JOIN memories_memory m USING (id),
-        LATERAL (VALUES (m.fingerprint), (md5(m.terms::text))) said (digest)
-    WHERE m.state = ANY(%(live)s) AND m.session = '' AND m.role = ''
-        AND NOT EXISTS (SELECT FROM memories_summary s WHERE s.memory_id = m.id)
-        AND NOT EXISTS (SELECT FROM memories_keptcopy k WHERE (k.memory_id, k.revision) = (m.id, m.revision))
-    GROUP BY m.scope_id, m.type, md5(m.metadata::text),
-        CASE WHEN m.type = ANY(%(events)s) THEN (m.occurred_at AT TIME ZONE 'UTC')::date END, said.digest
-    HAVING count(*) > 1 ORDER BY ids DESC LIMIT %(groups)s
-"""
-
-
 def find_repeats(team_id: int, scope_ids: Collection[int]) -> list[tuple[int, int]]:
     """The ids of a copy and of the memory that stands in for it, newest first. It trusts that these may be read."""
     bounds = {"latest": LATEST_MEMORIES, "groups": MOST_GROUPS, "of_a_group": MOST_OF_A_GROUP}
@@ -110,7 +108,7 @@ def kept_copies(scope_id: int) -> set[int]:
 @transaction.atomic
 def keep(actor: Actor, copy: Memory) -> None:
     """It is no duplicate, here or to curating, until what it says changes."""
-    copy = _hold(actor, copy)
+    copy = edits.lock_to_write(actor, copy)
     KeptCopy.objects.update_or_create(memory=copy, defaults={"team_id": copy.team_id, "revision": copy.revision})
     audit.record(actor, "memory.keep_copy", memory=copy.uid)
 
@@ -118,20 +116,15 @@ def keep(actor: Actor, copy: Memory) -> None:
 @transaction.atomic
 def reconsider(actor: Actor, copy: Memory) -> None:
     """Take `keep` back."""
-    KeptCopy.objects.filter(memory=_hold(actor, copy)).delete()
+    KeptCopy.objects.filter(memory=edits.lock_to_write(actor, copy)).delete()
     audit.record(actor, "memory.reconsider_copy", memory=copy.uid)
 
 
 @transaction.atomic
 def forget_copy(actor: Actor, copy: Memory, kept: Memory) -> None:
     """Only while the other still says it all, or two people could each forget one of the pair."""
-    copy = _hold(actor, copy)
+    copy = edits.lock_to_write(actor, copy)
     pair = list(Memory.objects.live().filter(scope=copy.scope_id, pk__in=[copy.pk, kept.pk]))
     if (copy, kept) not in find_copies(pair):
         raise Conflict("One of the two has changed, so they are duplicates no longer.", code="not_duplicates")
     lifecycle.forget(actor, copy)
-
-
-def _hold(actor: Actor, memory: Memory) -> Memory:
-    actor.require(Level.WRITE, memory.scope)
-    return edits.lock_memory(memory)

@@ -36,6 +36,15 @@ _BOUNDS = """
     ) placed GROUP BY part ORDER BY part
 """
 
+# Just above the default of 5, so that whatever its author rated as mattering stays.
+MAX_IMPORTANCE = 6
+# However few days a run is given, a use within these is recent.
+RECENT_DAYS = 30
+
+MIN_CLUSTER = 3
+OLDER_THAN_DAYS = 90
+MAX_PRIORITY = 0
+
 
 @dataclass(frozen=True)
 class Part:
@@ -44,18 +53,12 @@ class Part:
     of: int
 
 
-def part_of(memories: QuerySet[Memory], number: int) -> Part:
+def _part_of(memories: QuerySet[Memory], number: int) -> Part:
     """Part 1 is the newest. Memories in every state count, so that tidying one part does not shift the others."""
     sizes = {"most": limits.UPKEEP_MEMORIES, "bytes": BYTES_PER_COUNT}
     bounds = fetch(_BOUNDS.format(ids=subquery(memories.values("pk"))), sizes)
     chosen = memories.filter(pk__range=bounds[number - 1]) if number <= len(bounds) else memories.none()
     return Part(chosen.filter(state__in=LIVE_STATES).defer("terms").order_by("pk"), max(len(bounds), 1))
-
-
-# Just above the default of 5, so that whatever its author rated as mattering stays.
-MAX_IMPORTANCE = 6
-# However few days a run is given, a use within these is recent.
-RECENT_DAYS = 30
 
 
 class Reason(StrEnum):
@@ -82,7 +85,7 @@ class Rules:
     include_fact_sources: bool = False
 
 
-def find_spared(rules: Rules, old: Sequence[Memory], copies: Sequence[Memory] = ()) -> dict[int, Reason]:
+def _find_spared(rules: Rules, old: Sequence[Memory], copies: Sequence[Memory] = ()) -> dict[int, Reason]:
     """By id, those that must stay. A copy's words remain in another memory, so only a fact can hold it back."""
     spared = {memory.pk: Reason.IMPORTANT for memory in old if memory.importance > rules.max_importance}
     if old and not rules.include_used:
@@ -93,11 +96,6 @@ def find_spared(rules: Rules, old: Sequence[Memory], copies: Sequence[Memory] = 
         reason = Reason.REPLACES_OLD_VALUE if rules.include_fact_sources else Reason.FACT_SOURCE
         spared |= dict.fromkeys(derived.facts().needed(going, may_lapse=rules.include_fact_sources), reason)
     return spared
-
-
-MIN_CLUSTER = 3
-OLDER_THAN_DAYS = 90
-MAX_PRIORITY = 0
 
 
 @dataclass(frozen=True)
@@ -131,7 +129,7 @@ class Plan:
 
     def checked(self) -> "Plan":
         """Less what its rules spare as things stand now, and with the facts that the rest would change."""
-        reasons = find_spared(self.rules, self.old, [copy for copy, _ in self.copies])
+        reasons = _find_spared(self.rules, self.old, [copy for copy, _ in self.copies])
         going = [memory.pk for memory in self.to_forget if memory.pk not in reasons]
         return replace(
             self,
@@ -160,13 +158,13 @@ def plan_prune(
     **rules: Any,
 ) -> Plan:
     """`rules` are those of `Rules`, which say what is spared."""
-    read = part_of(_aged(_originals(scope), older_than_days, max_priority), part)
+    read = _part_of(_aged(_originals(scope), older_than_days, max_priority), part)
     old = list(read.memories.only("uid", "state", "updated_at", "importance"))
     return Plan(UpkeepRun.Operation.PRUNE, old, parts=read.of, rules=Rules(older_than_days, **rules)).checked()
 
 
 def plan_merge(scope: Scope, *, min_cluster: int = MIN_CLUSTER, part: int = 1) -> Plan:
-    read = part_of(_originals(scope), part)
+    read = _part_of(_originals(scope), part)
     memories = list(read.memories)
     meanings = load_meanings(scope.pk, [memory.pk for memory in memories])
     clusters = _clusters(scope, memories, meanings, min_cluster, without=set())
@@ -183,7 +181,7 @@ def plan_curate(
     **rules: Any,
 ) -> Plan:
     """Each step looks at what the one before leaves, so no copy gives way to a memory that is itself going."""
-    read = part_of(_originals(scope), part)
+    read = _part_of(_originals(scope), part)
     aged = list(_aged(read.memories, older_than_days, max_priority))
     plan = Plan(UpkeepRun.Operation.CURATE, aged, parts=read.of, rules=Rules(older_than_days, **rules)).checked()
     stale = {memory.pk for memory in plan.old}

@@ -21,6 +21,13 @@ from memories.models.episodes import MemoryQuerySet
 TURNS = 10
 MOST_VALUABLE_FIRST = ("-priority", "-added_at", "-id")
 
+# The cues share a fixed amount of activation, so each further one weakens the rest.
+MOST_CUES = 24
+# Keeps one wordy slot or turn from crowding out the others.
+CUES_PER_TEXT = 8
+CUE_TURNS = 3
+CHARS_READ = 400
+
 
 @dataclass(frozen=True)
 class Contents:
@@ -71,14 +78,6 @@ def no_slot(id: str) -> NotFound:
     return NotFound(
         f"You have no slot '{shorten(clean(id), 40)}'. Give its full id. It may have expired, or made room."
     )
-
-
-# The cues share a fixed amount of activation, so each further one weakens the rest.
-MOST_CUES = 24
-# Keeps one wordy slot or turn from crowding out the others.
-CUES_PER_TEXT = 8
-CUE_TURNS = 3
-CHARS_READ = 400
 
 
 @masking()

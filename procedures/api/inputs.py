@@ -6,9 +6,7 @@ from core.errors import NotFound
 from procedures.lookup import find_procedure
 from procedures.models import Procedure
 from procedures.search_index import embed_now
-from procedures.serializers import (
-    named_scope,
-)
+from procedures.serializers import named_scope
 from web.endpoint import Call
 
 

@@ -10,6 +10,27 @@ from core.text import shorten
 from inference.embedding import Embedder, ModelUnavailable
 from procedures.evolution.examples import EXAMPLES, OTHER
 
+# A bare number is a status only where it is announced as one or stands alone: "line 404" and "500 rows" are not.
+_STATUS = re.compile(
+    r"(?:^|\b(?:http(?:/[\d.]+)?|status|code|error|returned|answered|responded|got|with|an?)\W{0,3}|\()"
+    r"([45]\d\d)(?=$|[):,;]|\.(?!\d)| (?:(?-i:[A-Z])|from|on|for|at|when|while|error|response|-))",
+    re.IGNORECASE,
+)
+# Paths, addresses and options say what failed, not how: /etc/network/timeout.conf is neither.
+_NAMES = re.compile(r"\S*/\S*|\b[\w-]+(?:\.(?-i:[a-z][a-z0-9-]*))+(?![\w.])|--[\w-]+|\b[a-z]+-(?:service|server|api)\b")
+_CODES = re.compile(r"\b(?:ERR(?:OR)?_[A-Z_]+|(?:[A-Z][a-z]+){2,})\b")
+_JOINTS = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
+
+# An error's message is at its start or, in a traceback, at its end.
+READ_CHARS = 300
+# The latest distinct errors that go to the model, which bounds the time of one analysis.
+MAX_EMBEDDED = 200
+# The cosine with a kind's centre from which an error is of that kind. Set with e5, on 38 model-written errors.
+MIN_NEARNESS = 0.24
+# Unknown errors are one group from this share of words in common, or this cosine between their topics.
+MIN_SHARED_WORDS = 0.5
+MIN_TOPIC_COSINE = 0.55
+
 
 @dataclass(frozen=True)
 class Kind:
@@ -108,35 +129,14 @@ KINDS = (
 
 _KEYWORDS = [(kind.name, re.compile(kind.keywords, re.IGNORECASE)) for kind in KINDS]
 _BY_STATUS = {str(status): kind.name for kind in KINDS for status in kind.statuses}
-# A bare number is a status only where it is announced as one or stands alone: "line 404" and "500 rows" are not.
-_STATUS = re.compile(
-    r"(?:^|\b(?:http(?:/[\d.]+)?|status|code|error|returned|answered|responded|got|with|an?)\W{0,3}|\()"
-    r"([45]\d\d)(?=$|[):,;]|\.(?!\d)| (?:(?-i:[A-Z])|from|on|for|at|when|while|error|response|-))",
-    re.IGNORECASE,
-)
-# Paths, addresses and options say what failed, not how: /etc/network/timeout.conf is neither.
-_NAMES = re.compile(r"\S*/\S*|\b[\w-]+(?:\.(?-i:[a-z][a-z0-9-]*))+(?![\w.])|--[\w-]+|\b[a-z]+-(?:service|server|api)\b")
-_CODES = re.compile(r"\b(?:ERR(?:OR)?_[A-Z_]+|(?:[A-Z][a-z]+){2,})\b")
-_JOINTS = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
 
 
-def by_keyword(error: str) -> str | None:
+def _by_keyword(error: str) -> str | None:
     prose = _NAMES.sub(" ", error)
     # Codes such as ConnectionError and ERR_CONNECTION_REFUSED are words too.
     prose += " … " + " ".join(_JOINTS.sub(" ", code) for code in _CODES.findall(prose))
     status = next((_BY_STATUS[code] for code in _STATUS.findall(error) if code in _BY_STATUS), None)
     return next((name for name, keywords in _KEYWORDS if keywords.search(prose)), status)
-
-
-# An error's message is at its start or, in a traceback, at its end.
-READ_CHARS = 300
-# The latest distinct errors that go to the model, which bounds the time of one analysis.
-MAX_EMBEDDED = 200
-# The cosine with a kind's centre from which an error is of that kind. Set with e5, on 38 model-written errors.
-MIN_NEARNESS = 0.24
-# Unknown errors are one group from this share of words in common, or this cosine between their topics.
-MIN_SHARED_WORDS = 0.5
-MIN_TOPIC_COSINE = 0.55
 
 
 def gist(error: str) -> str:
@@ -150,7 +150,7 @@ def gist(error: str) -> str:
 def name_clusters(errors: list[str], embedder: Embedder | None) -> dict[str, str]:
     """Each error's cluster: a kind's name, or "other: " and the first error of its group. Blank ones have none."""
     gists = {error: gist(error) for error in errors if error.strip()}
-    names = {text: by_keyword(text) for text in gists.values()}
+    names = {text: _by_keyword(text) for text in gists.values()}
     topics: dict[str, np.ndarray] = {}
     if embedder and (unnamed := [text for text, name in names.items() if not name][-MAX_EMBEDDED:]):
         try:

@@ -24,6 +24,8 @@ MOST_TERMS = 12
 MOST_MENTIONS = 20
 QUOTED_CHARS = 220
 
+MOST_CITED = 10
+
 
 @dataclass
 class ReflectionContext:
@@ -105,9 +107,6 @@ def quoted(text: str) -> str:
 
 def _enough(terms: int) -> int:
     return max(min(terms, 2), ceil(terms / 3))
-
-
-MOST_CITED = 10
 
 
 def sources_of(fact: Fact) -> list[Memory]:

@@ -46,6 +46,11 @@ _YEAR = re.compile(r"\d{4}|\d[/.]\d+[/.]\d")
 _MONTH_AND_DAY = re.compile(r"(?=.*\d)(?=.*\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))", re.I)
 _IN_DAYS = re.compile(r"\bin (\w+ days)\b", re.I)
 
+NOTICE = timedelta(days=7)
+BINDING_NOTICE = timedelta(days=14)
+MOST_FACTS = 5_000
+_DATED_KEY = r"birth|born|(^|[^a-z])(dob|due|date|ends?)($|[^a-z])|anniversar|deadline|renew|expir|appointment"
+
 
 @dataclass(frozen=True)
 class Occasion:
@@ -82,7 +87,7 @@ def in_sentence(sentence: str, said_at: datetime, zone: ZoneInfo) -> Occasion | 
     return None
 
 
-def in_value(key: str, value: str, said_at: datetime, zone: ZoneInfo) -> Occasion | None:
+def _in_value(key: str, value: str, said_at: datetime, zone: ZoneInfo) -> Occasion | None:
     """For a fact, whose key already says that the value is a day to remember."""
     for phrase, day in _named_days(value, said_at, zone):
         if YEARLY.search(f"{key} {value}"):
@@ -111,12 +116,6 @@ def _next_such(phrase: str, day: date, today: date) -> date | None:
         following = day + relativedelta(years=1)
         return following if following - today <= FURTHEST_WITHOUT_YEAR else None
     return None
-
-
-NOTICE = timedelta(days=7)
-BINDING_NOTICE = timedelta(days=14)
-MOST_FACTS = 5_000
-_DATED_KEY = r"birth|born|(^|[^a-z])(dob|due|date|ends?)($|[^a-z])|anniversar|deadline|renew|expir|appointment"
 
 
 def notice_begins(occasion: Occasion, day: date, zone: ZoneInfo) -> datetime:
@@ -182,7 +181,7 @@ def _dated_facts(look: ReflectionContext) -> QuerySet[Fact]:
 
 def _occasion(look: ReflectionContext, fact: Fact) -> Occasion | None:
     key = fact.slot.key.replace("_", " ")
-    return in_value(key, fact.value[: sentences.LONGEST_SENTENCE], fact.valid_from, look.zone)
+    return _in_value(key, fact.value[: sentences.LONGEST_SENTENCE], fact.valid_from, look.zone)
 
 
 def _told_by_fact(look: ReflectionContext, lead: Lead, day: date) -> bool:

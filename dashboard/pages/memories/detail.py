@@ -37,6 +37,18 @@ AFTER_USE = [timedelta(hours=hours) for hours in (1, 3, 8, 24, 48)]
 FURTHEST = 6
 SHORTEST_AGE = timedelta(days=20)
 
+TURNS_AROUND = 3
+LINKS_AT_FIRST = 12
+METADATA_ROWS = 200
+LINK_WORDS = {
+    ("cites", chain.OUTGOING): "Cites",
+    ("cites", chain.INCOMING): "Cited by",
+    ("supersedes", chain.OUTGOING): "Supersedes",
+    ("supersedes", chain.INCOMING): "Superseded by",
+    ("merged_from", chain.OUTGOING): "Merged from",
+    ("merged_from", chain.INCOMING): "Merged into",
+}
+
 
 @dataclass(frozen=True)
 class ActivationCurve:
@@ -48,7 +60,7 @@ class ActivationCurve:
     stops_short: bool
 
 
-def curve(memory: Memory, now: datetime, *, to_the_end: bool = False) -> ActivationCurve:
+def _curve(memory: Memory, now: datetime, *, to_the_end: bool = False) -> ActivationCurve:
     rule, history = fading(), history_of(memory)
     lifetime = rule.lifetime_days(memory.importance, memory.priority)
     threshold = -rule.decay * math.log(lifetime) if math.isfinite(lifetime) else None
@@ -95,19 +107,6 @@ def _as_of(history: History, moment: datetime) -> History:
     return History(history.occurred_at, count, latest)
 
 
-TURNS_AROUND = 3
-LINKS_AT_FIRST = 12
-METADATA_ROWS = 200
-LINK_WORDS = {
-    ("cites", chain.OUTGOING): "Cites",
-    ("cites", chain.INCOMING): "Cited by",
-    ("supersedes", chain.OUTGOING): "Supersedes",
-    ("supersedes", chain.INCOMING): "Superseded by",
-    ("merged_from", chain.OUTGOING): "Merged from",
-    ("merged_from", chain.INCOMING): "Merged into",
-}
-
-
 class MemoryDetailQuery(Input):
     depth = Whole(1, limits.CHAIN_DEPTH, required=False)
     to_the_end = serializers.BooleanField(default=False)
@@ -123,7 +122,7 @@ def memory(visit: PageRequest, id: str) -> HttpResponse:
         audience=audience_of(visit.actor, found.scope),
         decision=decision_of(found),
         priority=PRIORITIES[str(found.priority)],
-        curve=curve(found, timezone.now(), to_the_end=query["to_the_end"]),
+        curve=_curve(found, timezone.now(), to_the_end=query["to_the_end"]),
         metadata=list(islice(_flattened(found.metadata), METADATA_ROWS)) if found.metadata else [],
         turns=_conversation(found),
         assertions=assertions.select_related("slot__entity", "slot__object").order_by("-pk")[:PAGE_ROWS],

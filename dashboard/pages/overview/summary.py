@@ -45,7 +45,7 @@ class Activity:
     days: int = DAYS
 
 
-def activity(visit: PageRequest) -> Activity:
+def _activity(visit: PageRequest) -> Activity:
     today = timezone.localdate()
     days = [today - timedelta(days=back) for back in reversed(range(DAYS))]
     since, until = (datetime.combine(day, time(), visit.team.zone) for day in (days[0], today + timedelta(days=1)))
@@ -101,7 +101,7 @@ def overview(visit: PageRequest) -> HttpResponse:
         counts=counts,
         waiting=sum(waiting_counts(visit).values()),
         feed=happenings,
-        activity=activity(visit),
+        activity=_activity(visit),
         health=glance(visit),
         sleep=last_and_next(visit),
     )

@@ -30,6 +30,12 @@ from web.fields import Choice, Input, Text
 
 ERRORS_PER_STEP = 3
 
+# Beside the steps. The tab of versions has them all.
+RECENT_VERSIONS = 8
+SETTLED_PROPOSALS = 10
+# The latest failures, whose secrets Reveal shows beside those of the steps.
+REVEALED_RUNS = 50
+
 
 @dataclass(frozen=True)
 class Error:
@@ -46,7 +52,7 @@ class Failures:
     errors: list[Error] = field(default_factory=list)
 
 
-def by_step(procedure: Procedure, steps: list[Step]) -> dict[str, Failures]:
+def _by_step(procedure: Procedure, steps: list[Step]) -> dict[str, Failures]:
     """By the step's id, over all versions. Those at no step, or at one that has gone, are under the empty id."""
     place = Case(When(step_id__in=[step.id for step in steps], then=F("step_id")), default=Value(""))
 
@@ -67,13 +73,6 @@ def by_step(procedure: Procedure, steps: list[Step]) -> dict[str, Failures]:
     for row in commonest:
         found[row["place"]].errors.append(Error(mask(row["error"]), row["times"], mask(fixes.get(row["fixed"], ""))))
     return dict(found)
-
-
-# Beside the steps. The tab of versions has them all.
-RECENT_VERSIONS = 8
-SETTLED_PROPOSALS = 10
-# The latest failures, whose secrets Reveal shows beside those of the steps.
-REVEALED_RUNS = 50
 
 
 class ProcedureTabQuery(Input):
@@ -117,7 +116,7 @@ def _secrets(version: Version) -> dict[str, str]:
 
 def _steps(visit: PageRequest, standing: ProcedureRow, asked: dict[str, Any]) -> dict[str, Any]:
     procedure, steps = standing.procedure, standing.latest.steps
-    failed = by_step(procedure, steps)
+    failed = _by_step(procedure, steps)
     return {
         "steps": [(step, failed.get(step.id)) for step in steps],
         "elsewhere": failed.get(""),

@@ -101,6 +101,26 @@ SENTENCES = {
 }
 SCOPE_IDS = ("scope_id", "from_scope", "to_scope")
 
+SUBJECTS = {
+    "access": ("team", "agent", "member", "user", "invitation", "key", "grant", "llm"),
+    "scopes": ("scope",),
+    "imports_and_exports": ("import", "export"),
+    "memories": ("memory", "subject", "discard", "working", "sourceweight"),
+    "facts": ("fact", "relation", "entity"),
+    "procedures": ("procedure",),
+    "upkeep": ("maintenance", "lexicon", "reflection"),
+}
+TITLE_CHARS = 120
+SUGGESTED_NAMES = 200
+# The details that name a record, the most telling first, with its model, its page, and the page's id and title.
+_RECORDS: list[tuple[tuple[str, ...], Any, str, str, str]] = [
+    (("memory", "first"), Memory, "memory", "uid", "content"),
+    (("procedure",), Procedure, "procedure", "uid", "slug"),
+    (("into", "entity"), Entity, "entity", "uid", "name"),
+    (("fact",), Fact, "entity", "slot__entity__uid", "slot__entity__name"),
+    (("assertion",), Assertion, "entity", "slot__entity__uid", "slot__entity__name"),
+]
+
 
 def sentence(event: AuditEvent, scope_names: Mapping[int, str]) -> str:
     details = event.details
@@ -139,27 +159,6 @@ def _plain(value: Any) -> str:
         case list():
             return ", ".join(str(item).replace("_", " ") for item in value)
     return str(value)
-
-
-SUBJECTS = {
-    "access": ("team", "agent", "member", "user", "invitation", "key", "grant", "llm"),
-    "scopes": ("scope",),
-    "imports_and_exports": ("import", "export"),
-    "memories": ("memory", "subject", "discard", "working", "sourceweight"),
-    "facts": ("fact", "relation", "entity"),
-    "procedures": ("procedure",),
-    "upkeep": ("maintenance", "lexicon", "reflection"),
-}
-TITLE_CHARS = 120
-SUGGESTED_NAMES = 200
-# The details that name a record, the most telling first, with its model, its page, and the page's id and title.
-_RECORDS: list[tuple[tuple[str, ...], Any, str, str, str]] = [
-    (("memory", "first"), Memory, "memory", "uid", "content"),
-    (("procedure",), Procedure, "procedure", "uid", "slug"),
-    (("into", "entity"), Entity, "entity", "uid", "name"),
-    (("fact",), Fact, "entity", "slot__entity__uid", "slot__entity__name"),
-    (("assertion",), Assertion, "entity", "slot__entity__uid", "slot__entity__name"),
-]
 
 
 class AuditFilters(Input):

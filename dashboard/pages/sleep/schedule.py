@@ -31,6 +31,9 @@ _SAID = {
 }
 REPORTED = list(_SAID)
 
+# The worker moves a schedule on as it comes due, so one that is this far behind has no worker.
+LATE_AFTER = timedelta(minutes=5)
+
 
 def in_words(counts: Mapping[str, Any]) -> str:
     """Empty where it did nothing."""
@@ -42,10 +45,6 @@ def in_words(counts: Mapping[str, Any]) -> str:
         return ""
     told = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
     return f"{told[0].upper()}{told[1:]}."
-
-
-# The worker moves a schedule on as it comes due, so one that is this far behind has no worker.
-LATE_AFTER = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)

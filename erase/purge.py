@@ -37,7 +37,7 @@ def sentences(text: str) -> list[str]:
     return [text[start:end] for start, end in pairwise([0, *starts[1:], len(text)])]
 
 
-class Wording:
+class TextMatcher:
     """Of some texts, whatever their case, accents and punctuation."""
 
     def __init__(self, texts: Iterable[str]) -> None:
@@ -77,7 +77,7 @@ def _rewrite_without(erased: Sequence[Memory], retelling_ids: Collection[int]) -
     rebuild_summaries([memory.pk for memory in erased])
     if not retelling_ids:
         return
-    wording = Wording(memory.content for memory in erased)
+    wording = TextMatcher(memory.content for memory in erased)
     terms = {term for memory in erased for term in memory.terms}
     postings = Posting.objects.filter(team_id=erased[0].team_id, scope_id__in={memory.scope_id for memory in erased})
     others = postings.exclude(memory_id__in=retelling_ids)
@@ -175,7 +175,7 @@ def _forget_in_attention(scope: Scope, memories: Sequence[Memory]) -> list[Memor
 
 def _drop_quoting_slots(scope: Scope, memories: Sequence[Memory]) -> None:
     if slots := list(Slot.objects.filter(scope=scope).values_list("pk", "content")):
-        wording = Wording(memory.content for memory in memories)
+        wording = TextMatcher(memory.content for memory in memories)
         Slot.objects.filter(pk__in=[pk for pk, content in slots if wording.is_quoted_by(content)]).delete()
 
 

@@ -1,4 +1,4 @@
-"""Superseding a memory with a new version. Of all the versions of one memory, at most one is live."""
+"""Versioning: superseding a memory with a new version. Of all the versions of one memory, at most one is live."""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
@@ -78,7 +78,7 @@ def _words(text: str) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Succession:
+class PreparedVersion:
     old: Memory
     changes: store.Fields
     new: store.Prepared
@@ -90,17 +90,17 @@ def supersede(actor: Actor, memory: Memory, **changes: Any) -> Memory:
     return commit_supersede(actor, prepare_supersede(actor, memory, changes))
 
 
-def prepare_supersede(actor: Actor, memory: Memory, changes: store.Fields) -> Succession:
+def prepare_supersede(actor: Actor, memory: Memory, changes: store.Fields) -> PreparedVersion:
     """`changes` holds whatever is not to be inherited, and perhaps the `revision` that was read."""
     actor.require(Level.WRITE, memory.scope)
     changes = dict(changes)
     revision = changes.pop("revision", None)
     new = _draft(actor, memory, changes)
-    return Succession(memory, changes, replace(new, embedded=embed_now([new.drafts[0].memory])), revision)
+    return PreparedVersion(memory, changes, replace(new, embedded=embed_now([new.drafts[0].memory])), revision)
 
 
 @transaction.atomic
-def commit_supersede(actor: Actor, planned: Succession) -> Memory:
+def commit_supersede(actor: Actor, planned: PreparedVersion) -> Memory:
     new = planned.new
     # Lock the old row first, or two agents could both replace it.
     open_scopes([planned.old.scope, new.drafts[0].memory.scope])

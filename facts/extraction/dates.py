@@ -1,4 +1,4 @@
-"""When a change took place, where its clause says: "moved in 2019", "has worked there since March"."""
+"""Date extraction. When a change took place, where its clause says: "moved in 2019", "has worked there since March"."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Cuts a long text into pieces so small that one sentence still shows in a piece's vector."""
+"""Chunking: cuts a long text into pieces so small that one sentence still shows in a piece's vector."""
 
 import re
 from bisect import bisect_left, bisect_right

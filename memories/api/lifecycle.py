@@ -48,7 +48,7 @@ class ChainSerializer(serializers.Serializer):
 
 
 def supersede_once(call: Call, id: str, changes: Callable[[Memory], Fields]) -> Response:
-    def prepare() -> versions.Succession:
+    def prepare() -> versions.PreparedVersion:
         old = find_memory(call.actor, id)
         return versions.prepare_supersede(call.actor, old, changes(old))
 

@@ -1,4 +1,4 @@
-"""English words that carry a feeling. Entries are separated by spaces; `_` joins a phrase and `*` takes any ending.
+"""The emotion lexicon, for English. Entries are separated by spaces; `_` joins a phrase and `*` takes any ending.
 
 General sentiment lists rate "kill", "abort" and "dead" as tragedies, and agents write those about processes all day.
 So this list holds only words that mean the same in a chat and in a log. The numbers are judgements, placed on the

@@ -1,4 +1,4 @@
-"""Which words and phrases go together in a scope. docs/recall.md describes it."""
+"""The lexicon: which words and phrases go together in a scope."""
 
 from memories.lexicon.erase import forget_traces
 

@@ -1,4 +1,4 @@
-"""Writing a summary out of its members' own sentences. Pure."""
+"""Extractive summarisation: writing a summary out of its members' own sentences. Pure."""
 
 from collections import Counter
 from collections.abc import Sequence

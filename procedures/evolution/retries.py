@@ -1,4 +1,4 @@
-"""What a text says about trying a step again. Pure."""
+"""Retry detection: what a text says about trying a step again. Pure."""
 
 import re
 

@@ -1,4 +1,6 @@
-"""What a sentence is about, and whether it states a goal, a failure or an outcome. Pure, and for English."""
+"""Sentence classification: what a sentence is about, and whether it states a goal, a failure or an outcome. Pure, and
+for English.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,6 @@
-"""Where an export's scopes, authors and ids go in the importer's team. docs/import-export.md states the rules."""
+"""Id mapping: where an export's scopes, authors and ids go in the importer's team. docs/import-export.md states the
+rules.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress

@@ -1,14 +1,16 @@
 """Statistics: how much is known, in counts."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db.models import Avg, Count, Q
+from django.db.models import Avg, Count, F, Q
 from django.utils import timezone
 
 from accounts.access import Actor
 from facts import conflicts
-from facts.models import Fact
+from facts.models import Entity, Fact
+from facts.models.timelines import FactQuerySet
 
 CATEGORIES_COUNTED = 100
 
@@ -46,3 +48,13 @@ def statistics(actor: Actor, scopes: Sequence[str] | None = None) -> Statistics:
         conflicts=conflicts.open_conflicts(scope_ids).count(),
         held_for_review=conflicts.held_for_review(scope_ids).count(),
     )
+
+
+def counts_by_entity(facts: FactQuerySet, entities: Sequence[Entity]) -> tuple[Counter[int], Counter[int]]:
+    """By entity id: how many values each has among these facts, and how many relations in either direction."""
+
+    def count(rows: FactQuerySet, end: str) -> Counter[int]:
+        return Counter(dict(rows.filter(**{f"{end}__in": entities}).values_list(end).annotate(Count("pk"))))
+
+    incoming = count(facts.exclude(slot__entity=F("slot__object")), "slot__object")
+    return count(facts.values_only(), "slot__entity"), count(facts.relations(), "slot__entity") + incoming

@@ -1,7 +1,6 @@
-from collections import Counter
 from typing import Any
 
-from django.db.models import Count, F, prefetch_related_objects
+from django.db.models import prefetch_related_objects
 from django.urls import path
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -10,6 +9,7 @@ from core import limits
 from facts import entities
 from facts.models import Entity, Fact
 from facts.serializers import EntityAliasSerializer, EntityMergeSerializer, EntitySerializer
+from facts.statistics import counts_by_entity
 from web.endpoint import Call, endpoint, scopes_field
 from web.fields import Text
 from web.pagination import PageQuery, list_of
@@ -24,17 +24,9 @@ class EntityQuery(PageQuery):
 
 
 def show_entities(rows: list[Entity]) -> Any:
-    def count(facts: Any, end: str) -> Counter[int]:
-        return Counter(dict(facts.filter(**{f"{end}__in": rows}).values_list(end).annotate(Count("pk"))))
-
     prefetch_related_objects(rows, "names")
-    current = Fact.objects.current()
-    incoming = count(current.exclude(slot__entity=F("slot__object")), "slot__object")
-    counts = {
-        "facts": count(current.values_only(), "slot__entity"),
-        "relations": count(current.relations(), "slot__entity") + incoming,
-    }
-    return EntitySerializer(rows, many=True, context=counts).data
+    facts, relations = counts_by_entity(Fact.objects.current(), rows)
+    return EntitySerializer(rows, many=True, context={"facts": facts, "relations": relations}).data
 
 
 def _one(call: Call, id: str) -> Response:

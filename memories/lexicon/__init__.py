@@ -1,4 +1,4 @@
-"""The lexicon: which words and phrases go together in a scope."""
+"""The lexicon: which words and phrases go together in a scope. docs/recall.md describes it."""
 
 from memories.lexicon.erase import forget_traces
 

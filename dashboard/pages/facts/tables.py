@@ -1,9 +1,8 @@
 """The lists of facts, of relations and of entities."""
 
-from collections import Counter
 from typing import Any
 
-from django.db.models import Count, Exists, F, OuterRef, Q
+from django.db.models import Exists, F, OuterRef, Q
 from django.db.models.functions import Lower
 from django.http import HttpResponse
 from rest_framework import serializers
@@ -19,7 +18,7 @@ from facts.models import Entity, Fact
 from facts.models.timelines import FactQuerySet
 from facts.search import search_facts
 from facts.serializers import EntitySerializer
-from facts.statistics import statistics
+from facts.statistics import counts_by_entity, statistics
 from web.fields import Input, Text
 
 # By name, so that a row keeps its place when its value is edited.
@@ -88,13 +87,7 @@ def entities(visit: PageRequest) -> HttpResponse:
             Exists(holding.filter(slot__entity=OuterRef("pk"))) | Exists(holding.filter(slot__object=OuterRef("pk")))
         )
     listing = visit.page(found.annotate(folded=Lower("name")).prefetch_related("names"), ("folded", "id"))
-
-    def count(facts: FactQuerySet, end: str) -> Counter[int]:
-        return Counter(dict(facts.filter(**{f"{end}__in": listing.rows}).values_list(end).annotate(Count("pk"))))
-
-    values = count(holding.values_only(), "slot__entity")
-    incoming = count(holding.exclude(slot__entity=F("slot__object")), "slot__object")
-    links = count(holding.relations(), "slot__entity") + incoming
+    values, links = counts_by_entity(holding, listing.rows)
     rows = [
         {
             "entity": each,

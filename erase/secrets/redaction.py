@@ -91,22 +91,22 @@ class Redactor:
 def cut_secrets(actor: Actor, memory: Memory, *, dry_run: bool = False) -> RedactionResult:
     """Each gives way to a label such as `[removed: password]`. The words around it stay."""
     actor.require(Level.WRITE, memory.scope)
-    scissors = Redactor(secrets_in(memory))
-    holders = _holders(actor, memory, scissors)
+    redactor = Redactor(secrets_in(memory))
+    holders = _holders(actor, memory, redactor)
     writable = set(actor.scopes(Level.WRITE).values_list("pk", flat=True))
     ours = [record for record in holders if record.scope_id in writable]
     counts = Counter(label for record in ours if (label := TABLES[type(record)]))
     left = sum(record.scope_id not in writable for record in holders if TABLES[type(record)])
     if ours and not dry_run:
         with transaction.atomic():
-            _cut_all(ours, scissors)
+            _cut_all(ours, redactor)
             audit.record(actor, "memory.cut_secrets", memory=memory.uid, count=counts.total())
-    return RedactionResult(sorted(set(scissors.kinds.values())), dict(counts), left)
+    return RedactionResult(sorted(set(redactor.kinds.values())), dict(counts), left)
 
 
-def _holders(actor: Actor, memory: Memory, scissors: Redactor) -> list[Any]:
+def _holders(actor: Actor, memory: Memory, redactor: Redactor) -> list[Any]:
     """Found with no lock held, since this reads every text that the caller may."""
-    if not scissors.kinds:
+    if not redactor.kinds:
         return []
     versions = {*lineages.with_earlier([memory.pk]), *lineages.with_later([memory.pk])}
     # A shared copy cites its original.
@@ -115,9 +115,9 @@ def _holders(actor: Actor, memory: Memory, scissors: Redactor) -> list[Any]:
     found = []
     for model in TABLES:
         near = Q(pk__in=related) if model is Memory else Q(scope=memory.scope_id)
-        wanted = _containing(model, scissors.unmistakable) | (near & _containing(model, scissors.kinds))
+        wanted = _containing(model, redactor.unmistakable) | (near & _containing(model, redactor.kinds))
         rows = model._default_manager.filter(wanted, team=actor.team, scope__in=actor.scopes())
-        found += [record for record in rows.iterator(200) if scissors.changes(record)]
+        found += [record for record in rows.iterator(200) if redactor.changes(record)]
     return found
 
 
@@ -127,18 +127,18 @@ def _containing(model: type[Model], secrets: Collection[str]) -> Q:
     return Q(*tests, _connector=Q.OR) if tests else Q(pk__in=[])
 
 
-def _cut_all(records: list[Any], scissors: Redactor) -> None:
+def _cut_all(records: list[Any], redactor: Redactor) -> None:
     scope_ids = {record.scope_id for record in records}
     open_scopes(Scope.objects.filter(pk__in=scope_ids))
 
     def standing(model: type[Model]) -> list[tuple[Any, dict[str, Any]]]:
         ids = [record.pk for record in records if type(record) is model]
         rows = model._default_manager.filter(pk__in=ids, scope__in=scope_ids).order_by("pk")
-        return [(row, left) for row in rows if (left := scissors.changes(row))]
+        return [(row, left) for row in rows if (left := redactor.changes(row))]
 
     memories = purge.hold(lambda: [memory.pk for memory, _ in standing(Memory)])
     for memory in memories:
-        _cut_memory(memory, scissors.changes(memory))
+        _cut_memory(memory, redactor.changes(memory))
     hooks.announce([memory.pk for memory in memories])
     for model in (Slot, Discard, Version, Run, Proposal):
         for row, left in standing(model):

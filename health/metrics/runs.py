@@ -22,9 +22,9 @@ class RatedProcedure(NamedTuple):
 
 
 def procedure_health(subject: MetricTarget) -> Metric:
-    judged = sorted(_judged(subject), key=lambda each: each.form.score)
-    forms = [each.form for each in judged]
-    ailing = [each for each in judged if each.form.score < formulas.NEEDS_NOTHING_FROM or each.form.is_dropping]
+    rated = sorted(_rated(subject), key=lambda each: each.form.score)
+    forms = [each.form for each in rated]
+    ailing = [each for each in rated if each.form.score < formulas.NEEDS_NOTHING_FROM or each.form.is_dropping]
     successes, runs = sum(form.successes for form in forms), sum(form.runs for form in forms)
     return Metric(
         formulas.procedure_health([form.score for form in forms]),
@@ -44,7 +44,7 @@ def procedure_health(subject: MetricTarget) -> Metric:
     )
 
 
-def _judged(subject: MetricTarget) -> list[RatedProcedure]:
+def _rated(subject: MetricTarget) -> list[RatedProcedure]:
     runs = Run.objects.filter(subject.written(), procedure=OuterRef("pk")).order_by("-id")
     rows = (
         Procedure.objects.in_use()

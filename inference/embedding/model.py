@@ -105,7 +105,7 @@ class Embedder(Model):
         self.noise_mean = profile.noise_mean
         self.noise_spread = profile.noise_spread
         self._encode = runtime.encode
-        self._gatherers = {
+        self._batchers = {
             query: concurrency.MicroBatcher(partial(self._run, query=query, bulk=False)) for query in (True, False)
         }
         self._overhead_tokens = len(self._tokenizer.encode(profile.passage_prompt))
@@ -142,7 +142,7 @@ class Embedder(Model):
             return np.empty((0, self.dimensions), np.float32)
         texts = [_well_formed(text) for text in texts]
         with EMBEDDING.labels("query" if query else "passage").time(), self._running():
-            rows = self._gatherers[query](texts[0]) if len(texts) == 1 else self._run(texts, query=query, bulk=True)
+            rows = self._batchers[query](texts[0]) if len(texts) == 1 else self._run(texts, query=query, bulk=True)
         vectors = self._finite(rows)
         # A model without special tokens has nothing to say about an empty text, and zero has no cosine.
         vectors[~vectors.any(axis=1)] = 1

@@ -13,9 +13,9 @@ from sleep.reflections.context import MOST_DUE, ReflectionContext, named, quoted
 USEFULNESS = 0.8
 
 
-def find(look: ReflectionContext) -> Iterator[ReflectionDraft]:
-    had = Reflection.objects.filter(scope=look.scope).exclude(conflict_uid=None).values("conflict_uid")
-    unsaid = _contested().filter(scope=look.scope).exclude(uid__in=had)
+def find(context: ReflectionContext) -> Iterator[ReflectionDraft]:
+    had = Reflection.objects.filter(scope=context.scope).exclude(conflict_uid=None).values("conflict_uid")
+    unsaid = _contested().filter(scope=context.scope).exclude(uid__in=had)
     for claim in unsaid.select_related("slot__entity", "slot__object", "source").order_by("-pk")[:MOST_DUE]:
         slot = claim.slot
         fact = Fact.objects.filter(slot=slot).current().first()
@@ -30,7 +30,7 @@ def find(look: ReflectionContext) -> Iterator[ReflectionDraft]:
         yield ReflectionDraft(
             Reflection.Kind.CONTRADICTION,
             f"{slot.pk} {fact.value_digest} {claim.value_digest} {claim.ends}",
-            f"{held}, but a memory of {look.dated(claim.source.occurred_at)} says {says}. Which is right?",
+            f"{held}, but a memory of {context.dated(claim.source.occurred_at)} says {says}. Which is right?",
             USEFULNESS,
             [claim.source, *sources_of(fact)],
             fact_uid=fact.uid,

@@ -122,51 +122,51 @@ def notice_begins(occasion: Occasion, day: date, zone: ZoneInfo) -> datetime:
     return day_bounds(day - (BINDING_NOTICE if BINDING.search(occasion.subject) else NOTICE), zone)[0]
 
 
-def in_memories(look: ReflectionContext) -> Iterator[ReflectionDraft]:
-    for lead in look.due(Lead.Kind.DATE):
+def in_memories(context: ReflectionContext) -> Iterator[ReflectionDraft]:
+    for lead in context.due(Lead.Kind.DATE):
         memory = lead.memory
-        occasion = in_sentence(lead.sentence, memory.occurred_at, look.zone)
-        day = occasion.next_from(look.today) if occasion else None
+        occasion = in_sentence(lead.sentence, memory.occurred_at, context.zone)
+        day = occasion.next_from(context.today) if occasion else None
         if not occasion or not day:
             lead.delete()
             continue
-        if (begins := notice_begins(occasion, day, look.zone)) > look.now:
-            look.put_off(lead, begins)
+        if (begins := notice_begins(occasion, day, context.zone)) > context.now:
+            context.put_off(lead, begins)
             continue
         # With the speaker, since two people's "my exam" are two exams.
         gist = _gist(f"{memory.speaker} {occasion.subject}")
-        text = f"Coming up on {_spelled(day)}. {look.as_said(lead)}"
-        thought = replace(_thought(look, f"{memory.uid} {lead.start}", day, text, gist), memories=[memory])
-        is_on = occasion.yearly or not look.is_settled(sentences.gist(occasion.subject), memory.occurred_at)
-        is_on = is_on and not _told_by_fact(look, lead, day)
-        if is_on and sentences.gist(occasion.subject) and look.is_new(thought):
+        text = f"Coming up on {_spelled(day)}. {context.as_said(lead)}"
+        thought = replace(_thought(context, f"{memory.uid} {lead.start}", day, text, gist), memories=[memory])
+        is_on = occasion.yearly or not context.is_settled(sentences.gist(occasion.subject), memory.occurred_at)
+        is_on = is_on and not _told_by_fact(context, lead, day)
+        if is_on and sentences.gist(occasion.subject) and context.is_new(thought):
             yield thought
         elif following := occasion.next_from(day + DAY):
-            look.put_off(lead, notice_begins(occasion, following, look.zone))
+            context.put_off(lead, notice_begins(occasion, following, context.zone))
         else:
             lead.delete()
 
 
-def in_facts(look: ReflectionContext) -> Iterator[ReflectionDraft]:
-    for fact in _dated_facts(look).order_by("-pk")[:MOST_FACTS]:
+def in_facts(context: ReflectionContext) -> Iterator[ReflectionDraft]:
+    for fact in _dated_facts(context).order_by("-pk")[:MOST_FACTS]:
         key = fact.slot.key.replace("_", " ")
-        occasion = _occasion(look, fact)
-        day = occasion.next_from(look.today) if occasion and fact.valid_from.year > 1000 else None
-        if not occasion or not day or day.year > look.today.year + 100:
+        occasion = _occasion(context, fact)
+        day = occasion.next_from(context.today) if occasion and fact.valid_from.year > 1000 else None
+        if not occasion or not day or day.year > context.today.year + 100:
             continue
-        if (begins := notice_begins(occasion, day, look.zone)) > look.now:
-            look.again_at.append(begins)
+        if (begins := notice_begins(occasion, day, context.zone)) > context.now:
+            context.again_at.append(begins)
             continue
         if following := occasion.next_from(day + DAY):
-            look.again_at.append(notice_begins(occasion, following, look.zone))
+            context.again_at.append(notice_begins(occasion, following, context.zone))
         # With this key the entity is itself the event, which may have been called off since.
-        if key == "date" and look.is_settled(sentences.gist(fact.slot.entity.name), fact.valid_from):
+        if key == "date" and context.is_settled(sentences.gist(fact.slot.entity.name), fact.valid_from):
             continue
         what = "birthday" if "birth" in key.lower() or key.lower() in ("born", "born on", "dob") else key
         entity = shorten(fact.slot.entity.name, 80)
         text = f"Coming up on {_spelled(day)}: {named(entity, what, shorten(fact.value, 80))}."
-        thought = _thought(look, str(fact.slot_id), day, text, _gist(f"{entity} {what}"))
-        if look.is_new(thought):
+        thought = _thought(context, str(fact.slot_id), day, text, _gist(f"{entity} {what}"))
+        if context.is_new(thought):
             yield replace(thought, memories=sources_of(fact), fact_uid=fact.uid)
 
 
@@ -174,30 +174,30 @@ def fact_still_holds() -> Q:
     return Q(fact_uid=None) | Q(Exists(Fact.objects.current().filter(uid=OuterRef("fact_uid"))))
 
 
-def _dated_facts(look: ReflectionContext) -> QuerySet[Fact]:
-    facts = Fact.objects.filter(scope=look.scope, slot__key__iregex=_DATED_KEY).current().values_only()
+def _dated_facts(context: ReflectionContext) -> QuerySet[Fact]:
+    facts = Fact.objects.filter(scope=context.scope, slot__key__iregex=_DATED_KEY).current().values_only()
     return facts.select_related("slot__entity")
 
 
-def _occasion(look: ReflectionContext, fact: Fact) -> Occasion | None:
+def _occasion(context: ReflectionContext, fact: Fact) -> Occasion | None:
     key = fact.slot.key.replace("_", " ")
-    return _in_value(key, fact.value[: sentences.LONGEST_SENTENCE], fact.valid_from, look.zone)
+    return _in_value(key, fact.value[: sentences.LONGEST_SENTENCE], fact.valid_from, context.zone)
 
 
-def _told_by_fact(look: ReflectionContext, lead: Lead, day: date) -> bool:
+def _told_by_fact(context: ReflectionContext, lead: Lead, day: date) -> bool:
     """Whether a fact that was drawn from this sentence gives the same day, and so has the reminder."""
     drawn = Assertion.objects.filter(source=lead.memory).counting()
-    for fact in _dated_facts(look).filter(slot__in=drawn.values("slot")):
-        occasion, entity = _occasion(look, fact), fact.slot.entity.name
+    for fact in _dated_facts(context).filter(slot__in=drawn.values("slot")):
+        occasion, entity = _occasion(context, fact), fact.slot.entity.name
         about = sentences.gist(fact.slot.key if entity == lead.memory.speaker else entity)
-        if occasion and occasion.next_from(look.today) == day and about & sentences.gist(lead.sentence):
+        if occasion and occasion.next_from(context.today) == day and about & sentences.gist(lead.sentence):
             return True
     return False
 
 
-def _thought(look: ReflectionContext, key: str, day: date, text: str, gist: frozenset[str]) -> ReflectionDraft:
-    usefulness = 1 - (day - look.today).days / 100
-    ends = day_bounds(day, look.zone)[1]
+def _thought(context: ReflectionContext, key: str, day: date, text: str, gist: frozenset[str]) -> ReflectionDraft:
+    usefulness = 1 - (day - context.today).days / 100
+    ends = day_bounds(day, context.zone)[1]
     return ReflectionDraft(
         Reflection.Kind.UPCOMING_DATE, f"{key} {day}", text, usefulness, gist=gist, day=day, expires_at=ends
     )

@@ -20,16 +20,16 @@ MOST_COMPARED = 500
 MOST_CITED = 10
 
 
-def find(look: ReflectionContext) -> Iterator[ReflectionDraft]:
-    leads = look.leads(Lead.Kind.PROBLEM)
-    leads.filter(look_at__lt=look.now - WINDOW).delete()
-    for group in _groups(list(leads.filter(look_at__lte=look.now).order_by("-look_at", "-pk")[:MOST_COMPARED])):
+def find(context: ReflectionContext) -> Iterator[ReflectionDraft]:
+    leads = context.leads(Lead.Kind.PROBLEM)
+    leads.filter(look_at__lt=context.now - WINDOW).delete()
+    for group in _groups(list(leads.filter(look_at__lte=context.now).order_by("-look_at", "-pk")[:MOST_COMPARED])):
         latest, count = group[0], _occasions(group)
-        if count < LEAST_OCCASIONS or latest.look_at + STILL_CURRENT <= look.now:
+        if count < LEAST_OCCASIONS or latest.look_at + STILL_CURRENT <= context.now:
             continue
         gists = [_gist(lead) for lead in group]
         gist = frozenset(term for term in gists[0] if 2 * sum(term in each for each in gists) > len(gists))
-        first, last = look.dated(group[-1].look_at), look.dated(latest.look_at)
+        first, last = context.dated(group[-1].look_at), context.dated(latest.look_at)
         when = f"on {last}" if first == last else f"between {first} and {last}"
         thought = ReflectionDraft(
             Reflection.Kind.RECURRING_PROBLEM,
@@ -40,7 +40,7 @@ def find(look: ReflectionContext) -> Iterator[ReflectionDraft]:
             gist,
             expires_at=latest.look_at + STILL_CURRENT,
         )
-        if look.is_new(thought) and not look.is_settled(gist, latest.look_at):
+        if context.is_new(thought) and not context.is_settled(gist, latest.look_at):
             yield thought
 
 

@@ -58,35 +58,35 @@ def preview(scope: Scope) -> Counter[str]:
 
 
 def _reflect(scope: Scope) -> Counter[str]:
-    look = ReflectionContext(scope, timezone.now())
+    context = ReflectionContext(scope, timezone.now())
     reflections.trim(scope)
-    _withdraw_overtaken(look)
+    _withdraw_overtaken(context)
     count = 0
-    for thought in sorted((each for find in FINDERS for each in find(look)), key=lambda each: -each.usefulness):
-        if not look.is_new(thought):
+    for thought in sorted((each for find in FINDERS for each in find(context)), key=lambda each: -each.usefulness):
+        if not context.is_new(thought):
             continue
         if count == MOST_PER_CYCLE:
-            look.again_at.append(look.now)
+            context.again_at.append(context.now)
             break
         count += reflections.record(scope, thought) is not None
     timed = Lead.objects.filter(scope=scope, kind__in=[Lead.Kind.GOAL, Lead.Kind.DATE])
     shown = Reflection.objects.filter(scope=scope).exclude(state=Reflection.State.RETIRED)
     oldest = shown.aggregate(at=Min("created_at"))["at"]
-    moments = [*look.again_at, timed.aggregate(at=Min("look_at"))["at"], oldest and oldest + reflections.KEPT]
+    moments = [*context.again_at, timed.aggregate(at=Min("look_at"))["at"], oldest and oldest + reflections.KEPT]
     ReflectionProgress.objects.filter(scope=scope).update(look_again_at=min(filter(None, moments), default=None))
     return +Counter(reflections=count)
 
 
-def _withdraw_overtaken(look: ReflectionContext) -> None:
+def _withdraw_overtaken(context: ReflectionContext) -> None:
     """A goal that has come up again, and a problem or an appointment that has been settled."""
-    waiting = Reflection.objects.filter(scope=look.scope, state=Reflection.State.WAITING).exclude(gist=[])
+    waiting = Reflection.objects.filter(scope=context.scope, state=Reflection.State.WAITING).exclude(gist=[])
     overtaken = []
     for reflection in waiting.order_by(*reflections.MOST_USEFUL_FIRST)[:MOST_DUE]:
         gist = frozenset(reflection.gist)
         if reflection.kind == Reflection.Kind.QUIET_GOAL:
             # It had been quiet for at least this long, so a report that is dated a little back counts too.
-            is_overtaken = bool(look.mentions(gist, reflection.created_at - goals.SLOT_QUIET_FOR))
+            is_overtaken = bool(context.mentions(gist, reflection.created_at - goals.SLOT_QUIET_FOR))
         else:
-            is_overtaken = look.is_settled(gist, reflection.created_at)
+            is_overtaken = context.is_settled(gist, reflection.created_at)
         overtaken += [reflection.pk] if is_overtaken else []
     reflections.retire(waiting.filter(pk__in=overtaken))

@@ -119,13 +119,13 @@ def test_texts_that_find_every_core_busy_run_as_one_batch(fails):
             raise MemoryError
         return np.array([[int(text)] for text in texts])
 
-    gatherer = concurrency.MicroBatcher(model)
+    batcher = concurrency.MicroBatcher(model)
     with ThreadPoolExecutor(concurrency.LANES + 3) as pool:
         for _ in range(concurrency.LANES):
-            pool.submit(gatherer, "0")
+            pool.submit(batcher, "0")
             assert entered.acquire(timeout=30)
-        late = [pool.submit(gatherer, text) for text in "123"]
-        while len(gatherer._waiting.texts) < 3:
+        late = [pool.submit(batcher, text) for text in "123"]
+        while len(batcher._waiting.texts) < 3:
             go_on.wait(0.001)
         go_on.set()
     assert [sorted(batch) for batch in batches[concurrency.LANES :]] == [["1", "2", "3"]]
@@ -133,7 +133,7 @@ def test_texts_that_find_every_core_busy_run_as_one_batch(fails):
         assert all(isinstance(each.exception(), MemoryError) for each in late)
     else:
         assert [each.result().item() for each in late] == [1, 2, 3]
-    assert gatherer("7").item() == 7
+    assert batcher("7").item() == 7
 
 
 def test_failed_inference_names_its_cause(e5, monkeypatch):

@@ -32,8 +32,8 @@ class FeedItem:
 
 
 def feed(visit: PageRequest) -> list[FeedItem]:
-    happenings = [*_memories(visit), *_facts(visit), *_procedures(visit)]
-    return sorted(happenings, key=lambda each: each.at, reverse=True)[:LENGTH]
+    items = [*_memories(visit), *_facts(visit), *_procedures(visit)]
+    return sorted(items, key=lambda each: each.at, reverse=True)[:LENGTH]
 
 
 def _memories(visit: PageRequest) -> Iterator[FeedItem]:

@@ -93,14 +93,14 @@ def overview(visit: PageRequest) -> HttpResponse:
         "facts": visit.among(Fact.objects.all()).current().count(),
         "procedures": visit.among(Procedure.objects.all()).filter(retired_at=None).count(),
     }
-    happenings = feed(visit)
-    if visit.may_write and not (happenings or visit.scope or any(counts.values())):
+    items = feed(visit)
+    if visit.may_write and not (items or visit.scope or any(counts.values())):
         return guide(visit)
     return visit.render(
         "overview/overview.html",
         counts=counts,
         waiting=sum(waiting_counts(visit).values()),
-        feed=happenings,
+        feed=items,
         activity=_activity(visit),
         health=glance(visit),
         sleep=last_and_next(visit),

@@ -10,7 +10,7 @@ from django.http import HttpResponse
 
 from core import limits
 from dashboard.pages.procedures.diff import lines_between
-from dashboard.pages.procedures.index import ProcedureRow, standings
+from dashboard.pages.procedures.index import ProcedureRow, procedure_rows
 from dashboard.pages.procedures.lookup import procedure_at
 from dashboard.pages.procedures.proposals import waiting_among
 from dashboard.views import page
@@ -88,7 +88,7 @@ class ProcedureTabQuery(Input):
 @masking()
 def procedure_page(visit: PageRequest, uid: str) -> HttpResponse:
     procedure, asked = procedure_at(visit, uid), visit.query(ProcedureTabQuery)
-    [standing] = standings([procedure])
+    [standing] = procedure_rows([procedure])
     in_use = procedure.retired_at is None
     tab = {"steps": _steps, "versions": _versions, "runs": _runs}[asked["tab"]]
     return visit.render(

@@ -41,7 +41,7 @@ class ProcedureRow:
         return runs.should_evolve(self.procedure, self.tally.new_failures)
 
 
-def standings(procedures: Sequence[Procedure]) -> list[ProcedureRow]:
+def procedure_rows(procedures: Sequence[Procedure]) -> list[ProcedureRow]:
     """In the order given, and in the same number of queries however many they are."""
     versions = Version.objects.filter(procedure__in=procedures, number=F("procedure__version"))
     latest = {version.procedure_id: version for version in versions}
@@ -66,7 +66,7 @@ def procedure_list(visit: PageRequest) -> HttpResponse:
         "procedures/list.html",
         asked=asked,
         listing=listing,
-        rows=standings(listing.rows),
+        rows=procedure_rows(listing.rows),
         counts=everything.aggregate(**{name: Count("pk", filter=test) for name, test in groups.items()}),
         degraded=degraded,
     )

@@ -24,7 +24,7 @@ from core.live import Event, Kind
 from core.logs import context
 from core.text import clean
 from dashboard.live.listener import Listener
-from dashboard.live.permissions import SocketPermissions, read_standing
+from dashboard.live.permissions import SocketPermissions, read_permissions
 from web.bodies import Message, Receive, Send
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -94,12 +94,12 @@ class PageConsumer(AsyncWebsocketConsumer):
                 self._task.cancel()
 
     async def connect(self) -> None:
-        if (wish := _read_handshake(self.scope)) is None:
+        if (subscription := _read_handshake(self.scope)) is None:
             await self.close()
             return
         # Before the session is checked, as a browser learns the close code only of a socket that was accepted.
         await self.accept()
-        self._task = asyncio.create_task(self._serve(wish))
+        self._task = asyncio.create_task(self._serve(subscription))
 
     def hear(self, event: Event) -> None:
         if event.subject == self._user_id if event.kind == Kind.USER else event.team == self._team_id:
@@ -110,14 +110,14 @@ class PageConsumer(AsyncWebsocketConsumer):
         self._has_gap = True
         self._woken.set()
 
-    async def _serve(self, wish: Subscription) -> None:
+    async def _serve(self, subscription: Subscription) -> None:
         code = ACCESS_ENDED
         try:
-            if standing := await self._standing(wish):
-                self._team_id, self._user_id = wish.team_id, standing.user_id
-                context.note(user=standing.user_id, team=wish.team_id)
+            if permissions := await self._permissions(subscription):
+                self._team_id, self._user_id = subscription.team_id, permissions.user_id
+                context.note(user=permissions.user_id, team=subscription.team_id)
                 self._listener.join(self)
-                await self._relay(wish, standing)
+                await self._relay(subscription, permissions)
         except OSError:  # The browser has gone.
             return
         except Exception:  # Left open, the socket would look live and say nothing.
@@ -128,7 +128,7 @@ class PageConsumer(AsyncWebsocketConsumer):
         with suppress(OSError):
             await self.close(code)
 
-    async def _relay(self, wish: Subscription, standing: SocketPermissions) -> None:
+    async def _relay(self, subscription: Subscription, permissions: SocketPermissions) -> None:
         """Returns when access ends."""
         is_ready = False
         recheck_at = time.monotonic() + RECHECK_SECONDS
@@ -139,25 +139,25 @@ class PageConsumer(AsyncWebsocketConsumer):
             self._woken.clear()
             heard, self._heard = self._heard, set()
             has_gap, self._has_gap = self._has_gap, False
-            before = standing
+            before = permissions
             # Events come in the order of their commits, so rights are read before what follows them is judged.
             if has_gap or time.monotonic() >= recheck_at or any(e.kind in (Kind.ACCESS, Kind.USER) for e in heard):
-                if (current := await self._standing(wish)) is None:
+                if (current := await self._permissions(subscription)) is None:
                     return
-                standing, recheck_at = current, time.monotonic() + RECHECK_SECONDS
+                permissions, recheck_at = current, time.monotonic() + RECHECK_SECONDS
             if has_gap and not is_ready:
                 is_ready = True
                 await self.send(json.dumps({"event": "ready"}))
-            elif is_ready and (has_gap or standing != before or any(map(standing.hears, heard))):
+            elif is_ready and (has_gap or permissions != before or any(map(permissions.hears, heard))):
                 await self.send(json.dumps({"event": "changed"}))
                 await asyncio.sleep(QUIET_SECONDS)
 
-    async def _standing(self, wish: Subscription) -> SocketPermissions | None:
+    async def _permissions(self, subscription: Subscription) -> SocketPermissions | None:
         """Waits while the database is away, so nothing is sent on rights that could not be checked."""
 
         def read() -> SocketPermissions | None:
             try:
-                return read_standing(wish.session_key, wish.team_id, wish.scope)
+                return read_permissions(subscription.session_key, subscription.team_id, subscription.scope)
             finally:
                 connections.close_all()
 

@@ -29,21 +29,21 @@ class Subscriber(Protocol):
 
 class Listener:
     def __init__(self) -> None:
-        self._hearers: set[Subscriber] = set()
+        self._subscribers: set[Subscriber] = set()
         self._task: asyncio.Task[None] | None = None
         self._is_listening = False
 
-    def join(self, hearer: Subscriber) -> None:
-        self._hearers.add(hearer)
+    def join(self, subscriber: Subscriber) -> None:
+        self._subscribers.add(subscriber)
         if self._task is None:
             # A context of its own, or its log lines would carry the first socket's id.
             self._task = asyncio.create_task(self._keep_listening(), context=contextvars.Context())
         elif self._is_listening:
-            hearer.catch_up()
+            subscriber.catch_up()
 
-    def leave(self, hearer: Subscriber) -> None:
-        self._hearers.discard(hearer)
-        if self._task and not self._hearers:
+    def leave(self, subscriber: Subscriber) -> None:
+        self._subscribers.discard(subscriber)
+        if self._task and not self._subscribers:
             self._task.cancel()
             self._task, self._is_listening = None, False
 
@@ -67,8 +67,8 @@ class Listener:
         try:
             await database.execute(f"LISTEN {CHANNEL}")
             self._is_listening = True
-            for hearer in self._hearers:
-                hearer.catch_up()
+            for subscriber in self._subscribers:
+                subscriber.catch_up()
             async for notice in database.notifies():
                 self._pass_on(notice.payload)
         finally:
@@ -78,5 +78,5 @@ class Listener:
         # During an upgrade, another version may share the database.
         with suppress(ValueError):
             event = Event.parse(payload)
-            for hearer in self._hearers:
-                hearer.hear(event)
+            for subscriber in self._subscribers:
+                subscriber.hear(event)

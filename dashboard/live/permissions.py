@@ -43,7 +43,7 @@ class SocketPermissions:
         return event.kind == Kind.TEAM
 
 
-def read_standing(session_key: str, team_id: int, scope: str) -> SocketPermissions | None:
+def read_permissions(session_key: str, team_id: int, scope: str) -> SocketPermissions | None:
     """None where the session or the membership has ended. A scope that is unknown is as silent as a forbidden one."""
     member = member_by_session(session_key, team_id)
     if member is None or member.user_id is None:

@@ -53,5 +53,6 @@ def in_working_memory(context: ReflectionContext) -> Iterator[ReflectionDraft]:
         if heard_at + SLOT_QUIET_FOR > context.now:
             context.again_at.append(heard_at + SLOT_QUIET_FOR)
             continue
-        text = f"Your {slot.kind} {quoted(slot.content)} is still open, and has not come up since {context.dated(heard_at)}."
+        since = context.dated(heard_at)
+        text = f"Your {slot.kind} {quoted(slot.content)} is still open, and has not come up since {since}."
         yield ReflectionDraft(KIND, str(slot.uid), text, 0.5 + slot.priority / 25, gist=gist, slot=slot)

@@ -1,4 +1,4 @@
-"""python -m benchmarks.limits [LIMIT ...]. It ends with an error if a cap is passed. docs/api.md has the figures."""
+"""python -m benchmarks.limits [LIMIT ...]. It ends with an error if a cap is passed. See docs/benchmarks.md."""
 
 import argparse
 from statistics import mean

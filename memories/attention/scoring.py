@@ -8,7 +8,7 @@ from enum import StrEnum
 
 from memories.attention.classifier import ERRORS, Classification, TextType
 
-# The constants below are set by hand, so that each sort lands in the band that docs/attention.md gives it.
+# The constants below are set by hand, so that each sort lands in the band that docs/store.md gives it.
 STORE_FROM = 0.55
 SUMMARIZE_FROM = 0.3
 SALIENCE = {

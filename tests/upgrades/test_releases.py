@@ -52,7 +52,7 @@ def restored(release, django_db_setup, tmp_path_factory):
                 table: rows_of(connection, RESHAPED.get(release.name, {}).get(table, f"SELECT {columns} FROM {table}"))
                 for table, (columns, _) in tables_in(release / BACKUP).items()
             }
-        script = f"from tests.upgrades.probing import probe; probe({notes_of(release)!r}, {str(taken_at(release))!r})"
+        script = f"from tests.upgrades.probe import probe; probe({notes_of(release)!r}, {str(taken_at(release))!r})"
         result = server.command("shell", "--no-imports", "-c", script)
         assert result.returncode == 0, result.stderr
         return rows, json.loads(result.stdout)

@@ -4,12 +4,11 @@ from collections.abc import Callable
 from typing import TypeVar
 from urllib.parse import unquote
 
-from django.db import transaction
-
 from accounts.access import Actor
 from accounts.keys import actor_for
 from accounts.models import Agent, Principal
 from accounts.teams import ensure_agent
+from core.database import atomic_then_postponed
 from core.errors import Forbidden, Invalid, NotFound
 from core.text import shorten
 
@@ -45,7 +44,8 @@ def as_existing(actor: Actor, work: Callable[[Actor], Outcome], *, writes: bool)
     if not writes:
         raise NotFound(f"There is no agent '{shorten(name, 100)}' yet. Its first write makes it.", code="no_agent")
     actor.require_writer()
-    with transaction.atomic():
+    # The agent commits with its write, so here alone the model runs after the commit rather than before.
+    with atomic_then_postponed():
         return work(Actor(ensure_agent(actor.team, name, by=str(actor.acting_admin)), actor.key))
 
 

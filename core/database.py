@@ -1,15 +1,18 @@
 """The few things that we ask of Postgres outside the ORM."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from core.text import digest
 
 Params = Sequence[Any] | Mapping[str, Any] | None
+
+_postponed: ContextVar[list[Callable[[], None]] | None] = ContextVar("postponed", default=None)
 
 
 def fetch(sql: str, params: Params = None) -> list[tuple[Any, ...]]:
@@ -70,6 +73,27 @@ def try_lock(*name: str) -> Iterator[bool]:
             execute("SELECT pg_advisory_unlock(%s)", [number])
         finally:
             holder.held_locks -= 1
+
+
+@contextmanager
+def atomic_then_postponed() -> Iterator[None]:
+    """A transaction around a whole operation. The slow steps that it offers to `postpone` run after the commit."""
+    steps: list[Callable[[], None]] = []
+    token = _postponed.set(steps)
+    try:
+        with transaction.atomic():
+            yield
+    finally:
+        _postponed.reset(token)
+    for step in steps:
+        step()
+
+
+def postpone(step: Callable[[], None]) -> bool:
+    """Whether the step will run later, which it does only inside `atomic_then_postponed`."""
+    if (steps := _postponed.get()) is not None:
+        steps.append(step)
+    return steps is not None
 
 
 def release_connection() -> None:

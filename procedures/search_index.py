@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from accounts.jobs import SLICE_SECONDS
+from core.database import postpone
 from core.text import shorten
 from inference.embedding import ModelUnavailable
 from language import secrets
@@ -57,6 +58,8 @@ def index_vectors(encoder: Encoder, entries: QuerySet[Entry], most: int) -> bool
 
 def embed_now(procedure_id: int) -> None:
     """After a write. Without the model, a later search or the worker catches up."""
+    if postpone(lambda: embed_now(procedure_id)):
+        return
     with suppress(ModelUnavailable):
         index_vectors(current_encoder(), Entry.objects.filter(pk=procedure_id), 1)
 

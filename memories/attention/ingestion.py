@@ -3,7 +3,6 @@ then `embed`.
 """
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -12,7 +11,6 @@ from django.utils import timezone
 
 from accounts.access import Actor, open_scopes
 from core.text import shorten
-from inference.embedding import ModelUnavailable
 from language.masking import masked, masking
 from language.quotes import without_quotes
 from memories import emotion, keyword_index, store
@@ -33,7 +31,7 @@ from memories.attention.scoring import (
 )
 from memories.duplicates import changed_between
 from memories.models import Discard, Memory
-from memories.vectors import Embedded, backlog, current_encoder
+from memories.vectors import Embedded, backlog
 
 SHORT_FORM_TAG = "short-form"
 SHORT_FORM_CHARS = 300
@@ -115,9 +113,8 @@ def commit(actor: Actor, prepared: Prepared) -> list[IngestResult]:
 def embed(memories: Sequence[Memory]) -> None:
     """Most of a stream is dropped, so vectors are made afterwards. The worker makes those that are left."""
     ids = [memory.pk for memory in memories if digests.TAG not in memory.tags]
-    if ids and (batch := backlog.next_batch(backlog.pending().filter(pk__in=ids))):
-        with suppress(ModelUnavailable):
-            backlog.embed_batch(current_encoder(), batch)
+    if ids:
+        backlog.embed_saved(backlog.next_batch(backlog.pending().filter(pk__in=ids)))
 
 
 def _arrival(fields: store.Fields, weights: Mapping[str, float]) -> IngestItem | None:

@@ -1,16 +1,19 @@
-"""The embedding backlog: embedding what has no vectors yet, a small batch at a time, so that it can stop anywhere and
-go on.
-"""
+"""Embedding memories: within a request, or from the backlog in small batches that can stop anywhere and go on."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
+import numpy as np
 from django.db import transaction
 from django.db.models import QuerySet
 
 from accounts import events
+from core import limits
+from core.database import postpone, release_connection
+from inference.embedding import ModelUnavailable
 from memories.models import Chunk, EmbeddingModel, Memory, PendingVector
-from memories.vectors.chunks import embed, write_chunks
-from memories.vectors.current import Encoder, current_model, hold_current_model, open_encoder
+from memories.vectors.chunks import Embedded, embed, write_chunks
+from memories.vectors.current import Encoder, current_encoder, current_model, hold_current_model, open_encoder
 
 BATCH_MEMORIES = 128
 # A few seconds of the model's time.
@@ -35,6 +38,25 @@ def next_batch(memories: QuerySet[Memory]) -> list[Memory]:
         if chars >= BATCH_CHARS:
             break
     return batch
+
+
+def embed_now(memories: Sequence[Memory]) -> Embedded:
+    """As many as a caller can wait for, and none if the model is away. `save_vectors` queues the rest."""
+    totals = np.cumsum([len(memory.content) for memory in memories])
+    chosen = memories[: int(np.searchsorted(totals, limits.INLINE_EMBEDDING_CHARS, side="right"))]
+    if chosen and not postpone(lambda: embed_saved(list(pending().filter(uid__in=[each.uid for each in chosen])))):
+        with suppress(ModelUnavailable):
+            encoder = current_encoder()
+            release_connection()
+            return embed(encoder, chosen)
+    return Embedded()
+
+
+def embed_saved(memories: Sequence[Memory]) -> None:
+    """For a request that has committed them. If the model is away, the worker catches up."""
+    if memories and not postpone(lambda: embed_saved(memories)):
+        with suppress(ModelUnavailable):
+            embed_batch(current_encoder(), memories)
 
 
 def embed_batch(encoder: Encoder, batch: Sequence[Memory]) -> None:

@@ -2,7 +2,6 @@
 
 import uuid
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,13 +9,11 @@ import numpy as np
 from django.db import connection
 from pgvector import HalfVector
 
-from core import limits
-from core.database import release_connection
 from core.text import shorten
-from inference.embedding import Embedder, ModelUnavailable
+from inference.embedding import Embedder
 from language.masking import masking
 from memories.models import Chunk, Memory, PendingVector
-from memories.vectors.current import Encoder, current_encoder, embed_later, hold_current_model
+from memories.vectors.current import Encoder, embed_later, hold_current_model
 
 # The fields whose change calls for new vectors.
 EMBEDDED_FROM = frozenset({"content", "title", "speaker"})
@@ -39,17 +36,6 @@ def embed(encoder: Encoder, memories: Sequence[Memory]) -> Embedded:
     rows = encoder.embedder.embed_passages([passage for passages in pieces for passage in passages])
     parts = np.split(rows, np.cumsum([len(passages) for passages in pieces]))
     return Embedded(encoder.model.pk, {memory.uid: part for memory, part in zip(memories, parts, strict=False)})
-
-
-def embed_now(memories: Sequence[Memory]) -> Embedded:
-    """As many as a caller can wait for, and none if the model is away. `save_vectors` queues the rest."""
-    totals = np.cumsum([len(memory.content) for memory in memories])
-    if chosen := memories[: int(np.searchsorted(totals, limits.INLINE_EMBEDDING_CHARS, side="right"))]:
-        with suppress(ModelUnavailable):
-            encoder = current_encoder()
-            release_connection()
-            return embed(encoder, chosen)
-    return Embedded()
 
 
 def save_vectors(memories: Sequence[Memory], embedded: Embedded, *, queue: bool = True) -> None:

@@ -2,9 +2,12 @@ from urllib.parse import quote
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import connection
 
 from accounts.keys import authenticate
 from accounts.models import Agent, AuditEvent
+from inference.embedding import Embedder
+from memories.models import PendingVector
 from tests.callers import ok, refusal, run_worker
 
 NOTE = {"content": "Patrol complete", "type": "experience"}
@@ -28,6 +31,35 @@ def test_reads_dry_runs_and_refused_writes_make_no_agent(ana):
     assert refusal(acting(ana, "new", "POST", "/sleep", {"dry_run": True}), 404)["code"] == "no_agent"
     refusal(acting(ana, "new", body=NOTE | {"scope": "member:ana"}), 404)
     refusal(acting(ana.with_key(read_only=True), "new"), 403)
+    assert not Agent.objects.exists()
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("/memories", NOTE),
+        ("/ingest", {"content": "Remember this: the boiler is leaking gas, which is urgent!", "source": "user"}),
+        ("/procedures", {"slug": "patrol", "title": "Patrol", "steps": ["Walk the fence"]}),
+    ],
+)
+def test_first_write_is_embedded_at_once_and_outside_any_transaction(ana, monkeypatch, path, body):
+    embed, in_transaction = Embedder.embed_passages, []
+
+    def spy(self, texts):
+        in_transaction.append(connection.in_atomic_block)
+        return embed(self, texts)
+
+    monkeypatch.setattr(Embedder, "embed_passages", spy)
+    ok(acting(ana, "new", path=path, body=body))
+    assert set(in_transaction) == {False}
+    assert not PendingVector.objects.exists()
+
+
+def test_write_that_is_refused_at_its_commit_makes_no_agent(ana):
+    path = f"/memories/{ana.remember('The gate is teal', scope='shared')['id']}/supersede"
+    ok(ana.post(path, content="The gate is amber"))
+    refusal(acting(ana, "new", path=path, body={"content": "The gate is red"}), 409)
     assert not Agent.objects.exists()
 
 

@@ -114,7 +114,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "web.middleware.insist_on_tls",
-    "brainkeep.monitoring.requests.note_route",
+    "web.request_log.note_route",
     "django.middleware.security.SecurityMiddleware",
     "web.middleware.content_security_policy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -127,10 +127,12 @@ MIDDLEWARE = [
     "web.middleware.small_forms_until_signed_in",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "web.middleware.OutagePages",
+    "web.middleware.OutageMiddleware",
 ]
 ROOT_URLCONF = "config.urls"
-DATA_UPLOAD_MAX_MEMORY_SIZE = limits.BODY_BYTES
+# For forms. Python's parser holds some 80 bytes for each byte of %XX escapes, so they get less than JSON does.
+# The largest memory, in characters of four bytes, makes a form of 3 MB.
+DATA_UPLOAD_MAX_MEMORY_SIZE = limits.BODY_BYTES // 4
 DATA_UPLOAD_MAX_NUMBER_FIELDS = limits.FORM_FIELDS
 
 TEMPLATES = [

@@ -26,7 +26,6 @@ from web.validation import JsonParser
 
 Outcome = TypeVar("Outcome")
 
-PATHS = ("/mcp", "/mcp/")
 INSTRUCTIONS = (
     "Brainkeep is your long-term memory. Call context before you answer or start a task. Call remember for what will"
     " matter later, set_fact for a value that may change, and supersede to correct a memory. After following a"
@@ -40,13 +39,12 @@ _OUTAGES = "brainkeep.outages"
 
 
 class Endpoint:
-    """Serves /mcp and the lifespan, and hands all else to `rest`.
+    """Serves /mcp and the lifespan.
 
     `threads` are those that serve REST too, so that together they never want more connections than the pool has.
     """
 
-    def __init__(self, rest: Application, threads: Executor) -> None:
-        self._rest = rest
+    def __init__(self, threads: Executor) -> None:
         self._threads = threads
         server: Server[Any] = Server(
             "brainkeep",
@@ -64,13 +62,11 @@ class Endpoint:
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
-            await self._live(receive, send)
-        elif scope["type"] == "http" and scope["path"] in PATHS:
-            await self._serve(scope, receive, send)
+            await self._lifespan(receive, send)
         else:
-            await self._rest(scope, receive, send)
+            await self._serve(scope, receive, send)
 
-    async def _live(self, receive: Receive, send: Send) -> None:
+    async def _lifespan(self, receive: Receive, send: Send) -> None:
         await receive()
         async with self._sdk.run():
             await send({"type": "lifespan.startup.complete"})

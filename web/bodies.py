@@ -1,12 +1,14 @@
-"""Taking in a request's body before it gets a thread, so that large and slow ones cost little."""
+"""Request size limits. A body is buffered before it gets a thread, so that large and slow ones cost little."""
 
 import asyncio
 import io
-import json
 import tempfile
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import ExitStack
+from itertools import chain
 from typing import IO, Any
+
+from starlette.responses import JSONResponse
 
 from core import limits
 from core.errors import Problem, TooLarge, Unavailable
@@ -21,9 +23,25 @@ Admit = Callable[[Message], None]
 # A larger body waits for its thread in a temporary file, so that many at once cannot fill the memory.
 PIECE_BYTES = 2**18
 
+_LARGE_HEAD = f"The address and headers are larger than {limits.HEAD_BYTES // 1024} KiB. Send long text in a body."
 _LARGE_BODY = f"The body is larger than {limits.BODY_BYTES // 2**20} MiB. Send it in several requests."
 _LARGE_UPLOAD = f"The upload is larger than {limits.UPLOAD_BYTES // 2**20:,} MiB. Pack it as a ZIP, or split it."
 _NO_ROOM = "The server's temporary folder has no room for this request."
+
+
+def refusal(problem: Problem, status: int | None = None) -> Application:
+    return JSONResponse(problem.as_json(), status or problem.status, problem.headers)
+
+
+def limit_headers(inner: Application) -> Application:
+    """uvicorn's own limit only stops headers that have not ended, so larger ones pass it if they arrive in one read."""
+
+    async def application(scope: Message, receive: Receive, send: Send) -> None:
+        parts = [scope.get("raw_path") or b"", scope.get("query_string", b""), *chain(*scope.get("headers", ()))]
+        is_large = scope["type"] == "http" and sum(map(len, parts)) > limits.HEAD_BYTES
+        await (refusal(TooLarge(_LARGE_HEAD), 431) if is_large else inner)(scope, receive, send)
+
+    return application
 
 
 def with_whole_body(inner: Application, uploads: Mapping[str, Admit] | None = None) -> Application:
@@ -33,9 +51,6 @@ def with_whole_body(inner: Application, uploads: Mapping[str, Admit] | None = No
     """
 
     async def application(scope: Message, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            await inner(scope, receive, send)
-            return
         headers = dict(scope["headers"])
         admit = (uploads or {}).get(scope["path"].removesuffix("/")) if scope["method"] == "POST" else None
         most, why = (limits.UPLOAD_BYTES, _LARGE_UPLOAD) if admit else (limits.BODY_BYTES, _LARGE_BODY)
@@ -49,7 +64,7 @@ def with_whole_body(inner: Application, uploads: Mapping[str, Admit] | None = No
                 body = stack.enter_context(io.BytesIO() if is_small else _temporary_file())
                 is_whole = await _take_in(receive, body, most, why)
             except Problem as problem:
-                await _refuse(send, problem)
+                await refusal(problem)(scope, receive, send)
                 return
             if is_whole:
                 size = body.tell()
@@ -105,11 +120,3 @@ def _replay(body: IO[bytes], size: int, receive: Receive) -> Receive:
         return {"type": "http.request", "body": piece, "more_body": more}
 
     return replay
-
-
-async def _refuse(send: Send, problem: Problem) -> None:
-    body = json.dumps(problem.as_json()).encode()
-    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
-    headers += [(name.lower().encode(), value.encode()) for name, value in problem.headers.items()]
-    await send({"type": "http.response.start", "status": problem.status, "headers": headers})
-    await send({"type": "http.response.body", "body": body})

@@ -1,4 +1,4 @@
-"""Doing a write once, however often a client sends it."""
+"""Idempotency keys: a write is done once, however often a client sends it."""
 
 import json
 from collections.abc import Callable

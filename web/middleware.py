@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.contrib.auth import get_user
 from django.contrib.auth.models import AnonymousUser, User
+from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
 from django.http.request import split_domain_port
 from django.http.response import HttpResponseBase
@@ -22,7 +23,6 @@ from accounts import takeover
 from core import limits
 from core.errors import Unavailable
 from core.outages import as_outage
-from web import forms
 
 logger = logging.getLogger(__name__)
 
@@ -113,13 +113,16 @@ def _warn_once() -> None:
     )
 
 
-class OutagePages(MiddlewareMixin):
+class OutageMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         return _page(outage) if (outage := as_outage(exception)) else None
 
 
 def bad_request(request: HttpRequest, exception: BaseException) -> HttpResponse:
-    """Django takes any failure to save a session for a sign-out in another tab, and that for a bad request."""
+    if isinstance(exception, RequestDataTooBig):
+        why = f"A form may have at most {settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20} MiB. Send more through the API."
+        return HttpResponse(why, "text/plain", status=413)
+    # Django takes any failure to save a session for a sign-out in another tab, and that for a bad request.
     cause: BaseException | None = exception
     while cause:
         if outage := as_outage(cause):
@@ -142,10 +145,8 @@ def small_forms_until_signed_in(get_response: Handler) -> Handler:
         # The API checks its key before it reads a body.
         is_form = request.method == "POST" and not request.path_info.startswith("/api/")
         is_large = is_form and int(request.META.get("CONTENT_LENGTH") or 0) > limits.STRANGER_BODY_BYTES
-        if is_large:
-            if not request.user.is_authenticated:
-                return HttpResponse(_WHY, "text/plain", status=413)
-            forms.read_in_pieces(request)
+        if is_large and not request.user.is_authenticated:
+            return HttpResponse(_WHY, "text/plain", status=413)
         return get_response(request)
 
     return middleware

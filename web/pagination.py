@@ -1,4 +1,4 @@
-"""Lists by cursor: a page costs the same at any depth, and writes in between neither skip nor repeat a row."""
+"""Cursor pagination: a page costs the same at any depth, and writes in between neither skip nor repeat a row."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Telling OpenAPI of the rules that our own fields add to DRF's."""
+"""The OpenAPI schema, with the rules that our own fields add to DRF's."""
 
 from typing import Any
 

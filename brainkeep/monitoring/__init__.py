@@ -1,1 +1,1 @@
-"""What an operator watches: a log line and figures for each request and task, and /metrics."""
+"""Monitoring: /metrics, and a log line for each task. web/request_log.py logs the requests."""

@@ -1,6 +1,6 @@
 from django.apps import AppConfig
 
-from brainkeep.monitoring.worker import Watch
+from brainkeep.monitoring.worker import TaskLogger
 
 
 class MonitoringConfig(AppConfig):
@@ -9,7 +9,7 @@ class MonitoringConfig(AppConfig):
     def ready(self) -> None:
         from django_q import signals
 
-        self.watch = Watch()
-        signals.pre_enqueue.connect(self.watch.queued)
-        signals.pre_execute.connect(self.watch.begins)
-        signals.post_execute_in_worker.connect(self.watch.ends)
+        self.task_logger = TaskLogger()
+        signals.pre_enqueue.connect(self.task_logger.queued)
+        signals.pre_execute.connect(self.task_logger.begins)
+        signals.post_execute_in_worker.connect(self.task_logger.ends)

@@ -22,10 +22,10 @@ from starlette.responses import JSONResponse, Response
 from core import heartbeat
 from core.database import execute, fetch
 from core.errors import Forbidden, Problem, Unauthenticated
-from core.logs.lines import OUR_PACKAGES
+from core.logs.formatters import OUR_PACKAGES
 from core.metrics import REGISTRY
 from inference import embedding
-from web.bodies import Application, Message, Receive, Send
+from web.bodies import Application, Message, Receive, Send, refusal
 
 logger = logging.getLogger(__name__)
 
@@ -141,22 +141,11 @@ def _gauges(name: str, about: str, labels: list[str], rows: Iterable[Sequence[An
     return family
 
 
-PATHS = ("/metrics", "/metrics/")
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 # Well within the ten seconds that Prometheus gives a scrape.
 DATABASE_WAIT_SECONDS = 4.0
 
 ProcessCollector(registry=REGISTRY)
-
-
-def with_metrics(rest: Application) -> Application:
-    scraper = _Scraper()
-
-    async def application(scope: Message, receive: Receive, send: Send) -> None:
-        is_ours = scope["type"] == "http" and scope["path"] in PATHS
-        await (await scraper.answer(scope) if is_ours else rest)(scope, receive, send)
-
-    return application
 
 
 @dataclass
@@ -167,18 +156,22 @@ class _Scrape:
         return [*REGISTRY.collect(), *of_process(), *self.read]
 
 
-class _Scraper:
+class MetricsEndpoint:
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1, "metrics")
 
-    async def answer(self, scope: Message) -> Application:
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        response = await self._answer(scope)
+        await response(scope, receive, send)
+
+    async def _answer(self, scope: Message) -> Application:
         try:
             _admit(scope)
         except Problem as problem:
-            return JSONResponse(problem.as_json(), problem.status, problem.headers)
+            return refusal(problem)
         if scope["method"] not in ("GET", "HEAD"):
-            refusal = Problem("This route takes GET.", code="method_not_allowed")
-            return JSONResponse(refusal.as_json(), 405, {"Allow": "GET, HEAD"})
+            wrong_method = Problem("This route takes GET.", code="method_not_allowed")
+            return JSONResponse(wrong_method.as_json(), 405, {"Allow": "GET, HEAD"})
         body = await asyncio.to_thread(generate_latest, _Scrape(await self._read()))
         return Response(body, headers={"Content-Type": CONTENT_TYPE, "Cache-Control": "no-store"})
 

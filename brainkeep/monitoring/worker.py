@@ -1,4 +1,4 @@
-"""Around every task: the id of the request that queued it, and one log line."""
+"""Task logging: one line for every task, with the id of the request that queued it."""
 
 import logging
 import sys
@@ -6,13 +6,14 @@ import time
 from contextlib import ExitStack
 from typing import Any
 
-from core.logs import context, failures
+from core.logs import context
+from core.logs.formatters import as_text, describe_exception
 
 logger = logging.getLogger(__name__)
 
 
-class Watch:
-    """Hears django-q's signals. A worker process runs one task at a time."""
+class TaskLogger:
+    """Receives django-q's signals. A worker process runs one task at a time."""
 
     def __init__(self) -> None:
         self._open = ExitStack()
@@ -43,7 +44,7 @@ class Watch:
             if error:
                 logger.error("task failed", exc_info=error)
                 # django-q stores this, where erasing a memory would not reach it.
-                task["result"] = failures.as_text(failures.report(error))
+                task["result"] = as_text(describe_exception(error))
             else:
                 # The schedules alone would add several lines a minute.
                 logger.log(logging.INFO if fields.keys() & {"request_id", "job"} else logging.DEBUG, "task")

@@ -1,4 +1,4 @@
-"""What start-up tells the person at the terminal."""
+"""Console output and errors of start-up."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""What the first start makes: a team, its admin, and an agent that the local `brain` command speaks as."""
+"""First-run set-up: a team, its admin, and an agent that the local `brain` command speaks as."""
 
 from django.contrib.auth.models import User
 from django.db import transaction

@@ -1,4 +1,4 @@
-"""One server per data folder, and what it leaves on record for the next one."""
+"""The data folder's lock and state file: one server at a time, which clears up after the last."""
 
 import os
 import signal

@@ -1,4 +1,4 @@
-"""What ends a long-running command. Each way arrives in the main thread as one KeyboardInterrupt."""
+"""Shutdown of a long-running command. A signal, or its parent's end, arrives as one KeyboardInterrupt."""
 
 import os
 import signal

@@ -1,4 +1,4 @@
-"""What a load balancer or a start-up script asks: is the process alive, and is it ready to serve?"""
+"""The liveness and readiness probes, /healthz and /readyz, and the warm-up."""
 
 import threading
 from contextlib import suppress

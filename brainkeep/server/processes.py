@@ -1,4 +1,4 @@
-"""Recognising our own processes after a crash. A process id alone is not enough, since ids are reused."""
+"""Process helpers. A process is recorded with its start time, since ids are reused."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""What Brainkeep asks of a Postgres, with one clear line for each thing that is lacking."""
+"""Checks of a Postgres's version, extensions and rights, with one clear line for each thing that is lacking."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""What a database holds of Brainkeep, and whether this version may use it."""
+"""Schema checks: what a database holds of Brainkeep, and whether this version may use it."""
 
 from collections.abc import Iterable
 

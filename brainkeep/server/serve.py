@@ -5,8 +5,8 @@ import os
 import sys
 from contextlib import suppress
 
-from brainkeep.server import bind, database, home, lifetime, shared_secret
-from brainkeep.server.address import Address
+from brainkeep.server import database, home, lifetime, shared_secret
+from brainkeep.server.address import Address, argument_parser, prepare_to_listen
 from brainkeep.server.console import first_line, say
 from brainkeep.server.instance import Instance
 from brainkeep.server.postgres.embedded import EmbeddedPostgres
@@ -15,7 +15,7 @@ from config import environment
 
 
 def main(arguments: list[str]) -> None:
-    parser = bind.parser("serve", "Start the database, the web server and the worker. Ctrl-C stops them.")
+    parser = argument_parser("serve", "Start the database, the web server and the worker. Ctrl-C stops them.")
     parser.add_argument("--parent", type=int, help=argparse.SUPPRESS)
     options = parser.parse_args(arguments)
     address = Address(options.host, options.port)
@@ -24,7 +24,7 @@ def main(arguments: list[str]) -> None:
         lifetime.stop_on_signals(lambda: instance.note(stopping=True))
         if options.parent:
             lifetime.stop_with_parent(options.parent)
-        bind.prepare(address)
+        prepare_to_listen(address)
         say(f"Starting Brainkeep, with its data in {instance.home}")
         with database.opened() as postgres, shared_secret.held():
             database.migrate()

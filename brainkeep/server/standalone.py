@@ -9,10 +9,9 @@ import psycopg
 from psycopg import pq
 from psycopg.conninfo import make_conninfo
 
-from brainkeep.server import bind, database, lifetime, serve, shared_secret
-from brainkeep.server.address import Address
+from brainkeep.server import database, lifetime, serve, shared_secret
+from brainkeep.server.address import Address, argument_parser, prepare_to_listen
 from brainkeep.server.console import StartupError, say
-from brainkeep.server.janitor import Janitor
 from brainkeep.server.supervisor import Supervisor
 from config import environment
 
@@ -25,23 +24,23 @@ NEW_SECRET = "`openssl rand -hex 32` makes one"
 
 
 def web(arguments: list[str]) -> None:
-    parser = bind.parser("web", "Start a web server alone. It needs DATABASE_URL and BRAIN_SECRET_KEY.")
+    parser = argument_parser("web", "Start a web server alone. It needs DATABASE_URL and BRAIN_SECRET_KEY.")
     options = parser.parse_args(arguments)
     address = Address(options.host, options.port)
     _check_settings("web")
-    bind.prepare(address)
-    with suppress(KeyboardInterrupt), _joined() as janitor:
+    prepare_to_listen(address)
+    with suppress(KeyboardInterrupt), _joined():
         # The port was free before the waiting and the downloads, which may have taken minutes.
         address.check_free()
-        Supervisor(address, None, janitor, worker=False).run(lambda: say(f"Brainkeep is running at {address.url}"))
+        Supervisor(address, worker=False).run(lambda: say(f"Brainkeep is running at {address.url}"))
 
 
 def worker(arguments: list[str]) -> None:
     description = "Start a worker alone. It needs DATABASE_URL and BRAIN_SECRET_KEY."
     argparse.ArgumentParser(prog="brainkeep worker", description=description).parse_args(arguments)
     _check_settings("worker")
-    with suppress(KeyboardInterrupt), _joined() as janitor:
-        Supervisor(None, None, janitor).run(lambda: say("Brainkeep is running a worker"))
+    with suppress(KeyboardInterrupt), _joined():
+        Supervisor(None).run(lambda: say("Brainkeep is running a worker"))
 
 
 def _check_settings(command: str) -> None:
@@ -54,15 +53,14 @@ def _check_settings(command: str) -> None:
 
 
 @contextmanager
-def _joined() -> Iterator[Janitor]:
+def _joined() -> Iterator[None]:
     lifetime.stop_on_signals()
     wait_for_database(environment.DATABASE_URL.read())
     with database.opened(), shared_secret.held():
         database.migrate()
         _set_up()
         database.disconnect()
-        with Janitor() as janitor:
-            yield janitor
+        yield
 
 
 def _set_up() -> None:

@@ -1,22 +1,22 @@
-"""Keeps the web server, the worker and the embedded Postgres running."""
+"""The process supervisor, which keeps the web server, the worker and the embedded Postgres running."""
 
+import fcntl
 import logging
 import os
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Protocol
 
 import psutil
 
 from brainkeep.server.address import Address
 from brainkeep.server.console import StartupError
 from brainkeep.server.postgres.embedded import EmbeddedPostgres
-from brainkeep.server.processes import family, give_way, is_alive, wait_until_gone
+from brainkeep.server.processes import ProcessRecord, family, give_way, is_alive, wait_until_gone
 from config import environment
 from core import limits
 
@@ -32,12 +32,6 @@ HEALTHY_SECONDS = 60
 GRACE_SECONDS = 3
 # Above the idle time of common HTTP clients and proxies, so that they close first and never write to a closed socket.
 KEEP_ALIVE_SECONDS = 75
-
-
-class Record(Protocol):
-    """Where the children's ids go, so that they can be ended if the supervisor is killed."""
-
-    def save(self, pids: Iterable[int]) -> None: ...
 
 
 class Backoff:
@@ -72,10 +66,20 @@ class Child:
         self._backoff = Backoff()
 
     def start(self) -> None:
+        their_end, self._our_end = os.pipe()
         # In a group of its own: Ctrl-C reaches the supervisor alone, and one signal ends the child with its forks.
         self._process = subprocess.Popen(
-            self._command, stdin=subprocess.DEVNULL, env=_child_environment(), start_new_session=True
+            self._command,
+            stdin=subprocess.DEVNULL,
+            env=_child_environment(),
+            start_new_session=True,
+            pass_fds=[their_end],
         )
+        # However we end, the kernel closes our end of the pipe and sends SIGIO to the whole group, which on Linux ends
+        # it. The parent-death signal would miss the forks.
+        fcntl.fcntl(their_end, fcntl.F_SETOWN, -self._process.pid)
+        fcntl.fcntl(their_end, fcntl.F_SETFL, os.O_ASYNC)
+        os.close(their_end)
         if self._background:
             give_way(self._process.pid)
 
@@ -102,6 +106,7 @@ class Child:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL)
             self._process.wait()
+            os.close(self._our_end)
             self._process = None
 
 
@@ -132,7 +137,12 @@ class Worker(Child):
 
 class Supervisor:
     def __init__(
-        self, address: Address | None, postgres: EmbeddedPostgres | None, record: Record, *, worker: bool = True
+        self,
+        address: Address | None,
+        postgres: EmbeddedPostgres | None = None,
+        record: ProcessRecord | None = None,
+        *,
+        worker: bool = True,
     ) -> None:
         """With no address there is no web server."""
         self._address = address
@@ -171,7 +181,8 @@ class Supervisor:
     def _note_children(self) -> None:
         # A full disk must not bring down a server that can still answer.
         with suppress(OSError):
-            self._record.save(process.pid for process in self._everyone())
+            if self._record:
+                self._record.save(process.pid for process in self._everyone())
 
     def _keep_postgres_running(self) -> None:
         if not self._postgres:
@@ -206,7 +217,8 @@ def _web_server(address: Address) -> Child:
         "web server",
         *("uvicorn", "config.asgi:application", f"--host={address.host}", f"--port={address.port}"),
         *("--lifespan=on", "--no-access-log", "--no-server-header", "--log-level=warning"),
-        "--http=web.heads:LimitedHead",
+        # httptools, the default, keeps any amount of headers in memory.
+        *("--http=h11", f"--h11-max-incomplete-event-size={limits.HEAD_BYTES}"),
         f"--ws-max-size={limits.SOCKET_MESSAGE_BYTES}",
         *(f"--timeout-graceful-shutdown={GRACE_SECONDS}", f"--timeout-keep-alive={KEEP_ALIVE_SECONDS}"),
     )

@@ -1,4 +1,4 @@
-"""What the server prints once it answers."""
+"""The welcome message that the server prints once it answers."""
 
 import json
 import shlex

@@ -1,4 +1,4 @@
-"""The ids of the request or task at hand, which every line that it logs carries."""
+"""Logging context: the ids of the request or task at hand, which every line that it logs carries."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -42,7 +42,7 @@ def about(fields: Fields) -> Iterator[Fields]:
         _fields.reset(token)
 
 
-class Threads(ThreadPoolExecutor):
+class ContextThreadPool(ThreadPoolExecutor):
     """Work that is handed to these threads stays part of its request."""
 
     def submit(self, work: Callable[..., Outcome], /, *args: Any, **kwargs: Any) -> Future[Outcome]:

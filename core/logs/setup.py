@@ -1,4 +1,4 @@
-"""One handler on standard error, and every other road to standard error led through it."""
+"""Logging configuration: one handler on standard error, which warnings and uncaught exceptions go through too."""
 
 import logging
 import logging.config
@@ -8,7 +8,7 @@ import sys
 import threading
 from typing import Any
 
-from core.logs.lines import OUR_PACKAGES, JsonLines, TextLines
+from core.logs.formatters import OUR_PACKAGES, JsonFormatter, TextFormatter
 
 logger = logging.getLogger(__name__)
 
@@ -26,13 +26,13 @@ def configure(options: dict[str, Any]) -> None:
             "disable_existing_loggers": False,
             "formatters": {
                 "line": {
-                    "()": TextLines if is_text else JsonLines,
+                    "()": TextFormatter if is_text else JsonFormatter,
                     "secrets": options["secrets"],
                     "mask": f"ext://{options['mask']}",
                 }
             },
-            "filters": {"news": {"()": lambda: _is_news}},
-            "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line", "filters": ["news"]}},
+            "filters": {"once": {"()": lambda: _is_not_duplicate}},
+            "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line", "filters": ["once"]}},
             "root": {"handlers": ["stderr"], "level": libraries["level"]},
             "loggers": {
                 **{name: {"level": level} for name in OUR_PACKAGES},
@@ -51,7 +51,7 @@ def configure(options: dict[str, Any]) -> None:
     multiprocessing.util.register_after_fork(logger, _guard_process)
 
 
-def _is_news(record: logging.LogRecord) -> bool:
+def _is_not_duplicate(record: logging.LogRecord) -> bool:
     """Leaves out what the request's or the task's own line tells."""
     if record.name == "django.request":
         return record.levelno >= logging.ERROR and bool(record.exc_info)

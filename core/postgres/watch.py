@@ -1,7 +1,11 @@
-"""Noticing that Postgres is away, so that requests are refused at once instead of each waiting for a time-out.
+"""A circuit breaker for Postgres: while it is away, requests get 503 at once instead of each waiting for a time-out.
 
-A time limit on statements would cut off slow ones that are doing well. So a long wait only raises the question, and a
-new connection answers it.
+libpq's own limits do not cover a Postgres that hangs. Its kernel still acknowledges every packet, so neither
+tcp_user_timeout nor keepalives fire, and statement_timeout is the hung server's own job: a statement waits for ever,
+and keeps its thread. `postgres_hanging` in tests/faults needs this file.
+
+A time limit of ours on statements would cut off slow ones that are doing well. So a long wait only raises the question,
+and a new connection answers it.
 """
 
 import logging
@@ -32,7 +36,7 @@ class State(Enum):
     SILENT = auto()
 
 
-class Watch:
+class OutageDetector:
     """What this process knows of its database. No caller waits for the answer: a thread looks, until all is well."""
 
     def __init__(self) -> None:
@@ -71,7 +75,7 @@ class Watch:
         return State.ANSWERING
 
 
-watch = Watch()
+watch = OutageDetector()
 
 
 class WatchedConnection(psycopg.Connection[Any]):

@@ -25,7 +25,7 @@ from core.logs import context
 from core.text import clean
 from dashboard.live.listener import Listener
 from dashboard.live.permissions import SocketPermissions, read_permissions
-from web.bodies import Message, Receive, Send
+from web.bodies import Application, Message, Receive, Send
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
 
@@ -166,3 +166,9 @@ class PageConsumer(AsyncWebsocketConsumer):
                 return await asyncio.get_running_loop().run_in_executor(self._threads, read)
             except DatabaseError:
                 await asyncio.sleep(RETRY_SECONDS)
+
+
+def live_socket(threads: Executor) -> Application:
+    """The ASGI application of /live. Its sockets share one listener."""
+    listener = Listener()
+    return lambda scope, receive, send: PageConsumer(listener, threads)(scope, receive, send)

@@ -5,8 +5,8 @@ import socket
 
 import pytest
 
-from brainkeep.server import bind, requirements, shared_secret
-from brainkeep.server.address import Address
+from brainkeep.server import requirements, shared_secret
+from brainkeep.server.address import Address, prepare_to_listen
 from brainkeep.server.console import StartupError
 from brainkeep.server.postgres.embedded import EmbeddedPostgres
 from brainkeep.server.standalone import wait_for_database
@@ -90,7 +90,7 @@ def test_secret_key_is_guarded_again_after_a_lost_connection_and_free_once_all_h
 )
 def test_proxies_are_loopback_unless_named(monkeypatch, named, believed):
     monkeypatch.setattr(os, "environ", dict(named))
-    bind.prepare(Address(port=free_port()))
+    prepare_to_listen(Address(port=free_port()))
 
     assert os.environ["FORWARDED_ALLOW_IPS"] == believed
 

@@ -59,6 +59,6 @@ def test_every_action_of_the_admin_has_a_probe(db):
 
 def test_every_tool_has_a_probe_and_mcp_offers_nothing_but_tools():
     assert {probe.path.partition("?")[0] for probe in MCP} == set(TOOLS)
-    server = endpoint.Endpoint(None, None)._sdk.app
+    server = endpoint.Endpoint(None)._sdk.app
     offered = server.get_capabilities().model_dump(exclude_none=True)
     assert {name for name, details in offered.items() if details} == {"tools"}

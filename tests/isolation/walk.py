@@ -60,7 +60,7 @@ def mcp_client():
     with (
         ThreadPoolExecutor(1, initializer=connections.__setitem__, initargs=("default", shared)) as threads,
         patch.object(connections, "close_all"),
-        TestClient(Endpoint(None, threads)) as client,
+        TestClient(Endpoint(threads)) as client,
     ):
         yield client
     shared.dec_thread_sharing()

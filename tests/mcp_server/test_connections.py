@@ -35,4 +35,4 @@ def test_no_thread_keeps_a_connection_and_a_revoked_key_stops_at_once():
             assert (await call("get_facts")).status_code == 401
 
     with ThreadPoolExecutor(1) as thread:
-        asyncio.run(converse(Endpoint(None, thread), thread))
+        asyncio.run(converse(Endpoint(thread), thread))

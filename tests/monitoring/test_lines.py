@@ -15,13 +15,13 @@ import pytest
 from asgiref.sync import async_to_sync
 from django.contrib.auth.models import User
 
-from brainkeep.monitoring.requests import observed
 from core.errors import Invalid
-from core.logs.lines import JsonLines, TextLines
+from core.logs.formatters import JsonFormatter, TextFormatter
 from inference.embedding import preparation
 from language.secrets import mask
 from tests.monitoring.helpers import CANARY
 from tests.server.running import ROOT
+from web.request_log import log_requests
 
 ours, theirs = logging.getLogger("core.example"), logging.getLogger("library")
 
@@ -29,7 +29,7 @@ ours, theirs = logging.getLogger("core.example"), logging.getLogger("library")
 @pytest.fixture
 def handler():
     handler = logging.StreamHandler(io.StringIO())
-    handler.setFormatter(JsonLines(["hunter2hunter2", ""], mask))
+    handler.setFormatter(JsonFormatter(["hunter2hunter2", ""], mask))
     logging.root.addHandler(handler)
     yield handler
     logging.root.removeHandler(handler)
@@ -58,18 +58,15 @@ def refuse_plainly():
 @pytest.mark.parametrize(
     ("action", "message"),
     [
-        (lambda: {}[CANARY], "…"),
-        (lambda: {}["speaker"], "'speaker'"),
-        (lambda: getattr(1, CANARY), "… object has no attribute …"),
-        (lambda: CANARY.speaker, "'speaker'"),
-        (lambda: int(CANARY), "invalid literal for int() …"),
+        (lambda: {}[CANARY], ""),
+        (lambda: getattr(1, CANARY), ""),
+        (lambda: int(CANARY), ""),
         (lambda: Path(CANARY).read_text(), "No such file or directory"),
-        (lambda: pydantic.TypeAdapter(int).validate_python(CANARY), "…"),
-        (refuse, "There is no scope … . Check the name."),
-        (refuse_plainly, "Unsupported"),
+        (lambda: pydantic.TypeAdapter(int).validate_python(CANARY), ""),
+        (refuse, ""),
     ],
 )
-def test_exception_keeps_its_wording_and_loses_its_values(handler, action, message):
+def test_exception_loses_its_message(handler, action, message):
     assert failure(handler, action)[0]["message"] == message
 
 
@@ -93,17 +90,19 @@ def test_groups_notes_and_circles_of_causes(handler):
     assert [each["type"] for each in last(handler)["error"]] == ["ExceptionGroup", "KeyError"]
 
 
-def test_library_keeps_its_wording_and_loses_its_values(handler):
+def test_library_message_is_replaced_by_its_line_of_code(handler):
     theirs.warning(f"Could not parse {CANARY} at all", extra={"body": CANARY}, stack_info=True)
-    assert last(handler)["message"] == "Could not parse … at all"
+    assert last(handler)["message"] == "…"
     theirs.warning("Dropped %(what)r from the queue", {"what": CANARY})
-    assert last(handler)["message"] == "Dropped … from the queue"
     assert last(handler)["source"].startswith("test_lines:")
+    assert "Dropped %(what)r from the queue" in last(handler)["source"]
 
 
 def test_our_own_line_keeps_its_arguments_but_no_exception_text_or_secret(handler):
     ours.warning("Job %s in %d: %s", "a1", 7, ValueError(CANARY))
-    assert last(handler)["message"] == "Job a1 in 7: ValueError: …"
+    assert last(handler)["message"] == "Job a1 in 7: ValueError"
+    ours.warning(ValueError(CANARY))
+    assert last(handler)["message"] == "ValueError"
     ours.warning("%s %s %s", f"bk_{'a' * 12}_{'b' * 40}", "hunter2hunter2", f"postgres://me:{CANARY}@db/x")
     assert last(handler)["message"] == "[secret: API key] … postgres://me:[secret: password]@db/x"
 
@@ -120,13 +119,13 @@ def test_progress_of_a_model_is_logged_in_words(handler, settings, tmp_path, mon
 
 
 def test_record_that_cannot_be_read_still_makes_a_line(handler):
-    handler.handle(logging.makeLogRecord({"name": "library", "levelname": "ERROR", "msg": "%d", "args": (CANARY,)}))
+    handler.handle(logging.makeLogRecord({"name": "core", "levelname": "ERROR", "msg": "%d", "args": (CANARY,)}))
     assert last(handler)["unreadable"] == "TypeError"
 
 
-@pytest.mark.parametrize("formatter", [JsonLines, TextLines])
+@pytest.mark.parametrize("formatter", [JsonFormatter, TextFormatter])
 def test_line_breaks_forge_no_line(handler, formatter):
-    handler.setFormatter(formatter())
+    handler.setFormatter(formatter([], mask))
     ours.warning("Model %s", "a\nb\rc\u2028d\x85e\x1b[2J")
     [line] = handler.stream.getvalue().splitlines()
     assert line.isprintable()
@@ -136,7 +135,7 @@ def test_exception_outside_django_is_answered_and_logged_under_one_id(handler):
     async def broken(scope, receive, send):
         raise KeyError(CANARY)
 
-    client = httpx.AsyncClient(transport=httpx.ASGITransport(observed(broken)))
+    client = httpx.AsyncClient(transport=httpx.ASGITransport(log_requests(broken)))
     response = async_to_sync(client.get)("http://localhost/mcp", headers={"X-Request-ID": "r-17"})
     assert "request id r-17" in response.json()["error"]["message"]
     assert (response.status_code, last(handler)["status"], last(handler)["request_id"]) == (500, 500, "r-17")
@@ -146,7 +145,7 @@ STRAYS = """
 import logging, multiprocessing, sys, threading, warnings
 from core.logs.setup import configure
 
-configure({"format": "auto", "level": "", "secrets": []})
+configure({"format": "auto", "level": "", "secrets": [], "mask": "builtins.str"})
 fail = lambda *_: {}[sys.argv[1]]
 logging.getLogger("core").info("A request")
 warnings.warn(sys.argv[1])

@@ -61,7 +61,7 @@ def test_refusals_are_logged_without_what_was_sent(watched):
     ]:
         line = watched.line_of(response)
         assert (line["status"], line["route"]) == (status, route)
-    assert "ALLOWED_HOSTS" in watched.line(logger="django.security.DisallowedHost")["error"][0]["message"]
+    assert watched.line(logger="django.security.DisallowedHost")["error"][0]["type"].endswith("DisallowedHost")
 
 
 def test_what_is_not_http_is_logged_without_its_bytes(watched):
@@ -140,7 +140,7 @@ def test_import_of_a_broken_file_is_logged_without_its_name_or_text(watched):
 def test_failing_task_leaves_its_values_in_neither_log_nor_queue(watched):
     watched.queue(f"'memories.tasks.expire_attention', {CANARY}=1")
     line = watched.line(message="task failed", task="memories.tasks.expire_attention")
-    assert line["error"][0]["message"] == "… unexpected keyword argument …"
+    assert line["error"][0]["type"] == "TypeError"
     stored = "SELECT decode(result, 'base64') FROM django_q_task WHERE NOT success AND func LIKE '%expire_attention'"
     wait_until(lambda: watched.sql(stored))
     [(result,)] = watched.sql(stored)

@@ -2,14 +2,14 @@
 
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
 import uvicorn
-from a2wsgi import WSGIMiddleware
 
+from web.asgi import run_on_threads
 from web.bodies import with_whole_body
-from web.disconnect import noticing_departure, until_departure
 
 PIECE = b"x" * 65_536
 # Far more than the buffers between the two ends hold.
@@ -29,7 +29,7 @@ def download():
         finally:
             closed.set()
 
-    application = with_whole_body(noticing_departure(WSGIMiddleware(until_departure(django))))
+    application = with_whole_body(run_on_threads(ThreadPoolExecutor(1), django))
     server = uvicorn.Server(uvicorn.Config(application, log_config=None, lifespan="off"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=[[listener]])

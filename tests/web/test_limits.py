@@ -5,24 +5,21 @@ import random
 import re
 import tracemalloc
 from unittest.mock import patch
+from urllib.parse import urlencode
 
 import httpx
 import pytest
 from django.conf import settings
 from django.db import connection
-from django.http import QueryDict
-from django.test import RequestFactory
+from django.test import Client
 from django.test.utils import CaptureQueriesContext
-from hypothesis import given
-from hypothesis import strategies as st
 
 from core import limits
 from core.errors import TooLarge
 from inference import embedding
 from tests.callers import ok, refusal
 from transfer.importer import job
-from web import forms
-from web.bodies import read_all, with_whole_body
+from web.bodies import limit_headers, read_all, with_whole_body
 from web.validation import JsonParser
 
 NOTE = {"content": "x", "type": "world"}
@@ -168,24 +165,39 @@ def test_large_form_is_read_only_for_somebody_signed_in(client, ana):
     assert post(limits.STRANGER_BODY_BYTES + 1) != 413
 
 
-def form_read_in_pieces(body):
-    request = RequestFactory().post("/", body, "application/x-www-form-urlencoded")
-    forms.read_in_pieces(request)
-    assert not request.FILES
-    return request.POST
+FORM = "application/x-www-form-urlencoded"
 
 
-@given(
-    st.lists(st.sampled_from(["a", "4", "%", "%41", "%26", "%2B", "%C3%A9", "%FF", "é", "+", "&", "="])).map("".join)
-)
-def test_form_read_in_pieces_is_what_django_reads(body):
-    with patch.object(forms, "PIECE_BYTES", 4):
-        assert form_read_in_pieces(body) == QueryDict(body)
+def test_largest_memory_is_saved_from_the_dashboard(client, ana):
+    wide = "\U00020000"
+    fields = dict.fromkeys(("source", "speaker", "session", "external_id"), wide * limits.NAME_CHARS) | {
+        "type": "world",
+        "content": wide * limits.CONTENT_CHARS,
+        "title": wide * limits.TITLE_CHARS,
+        "tags": ",".join(chr(0x20000 + number) * limits.TAG_CHARS for number in range(limits.TAGS)),
+        "metadata": json.dumps({"a": "/" * (limits.METADATA_BYTES - len('{"a": ""}'))}),
+    }
+    id = ana.remember("Short")["id"]
+    client.force_login(ana.principal.user)
+    with patch.object(limits, "INLINE_EMBEDDING_CHARS", 0):
+        client.post(f"/memories/{id}/edit", urlencode(fields), FORM)
+    assert ok(ana.get(f"/memories/{id}"))["content"] == fields["content"]
 
 
-def test_form_of_escapes_takes_little_memory():
-    body = "a=" + "%41" * 300_000
-    assert peak_bytes(lambda: form_read_in_pieces(body)) < 10 * len(body)
+def test_forms_have_a_lower_limit_than_json(ana):
+    browser = Client(enforce_csrf_checks=True)
+    browser.force_login(ana.principal.user)
+    browser.cookies[settings.CSRF_COOKIE_NAME] = "a" * 32
+    filler = " " * settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    refused = browser.post("/upkeep/apply", f"a={filler}", FORM)
+    assert (refused.status_code, b"4 MiB" in refused.content) == (413, True)
+    ok(ana.send("POST", "/memories", (json.dumps(NOTE) + filler).encode()))
+
+
+def test_large_headers_that_arrive_whole_are_refused():
+    client = httpx.AsyncClient(transport=httpx.ASGITransport(limit_headers(None)))
+    response = asyncio.run(client.get("http://testserver/", headers={"Filler": "x" * limits.HEAD_BYTES}))
+    assert refusal(response, 431)["code"] == "too_large"
 
 
 def test_batch_takes_no_more_queries_for_more_new_scopes(bud):

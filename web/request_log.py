@@ -23,49 +23,14 @@ from web.bodies import Application, Message, Receive, Send
 from web.errors import no_such_route
 from web.middleware import Handler
 
+# Operators filter by this name.
+logger = logging.getLogger("brainkeep.monitoring.requests")
+
 UNMATCHED = "unmatched"
 STATIC = "/static/<file>"
 OUTSIDE_DJANGO = ("/mcp", "/live", "/metrics")
 # Asked for all day long, by machines.
 ROUTINE = ("/healthz", "/readyz", "/metrics", STATIC)
-
-
-def note_route(get_response: Handler) -> Handler:
-    """Middleware that passes on what Django has resolved anyway."""
-
-    def middleware(request: HttpRequest) -> HttpResponseBase:
-        response = get_response(request)
-        if request.resolver_match:
-            context.note(route=_of_match(request.resolver_match))
-        return response
-
-    return middleware
-
-
-def of_path(path: str) -> str:
-    """For a request that was answered before Django chose a view."""
-    bare = path.removesuffix("/")
-    if bare in OUTSIDE_DJANGO:
-        return bare
-    if path.startswith(str(settings.STATIC_URL)):
-        return STATIC
-    try:
-        return _of_match(resolve(bare if path.startswith("/api/") else path))
-    except Resolver404:
-        return UNMATCHED
-
-
-def _of_match(match: ResolverMatch) -> str:
-    return UNMATCHED if match.func is no_such_route else _readable(match.route)
-
-
-@cache
-def _readable(route: str) -> str:
-    return re.sub(r"<\w+:", "<", simplify_regex(route.replace("/?$", "")))
-
-
-logger = logging.getLogger(__name__)
-
 HEADER = b"x-request-id"
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 SOCKET = "WEBSOCKET"
@@ -89,25 +54,25 @@ _OPEN = Gauge("brainkeep_requests_open", "Requests being served or waiting for a
 _SOCKETS = Gauge("brainkeep_sockets_open", "Live sockets of the dashboard.", registry=REGISTRY)
 
 
-def observed(inner: Application) -> Application:
+def log_requests(inner: Application) -> Application:
     async def application(scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await inner(scope, receive, send)
             return
-        exchange = _Exchange(scope, send)
-        with context.about(exchange.fields), (_SOCKETS if exchange.method == SOCKET else _OPEN).track_inprogress():
+        request = _LoggedRequest(scope, send)
+        with context.about(request.fields), (_SOCKETS if request.method == SOCKET else _OPEN).track_inprogress():
             try:
-                await inner(scope, receive, exchange.send)
+                await inner(scope, receive, request.send)
             except Exception:
                 logger.exception("A request failed")
-                await exchange.fail(receive)
+                await request.fail(receive)
             finally:
-                exchange.finish()
+                request.finish()
 
     return application
 
 
-class _Exchange:
+class _LoggedRequest:
     def __init__(self, scope: Message, send: Send) -> None:
         self._scope = scope
         self._send = send
@@ -140,7 +105,7 @@ class _Exchange:
     def finish(self) -> None:
         seconds = time.perf_counter() - self._started
         status = self._status or CLIENT_LEFT
-        route = str(self.fields.pop("route", "")) or of_path(self._scope["path"])
+        route = str(self.fields.pop("route", "")) or _route_of_path(self._scope["path"])
         _REQUESTS.labels(self.method, route, status).inc()
         # Quick refusals would flatter the times, and let a stranger add a histogram for each method of each route.
         if self.method != SOCKET and not 400 <= status < 500:
@@ -155,3 +120,37 @@ def _level(route: str, status: int) -> int:
     # /readyz answers 503 at every start.
     is_routine = route in ROUTINE and (status < 400 or status == 503)
     return logging.DEBUG if is_routine else logging.INFO
+
+
+def note_route(get_response: Handler) -> Handler:
+    """Middleware that passes on what Django has resolved anyway."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = get_response(request)
+        if request.resolver_match:
+            context.note(route=_route_of_match(request.resolver_match))
+        return response
+
+    return middleware
+
+
+def _route_of_path(path: str) -> str:
+    """For a request that was answered before Django chose a view."""
+    bare = path.removesuffix("/")
+    if bare in OUTSIDE_DJANGO:
+        return bare
+    if path.startswith(str(settings.STATIC_URL)):
+        return STATIC
+    try:
+        return _route_of_match(resolve(bare if path.startswith("/api/") else path))
+    except Resolver404:
+        return UNMATCHED
+
+
+def _route_of_match(match: ResolverMatch) -> str:
+    return UNMATCHED if match.func is no_such_route else _readable(match.route)
+
+
+@cache
+def _readable(route: str) -> str:
+    return re.sub(r"<\w+:", "<", simplify_regex(route.replace("/?$", "")))

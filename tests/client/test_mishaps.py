@@ -104,7 +104,7 @@ def test_value_with_no_json_form_is_named(scripted):
         client.remember("anything", metadata={"blob": b""})
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"])
 def test_standard_input_is_read_in_any_usual_encoding(encoding):
     assert decode("Zoë’s café costs 5 €".encode(encoding)) == "Zoë’s café costs 5 €"
 
@@ -116,7 +116,7 @@ def test_standard_input_keeps_its_layout_whatever_ends_its_lines(brain, scripted
     assert scripted.requests[0][1]["content"] == "  one  \ntwo"
 
 
-@pytest.mark.parametrize("data", [b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "Zoë’s café".encode("utf-16-le")])
+@pytest.mark.parametrize("data", [b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", bytes(range(256))])
 def test_binary_input_is_refused(data):
-    with pytest.raises(click.BadParameter, match=r"not text.*byte order mark"):
+    with pytest.raises(click.BadParameter, match="not text"):
         decode(data)

@@ -20,7 +20,7 @@ from transfer import restore
 from transfer.importer import readers
 from transfer.importer.archives import Member, contents_of
 from transfer.importer.destination import ScopeResolver
-from transfer.importer.readers import damage, decoding
+from transfer.importer.readers import decoding
 from transfer.importer.records import Fault, MemoryRecord, Owned, Reader, Record, Remark, Skipped, Source
 from transfer.importer.run import Run, Staged, sign
 from transfer.importer.uploads import StoredFile
@@ -116,7 +116,8 @@ class _File:
         formats = f"The formats are: {', '.join(format_names())}."
         try:
             with self._reading():
-                cause = next((f"At {fault.place}: {fault.why}" for fault in damage.faults(self.source)), "")
+                faults = (each for each in decoding.damage(self.source) if isinstance(each, Fault))
+                cause = next((f"At {fault.place}: {fault.why}" for fault in faults), "")
         except Invalid as problem:
             cause = problem.message
         if cause:

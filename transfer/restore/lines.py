@@ -9,12 +9,12 @@ from typing import IO, Any
 
 from rest_framework.exceptions import ValidationError
 
+from brain_client.charsets import encoding_of
 from core import limits
 from core.errors import Invalid
 from transfer.exporter import format as spec
 from transfer.exporter.columns import Kind
 from transfer.exporter.selection import Fields
-from transfer.importer.readers.decoding import encoding_of
 from transfer.importer.records import Source
 from web.validation import storable
 

@@ -1,13 +1,14 @@
 """Text arguments, where `-` stands for standard input in whichever encoding it comes."""
 
-import math
 import re
 import sys
 
 import click
 
-# More than a stray NUL: binary data, or UTF-16 without its mark.
-_BINARY = re.compile("\0.?\0|\0[\x01-\x08]", re.DOTALL)
+from brain_client.charsets import encoding_of, is_binary
+
+# More than a stray NUL, which tells even a short piece of binary data.
+_ZEROS = re.compile("\0.?\0", re.DOTALL)
 
 
 def text_or_stdin(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
@@ -30,19 +31,7 @@ def read_stdin() -> str:
 
 
 def decode(data: bytes, what: str = "Standard input") -> str:
-    # Imported late, as it is slow to load.
-    import charset_normalizer
-
-    # Scoring by language and by "mess" is switched off, as it misreads short texts and those with many symbols.
-    best = charset_normalizer.from_bytes(
-        data,
-        cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"],
-        preemptive_behaviour=False,
-        steps=1,
-        chunk_size=1,
-        threshold=math.inf,
-        language_threshold=math.inf,
-    ).best()
-    if best is None or _BINARY.search(str(best)):
-        raise click.BadParameter(f"{what} is not text in UTF-8, Windows-1252, or UTF-16 with a byte order mark.")
-    return str(best)
+    encoding = encoding_of(data)
+    if not encoding or is_binary(text := data.decode(encoding)) or _ZEROS.search(text):
+        raise click.BadParameter(f"{what} is not text.")
+    return text.removeprefix("\ufeff")

@@ -69,17 +69,21 @@ def test_other_scripts_and_symbols_are_no_damage(text, encoding):
     ("data", "cause"),
     [
         ("- Grüße\n".encode() + "- Café\n".encode("cp1252"), "UTF-8 but for some bytes"),
-        ("- Привет, как дела сегодня?\n".encode("cp1251"), "an encoding other than"),
-        ("- Frost on the pond\n".encode("utf-16-le"), "UTF-16 with a byte order mark"),
+        ("- Привет, как дела сегодня?\n".encode() + b"- Caf\xe9\n", "UTF-8 but for some bytes"),
+        (bytes(range(256)) * 4, "not text"),
         (b"\xff\xfe- Frost on the pond\n", "marked as UTF-16"),
         ("- Frost\n".encode("utf-16") + b"- Thaw\r\n", "marked as UTF-16"),
         (b"- Frost\n" + b"\0" * 3_000 + b"\n- Thaw\n", "Zero bytes"),
         ("- Grüße aus Kö".encode()[:-1], "replaced by"),
     ],
-    ids=["mixed", "cyrillic", "no mark", "false mark", "appended", "zeros", "cut"],
+    ids=["mixed", "mixed cyrillic", "binary", "false mark", "appended", "zeros", "cut"],
 )
 def test_damaged_bytes_are_a_problem_that_names_the_cause(bud, data, cause):
     assert cause in imported(bud, "a.md", data, dry_run=True)["problems"][0]["why"]
+
+
+def test_a_replacement_character_that_was_saved_as_such_is_no_damage():
+    assert faults(read("- Caf\ufffd", "a.md")) == {}
 
 
 def test_the_text_around_zero_bytes_is_kept():

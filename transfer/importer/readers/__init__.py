@@ -7,7 +7,7 @@ from transfer.importer.readers import (
     claude,
     cognitive_brain,
     csv_table,
-    damage,
+    decoding,
     json_lines,
     markdown,
     mcp_memory,
@@ -35,5 +35,5 @@ READERS: tuple[Reader, ...] = (
 def read(reader: Reader, source: Source) -> Iterator[Record]:
     """What the reader finds, after the damage to a text file's bytes."""
     if reader is not cognitive_brain:
-        yield from damage.faults(source)
+        yield from decoding.damage(source)
     yield from reader.read(source)

@@ -19,11 +19,13 @@ def encoding_of(data: bytes) -> str | None:
     # Imported late, as it is slow to load.
     from charset_normalizer import from_bytes
 
-    if not is_wide(data):
+    starts = dict(_HEAD_STARTS)
+    if is_wide(data):
+        starts |= _WITHOUT_MARK
+    else:
         # Plain lines are the same in every encoding, and would only water down the score.
         data = b"\n".join(line for line in data.splitlines() if not line.isascii())
-    starts = _HEAD_STARTS | (_WITHOUT_MARK if is_wide(data) else {})
-    starts["cp1252"] += _FEW_BYTES / max(len(data.translate(None, bytes(range(128)))), 4)
+        starts["cp1252"] += _FEW_BYTES / max(len(data.translate(None, bytes(range(128)))), 4)
     scores = {
         match.encoding: start - match.chaos + match.coherence / 10
         for name, start in starts.items()

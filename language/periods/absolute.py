@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import date, datetime
 
 from language.periods import rules
-from language.periods.calendar import Stretch, days, latest_begun, months
+from language.periods.calendar import Interval, days, latest_begun, months
 from language.periods.rules import DASH, END, MONTH, ORDINAL, SEASON, START, YEAR, Clock, Rule, pattern
 
 _TH = r"(?:st|nd|rd|th)"
@@ -41,14 +41,14 @@ def _full_year(digits: str) -> int:
     return year + (1900 if year >= _CENTURY_PIVOT else 2000)
 
 
-def _place(match: re.Match[str], clock: Clock, in_year: Callable[[int], Stretch]) -> list[Stretch]:
+def _place(match: re.Match[str], clock: Clock, in_year: Callable[[int], Interval]) -> list[Interval]:
     if not match["year"]:
         return [latest_begun(in_year, clock.now)]
     word = match["year"].lower().split()[0].lstrip("'’")
     return [in_year(clock.now.year + rules.STEPS[word] if word in rules.STEPS else _full_year(word))]
 
 
-def _day(match: re.Match[str], clock: Clock) -> list[Stretch]:
+def _day(match: re.Match[str], clock: Clock) -> list[Interval]:
     if not match["day"]:
         return _month(match, clock)
     month, first = rules.month_number(match["month"]), int(match["day"])
@@ -56,14 +56,14 @@ def _day(match: re.Match[str], clock: Clock) -> list[Stretch]:
     return _place(match, clock, lambda year: days(date(year, month, first), date(year, month, last)))
 
 
-def _timestamp(match: re.Match[str], clock: Clock) -> list[Stretch]:
+def _timestamp(match: re.Match[str], clock: Clock) -> list[Interval]:
     day = date(int(match["year"]), int(match["month"]), int(match["day"]))
     if not match["offset"]:
         return [days(day)]
     return [days(datetime.fromisoformat(f"{day}T{match['time']}{match['offset'].upper()}").astimezone(clock.zone))]
 
 
-def _day_and_month_in_figures(match: re.Match[str], clock: Clock) -> list[Stretch]:
+def _day_and_month_in_figures(match: re.Match[str], clock: Clock) -> list[Interval]:
     one, other = int(match["one"]), int(match["other"])
     readings = []
     for month, day in ((other, one), (one, other)):
@@ -73,12 +73,12 @@ def _day_and_month_in_figures(match: re.Match[str], clock: Clock) -> list[Stretc
     return readings[:1] if match["mark"] == "." else readings
 
 
-def _month(match: re.Match[str], clock: Clock) -> list[Stretch]:
+def _month(match: re.Match[str], clock: Clock) -> list[Interval]:
     month = rules.month_number(match["month"])
     return _place(match, clock, lambda year: months(year, month))
 
 
-def _season(match: re.Match[str], clock: Clock) -> list[Stretch]:
+def _season(match: re.Match[str], clock: Clock) -> list[Interval]:
     first = rules.SEASONS[match["season"].lower()]
     readings = _place(match, clock, lambda year: months(year, first, 3))
     if first == rules.SEASONS["winter"] and match["year"]:
@@ -87,12 +87,12 @@ def _season(match: re.Match[str], clock: Clock) -> list[Stretch]:
     return readings
 
 
-def _quarter(match: re.Match[str], clock: Clock) -> list[Stretch]:
+def _quarter(match: re.Match[str], clock: Clock) -> list[Interval]:
     index = int(match["number"]) - 1 if match["number"] else rules.ORDINALS[match["ordinal"].lower()]
     return _place(match, clock, lambda year: months(year, index * 3 + 1, 3))
 
 
-def _years(match: re.Match[str], clock: Clock) -> list[Stretch]:
+def _years(match: re.Match[str], clock: Clock) -> list[Interval]:
     first = int(match["year"])
     last = int(match.groupdict().get("last_year") or first)
     return [months(first, 1, 12 * (last - first + 1))]

@@ -24,7 +24,7 @@ SLACK_DAYS = {"week": 3, "weekend": 3, "fortnight": 7, "month": 15, "quarter": 4
 LEAP_GAP_YEARS = 8
 
 
-class Stretch(NamedTuple):
+class Interval(NamedTuple):
     start: datetime
     end: datetime
 
@@ -33,17 +33,17 @@ def midnight(day: date) -> datetime:
     return datetime.combine(day, time())
 
 
-def days(first: date, last: date | None = None) -> Stretch:
+def days(first: date, last: date | None = None) -> Interval:
     """Whole days, `last` included."""
-    return Stretch(midnight(first), midnight(last or first) + DAY)
+    return Interval(midnight(first), midnight(last or first) + DAY)
 
 
-def months(year: int, first: int, count: int = 1) -> Stretch:
+def months(year: int, first: int, count: int = 1) -> Interval:
     start = midnight(date(year, first, 1))
-    return Stretch(start, start + relativedelta(months=count))
+    return Interval(start, start + relativedelta(months=count))
 
 
-def unit_around(moment: datetime, unit: str) -> Stretch:
+def unit_around(moment: datetime, unit: str) -> Interval:
     """The calendar week (from Monday), month, quarter or year of `moment`, or that week's weekend."""
     if unit in ("week", "weekend"):
         monday = moment - DAY * moment.weekday()
@@ -52,7 +52,7 @@ def unit_around(moment: datetime, unit: str) -> Stretch:
     return months(moment.year, (moment.month - 1) // count * count + 1, count)
 
 
-def away(moment: datetime, unit: str, counts: tuple[int, int], direction: int) -> Stretch:
+def away(moment: datetime, unit: str, counts: tuple[int, int], direction: int) -> Interval:
     """The days that lie about so many units before (-1) or after (1) `moment`."""
     first, last = sorted(moment + UNITS[unit] * (count * direction) for count in counts)
     slack = DAY * SLACK_DAYS.get(unit, 0)
@@ -64,22 +64,22 @@ def weekday_from(moment: datetime, weekday: int, direction: int) -> datetime:
     return moment + DAY * direction * ((weekday - moment.weekday()) * direction % 7)
 
 
-def latest_begun(in_year: Callable[[int], Stretch], now: datetime) -> Stretch:
+def latest_begun(in_year: Callable[[int], Interval], now: datetime) -> Interval:
     for year in range(now.year, now.year - LEAP_GAP_YEARS - 1, -1):
         try:
-            stretch = in_year(year)
+            interval = in_year(year)
         except ValueError:
             continue
-        if stretch.start <= now:
-            return stretch
+        if interval.start <= now:
+            return interval
     raise ValueError("no year has such a date")
 
 
-def share(whole: Stretch, index: int, parts: int) -> Stretch:
+def share(whole: Interval, index: int, parts: int) -> Interval:
     """One of several equal parts, widened to whole days."""
     length = (whole.end - whole.start).days
     if length < parts:
         return whole
-    return Stretch(
+    return Interval(
         whole.start + DAY * (length * index // parts), whole.end - DAY * (length * (parts - index - 1) // parts)
     )

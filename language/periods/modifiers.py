@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from language.periods import rules
-from language.periods.calendar import DAY, UNITS, Stretch, away, days, midnight, share, unit_around, weekday_from
+from language.periods.calendar import DAY, UNITS, Interval, away, days, midnight, share, unit_around, weekday_from
 from language.periods.rules import COUNT, ORDINAL, START, UNIT, WEEKDAY, Clock, pattern
 
 # Open ends: beyond any memory, yet safe to shift and to send to a database.
@@ -22,23 +22,23 @@ class Modifier:
     """`pattern` ends where the date begins. Unless `proves_date`, it may as well lead up to a name or a number."""
 
     pattern: re.Pattern[str]
-    apply: Callable[[re.Match[str], Stretch, Clock], Stretch]
+    apply: Callable[[re.Match[str], Interval, Clock], Interval]
     proves_date: bool = True
 
 
-def _third(match: re.Match[str], whole: Stretch, clock: Clock) -> Stretch:
+def _third(match: re.Match[str], whole: Interval, clock: Clock) -> Interval:
     return share(whole, _THIRDS[(match["adjective"] or match["noun"]).lower()], 3)
 
 
-def _numbered_part(match: re.Match[str], whole: Stretch, clock: Clock) -> Stretch:
+def _numbered_part(match: re.Match[str], whole: Interval, clock: Clock) -> Interval:
     index, part = rules.ORDINALS.get(match["which"].lower()), match["part"].lower()
     if part == "half":
         return share(whole, 0 if index == 0 else 1, 2)
     if part in UNITS and part != "weekend":
         length = UNITS[part] * rules.counts(match["count"] or "one")[1]
         if index is None:
-            return Stretch(whole.end - length, whole.end)
-        return Stretch(whole.start + length * index, whole.start + length * (index + 1))
+            return Interval(whole.end - length, whole.end)
+        return Interval(whole.start + length * index, whole.start + length * (index + 1))
     weekday = _SATURDAY if part == "weekend" else rules.weekday_number(part)
     if index is None:
         day = weekday_from(whole.end - DAY, weekday, -1)
@@ -47,16 +47,16 @@ def _numbered_part(match: re.Match[str], whole: Stretch, clock: Clock) -> Stretc
     return unit_around(day, part) if part == "weekend" else days(day)
 
 
-def _weekday_in(match: re.Match[str], whole: Stretch, clock: Clock) -> Stretch:
+def _weekday_in(match: re.Match[str], whole: Interval, clock: Clock) -> Interval:
     is_week = whole.end - whole.start == DAY * 7
     return days(weekday_from(whole.start, rules.weekday_number(match["weekday"]), 1)) if is_week else whole
 
 
-def _week_of(match: re.Match[str], day: Stretch, clock: Clock) -> Stretch:
+def _week_of(match: re.Match[str], day: Interval, clock: Clock) -> Interval:
     return unit_around(day.start, match["unit"].lower()) if day.end - day.start <= DAY else day
 
 
-def _next_to(match: re.Match[str], anchor: Stretch, clock: Clock) -> Stretch:
+def _next_to(match: re.Match[str], anchor: Interval, clock: Clock) -> Interval:
     unit, direction = (match["unit"] or "day").lower(), _direction(match)
     beside = anchor.end if direction > 0 else anchor.start - DAY
     if unit == "weekend":
@@ -64,32 +64,32 @@ def _next_to(match: re.Match[str], anchor: Stretch, clock: Clock) -> Stretch:
     if unit not in UNITS:
         return days(weekday_from(beside, rules.weekday_number(unit), direction))
     if direction > 0:
-        return Stretch(anchor.end, anchor.end + UNITS[unit])
-    return Stretch(anchor.start - UNITS[unit], anchor.start)
+        return Interval(anchor.end, anchor.end + UNITS[unit])
+    return Interval(anchor.start - UNITS[unit], anchor.start)
 
 
-def _counted_from(match: re.Match[str], anchor: Stretch, clock: Clock) -> Stretch:
+def _counted_from(match: re.Match[str], anchor: Interval, clock: Clock) -> Interval:
     direction, unit, counts = _direction(match), match["unit"].lower(), rules.counts(match["count"])
     if not match["the"]:
         return away(anchor.end - DAY if direction > 0 else anchor.start, unit, counts, direction)
     reach = UNITS[unit] * counts[1]
-    return Stretch(anchor.end, anchor.end + reach) if direction > 0 else Stretch(anchor.start - reach, anchor.start)
+    return Interval(anchor.end, anchor.end + reach) if direction > 0 else Interval(anchor.start - reach, anchor.start)
 
 
 def _direction(match: re.Match[str]) -> int:
     return 1 if match["after"] else -1
 
 
-def _since(match: re.Match[str], anchor: Stretch, clock: Clock) -> Stretch:
-    return Stretch(anchor.start, max(anchor.end, days(clock.now).end))
+def _since(match: re.Match[str], anchor: Interval, clock: Clock) -> Interval:
+    return Interval(anchor.start, max(anchor.end, days(clock.now).end))
 
 
-def _open_ended(match: re.Match[str], anchor: Stretch, clock: Clock) -> Stretch:
-    return Stretch(anchor.end, LATEST) if match["after"] else Stretch(EARLIEST, anchor.start)
+def _open_ended(match: re.Match[str], anchor: Interval, clock: Clock) -> Interval:
+    return Interval(anchor.end, LATEST) if match["after"] else Interval(EARLIEST, anchor.start)
 
 
-def _up_to(match: re.Match[str], anchor: Stretch, clock: Clock) -> Stretch:
-    return Stretch(EARLIEST, anchor.end)
+def _up_to(match: re.Match[str], anchor: Interval, clock: Clock) -> Interval:
+    return Interval(EARLIEST, anchor.end)
 
 
 def _leading(source: str) -> re.Pattern[str]:

@@ -8,11 +8,11 @@ from functools import partial
 from zoneinfo import ZoneInfo
 
 from language.periods import absolute, modifiers, relative
-from language.periods.calendar import DAY, UNITS, Stretch
+from language.periods.calendar import DAY, UNITS, Interval
 from language.periods.modifiers import Modifier
 from language.periods.rules import DASH, END, START, UNIT, WEEKDAY, Clock, pattern
 
-Reader = Callable[[Clock], list[Stretch]]
+Reader = Callable[[Clock], list[Interval]]
 
 _RULES = absolute.RULES + relative.RULES
 # Longer than any modifier. Looking back no further keeps the time linear.
@@ -80,8 +80,8 @@ def _modified(text: str, mentions: list[Mention], choices: list[Modifier]) -> li
     return kept[::-1]
 
 
-def _apply(modifier: Modifier, match: re.Match[str], read: Reader, clock: Clock) -> list[Stretch]:
-    return [modifier.apply(match, stretch, clock) for stretch in read(clock)]
+def _apply(modifier: Modifier, match: re.Match[str], read: Reader, clock: Clock) -> list[Interval]:
+    return [modifier.apply(match, interval, clock) for interval in read(clock)]
 
 
 def _linked(text: str, mentions: list[Mention]) -> list[Mention]:
@@ -104,14 +104,14 @@ def _linked(text: str, mentions: list[Mention]) -> list[Mention]:
     return kept
 
 
-def _first_of_two(first: Mention, second: Mention, clock: Clock) -> list[Stretch]:
+def _first_of_two(first: Mention, second: Mention, clock: Clock) -> list[Interval]:
     ends = second.read(clock)
     if ends and first.floats and not second.floats:
         clock = replace(clock, now=ends[0].end - DAY)
     return first.read(clock)
 
 
-def _range(first: Mention, second: Mention, clock: Clock) -> list[Stretch]:
+def _range(first: Mention, second: Mention, clock: Clock) -> list[Interval]:
     starts, ends = _first_of_two(first, second, clock), second.read(clock)
     if starts and second.floats:
         # The first such day or month from the start on: a weekday is found within a week, the rest within a year.
@@ -119,8 +119,8 @@ def _range(first: Mention, second: Mention, clock: Clock) -> list[Stretch]:
         ends = next((ends for ends in tries if ends[0].end > starts[0].start), tries[-1])
     if len(starts) == len(ends):
         # Whoever writes the day first at one end does so at the other.
-        return [Stretch(start.start, end.end) for start, end in zip(starts, ends, strict=True)]
-    return [Stretch(start.start, end.end) for start in starts for end in ends]
+        return [Interval(start.start, end.end) for start, end in zip(starts, ends, strict=True)]
+    return [Interval(start.start, end.end) for start in starts for end in ends]
 
 
 # Time expressions that name no period of the calendar.
@@ -178,8 +178,8 @@ def _instants(mention: Mention, now: datetime, zone: ZoneInfo) -> list[tuple[dat
         return wall.replace(tzinfo=zone, fold=0).astimezone(UTC)
 
     try:
-        stretches = mention.read(Clock(now.astimezone(zone).replace(tzinfo=None), zone))
-        return [(in_utc(stretch.start), in_utc(stretch.end)) for stretch in dict.fromkeys(stretches)]
+        intervals = mention.read(Clock(now.astimezone(zone).replace(tzinfo=None), zone))
+        return [(in_utc(interval.start), in_utc(interval.end)) for interval in dict.fromkeys(intervals)]
     except (ValueError, OverflowError):
         # 31 February, or a day beyond either end of the calendar.
         return []

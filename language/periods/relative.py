@@ -7,7 +7,7 @@ from language.periods import rules
 from language.periods.calendar import (
     DAY,
     UNITS,
-    Stretch,
+    Interval,
     away,
     days,
     latest_begun,
@@ -34,36 +34,36 @@ _CALENDAR_UNIT = r"(?P<unit>weekend|week|month|quarter|year)"
 _NOT_OF = rf"(?! of{END})"
 
 
-def _near(match: re.Match[str], clock: Clock) -> list[Stretch]:
-    return [Stretch(*(midnight(clock.now) + timedelta(hours=hours) for hours in _NEAR_HOURS[rules.plain(match[0])]))]
+def _near(match: re.Match[str], clock: Clock) -> list[Interval]:
+    return [Interval(*(midnight(clock.now) + timedelta(hours=hours) for hours in _NEAR_HOURS[rules.plain(match[0])]))]
 
 
 def _step(match: re.Match[str]) -> int:
     return rules.STEPS[rules.plain(match["step"])] if match["step"] else 0
 
 
-def _stepped_unit(match: re.Match[str], clock: Clock) -> list[Stretch]:
+def _stepped_unit(match: re.Match[str], clock: Clock) -> list[Interval]:
     unit = match["unit"].lower()
     return [unit_around(clock.now + UNITS[unit] * _step(match), unit)]
 
 
-def _unit_before_last(match: re.Match[str], clock: Clock) -> list[Stretch]:
+def _unit_before_last(match: re.Match[str], clock: Clock) -> list[Interval]:
     unit = match["unit"].lower()
     return [unit_around(clock.now - UNITS[unit] * 2, unit)]
 
 
-def _latest_weekend(match: re.Match[str], clock: Clock) -> list[Stretch]:
+def _latest_weekend(match: re.Match[str], clock: Clock) -> list[Interval]:
     return [unit_around(weekday_from(clock.now, rules.weekday_number("saturday"), -1), "weekend")]
 
 
-def _weekday(match: re.Match[str], clock: Clock) -> list[Stretch]:
+def _weekday(match: re.Match[str], clock: Clock) -> list[Interval]:
     weekday, step = rules.weekday_number(match["weekday"]), _step(match)
     if match["step"] and not step:
         return [days(clock.now + DAY * (weekday - clock.now.weekday()))]
     return [days(weekday_from(clock.now + DAY * step, weekday, step or -1))]
 
 
-def _stepped_month_or_season(match: re.Match[str], clock: Clock) -> list[Stretch]:
+def _stepped_month_or_season(match: re.Match[str], clock: Clock) -> list[Interval]:
     name, step = match["name"].lower(), _step(match)
     first, count = (rules.SEASONS[name], 3) if name in rules.SEASONS else (rules.month_number(name), 1)
     begun = latest_begun(lambda year: months(year, first, count), clock.now)
@@ -77,12 +77,12 @@ def _stepped_month_or_season(match: re.Match[str], clock: Clock) -> list[Stretch
     return [months(year, first, count)]
 
 
-def _ago(match: re.Match[str], clock: Clock) -> list[Stretch]:
+def _ago(match: re.Match[str], clock: Clock) -> list[Interval]:
     direction = 1 if match["ahead"] else -1
     return [away(clock.now, match["unit"].lower(), rules.counts(match["count"]), direction)]
 
 
-def _rolling(match: re.Match[str], clock: Clock) -> list[Stretch]:
+def _rolling(match: re.Match[str], clock: Clock) -> list[Interval]:
     reach = UNITS[match["unit"].lower()] * rules.counts(match.groupdict().get("count") or "one")[1]
     if match["way"].lower() in ("next", "coming"):
         return [days(clock.now, clock.now + reach)]

@@ -1,11 +1,11 @@
-"""The vocabulary of dates, as tables and pieces of regular expressions, and what a spelling of a date consists of."""
+"""Date grammar: vocabulary tables, pieces of regular expressions, and the `Rule` that joins them."""
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
-from language.periods.calendar import Stretch
+from language.periods.calendar import Interval
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
@@ -87,7 +87,7 @@ class Rule:
     """
 
     pattern: re.Pattern[str]
-    read: Callable[[re.Match[str], Clock], list[Stretch]]
+    read: Callable[[re.Match[str], Clock], list[Interval]]
     cue: Callable[[re.Match[str]], re.Pattern[str] | None] = lambda match: None
 
     @staticmethod

@@ -1,4 +1,4 @@
-"""What is found, the kinds that a mask can name, and the text as the detectors read it."""
+"""Data classes of secret detection: a match, its kinds, and the text as the detectors read it."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Telling a secret's value from what stands in its place: a placeholder, code, or talk about a password."""
+"""False-positive filters: telling a secret's value from a placeholder, code, or talk about a password."""
 
 import re
 

@@ -7,9 +7,6 @@ import click
 
 from brain_client.charsets import encoding_of, is_binary
 
-# More than a stray NUL, which tells even a short piece of binary data.
-_ZEROS = re.compile("\0.?\0", re.DOTALL)
-
 
 def text_or_stdin(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
     if value != "-" or context.resilient_parsing:
@@ -32,6 +29,8 @@ def read_stdin() -> str:
 
 def decode(data: bytes, what: str = "Standard input") -> str:
     encoding = encoding_of(data)
-    if not encoding or is_binary(text := data.decode(encoding)) or _ZEROS.search(text):
+    text = data.decode(encoding) if encoding else ""
+    # A few binary bytes can pass for UTF-16, but for their zeros. In UTF-8, a stray zero is no reason to refuse.
+    if not encoding or is_binary(text) or ("\0" in text and encoding != "utf_8"):
         raise click.BadParameter(f"{what} is not text.")
     return text.removeprefix("\ufeff")

@@ -137,9 +137,13 @@ def test_content_decides_the_format_before_the_name():
     assert detected(bytes(range(256)), "notes.md") is None
 
 
+# Words, since "éé" in Windows-1252 is as good a "йй" in Windows-1251.
+PIECES = [*'ab ,;|\t"\n', " café ", " costs 5 € "]
+
+
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(
-    st.lists(st.text('ab é€,;|\t"\n', min_size=1).map(str.strip).filter(bool), min_size=1, max_size=5),
+    st.lists(st.lists(st.sampled_from(PIECES)).map("".join).map(str.strip).filter(bool), min_size=1, max_size=5),
     st.sampled_from(",;\t|"),
     st.sampled_from(["utf-8", "utf-16", "cp1252"]),
     st.datetimes(utc(1975, 1, 1).replace(tzinfo=None), utc(2060, 1, 1).replace(tzinfo=None)),

@@ -1,4 +1,4 @@
-"""What the exports of chat products share: turns in order become memories of one session."""
+"""Shared by the chat readers: a conversation's turns become memories of one session."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -45,7 +45,7 @@ def read(source: Source) -> Iterator[Record]:
                 "This database has none of the tables episodes, facts, procedures and working_memory. "
                 "If a file ending in -wal lies beside it, send both in one ZIP."
             )
-        brain = _Brain(database, source)
+        brain = _DatabaseReader(database, source)
         parts = {"episodes": brain.episodes, "facts": brain.facts, "procedures": brain.procedures}
         for table, part in (parts | {"working_memory": brain.slots}).items():
             try:
@@ -54,7 +54,7 @@ def read(source: Source) -> Iterator[Record]:
                 yield Fault(place=table, why="The table is damaged or holds too large a value, so its rest is unread.")
 
 
-class _Brain:
+class _DatabaseReader:
     def __init__(self, database: Database, source: Source) -> None:
         self.database, self.zone = database, source.zone
         self.episode_keys: dict[str, str] = {}

@@ -1,4 +1,4 @@
-"""Rows with named columns as memories. CSV and JSON Lines share this."""
+"""Column mapping: rows of CSV and JSON Lines as memories."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -64,14 +64,14 @@ def read(source: Source, rows: Rows) -> Iterator[Record]:
     day_first = dates.is_day_first(survey(), source)
     keys_by_id: dict[str, str] = {}
     if cited:
-        for ids, record in _Pass(source, day_first, {}).over(rows):
+        for ids, record in _RowReader(source, day_first, {}).over(rows):
             if isinstance(record, MemoryRecord):
                 keys_by_id.update(dict.fromkeys(cited.intersection(ids), record.key))
-    for _, record in _Pass(source, day_first, keys_by_id).over(rows):
+    for _, record in _RowReader(source, day_first, keys_by_id).over(rows):
         yield record
 
 
-class _Pass:
+class _RowReader:
     def __init__(self, source: Source, day_first: bool | None, keys_by_id: Mapping[str, str]) -> None:
         self.zone, self.day_first, self.keys_by_id = source.zone, day_first, keys_by_id
         self.keys = values.Keys("row")

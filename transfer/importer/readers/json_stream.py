@@ -1,4 +1,4 @@
-"""JSON files of any size, one item at a time."""
+"""Streaming JSON parser, over ijson: files of any size, one item at a time."""
 
 import io
 import json
@@ -42,7 +42,7 @@ class _TooLarge(Exception):
     pass
 
 
-class _Feed:
+class _ParserInput:
     """Text as the UTF-8 that the parser wants, without what would stop it.
 
     That is halves of emoji, Python's NaN, and a number with more digits than Python converts, on which the parser's C
@@ -97,7 +97,7 @@ def _outline(text: str) -> frozenset[str]:
             continue
         path.clear()
         with suppress(*_BROKEN):
-            for event, value in ijson.basic_parse(_Feed(io.StringIO(part)), multiple_values=True):
+            for event, value in ijson.basic_parse(_ParserInput(io.StringIO(part)), multiple_values=True):
                 if event in _OPENS:
                     path.append("[]")
                 elif event in _CLOSES:
@@ -112,7 +112,7 @@ def items(source: Source, *lists: str, noun: str = "item") -> Iterator[Item | Fa
     """The objects of a top-level list, or of the named lists of a top-level object, or else that object itself."""
     count = 0
     with decoding.open_text(source) as text:
-        feed = _Feed(text)
+        feed = _ParserInput(text)
         try:
             for count, value in enumerate(_values(ijson.basic_parse(feed, multiple_values=True), lists), 1):
                 feed.item_chars = 0

@@ -1,4 +1,4 @@
-"""The lines of a Markdown file, each with its part in the outline. Line by line, so that size does not matter."""
+"""Streaming Markdown parser: front matter, headings and code, line by line so that size does not matter."""
 
 import re
 from collections.abc import Iterable, Iterator

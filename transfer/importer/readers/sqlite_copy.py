@@ -1,4 +1,4 @@
-"""An uploaded SQLite file, trusted with nothing: a copy is opened, and only its plain tables are read."""
+"""Safe reading of an untrusted SQLite file: a copy is opened, and only its plain tables are read."""
 
 import shutil
 import sqlite3

@@ -1,4 +1,4 @@
-"""Values of whatever type another tool wrote, as the type that is wanted."""
+"""Type coercion for the values that other tools wrote."""
 
 import json
 import math

@@ -3,8 +3,11 @@ PYTHON ?= python3
 # TORCH=gpu installs PyTorch with CUDA. The choice is remembered.
 TORCH ?=
 BOOTSTRAP = $(PYTHON) scripts/bootstrap.py $(if $(TORCH),--torch $(TORCH))
+# One more than two cores, since the tests of servers spend part of their time waiting.
+JOBS ?= 3
+PYTEST = .venv/bin/python -m pytest --numprocesses $(JOBS) --no-loadscope-reorder
 
-.PHONY: run signin test install install-dev lock
+.PHONY: run signin test test-quick install install-dev lock
 
 # With --parent, the server stops even when make is killed without a chance to tell it.
 run: install
@@ -13,10 +16,11 @@ run: install
 signin: install
 	@.venv/bin/brainkeep signin $(ARGS)
 
-# Compiled first, or under PYTHONDONTWRITEBYTECODE each of the many processes that the tests start would do it again.
 test: install-dev
-	@.venv/bin/python -m compileall -q accounts brainkeep client config context core dashboard erase facts health inference language mcp_server memories procedures sleep transfer web
-	.venv/bin/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(PYTEST) $(ARGS)
+
+test-quick: install-dev
+	$(PYTEST) -m "not server and not browser and not slow" $(ARGS)
 
 install:
 	@$(BOOTSTRAP)

@@ -1,5 +1,7 @@
 """The `brainkeep` command: `serve`, and every Django management command with its database at hand."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -33,6 +35,8 @@ INTERRUPTED = 130
 
 
 def main() -> None:
+    # On its way out Python would search all of Django for garbage, which takes a fifth of a short command's time.
+    atexit.register(gc.freeze)
     try:
         _dispatch(sys.argv[1:])
     except (environment.BadSetting, StartupError) as error:

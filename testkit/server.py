@@ -1,5 +1,6 @@
 """A real Brainkeep server in a temporary folder, for tests and benchmarks."""
 
+import os
 import re
 import signal
 import socket
@@ -8,7 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -49,6 +50,9 @@ def use_link(browser: httpx.Client, link: str) -> httpx.Response:
 
 class Server:
     """Everything it writes stays in `folder`. `settings` are environment variables; the caller's own are left out."""
+
+    # Whether the worker is kept from giving way to other programs. Beside other tests it would get almost no time.
+    hurried = False
 
     def __init__(self, folder: Path, **settings: str) -> None:
         self.folder = folder
@@ -91,6 +95,16 @@ class Server:
             return "Brainkeep is running" in self.output and (not for_model or self.is_ready())
 
         wait_until(is_up, PATIENCE_SECONDS)
+        if self.hurried:
+            self.restore_priority()
+
+    def restore_priority(self) -> None:
+        """Undo `give_way`, as far as this user may."""
+        for process in self.processes():
+            with suppress(OSError, psutil.NoSuchProcess):
+                if process.nice() > os.nice(0) and os.getsid(process.pid) == process.pid:
+                    Path(f"/proc/{process.pid}/autogroup").write_text("0")
+                    os.setpriority(os.PRIO_PGRP, process.pid, os.nice(0))
 
     def start(self, *arguments: str, for_model: bool = True) -> None:
         self.launch(*arguments)

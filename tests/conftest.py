@@ -1,6 +1,7 @@
 import gc
 import os
 from contextlib import ExitStack
+from functools import cache
 
 import dj_database_url
 import pytest
@@ -11,33 +12,31 @@ from django.contrib.contenttypes.models import ContentType
 from django.core.management.sql import emit_post_migrate_signal
 from django.db import connection, transaction
 from django.test import TransactionTestCase
+from httpx._transports import default as httpx_transport
 from hypothesis import settings as hypothesis_settings
 
 from accounts.teams import add_member, ensure_agent, ensure_team
 from core import schedules
 from inference import embedding
 from testkit.database import temporary_postgres
+from testkit.server import Server
 from tests.callers import Caller
 from tests.llm_server import KEY, running_llm
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 hypothesis_settings.load_profile("seeded")
 
-
-# These take about a minute or more each. Begun last, one would keep a core busy while the other has nothing to do.
-SLOWEST = (
-    *("dashboard/test_tour.py", "isolation/test_walk.py", "deployment/test_machines.py", "server/test_stopping.py"),
-    *("backup/test_round_trip.py", "demo/test_demo.py", "faults/test_real_processes.py"),
-)
-
-
-def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: not item.path.as_posix().endswith(SLOWEST))
+pytest_plugins = ["tests.scheduling"]
+Server.hurried = True
+# Each new client would read all the certificates again, for 50 ms. Polling a server that way takes a whole core.
+# A test that sets SSL_CERT_FILE in this process must call its `cache_clear`.
+httpx_transport.create_ssl_context = cache(httpx_transport.create_ssl_context)
 
 
 def pytest_collection_finish():
     # What is imported by now stays to the end, and the garbage collector would walk all of it again and again.
     gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")

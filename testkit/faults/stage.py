@@ -1,11 +1,9 @@
 """A real server, with the means to look into its database, to halt its work at a chosen row, and to kill its parts."""
 
-import os
 import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 import httpx
@@ -152,17 +150,9 @@ class Stage:
 
     def _wait_for_worker(self, condition: Callable[[], object]) -> None:
         def holds() -> object:
-            if self.hurried and (worker := self.process("worker")):
-                _restore_priority(worker)
+            if self.hurried:
+                self.server.restore_priority()
             time.sleep(0.15)
             return condition()
 
         wait_until(holds, PATIENCE_SECONDS)
-
-
-def _restore_priority(worker: psutil.Process) -> None:
-    """Undo `give_way`, as far as this user may. Beside other tests the worker would get almost no time."""
-    with suppress(OSError):
-        Path(f"/proc/{worker.pid}/autogroup").write_text("0")
-    with suppress(OSError):
-        os.setpriority(os.PRIO_PGRP, worker.pid, 0)

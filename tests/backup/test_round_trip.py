@@ -19,6 +19,7 @@ from brainkeep.server.home import read_state, update_state
 from brainkeep.server.postgres import binaries
 from brainkeep.server.postgres.cluster import Cluster
 from core.text import digest
+from testkit.database import copy_migrated_database
 from testkit.server import PATIENCE_SECONDS, Server, use_link, wait_until
 from tests.backup.databases import query
 from tests.callers import ok
@@ -43,6 +44,7 @@ DEFINITIONS = """
 def before(tmp_path_factory):
     """What the first server had, and its backup."""
     server = Server(tmp_path_factory.mktemp("before"))
+    copy_migrated_database(server.home)
     try:
         server.start()
         key = re.search(r"bk_\w+", server.output)[0]

@@ -25,6 +25,12 @@ FINISH_COLOUR_FADES = """() => {
     // An element that inherits a colour starts a fade of its own when its parent's ends.
     for (let depth = 0; depth < 20 && fades().length; depth++) fades().forEach(fade => fade.finish());
 }"""
+# Without the rules whose findings `faults` would drop, among which are the slowest.
+RUN_AXE = """() => {
+    const mild = axe._audit.rules.filter(rule => ["minor", "moderate"].includes(rule.impact));
+    const rules = Object.fromEntries(mild.map(rule => [rule.id, {enabled: false}]));
+    return axe.run({rules, preload: false, resultTypes: ["violations"]}).then(run => run.violations);
+}"""
 
 
 def signed_in(user):
@@ -111,9 +117,10 @@ def wait_for_live(page):
 
 def faults(page):
     """What axe finds serious or critical, and a page that is wider than its window."""
-    page.evaluate(AXE_SCRIPT)
+    if page.evaluate("!window.axe"):
+        page.evaluate(AXE_SCRIPT)
     page.evaluate(FINISH_COLOUR_FADES)
-    violations = page.evaluate("axe.run({preload: false, resultTypes: ['violations']}).then(run => run.violations)")
+    violations = page.evaluate(RUN_AXE)
     found = [
         f"{violation['id']}: {node['html'][:160]}"
         for violation in violations

@@ -12,7 +12,7 @@ def address(django_db_setup):
         yield url
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     # Playwright keeps an event loop running on this thread, and Django would take the tests for asynchronous code.
     with pytest.MonkeyPatch.context() as environment, chromium() as running:

@@ -8,6 +8,7 @@ from brainkeep.server.console import StartupError
 from brainkeep.server.postgres.embedded import EmbeddedPostgres
 from brainkeep.server.requirements import check_versions
 from config import environment
+from testkit.database import copy_migrated_database
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +41,7 @@ def test_createkey_with_the_server_down_prints_the_key_alone_and_stops_postgres(
 
 
 def test_first_start_writes_no_secret_to_systemds_journal(server):
+    copy_migrated_database(server.home)
     (log := server.folder / "serve.log").touch()
     server.environment["JOURNAL_STREAM"] = f"{log.stat().st_dev}:{log.stat().st_ino}"
 

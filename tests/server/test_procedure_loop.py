@@ -1,9 +1,11 @@
+from testkit.database import copy_migrated_database
 from testkit.server import wait_until
 from tests.callers import ok
 from tests.procedures.helpers import FIX, STEPS
 
 
 def test_a_failing_procedure_is_mended_through_the_worker_and_its_history_shows_it(server):
+    copy_migrated_database(server.home)
     server.start()
     with server.client(server.create_key("acme", "bud")) as api:
         ok(api.post("/procedures", json={"slug": "ship", "title": "Ship the API", "steps": STEPS}))

@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from brainkeep.server.processes import is_alive, wait_until_gone
+from testkit.database import copy_migrated_database
 from testkit.server import BRAINKEEP, Server, free_port, wait_until
 
 MEMORY = {"content": "The spare key to the boathouse hangs behind the oars.", "type": "world"}
@@ -42,6 +43,7 @@ def survivors(processes):
 @pytest.fixture(scope="module")
 def shared(tmp_path_factory):
     server = Server(tmp_path_factory.mktemp("stopping"))
+    copy_migrated_database(server.home)
     try:
         server.start()
         server.key = first_key(server)
@@ -120,6 +122,7 @@ def test_ctrl_c_stops_everything_and_brain_follows_the_server_to_another_port(ru
 
 
 def test_server_without_its_model_still_stores_and_stops_when_its_make_is_killed(server):
+    copy_migrated_database(server.home)
     (server.folder / "no-model").mkdir()
     server.environment["BRAIN_EMBEDDING_MODEL"] = str(server.folder / "no-model")
     makefile = f"run:\n\texec {shlex.join(BRAINKEEP)} serve --parent $$PPID --port {server.port}\n"

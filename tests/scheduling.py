@@ -1,0 +1,54 @@
+"""Which tests `make test-quick` leaves out, and in what order and on which process the tests run."""
+
+import pytest
+from xdist.scheduler import LoadFileScheduling
+
+# A test that uses one of these fixtures, or whose module has one of these names, starts a server or a Postgres.
+SERVER_FIXTURES = {"server", "live_server", "watched"}
+SERVER_NAMES = {"Server", "running_server", "EmbeddedPostgres", "Site"}
+# Long though they need no server: they try every route, fill the demo, or load PyTorch.
+SLOW = ("isolation/test_walk.py", "demo/test_demo.py", "contract/test_conformance.py", "inference/test_embedding")
+# Begun last, one of these would keep a core busy while the other has nothing to do.
+FIRST = ("dashboard/test_tour.py", "deployment/test_machines.py", "server/test_stopping.py", "faults/test_real")
+# The files of such a folder share a server, so one process runs them all.
+TOGETHER = ("tests/client/command/", "tests/monitoring/")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "server: starts a server, a command or a Postgres of its own")
+    config.addinivalue_line("markers", "browser: drives Chromium")
+    config.addinivalue_line("markers", "slow: long, though it needs neither")
+
+
+def pytest_itemcollected(item):
+    if SERVER_FIXTURES.intersection(item.fixturenames) or SERVER_NAMES.intersection(vars(item.module)):
+        item.add_marker("server")
+    if "browser" in item.fixturenames and "dashboard" in item.path.parts:
+        item.add_marker("browser")
+    if any(part in item.nodeid for part in SLOW):
+        item.add_marker("slow")
+
+
+def pytest_collection_modifyitems(items):
+    """Long files first, and each file in one piece, so that its fixtures are set up once."""
+    with_server = {_unit(item.nodeid) for item in items if item.get_closest_marker("server")}
+
+    def place(item):
+        unit = _unit(item.nodeid)
+        return not any(part in unit for part in FIRST + SLOW), unit not in with_server, item.path
+
+    items.sort(key=place)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    return _Scheduler(config, log)
+
+
+class _Scheduler(LoadFileScheduling):
+    def _split_scope(self, nodeid):
+        return _unit(nodeid)
+
+
+def _unit(nodeid):
+    return next((folder for folder in TOGETHER if nodeid.startswith(folder)), nodeid.partition("::")[0])

@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from core import limits
-from tests.server.running import running_server
+from testkit.server import running_server
 
 RATE = 4
 

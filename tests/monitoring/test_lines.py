@@ -19,8 +19,8 @@ from core.errors import Invalid
 from core.logs.formatters import JsonFormatter, TextFormatter
 from inference.embedding import preparation
 from language.secrets import mask
+from testkit.server import ROOT
 from tests.monitoring.helpers import CANARY
-from tests.server.running import ROOT
 from web.request_log import log_requests
 
 ours, theirs = logging.getLogger("core.example"), logging.getLogger("library")

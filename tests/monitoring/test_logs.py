@@ -8,8 +8,8 @@ import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from testkit.server import use_link, wait_until
 from tests.monitoring.helpers import CANARY, METRICS_KEY
-from tests.server.running import use_link, wait_until
 
 MEMORY = {"content": f"The {CANARY} valve leaks.", "type": "world", "tags": [CANARY]}
 

@@ -59,6 +59,7 @@ class Instance:
             lock.acquire(timeout=STOPPING_SECONDS)
 
     def _clear_leftovers(self) -> None:
+        """On Linux the children end with their supervisor. On macOS they live on."""
         if not (leftovers := self.children.alive()):
             return
         say(f"Ending {len(leftovers)} processes that the previous server left behind")

@@ -6,7 +6,7 @@ import httpx
 import pytest
 from asgiref.sync import async_to_sync
 
-from brainkeep.monitoring.metrics import with_metrics
+from brainkeep.monitoring.metrics import MetricsEndpoint
 from config import environment
 from testkit.server import wait_until
 from tests.monitoring.helpers import CANARY, METRICS_KEY
@@ -26,7 +26,7 @@ def test_only_the_metrics_key_opens_them(watched):
 
 
 def test_without_the_setting_nothing_opens_them():
-    client = httpx.AsyncClient(transport=httpx.ASGITransport(with_metrics(None)))
+    client = httpx.AsyncClient(transport=httpx.ASGITransport(MetricsEndpoint()))
     response = async_to_sync(client.get)("http://localhost/metrics", headers={"Authorization": "Bearer "})
     assert response.status_code == 403
     assert "Set BRAIN_METRICS_KEY" in response.json()["error"]["message"]

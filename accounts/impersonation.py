@@ -1,4 +1,4 @@
-"""An admin's key may act as any agent of the team, with that agent's rights and no more."""
+"""Impersonation: an admin's key may act as any agent of the team, with that agent's rights and no more."""
 
 from collections.abc import Callable
 from typing import TypeVar

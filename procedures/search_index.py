@@ -1,4 +1,4 @@
-"""Keeping a procedure findable. Its words are written with each version, and its vectors right after."""
+"""The search index of procedures. The words are written with each version, and the vectors right after."""
 
 import re
 import time

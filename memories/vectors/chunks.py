@@ -1,4 +1,4 @@
-"""Turning memories into vectors, outside any transaction, and saving them inside one."""
+"""Chunk vectors: turning memories into vectors, outside any transaction, and saving them inside one."""
 
 import uuid
 from collections.abc import Sequence

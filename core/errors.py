@@ -1,4 +1,4 @@
-"""What can go wrong for a caller. Each entry point shows these in its own way."""
+"""The exceptions that callers see. Each entry point presents them in its own way."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,39 +8,59 @@ RETRY_AFTER_SECONDS = 5
 
 
 class Problem(Exception):
-    """A refusal whose message says what is wrong and what to do next."""
+    """An error for the caller. `message` is for people; code goes by `code`, `field_codes` and `details`.
+
+    `fields` has the reasons for each bad field, the first of which the message states. Where the message opens with
+    that field's name, `place` is the name, so that a form can show its own label instead.
+    """
 
     status = 400
     code = "invalid"
 
     def __init__(
-        self, message: str, *, code: str | None = None, fields: dict[str, list[str]] | None = None, **details: Any
+        self,
+        message: str,
+        *,
+        code: str | None = None,
+        fields: dict[str, list[str]] | None = None,
+        field_codes: dict[str, list[str]] | None = None,
+        place: str = "",
+        **details: Any,
     ) -> None:
         super().__init__(message)
         self.message = message
         self.code = code or self.code
         self.fields = fields or {}
+        self.field_codes = field_codes or {name: [self.code] * len(whys) for name, whys in self.fields.items()}
+        self.place = place
         self.details = details
 
-    def within(self, place: str) -> "Problem":
+    def within(self, item: str) -> "Problem":
         """The same problem, said of one item of a list, such as `memories[3]`."""
-        if not place:
+        if not item:
             return self
-        fields = {f"{place}.{name}": why for name, why in self.fields.items()} or {place: [self.message]}
-        return type(self)(f"{place}: {self.message}", code=self.code, fields=fields, **self.details)
+        return type(self)(
+            f"{item}: {self.message}",
+            code=self.code,
+            fields={f"{item}.{name}": whys for name, whys in self.fields.items()} or {item: [self.message]},
+            field_codes={f"{item}.{name}": codes for name, codes in self.field_codes.items()},
+            place=self.place and f"{item}.{self.place}" if self.fields else item,
+            **self.details,
+        )
 
     @property
     def headers(self) -> dict[str, str]:
         return {}
 
     def as_json(self) -> dict[str, Any]:
-        return {"error": {"code": self.code, "message": self.message, "fields": self.fields, **self.details}}
+        codes = {"field_codes": self.field_codes} if self.fields else {}
+        return {"error": {"code": self.code, "message": self.message, "fields": self.fields, **codes, **self.details}}
 
 
 class Invalid(Problem):
     @classmethod
     def field(cls, name: str, why: str, *, code: str | None = None) -> "Invalid":
-        return cls(f"{name}: {why}", code=code, fields={name: [why]})
+        return cls(f"{name}: {why}", code=code, fields={name: [why]}, place=name)
 
 
 class Unauthenticated(Problem):
@@ -74,7 +94,7 @@ class TooLarge(Problem):
     code = "too_large"
 
 
-class Passing(Problem):
+class Transient(Problem):
     """The same request may well succeed later. Pass `retry_after`, in seconds, where that time is known."""
 
     @property
@@ -82,12 +102,12 @@ class Passing(Problem):
         return {"Retry-After": str(self.details.get("retry_after", RETRY_AFTER_SECONDS))}
 
 
-class RateLimited(Passing):
+class RateLimited(Transient):
     status = 429
     code = "rate_limited"
 
 
-class Unavailable(Passing):
+class Unavailable(Transient):
     status = 503
     code = "unavailable"
 

@@ -1,4 +1,4 @@
-"""A refusal as a person should read it. The API's own wording names fields as a program knows them."""
+"""Error messages for the dashboard, with a label in place of a field's API name."""
 
 import re
 
@@ -19,23 +19,19 @@ _LABELS = {
     "valid_from": "the start",
     "valid_to": "the end",
 }
-_MENTION = re.compile(rf"(?<= )`?({'|'.join(name for name in _LABELS if '_' in name)})`?(?=[ .,]|$)")
-_OTHERS = re.compile(r" \(\d+ more in 'fields'\)$")
 
 
 def in_plain_words(problem: Problem) -> str:
-    place = next(iter(problem.fields), "")
-    if not (subject := subject_of(problem)):
-        return problem.message
-    why = problem.fields[place][0] if _OTHERS.search(problem.message) else problem.message.removeprefix(f"{place}: ")
-    return f"{subject}: {_MENTION.sub(lambda found: _LABELS[found[1]], why)}"
+    return f"{_label(problem.place)}: {reason_of(problem)}" if problem.place else problem.message
 
 
-def subject_of(problem: Problem) -> str:
-    """The field that the message opens with, if any. `steps[0].text` reads "Steps 1, text"."""
-    place = next(iter(problem.fields), "")
-    if not (place and problem.message.startswith(f"{place}: ")):
-        return ""
+def reason_of(problem: Problem) -> str:
+    """What is wrong with the field that the problem is about, if it is about one."""
+    return problem.fields[problem.place][0] if problem.place else ""
+
+
+def _label(place: str) -> str:
+    """`steps[0].text` reads "Steps 1, text"."""
     words = re.sub(r"[^\W\d]\w*", lambda name: _LABELS.get(name[0], name[0].replace("_", " ")), place)
     words = re.sub(r"\[(\d{1,9})\]", lambda index: f" {int(index[1]) + 1}", words).replace(".", ", ")
     return words[:1].upper() + words[1:]

@@ -17,7 +17,7 @@ from core.decorators import allowing
 from core.errors import Problem
 from core.text import shorten
 from dashboard.edit_conflicts import EditConflict
-from dashboard.errors import in_plain_words, subject_of
+from dashboard.errors import in_plain_words, reason_of
 from dashboard.membership import View, Visitor, came_from, signed_in
 from dashboard.visit import PageRequest
 from language.masking import masking
@@ -103,7 +103,7 @@ def _refused(visit: PageRequest, problem: Problem) -> HttpResponse:
     response["HX-Push-Url"] = "false"
     told = {
         "message": shorten(in_plain_words(problem), TOLD_CHARS),
-        "subject": shorten(subject_of(problem), 50),
+        "reason": shorten(reason_of(problem), TOLD_CHARS),
         "fields": [shorten(name, 50) for name in problem.fields][:MARKED_FIELDS],
     }
     return trigger_client_event(reswap(response, "none"), "refused", told)

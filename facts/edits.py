@@ -103,7 +103,7 @@ def _check_dates(statement: Statement, now: datetime) -> None:
     if statement.valid_to is None or statement.valid_to > (statement.valid_from or now):
         return
     if statement.valid_from:
-        raise Invalid.field("valid_to", "It must be later than valid_from.")
+        raise Invalid.field("valid_to", "It must be later than the start.")
     if not statement.is_relation:
         raise Invalid.field("valid_to", "It has passed, so say when the value began too, or end the fact instead.")
 

@@ -141,7 +141,7 @@ def _gives_other_value(memory: Memory, others: Iterable[Memory]) -> bool:
 def external_id_taken(holder: Memory) -> Conflict:
     whose = f"Memory {holder.uid}" if holder.pk else "An earlier item of this batch"
     why = f"{whose} has this external_id and other content. Edit that one, or use another external_id."
-    return Conflict(f"external_id: {why}", code="external_id_taken", fields={"external_id": [why]})
+    return Conflict(f"external_id: {why}", code="external_id_taken", fields={"external_id": [why]}, place="external_id")
 
 
 def _is_loose(memory: Memory) -> bool:

@@ -28,7 +28,7 @@ def lock_procedure(procedure: Procedure) -> Procedure:
 def require_in_use(procedure: Procedure) -> None:
     if procedure.retired_at:
         why = f"'{procedure.slug}' is retired. Restore it first."
-        raise Conflict(why, code="retired")
+        raise Conflict(why, code="retired", slug=procedure.slug)
 
 
 def latest(procedure: Procedure) -> Version:

@@ -1,4 +1,4 @@
-"""Every error of the API, whoever raised it, in one shape."""
+"""The API's exception handler, which gives every error one JSON shape."""
 
 import logging
 from typing import Any
@@ -21,8 +21,15 @@ logger = logging.getLogger(__name__)
 class ErrorDetail(serializers.Serializer):
     def get_fields(self) -> dict[str, serializers.Field]:
         # Declared here because `fields` is also an attribute of every serializer.
-        whys = serializers.DictField(child=serializers.ListField(child=serializers.CharField()))
-        return {"code": serializers.CharField(), "message": serializers.CharField(), "fields": whys}
+        def lists(**options: Any) -> serializers.Field:
+            return serializers.DictField(child=serializers.ListField(child=serializers.CharField()), **options)
+
+        return {
+            "code": serializers.CharField(),
+            "message": serializers.CharField(),
+            "fields": lists(),
+            "field_codes": lists(required=False, help_text="A code for each reason in `fields`, where there are any."),
+        }
 
 
 class Error(serializers.Serializer):

@@ -1,4 +1,4 @@
-"""Serializer parts that refuse what DRF would quietly accept."""
+"""Strict serializer fields and base classes, which refuse what DRF would quietly accept."""
 
 import copy
 import difflib
@@ -63,14 +63,15 @@ class Input(Shape):
             raise serializers.ValidationError({"non_field_errors": ["Expected a JSON object."]})
         if fixed := sorted(data.keys() & set(self.shown_names()) - self.fields.keys()):
             raise serializers.ValidationError(
-                {name: ["This is read-only, or set by a route of its own."] for name in fixed}
+                {name: ["This is read-only, or set by a route of its own."] for name in fixed}, code="read_only"
             )
         if unknown := [name for name in data if name not in self.fields][:MOST_UNKNOWN_NAMES]:
             raise serializers.ValidationError(
                 {
                     shorten(name, 100): [f"Unknown name. {suggest(self.misnomers.get(name, name), self.fields)}"]
                     for name in unknown
-                }
+                },
+                code="unknown",
             )
         given = {name: value for name, value in data.items() if value is not None or self._takes_null(name)}
         return super().to_internal_value(given)
@@ -94,7 +95,9 @@ class Text(serializers.CharField):
         if not self.allow_blank and not text.strip():
             self.fail("blank")
         if not text.isascii() and _SURROGATE.search(text):
-            raise serializers.ValidationError("Surrogate characters are not allowed.")
+            raise serializers.ValidationError(
+                "Surrogate characters are not allowed.", code="surrogate_characters_not_allowed"
+            )
         return text
 
 
@@ -121,7 +124,7 @@ class Choice(serializers.ChoiceField):
         if isinstance(data, str) and data in self.choice_strings_to_values:
             return data
         valid = ", ".join(self.choice_strings_to_values)
-        raise serializers.ValidationError(f"'{shorten(str(data), 40)}' is not one of {valid}.")
+        raise serializers.ValidationError(f"'{shorten(str(data), 40)}' is not one of {valid}.", code="invalid_choice")
 
 
 class Items(serializers.ListField):
@@ -132,7 +135,8 @@ class Items(serializers.ListField):
 
     def to_internal_value(self, data: Any) -> list[Any]:
         if isinstance(data, list) and self.max_length and len(data) > self.max_length:
-            raise serializers.ValidationError(f"At most {self.max_length} items are allowed, and this has {len(data)}.")
+            why = f"At most {self.max_length} items are allowed, and this has {len(data)}."
+            raise serializers.ValidationError(why, code="max_length")
         return super().to_internal_value(data)
 
     def run_child_validation(self, data: Any) -> list[Any]:
@@ -185,7 +189,9 @@ class JsonObject(serializers.Field):
         if not isinstance(data, dict):
             raise serializers.ValidationError("Expected a JSON object.")
         if len(json.dumps(data, ensure_ascii=False).encode()) > limits.METADATA_BYTES:
-            raise serializers.ValidationError(f"At most {limits.METADATA_BYTES} bytes of JSON are allowed.")
+            raise serializers.ValidationError(
+                f"At most {limits.METADATA_BYTES} bytes of JSON are allowed.", code="max_length"
+            )
         return data
 
     def to_representation(self, value: dict[str, Any]) -> dict[str, Any]:

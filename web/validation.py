@@ -12,6 +12,7 @@ from typing import IO, Any
 
 from django.http import QueryDict
 from rest_framework import serializers
+from rest_framework.exceptions import ErrorDetail
 from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
@@ -95,13 +96,14 @@ MOST_FAULTS = 50
 _INDEX = re.compile(r"\[\d+\]$")
 
 
-def validate(form: type[Input], data: Any, zone: tzinfo) -> dict[str, Any]:
+def validate(form: type[Input], data: Any, zone: tzinfo, *, indexed: bool = True) -> dict[str, Any]:
     serializer = form(data=data, context={"zone": zone})
     if data is None:
         raise Invalid("The body must be a JSON object.")
     if serializer.is_valid():
         return dict(serializer.validated_data)
-    raise _invalid(dict(islice(_faults(serializer.errors, ""), MOST_FAULTS)))
+    faults = islice(_faults(serializer.errors, ""), MOST_FAULTS)
+    raise _invalid({place if indexed or place in data else _INDEX.sub("", place): whys for place, whys in faults})
 
 
 def validate_query(form: type[Input], query: QueryDict, zone: tzinfo) -> dict[str, Any]:
@@ -115,21 +117,22 @@ def validate_query(form: type[Input], query: QueryDict, zone: tzinfo) -> dict[st
             raise Invalid.field(name, "Give this only once.")
         else:
             data[clean(name)] = values[0]
-    try:
-        return validate(form, data, zone)
-    except Invalid as problem:
-        # In a query string a repeated parameter has a name, but no index.
-        fields = {_INDEX.sub("", place) if place not in data else place: why for place, why in problem.fields.items()}
-        raise _invalid(fields) from None
+    # In a query string a repeated parameter has a name, but no index.
+    return validate(form, data, zone, indexed=False)
 
 
-def _invalid(fields: dict[str, list[str]]) -> Invalid:
-    place, whys = next(iter(fields.items()))
-    others = f" ({len(fields) - 1} more in 'fields')" if len(fields) > 1 else ""
-    return Invalid(f"{place}: {whys[0]}{others}", fields=fields)
+def _invalid(faults: dict[str, list[ErrorDetail]]) -> Invalid:
+    place, whys = next(iter(faults.items()))
+    others = f" ({len(faults) - 1} more in 'fields')" if len(faults) > 1 else ""
+    return Invalid(
+        f"{place}: {whys[0]}{others}",
+        fields={name: [str(why) for why in whys] for name, whys in faults.items()},
+        field_codes={name: [why.code or Invalid.code for why in whys] for name, whys in faults.items()},
+        place=place,
+    )
 
 
-def _faults(errors: Any, place: str) -> Iterator[tuple[str, list[str]]]:
+def _faults(errors: Any, place: str) -> Iterator[tuple[str, list[ErrorDetail]]]:
     if isinstance(errors, dict):
         for name, inner in errors.items():
             if isinstance(name, int):
@@ -137,4 +140,4 @@ def _faults(errors: Any, place: str) -> Iterator[tuple[str, list[str]]]:
             else:
                 yield from _faults(inner, place if name == "non_field_errors" else f"{place}.{name}".lstrip("."))
     else:
-        yield place or "body", [str(error) for error in errors]
+        yield place or "body", list(errors)

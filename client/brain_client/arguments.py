@@ -80,7 +80,7 @@ class RecallSinceOptions(_Filters, total=False):
     reinforce: bool
     explain: bool
     rerank: bool
-    reveal: bool
+    reveal: bool | None
     now: Time
 
 
@@ -108,12 +108,12 @@ class StatementFields(ScopedWrite, total=False):
     valid_to: Time | None
 
 
-class Moments(Scopes, total=False):
+class TimeFilters(Scopes, total=False):
     as_of: Time | None
     known_at: Time | None
 
 
-class StatementFilters(Moments, Paged, total=False):
+class StatementFilters(TimeFilters, Paged, total=False):
     category: str
     history: bool
 
@@ -138,3 +138,11 @@ class Session(Scope, total=False):
 
 class SessionWrite(Session, Write, total=False):
     pass
+
+
+class ConfigChanges(Write, total=False):
+    llm_url: str
+    llm_key: str
+    llm_model: str
+    llm_daily_tokens: int
+    llm_extraction: bool

@@ -1,26 +1,28 @@
-"""The two clients. They share every operation, and differ only in how they wait."""
+"""`Brain` and `AsyncBrain`: the sync and the async client, which share every operation."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from brain_client.arguments import MemoryFields
-from brain_client.backlog import Backlog, log
 from brain_client.errors import ConfigError, FlushError, InvalidRequestError
-from brain_client.group import Runner, each
+from brain_client.operations.attention import Attention
 from brain_client.operations.erasure import Erasure
-from brain_client.operations.facts import Facts, Relations
+from brain_client.operations.facts import Entities, Facts, Relations
 from brain_client.operations.general import General
+from brain_client.operations.lexicon import Lexicon
 from brain_client.operations.memories import Memories
 from brain_client.operations.procedures import Procedures
 from brain_client.operations.recall import Recall
 from brain_client.operations.reflections import Reflections
 from brain_client.operations.transfer import Transfer
 from brain_client.operations.upkeep import Upkeep
-from brain_client.operations.working_memory import Working
+from brain_client.operations.working_memory import WorkingMemorySlots
 from brain_client.plans import Plan
 from brain_client.profiles import Profile, resolve_profile
+from brain_client.resource import Runner, each
 from brain_client.results import Memory
+from brain_client.write_queue import WriteQueue, log
 
 if TYPE_CHECKING:
     from asyncio import Task
@@ -49,9 +51,12 @@ class _Client(Memories[Runner], Recall[Runner], Upkeep[Runner], Erasure[Runner],
         self.facts: Facts[Runner] = Facts(profile, runner, retries)
         self.relations: Relations[Runner] = Relations(profile, runner, retries)
         self.procedures: Procedures[Runner] = Procedures(profile, runner, retries)
-        self.working_memory: Working[Runner] = Working(profile, runner, retries)
+        self.working_memory: WorkingMemorySlots[Runner] = WorkingMemorySlots(profile, runner, retries)
         self.reflections: Reflections[Runner] = Reflections(profile, runner, retries)
-        self._backlog = Backlog(self._store)
+        self.entities: Entities[Runner] = Entities(profile, runner, retries)
+        self.lexicon: Lexicon[Runner] = Lexicon(profile, runner, retries)
+        self.attention: Attention[Runner] = Attention(profile, runner, retries)
+        self._queue = WriteQueue(self._store)
         self._closed = False
 
     def _start(self, profile: Profile, timeout_seconds: float) -> Runner:
@@ -63,7 +68,7 @@ class _Client(Memories[Runner], Recall[Runner], Upkeep[Runner], Erasure[Runner],
             raise ConfigError("This client is closed. Make a new one.")
         if fields.get("idempotency_key"):
             raise InvalidRequestError("A background write shares its batch's idempotency_key. Use external_id.")
-        return self._backlog.add(self._memory(fields))
+        return self._queue.add(self._memory(fields))
 
     def _store(self, memories: list[dict[str, Any]], key: str) -> Plan[Any]:
         if len(memories) == 1:
@@ -90,13 +95,13 @@ class Brain(_Client["SyncRunner"]):
     def remember_later(self, content: str, type: str | None = None, **fields: Unpack[MemoryFields]) -> None:
         """As `remember`, but it returns at once and is written in the background. `flush` reports how it went."""
         number = self._enqueue({"content": content, "type": type, **fields})
-        self._writer.submit(self._runner.run, self._backlog.send(number))
+        self._writer.submit(self._runner.run, self._queue.send(number))
 
     def flush(self) -> int:
         """Wait for the background writes so far, and return how many were stored. Raises FlushError if any failed."""
-        if self._backlog.settled < self._backlog.added:
-            self._writer.submit(self._runner.run, self._backlog.send(self._backlog.added)).result()
-        return self._backlog.report()
+        if self._queue.settled < self._queue.added:
+            self._writer.submit(self._runner.run, self._queue.send(self._queue.added)).result()
+        return self._queue.report()
 
     def close(self) -> None:
         """Flush, then let go of the connections."""
@@ -104,8 +109,8 @@ class Brain(_Client["SyncRunner"]):
         try:
             # Not through `flush` alone: while Python exits, no more work can be handed to a thread.
             self._writer.shutdown()
-            self._runner.run(self._backlog.send(self._backlog.added))
-            self._backlog.report()
+            self._runner.run(self._queue.send(self._queue.added))
+            self._queue.report()
         finally:
             self._runner.http.close()
 
@@ -139,8 +144,8 @@ class AsyncBrain(_Client["AsyncRunner"]):
 
     async def flush(self) -> int:
         """Wait for the background writes so far, and return how many were stored. Raises FlushError if any failed."""
-        await self._write(self._backlog.added)
-        return self._backlog.report()
+        await self._write(self._queue.added)
+        return self._queue.report()
 
     async def close(self) -> None:
         """Flush, then let go of the connections."""
@@ -159,14 +164,14 @@ class AsyncBrain(_Client["AsyncRunner"]):
 
     async def _write(self, up_to: int) -> None:
         async with self._sending:
-            await self._runner.run(self._backlog.send(up_to))
+            await self._runner.run(self._queue.send(up_to))
 
     async def _write_all(self) -> None:
         try:
-            while self._backlog.settled < self._backlog.added:
-                await self._write(self._backlog.added)
+            while self._queue.settled < self._queue.added:
+                await self._write(self._queue.added)
         finally:
-            if left := self._backlog.added - self._backlog.settled:
+            if left := self._queue.added - self._queue.settled:
                 log.warning("%d background write(s) were cut off. Close the client before its event loop ends.", left)
 
 

@@ -1,4 +1,4 @@
-"""Everything that the client raises. Each error reads as one line: what is wrong, and what to do."""
+"""The client's exceptions. Each reads as one line: what is wrong, and what to do."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -37,13 +37,14 @@ class APIError(BrainError):
         self.details: dict[str, Any] = {}  # The whole of the answer's `error`, such as an ambiguous id's `matches`.
 
     def __str__(self) -> str:
-        details = [
-            f"{name}: {reason}"
-            for name, reasons in self.fields.items()
-            for reason in reasons
-            if name not in self.message or reason not in self.message
-        ]
-        return " ".join([self.message, *details])
+        # The message states the first fault.
+        faults = [f"{name}: {reason}" for name, reasons in self.fields.items() for reason in reasons]
+        return " ".join([self.message, *faults[1:]])
+
+    @property
+    def field_codes(self) -> dict[str, list[str]]:
+        """A code for each reason in `fields`, such as `required` or `max_length`."""
+        return dict(self.details.get("field_codes", {}))
 
 
 class InvalidRequestError(APIError):

@@ -1,4 +1,4 @@
-"""An operation is a plan: a generator that yields the steps to take and is sent their outcomes.
+"""Sans-I/O requests. A plan is a generator that yields requests and pauses, and is sent their outcomes.
 
 It touches no socket and never sleeps, so `Brain` and `AsyncBrain` both run the same one.
 """
@@ -11,7 +11,7 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Send:
+class Request:
     """One HTTP request. With `upload`, the body is a form. With `download`, a good answer is written there."""
 
     method: str
@@ -28,12 +28,4 @@ class Pause:
     seconds: float
 
 
-Plan: TypeAlias = Generator[Send | Pause, Any, Result]
-
-
-@dataclass(frozen=True)
-class Page:
-    """`following` fetches the next page, if there is one."""
-
-    results: list[Any]
-    following: "Plan[Page] | None"
+Plan: TypeAlias = Generator[Request | Pause, Any, Result]

@@ -1,4 +1,4 @@
-"""Which server to talk to and with which key: arguments first, then the environment, then the saved logins."""
+"""Connection settings (server and key): arguments first, then the environment, then the saved logins."""
 
 import json
 import os

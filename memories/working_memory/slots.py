@@ -55,7 +55,7 @@ def new_item(fields: store.Fields) -> SlotDraft:
     now, expires_at = timezone.now(), fields.get("expires_at")
     if "ttl_seconds" in fields:
         if expires_at:
-            raise Invalid.field("ttl_seconds", "Give this or `expires_at`, not both.")
+            raise Invalid.field("ttl_seconds", "Give a lifetime or a time of expiry, not both.")
         expires_at = now + timedelta(seconds=fields["ttl_seconds"])
     if expires_at and expires_at <= now:
         raise Invalid.field("expires_at", "This time has passed.")

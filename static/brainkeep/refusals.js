@@ -7,10 +7,10 @@ function labelOf(field) {
   return (texts.map(({ data }) => data).join("").trim() || field?.ariaLabel)?.split(",")[0];
 }
 
-function worded(message, subject, [first, ...others]) {
-  const label = subject && labelOf(first);
+function worded(message, reason, [first, ...others]) {
+  const label = reason && labelOf(first);
   const more = [...new Set(others.map(labelOf))].filter((other) => other && other !== label);
-  return (label ? label + message.slice(subject.length) : message) + (more.length ? ` Also check: ${more.join(", ")}.` : "");
+  return (label ? `${label}: ${reason}` : message) + (more.length ? ` Also check: ${more.join(", ")}.` : "");
 }
 
 // `holds` and `resend` are as `EditConflict` in dashboard/edit_conflicts.py describes them.
@@ -33,7 +33,7 @@ export function clearRefusal(form) {
   form?.querySelectorAll("[aria-invalid]").forEach((field) => field.removeAttribute("aria-invalid"));
 }
 
-export function refuse(source, { message, subject, fields = [] }, changes) {
+export function refuse(source, { message, reason, fields = [] }, changes) {
   const form = source.closest("form");
   // A conflict needs a decision, so even a form of one line shows it in place.
   const place = (changes && form) || source.closest("form:not([data-filters], [data-inline]), dialog[open]");
@@ -42,7 +42,7 @@ export function refuse(source, { message, subject, fields = [] }, changes) {
   const inputs = [...((place ?? form)?.querySelectorAll("[name]") ?? [])];
   const named = (path) => inputs.filter(({ name }) => name === path.split(/[.[]/)[0]);
   // Of several fields with one name, the server's words say which is meant.
-  const said = worded(message, subject, fields.map((path) => (named(path).length === 1 ? named(path)[0] : null)));
+  const said = worded(message, reason, fields.map((path) => (named(path).length === 1 ? named(path)[0] : null)));
   if (!place?.isConnected) return say([said, ...held].join(" "), { isError: true });
   const note = Object.assign(document.createElement("p"), { className: "note bad refusal", role: "alert", textContent: said });
   for (const textContent of held) {

@@ -165,7 +165,7 @@ def test_owners_share_a_scope_only_on_request(bud, reads, bring):
     reads(records)
     for caller, fields in ((bud, {"scope": "shared"}), (bud.with_key(pinned_scopes=["./one"]), {})):
         job = finished(caller, upload(caller, "given.txt", "x", **fields))
-        assert (job["state"], "pool=true" in job["error"], job["result"]["imported"]) == ("failed", True, 0)
+        assert (job["state"], '"pool" option' in job["error"], job["result"]["imported"]) == ("failed", True, 0)
     assert not Upload.objects.exists()
 
 

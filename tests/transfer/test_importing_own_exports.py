@@ -41,7 +41,7 @@ def test_the_markdown_export_warns_that_it_restores_nothing(bud, table):
 @pytest.mark.parametrize(
     ("name", "text", "advice"),
     [
-        ("deploy.md", "# Deploy\n\n1. Pull\n2. Restart\n", "format=runbook"),
+        ("deploy.md", "# Deploy\n\n1. Pull\n2. Restart\n", 'format "runbook"'),
         ("stdin", "## Deploy\nIt went well.\n", "no date"),
         ("today.md", "- 14:30 Deployed the API\n", "no date"),
         ("2026-03-15.md", "- 14:30 Deployed the API\n", ""),

@@ -102,7 +102,7 @@ def test_a_grant_widens_rights_only_when_an_admin_asks(ana, mae, admin, outsider
     data = export(ana)
     imported(outsider, "a.jsonl", data, grants=True)
     result = imported(admin, "a.jsonl", data)
-    assert grants(admin) == set() and "grants=true" in result["notes"][0]
+    assert grants(admin) == set() and '"grants" option' in result["notes"][0]
     assert result["settings"][0]["why"] == "It would widen their rights."
     imported(admin, "a.jsonl", data, grants=True)
     assert grants(admin) == {"agent:mae may write ops"}
@@ -114,7 +114,7 @@ def test_a_period_that_would_erase_is_restored_only_when_asked(ana, bud, admin, 
     ok(ana.post("/scopes/retention", scope=scope, days=30))
     data, overdue = export(ana), overdue_scopes().filter(team=admin.principal.team)
     for dry_run in (True, False, False):
-        assert "retention=true" in imported(admin, "a.jsonl", data, dry_run=dry_run)["notes"][0]
+        assert '"retention" option' in imported(admin, "a.jsonl", data, dry_run=dry_run)["notes"][0]
     assert not overdue.exists()
     imported(admin, "a.jsonl", data, retention=True)
     assert overdue.exists()
@@ -171,7 +171,7 @@ def test_what_a_person_has_moved_stays_unless_asked(ana, bud):
     memory = bud.remember("Too delicate for an agent")
     data = export(bud)
     ok(ana.patch(f"/memories/{memory['id']}", scope="."))
-    assert "move=true" in imported(ana, "a.jsonl", data)["notes"][0] and bud.listed() == []
+    assert '"move" option' in imported(ana, "a.jsonl", data)["notes"][0] and bud.listed() == []
     assert imported(bud, "a.jsonl", data, move=True)["moved"] == 0
     assert imported(ana, "a.jsonl", data, move=True)["moved"] == 1
     assert imported(ana, "a.jsonl", data, scope="./copy")["moved"] == 0

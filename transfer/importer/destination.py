@@ -29,16 +29,16 @@ class ScopeResolver:
             except Problem:
                 raise Invalid(
                     "The file holds the records of several owners, and this key cannot give each a sub-scope of the "
-                    "chosen scope. Import into your own scope, or set pool=true to put them all into this one."
+                    'chosen scope. Import into your own scope, or use the "pool" option to put them all into this one.'
                 ) from None
             report.note(
-                "The file has several owners, so each has a sub-scope: see `scopes`. To recall from one, name it, as "
-                "in scope=./NAME. Or import with pool=true to put them all into one."
+                "The file has several owners, so each has a sub-scope. To recall from one, give its scope as ./NAME. "
+                'The "pool" option puts them all into one.'
             )
         elif owners > 1:
             report.note("The records of several owners were pooled in one scope.")
         elif owners:
-            report.note("The file has one owner, who got no sub-scope. Give another owner's file another `scope`.")
+            report.note("The file has one owner, who got no sub-scope. Give another owner's file another scope.")
 
     def of(self, record: Staged) -> Scope:
         if self.goes_back(exported := record.get("exported_scope", "")):

@@ -12,12 +12,12 @@ _SET_ASIDE = (
     "Some scopes are set aside, as you may not write them or their member has not joined. Once an admin imports the "
     "file again with that mended, their records move to where they were."
 )
-_ELSEWHERE = "{:,} of its records lie in other scopes than these, and stay there. Import with move=true to move them."
+_ELSEWHERE = '{:,} of its records lie in other scopes than these, and stay there. The "move" option moves them.'
 _WITHHELD = {
-    "grant": "Grants that would widen somebody's rights are left out. Import with grants=true to restore them.",
+    "grant": 'Grants that would widen somebody\'s rights are left out. The "grants" option restores them.',
     "retention": (
         "Retention periods that would erase memories now, or reach some that were here before, are left out. "
-        "Import with retention=true to restore them."
+        'The "retention" option restores them.'
     ),
 }
 _DOOMED = (

@@ -28,7 +28,6 @@ from brain_client.cli import (
 )
 from brain_client.cli.options import global_options
 from brain_client.cli.output import note
-from brain_client.cli.wording import reworded
 
 # Scripts rely on these, so a number never changes its meaning. 2 is also click's code for bad usage.
 EXIT_CODES: dict[type[errors.BrainError], int] = {
@@ -76,7 +75,7 @@ SECTIONS: dict[str, list[click.Command]] = {
 }
 
 
-class _Sectioned(click.Group):
+class _SectionedGroup(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in SECTIONS.items():
             with formatter.section(title):
@@ -84,7 +83,7 @@ class _Sectioned(click.Group):
 
 
 @click.group(
-    cls=_Sectioned,
+    cls=_SectionedGroup,
     commands=[command for commands in SECTIONS.values() for command in commands],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
@@ -96,11 +95,22 @@ def brain() -> None:
     """
 
 
-class _Notes(logging.Handler):
+class _StderrHandler(logging.Handler):
     """So that a command that waits for a busy server does not seem to hang."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        note(reworded(record.getMessage()))
+        note(record.getMessage())
+
+
+def _hint(error: errors.BrainError) -> str:
+    """The command to try next, by the error's code and parameters."""
+    match getattr(error, "details", None):
+        case {"code": "retired", "slug": slug}:
+            return f"`brain proc restore {slug}` brings it back."
+        case {"code": "not_found", "scope": str(name)}:
+            own = "" if set(name) & set(":/*") else f" For a sub-scope of your own, write ./{name}."
+            return f"`brain scopes` lists yours.{own}"
+    return ""
 
 
 def main() -> None:
@@ -109,12 +119,12 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("brain_client")
     log.setLevel(logging.INFO)
-    log.addHandler(notes := _Notes())
+    log.addHandler(notes := _StderrHandler())
     try:
         # On Windows click would expand * and $NAME in the text of a memory.
         brain.main(prog_name="brain", windows_expand_args=False)
     except errors.BrainError as error:
-        note(reworded(str(error)))
+        note(f"{error} {_hint(error)}")
         sys.exit(EXIT_CODES.get(type(error), EXIT_FAILED))
     finally:
         log.removeHandler(notes)

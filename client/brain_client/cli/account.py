@@ -1,7 +1,8 @@
-"""Keys, who they belong to, and the server's settings."""
+"""`brain login`, `who`, `scopes`, `config` and `completion`."""
 
 import os
 import sys
+from typing import Any
 
 import click
 from click.shell_completion import get_completion_class
@@ -27,7 +28,7 @@ def login(run: Invocation, keep_default: bool) -> None:
     os.environ.pop("BRAIN_AGENT", None)
     with Brain(url, key) as brain:
         try:
-            me = brain.request("GET", "/me")
+            me = brain.me().raw
         except AuthenticationError as error:
             why = error.details.get("message", error)
             raise AuthenticationError(f"{url} refused the key: {why} Nothing was saved.") from error
@@ -69,8 +70,8 @@ def who(run: Invocation) -> None:
         }
         print_records(me["agents"], columns, title="Agents")
 
-    me = run.call("GET", "/me") | {"url": run.brain.profile.url}
-    run.show(me | {"agents": list(run.brain.pages("/agents"))}, readable)
+    me = run.brain.me().raw | {"url": run.brain.profile.url}
+    run.show(me | {"agents": [agent.raw for agent in run.brain.agents()]}, readable)
 
 
 @command()
@@ -78,7 +79,7 @@ def who(run: Invocation) -> None:
 def scopes(run: Invocation, limit: int) -> None:
     """List the scopes that you may read."""
     run.table(
-        run.listing("/scopes", limit, scoped=False),
+        run.brain.scopes(limit=limit),
         {"Scope": "name", "Access": "access", "Last write (UTC)": minute("last_write_at"), "About": "description"},
         "You hold no scope yet.",
     )
@@ -90,7 +91,7 @@ config = group("config", "Show and set the server's LLM.", default="show")
 @config.command()
 def show(run: Invocation) -> None:
     """Show the settings. No secret is ever shown."""
-    settings = run.call("GET", "/config")
+    settings = run.brain.config().raw
     run.show({"url": run.brain.profile.url} | settings, _print_config)
 
 
@@ -104,12 +105,12 @@ def set_config(run: Invocation, name: str, value: str) -> None:
     the setting. Set the url before the key: a new url drops the stored key.
     """
     kind = {"daily-tokens": click.INT, "extraction": click.BOOL}.get(name, click.STRING)
-    change = {f"llm_{name.replace('-', '_')}": kind.convert(value, None, None)}
+    change: Any = {f"llm_{name.replace('-', '_')}": kind.convert(value, None, None)}
     chosen = run.agent or os.environ.get("BRAIN_AGENT") or os.environ.get("BRAIN_KEY")
     # No agent may do this, so a saved member's key goes before the default login.
     brain = run.connect(None if chosen else saved_member_key(resolve_url(run.url)))
     try:
-        settings = brain.request("PATCH", "/config", json=change)
+        settings = brain.set_config(**change).raw
     except PermissionDeniedError as error:
         advice = f"On the server, `{ADMIN_LOGIN}` saves one."
         if chosen:

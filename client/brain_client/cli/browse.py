@@ -1,4 +1,4 @@
-"""Looking through memories by time, feeling and weight. None of it counts as a use."""
+"""`brain list`, `episodes`, `emotions`, `important` and `stats`. None of them counts as a use."""
 
 from typing import Any
 
@@ -31,7 +31,7 @@ def _list(run: Invocation, answer: Json, empty: str) -> None:
 @reveal_option
 def list_memories(run: Invocation, **filters: Any) -> None:
     """List memories, newest first."""
-    _list(run, run.listing("/memories", **filters), "No memories found.")
+    _list(run, run.brain.list(**filters).as_json(), "No memories found.")
 
 
 @command()
@@ -42,7 +42,7 @@ def episodes(run: Invocation, date: str | None, limit: int) -> None:
 
     DATE is like 2026-03-15, and is read in the team's time zone.
     """
-    _list(run, run.listing("/episodes", limit, date=date), f"No episodes {f'on {date}' if date else 'today'}.")
+    _list(run, run.brain.episodes(date, limit=limit).as_json(), f"No episodes {f'on {date}' if date else 'today'}.")
 
 
 @command()
@@ -60,7 +60,7 @@ def emotions(run: Invocation, days: int) -> None:
         felt = [day for day in moods["days"] if day["count"]]
         print_records(felt, {"Date": "date", **_MOOD, "Emotions": "emotions"}, title="By day")
 
-    run.show(run.in_scope("GET", "/emotions", days=days), readable)
+    run.show(run.brain.emotions(days), readable)
 
 
 @command()
@@ -69,10 +69,10 @@ def emotions(run: Invocation, days: int) -> None:
 @limit_option()
 def important(run: Invocation, **filters: Any) -> None:
     """List the important memories of the last DAYS days."""
-    _list(run, run.listing("/important", **filters), "No memory of those days is that important.")
+    _list(run, run.brain.important(**filters).as_json(), "No memory of those days is that important.")
 
 
 @command()
 def stats(run: Invocation) -> None:
     """Count memories by type, priority, age and state."""
-    run.show(run.in_scope("GET", "/memories/histogram"), print_fields)
+    run.show(run.brain.memory_histogram(), print_fields)

@@ -1,4 +1,4 @@
-"""How each kind of record reads in a table."""
+"""Table columns for each kind of record."""
 
 from brain_client.cli.output import Columns, Json, day, minute
 

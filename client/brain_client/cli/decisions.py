@@ -6,7 +6,7 @@ import click
 
 from brain_client.cli.columns import memory_text, short_id
 from brain_client.cli.invocation import Invocation
-from brain_client.cli.lifecycle import id_argument, path_of
+from brain_client.cli.lifecycle import id_argument
 from brain_client.cli.memories import show_stored
 from brain_client.cli.options import command, tags_option
 from brain_client.cli.stdin import text_or_stdin
@@ -21,17 +21,17 @@ from brain_client.cli.stdin import text_or_stdin
 @tags_option
 @click.option("--ref", "refs", multiple=True, metavar="ID", help="A memory that it rests on. Repeat it for more.")
 @click.option("--supersedes", metavar="ID", help="The decision that it replaces.")
-def decide(run: Invocation, rejected: tuple[tuple[str, str], ...], **fields: Any) -> None:
+def decide(run: Invocation, rejected: tuple[tuple[str, str], ...] | None, **fields: Any) -> None:
     """Record a decision, with its reasons and what was rejected."""
-    others = [{"option": option, "rejected": why} for option, why in rejected]
-    show_stored(run, run.in_scope("POST", "/decisions", alternatives=others, **fields))
+    others = [{"option": option, "rejected": why} for option, why in rejected or ()]
+    show_stored(run, run.brain.decision_trace(alternatives=others, scope=run.brain.profile.scope, **fields))
 
 
 @command()
 @id_argument
 def alternatives(run: Invocation, id: str) -> None:
     """List what a decision rejected, and why."""
-    answer = run.call("GET", f"{path_of(id)}/alternatives")
+    answer = {"results": [one.raw for one in run.brain.get_alternatives(id)]}
     run.table(answer, {"Option": "option", "Rejected because": "rejected"}, "It records no alternatives.")
 
 
@@ -41,7 +41,7 @@ def alternatives(run: Invocation, id: str) -> None:
 def chain(run: Invocation, id: str, depth: int | None) -> None:
     """Follow a memory's references and versions."""
     run.table(
-        run.in_scope("GET", f"{path_of(id)}/chain", depth=depth),
+        run.brain.get_chain(id, depth),
         {"ID": short_id, "Depth": "depth", "Link": "kind", "Way": "direction", "State": "state", "Memory": memory_text},
         "It has no links.",
     )

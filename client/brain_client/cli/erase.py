@@ -1,4 +1,4 @@
-"""Erasing for good, which asks first."""
+"""The erase commands and `brain retention`, which ask for confirmation."""
 
 from typing import Any
 
@@ -7,11 +7,9 @@ import click
 from brain_client.cli.columns import memory_text
 from brain_client.cli.graph import entities
 from brain_client.cli.invocation import Invocation
-from brain_client.cli.lifecycle import path_of
 from brain_client.cli.options import command, dry_run_option
 from brain_client.cli.output import Json, counted, note, one_line
 from brain_client.cli.procedures import proc
-from brain_client.group import segment
 
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 
@@ -22,11 +20,11 @@ yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 @click.option("--later-versions", is_flag=True, help="Take its later versions along.")
 @dry_run_option
 @yes_option
-def erase(run: Invocation, id: str, dry_run: bool, yes: bool, **along: bool) -> None:
+def erase(run: Invocation, id: str, dry_run: bool, yes: bool, **along: Any) -> None:
     """Erase a memory and all that came of it, for good."""
-    memory = run.call("GET", path_of(id))
-    path = f"{path_of(memory['id'])}/erase"
-    preview = run.call("POST", path, dry_run=True, **along)
+    memory = run.brain.get(id).raw
+    preview = run.brain.erase(memory["id"], dry_run=True, **along)
+    assert preview
     for field, kind in (("copies", "Copies"), ("later_versions", "Later versions")):
         if preview[field] and not along[field]:
             places = ", ".join(sorted({each["scope"] for each in preview[field]}))
@@ -34,8 +32,8 @@ def erase(run: Invocation, id: str, dry_run: bool, yes: bool, **along: bool) -> 
     more = preview["memories"] - 1
     what = f'"{memory_text(memory)}" from {memory["scope"]}'
     what += f", and {counted(more, 'version or copy', 'versions or copies')} of it" if more else ""
-    if _goes_ahead(run, preview, what, dry_run, yes):
-        run.call("POST", path, **along)
+    if _confirmed(run, preview, what, dry_run, yes):
+        run.brain.erase(memory["id"], **along)
         run.show({"erased": memory["id"], "memories": preview["memories"]}, f"Erased {memory['id']}")
 
 
@@ -45,17 +43,17 @@ def erase(run: Invocation, id: str, dry_run: bool, yes: bool, **along: bool) -> 
 @click.option("--copies", is_flag=True, help="Take along its memories' copies and earlier versions in other scopes.")
 @dry_run_option
 @yes_option
-def erase_scope(run: Invocation, name: str, dry_run: bool, yes: bool, **along: bool) -> None:
+def erase_scope(run: Invocation, name: str, dry_run: bool, yes: bool, **along: Any) -> None:
     """Erase everything in the scope NAME, for good."""
-    preview = run.call("POST", "/scopes/erase", scope=name, dry_run=True, **along)
+    preview = run.brain.erase_scope(name, **along).raw
     for field, kind in (("sub_scopes", "Sub-scopes"), ("copies", "Copies elsewhere")):
         if kept := preview[f"{field}_kept"]:
             why = "You lack the right to erase them." if along[field] else f"{_option(field)} takes them along."
             note(f"{kind} that stay: {kept}. {why}")
     taken = [each["scope"] for each in preview["sub_scopes"] if along["sub_scopes"] and each["may_erase"]]
     what = f"{', '.join([preview['scope'], *taken])} ({_listed(preview['counts'])})"
-    if _goes_ahead(run, preview, what, dry_run, yes):
-        result = run.finish(run.call("POST", "/scopes/erase", scope=name, dry_run=False, **along), "Erasing")
+    if _confirmed(run, preview, what, dry_run, yes):
+        result = run.finish(run.brain.erase_scope(name, dry_run=False, **along), "Erasing")
         run.show(result, f"Erased {preview['scope']}")
 
 
@@ -71,7 +69,7 @@ def erase_subject(run: Invocation, dry_run: bool, yes: bool, **subject: Any) -> 
     It covers all the scopes that you may read. Only --scope narrows that, not your default scope.
     """
     subject["scopes"] = [run.scope] if run.scope else None
-    preview = run.call("POST", "/subjects/erase", dry_run=True, **subject)
+    preview = run.brain.erase_subject(**subject).raw
     if preview["aliases"]:
         note(f"Also matched: {', '.join(preview['aliases'])}")
     for each in preview["scopes"]:
@@ -79,8 +77,8 @@ def erase_subject(run: Invocation, dry_run: bool, yes: bool, **subject: Any) -> 
     for each in preview["name_parts"]:
         note(f'Other records with "{each["part"]}": {each["records"]}. They stay, unless you add it with --alias.')
     _note_what_stays(preview)
-    if _goes_ahead(run, preview, f"{preview['name']} ({_listed(preview['counts'])})", dry_run, yes):
-        result = run.finish(run.call("POST", "/subjects/erase", dry_run=False, **subject), "Erasing")
+    if _confirmed(run, preview, f"{preview['name']} ({_listed(preview['counts'])})", dry_run, yes):
+        result = run.finish(run.brain.erase_subject(dry_run=False, **subject), "Erasing")
         if result["withheld_counts"] != preview["withheld_counts"]:
             _note_what_stays(result)
         run.show(result, f"Erased {preview['name']} ({_listed(result['counts'])})")
@@ -92,13 +90,13 @@ def erase_subject(run: Invocation, dry_run: bool, yes: bool, **subject: Any) -> 
 @yes_option
 def erase_entity(run: Invocation, id: str, dry_run: bool, yes: bool) -> None:
     """Erase an entity with its facts and their history, for good."""
-    path = f"/entities/{segment(id)}"
-    entity, preview = run.call("GET", path), run.call("POST", f"{path}/erase", dry_run=True)
+    entity, preview = run.brain.entities.get(id).raw, run.brain.erase_entity(id)
+    assert preview
     if preview["memories_kept"]:
         note(f"Memories that stay: {preview['memories_kept']}. `brain erase-subject` erases those that have the name.")
     counts = {kind: preview[kind] for kind in ("facts", "relations", "aliases")}
-    if _goes_ahead(run, preview, f"{entity['name']} from {entity['scope']} ({_listed(counts)})", dry_run, yes):
-        run.call("POST", f"{path}/erase")
+    if _confirmed(run, preview, f"{entity['name']} from {entity['scope']} ({_listed(counts)})", dry_run, yes):
+        run.brain.erase_entity(id, dry_run=False)
         run.show({"erased": entity["id"]}, f"Erased {entity['name']}")
 
 
@@ -108,13 +106,13 @@ def erase_entity(run: Invocation, id: str, dry_run: bool, yes: bool) -> None:
 @yes_option
 def erase_procedure(run: Invocation, slug: str, dry_run: bool, yes: bool) -> None:
     """Erase a procedure with its versions and runs, for good."""
-    path = f"/procedures/{segment(slug)}/erase"
-    preview = run.in_scope("POST", path, dry_run=True)
+    preview = run.brain.erase_procedure(slug)
+    assert preview
     if preview["also_in"]:
         note(f"One of the same slug stays in {', '.join(preview['also_in'])}.")
     counts = {kind: preview[kind] for kind in ("versions", "runs", "proposals")}
-    if _goes_ahead(run, preview, f"{slug} from {preview['scope']} ({_listed(counts)})", dry_run, yes):
-        run.call("POST", path, scope=preview["scope"])
+    if _confirmed(run, preview, f"{slug} from {preview['scope']} ({_listed(counts)})", dry_run, yes):
+        run.brain.erase_procedure(slug, dry_run=False, scope=preview["scope"])
         run.show({"erased": slug}, f"Erased {slug}")
 
 
@@ -158,7 +156,7 @@ def confirm(question: str, yes: bool) -> None:
         click.confirm(f"{one_line(question)}? This cannot be undone", abort=True, err=True)
 
 
-def _goes_ahead(run: Invocation, preview: Json, what: str, dry_run: bool, yes: bool) -> bool:
+def _confirmed(run: Invocation, preview: Json, what: str, dry_run: bool, yes: bool) -> bool:
     if dry_run:
         run.show(preview, f"Dry run: this would erase {what}.")
     else:

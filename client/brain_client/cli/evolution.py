@@ -7,8 +7,7 @@ import click
 from brain_client.cli.invocation import Invocation
 from brain_client.cli.options import dry_run_option, group, limit_option
 from brain_client.cli.output import Json, counted, minute, note, print_fields, print_records, say
-from brain_client.cli.procedures import path_of, print_steps, proc, show_version, slug_argument
-from brain_client.group import segment
+from brain_client.cli.procedures import print_steps, proc, show_version, slug_argument
 
 
 @proc.command()
@@ -31,7 +30,7 @@ def evolve(run: Invocation, slug: str, dry_run: bool) -> None:
         print_records(_patterns(evolution["patterns"]), {"Failures": "count", "Pattern": "text"}, title="Patterns")
         _print_difference(evolution["difference"])
 
-    run.show(run.in_scope("POST", f"{path_of(slug)}/evolve", dry_run=dry_run), readable)
+    run.show(run.brain.procedures.evolve(slug, dry_run=dry_run), readable)
 
 
 def _patterns(patterns: Json) -> list[Json]:
@@ -81,7 +80,7 @@ def history(run: Invocation, slug: str, limit: int) -> None:
         if history["next"]:
             note("There are more events. Raise --limit to see them.")
 
-    run.show(run.listing(f"{path_of(slug)}/history", limit), readable)
+    run.show(run.brain.procedures.history(slug, limit=limit), readable)
 
 
 def _event(event: Json) -> str:
@@ -99,7 +98,7 @@ def _event(event: Json) -> str:
 @click.argument("new", type=int, required=False)
 def diff(run: Invocation, slug: str, **versions: Any) -> None:
     """Compare two versions, by default the last two."""
-    answer = run.in_scope("GET", f"{path_of(slug)}/compare", **versions)
+    answer = run.brain.procedures.compare(slug, **versions)
     run.show(answer, lambda difference: _print_difference(difference, "Their steps are the same."))
 
 
@@ -109,7 +108,7 @@ def diff(run: Invocation, slug: str, **versions: Any) -> None:
 @click.option("--reason", help="Why, for its history.")
 def rollback(run: Invocation, slug: str, **fields: Any) -> None:
     """Bring back an earlier VERSION, as a new one."""
-    show_version(run, run.in_scope("POST", f"{path_of(slug)}/rollback", **fields), "Rolled back")
+    show_version(run, run.brain.procedures.rollback(slug, **fields), "Rolled back")
 
 
 proposals = group("proposals", "Approve or reject proposed changes to procedures.", default="list")
@@ -121,7 +120,7 @@ proposals = group("proposals", "Approve or reject proposed changes to procedures
 @limit_option()
 def list_proposals(run: Invocation, **filters: Any) -> None:
     """List proposals, by default those that wait."""
-    answer = run.listing("/procedures/proposals", **filters)
+    answer = run.brain.procedures.proposals(**filters)
     run.table(answer, {"ID": "id", "Slug": "slug", "State": "state", "Why": "reason"}, "No proposals found.")
 
 
@@ -135,20 +134,20 @@ def show(run: Invocation, id: str) -> None:
         _print_difference(proposal["difference"])
         print_steps(proposal["step_details"])
 
-    run.show(run.call("GET", f"/procedures/proposals/{segment(id)}"), readable)
+    run.show(run.brain.procedures.proposal(id), readable)
 
 
 @proposals.command()
 @click.argument("id")
 def approve(run: Invocation, id: str) -> None:
     """Make a proposal the procedure's next version."""
-    proposal = run.call("POST", f"/procedures/proposals/{segment(id)}/approve")
-    run.show(proposal, f"Approved: {proposal['slug']} is at version {proposal['version']}")
+    proposal = run.brain.procedures.approve(id)
+    run.show(proposal, f"Approved: {proposal.slug} is at version {proposal.version}")
 
 
 @proposals.command()
 @click.argument("id")
 def reject(run: Invocation, id: str) -> None:
     """Leave the procedure as it is."""
-    proposal = run.call("POST", f"/procedures/proposals/{segment(id)}/reject")
-    run.show(proposal, f"Rejected the proposal for {proposal['slug']}")
+    proposal = run.brain.procedures.reject(id)
+    run.show(proposal, f"Rejected the proposal for {proposal.slug}")

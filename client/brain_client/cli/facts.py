@@ -10,7 +10,7 @@ from brain_client.cli.options import as_of_option, group, limit_option, reveal_o
 from brain_client.cli.output import Columns, Json, note, print_fields, print_records, print_text
 from brain_client.cli.stdin import text_or_stdin, words_or_stdin
 from brain_client.errors import NotFoundError
-from brain_client.group import segment
+from brain_client.results import Fact
 
 _STATEMENTS: Columns = {
     "ID": "id",
@@ -39,8 +39,8 @@ facts = group("facts", "Set, look up and review facts.")
 @statement_options
 def set_fact(run: Invocation, **fields: Any) -> None:
     """Set a fact. An earlier value stays as history."""
-    fact = run.in_scope("POST", "/facts", **fields)
-    run.show(fact, f"Set {_text(fact)}{' (permanent)' if fact['permanent'] else ''} in {fact['scope']}")
+    fact = run.brain.facts.set(**fields)
+    run.show(fact, f"Set {_text(fact)}{' (permanent)' if fact.permanent else ''} in {fact.scope}")
 
 
 @facts.command()
@@ -51,9 +51,9 @@ def set_fact(run: Invocation, **fields: Any) -> None:
 def get(run: Invocation, entity: str, key: str | None, **options: Any) -> None:
     """Print a fact's value, or with no KEY all of an entity's facts."""
     if key is not None:
-        fact = run.in_scope("GET", "/facts/lookup", entity=entity, key=key, **options)
+        fact = run.brain.facts.get(entity, key, **options)
         run.show(fact, lambda fact: print_text(fact["value"]))
-    elif (answer := run.listing("/facts", 500, entity=entity, **options))["results"]:
+    elif (answer := run.brain.facts.list(entity, limit=500, **options).as_json())["results"]:
         run.table(answer, FACTS, "")
     else:
         raise NotFoundError(f"No facts are known of '{entity}'. `brain facts search` looks further.", code="not_found")
@@ -64,7 +64,7 @@ def get(run: Invocation, entity: str, key: str | None, **options: Any) -> None:
 @limit_option(10)
 def search(run: Invocation, q: str, limit: int) -> None:
     """Find facts by their words or meaning."""
-    run.table(run.listing("/facts", limit, q=q), FACTS, "No facts found.")
+    run.table(run.brain.facts.search(q, limit=limit), FACTS, "No facts found.")
 
 
 @facts.command("list")
@@ -78,13 +78,13 @@ def search(run: Invocation, q: str, limit: int) -> None:
 @reveal_option
 def list_facts(run: Invocation, **filters: Any) -> None:
     """List the facts that hold."""
-    run.table(run.listing("/facts", **filters), FACTS, "No facts found.")
+    run.table(run.brain.facts.list(**filters), FACTS, "No facts found.")
 
 
 @facts.command()
 def stats(run: Invocation) -> None:
     """Count facts, entities and what waits for review."""
-    run.show(run.in_scope("GET", "/facts/stats"), print_fields)
+    run.show(run.brain.facts.stats(), print_fields)
 
 
 @facts.command()
@@ -92,8 +92,8 @@ def stats(run: Invocation) -> None:
 @ending_option
 def end(run: Invocation, entity: str, key: str, valid_to: str | None) -> None:
     """Say that a fact no longer holds. It stays as history."""
-    fact = run.in_scope("GET", "/facts/lookup", entity=entity, key=key)
-    run.show(run.call("POST", f"/facts/{fact['id']}/end", valid_to=valid_to), f"Ended {_text(fact)}")
+    fact = run.brain.facts.get(entity, key)
+    run.show(run.brain.facts.end(fact, valid_to), f"Ended {_text(fact)}")
 
 
 @facts.command()
@@ -101,9 +101,9 @@ def end(run: Invocation, entity: str, key: str, valid_to: str | None) -> None:
 @as_of_option
 def retract(run: Invocation, **which: Any) -> None:
     """Withdraw a value that was never true."""
-    fact = run.in_scope("GET", "/facts/lookup", **which)
-    run.call("DELETE", f"/facts/{fact['id']}")
-    run.show({"retracted": fact["id"]}, f"Retracted {_text(fact)}")
+    fact = run.brain.facts.get(**which)
+    run.brain.facts.retract(fact)
+    run.show({"retracted": fact.id}, f"Retracted {_text(fact)}")
 
 
 @facts.command()
@@ -120,14 +120,14 @@ def conflicts(run: Invocation, limit: int) -> None:
         elif not answer["results"] and not disagreeing:
             note("There are no conflicts.")
 
-    run.show(run.listing("/facts/conflicts", limit), readable)
+    run.show(run.brain.facts.conflicts(limit=limit), readable)
 
 
 @facts.command()
 @limit_option()
 def review(run: Invocation, limit: int) -> None:
     """List the statements that wait to be accepted or rejected."""
-    answer = run.listing("/facts/review", limit)
+    answer = run.brain.facts.review(limit=limit)
     run.table(answer, {**_STATEMENTS, "Confidence": "confidence"}, "Nothing waits for review.")
 
 
@@ -135,7 +135,7 @@ def review(run: Invocation, limit: int) -> None:
 @click.argument("id")
 def accept(run: Invocation, id: str) -> None:
     """Accept a statement from `review` or `conflicts`."""
-    run.call("POST", f"/facts/review/{segment(id)}/accept")
+    run.brain.facts.accept(id)
     run.show({"accepted": id}, f"Accepted {id}")
 
 
@@ -143,12 +143,12 @@ def accept(run: Invocation, id: str) -> None:
 @click.argument("id")
 def reject(run: Invocation, id: str) -> None:
     """Reject a statement from `review` or `conflicts`."""
-    run.call("POST", f"/facts/review/{segment(id)}/reject")
+    run.brain.facts.reject(id)
     run.show({"rejected": id}, f"Rejected {id}")
 
 
-def _text(fact: Json) -> str:
-    return f"{fact['entity']} {fact['key']} = {fact['value']}"
+def _text(fact: Fact) -> str:
+    return f"{fact.entity} {fact.key} = {fact.value}"
 
 
 def _contradicted(conflict: Json) -> str | None:

@@ -8,7 +8,6 @@ from brain_client.cli.columns import RELATIONS, relation_text
 from brain_client.cli.facts import ending_option, history_option, statement_options
 from brain_client.cli.invocation import Invocation
 from brain_client.cli.options import as_of_option, command, group, limit_option
-from brain_client.group import segment
 
 
 @command()
@@ -19,11 +18,11 @@ from brain_client.group import segment
 def graph(run: Invocation, entity: str | None, to: str | None, **options: Any) -> None:
     """Show the relations around ENTITY, or the most connected part."""
     if to is None:
-        answer = run.in_scope("GET", "/graph", entity=entity, **options)
+        answer = run.brain.relations.graph(entity, **options)
     elif entity is None:
         raise click.UsageError("--to needs the ENTITY to start from.")
     else:
-        answer = run.in_scope("GET", "/graph/path", start=entity, end=to, **options)
+        answer = run.brain.relations.path(entity, to, **options)
     run.table(answer, RELATIONS, "No relations found.", rows="edges")
 
 
@@ -37,7 +36,7 @@ relations = group("relations", "Add, list and end relations between entities.", 
 @statement_options
 def add(run: Invocation, **fields: Any) -> None:
     """Add a relation, such as: Mae works_at Acme."""
-    relation = run.in_scope("POST", "/relations", **fields)
+    relation = run.brain.relations.add(**fields).raw
     run.show(relation, f"Added {relation_text(relation)} in {relation['scope']}")
 
 
@@ -49,7 +48,7 @@ def add(run: Invocation, **fields: Any) -> None:
 @limit_option()
 def list_relations(run: Invocation, **filters: Any) -> None:
     """List the relations that hold."""
-    run.table(run.listing("/relations", **filters), {"ID": "id", **RELATIONS}, "No relations found.")
+    run.table(run.brain.relations.list(**filters), {"ID": "id", **RELATIONS}, "No relations found.")
 
 
 @relations.command()
@@ -57,7 +56,7 @@ def list_relations(run: Invocation, **filters: Any) -> None:
 @ending_option
 def end(run: Invocation, id: str, valid_to: str | None) -> None:
     """Say that a relation no longer holds. It stays as history."""
-    relation = run.call("POST", f"/relations/{segment(id)}/end", valid_to=valid_to)
+    relation = run.brain.relations.end(id, valid_to).raw
     run.show(relation, f"Ended {relation_text(relation)}")
 
 
@@ -65,7 +64,7 @@ def end(run: Invocation, id: str, valid_to: str | None) -> None:
 @click.argument("id")
 def retract(run: Invocation, id: str) -> None:
     """Withdraw a relation that was never true."""
-    run.call("DELETE", f"/relations/{segment(id)}")
+    run.brain.relations.retract(id)
     run.show({"retracted": id}, f"Retracted {id}")
 
 
@@ -73,12 +72,12 @@ entities = group("entities", "List, name and merge the entities that facts are a
 
 
 @entities.command("list")
-@click.argument("q", metavar="[TEXT]", required=False)
+@click.argument("query", metavar="[TEXT]", required=False)
 @limit_option()
 def list_entities(run: Invocation, **filters: Any) -> None:
     """List entities, or those whose name holds TEXT."""
     run.table(
-        run.listing("/entities", **filters),
+        run.brain.entities.list(**filters),
         {"ID": "id", "Name": "name", "Aliases": "aliases", "Facts": "fact_count", "Relations": "relation_count"},
         "No entities found.",
     )
@@ -90,8 +89,8 @@ def list_entities(run: Invocation, **filters: Any) -> None:
 @click.option("--remove", is_flag=True, help="Take the name away instead.")
 def alias(run: Invocation, id: str, name: str, remove: bool) -> None:
     """Give an entity another name."""
-    entity = run.call("DELETE" if remove else "POST", f"/entities/{segment(id)}/aliases", alias=name)
-    run.show(entity, f"The aliases of {entity['name']}: {', '.join(entity['aliases']) or 'none'}")
+    entity = (run.brain.entities.remove_alias if remove else run.brain.entities.add_alias)(id, name)
+    run.show(entity, f"The aliases of {entity.name}: {', '.join(entity.aliases) or 'none'}")
 
 
 @entities.command()
@@ -99,5 +98,5 @@ def alias(run: Invocation, id: str, name: str, remove: bool) -> None:
 @click.argument("into", metavar="INTO_ID")
 def merge(run: Invocation, id: str, into: str) -> None:
     """Merge two entities that are one and the same."""
-    entity = run.call("POST", f"/entities/{segment(id)}/merge", into=into)
-    run.show(entity, f"Merged into {entity['name']}")
+    entity = run.brain.entities.merge(id, into)
+    run.show(entity, f"Merged into {entity.name}")

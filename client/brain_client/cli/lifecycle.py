@@ -1,4 +1,4 @@
-"""What happens to one memory after it is stored. An ID may be its first six characters or more."""
+"""Commands on one memory: show, edit, supersede, forget and so on. An ID may be a prefix of six characters."""
 
 from typing import Any
 
@@ -10,17 +10,14 @@ from brain_client.cli.memories import content_argument, memory_options
 from brain_client.cli.options import command
 from brain_client.cli.output import Json, print_fields, print_text
 from brain_client.cli.stdin import text_or_stdin
-from brain_client.group import segment
+from brain_client.resource import given
+from brain_client.results import Memory
 
 id_argument = click.argument("id")
 
 _revision_option = click.option(
     "--revision", type=int, help="Refuse if it has changed since this one, from `brain show`."
 )
-
-
-def path_of(memory_id: str) -> str:
-    return f"/memories/{segment(memory_id)}"
 
 
 @command()
@@ -32,7 +29,7 @@ def show(run: Invocation, id: str) -> None:
         print_fields({name: value for name, value in memory.items() if name not in ("content", "decision")})
         print_text(f"\n{memory['content']}")
 
-    run.show(run.call("GET", path_of(id)), readable)
+    run.show(run.brain.get(id), readable)
 
 
 @command()
@@ -42,10 +39,10 @@ def show(run: Invocation, id: str) -> None:
 @_revision_option
 def edit(run: Invocation, id: str, revision: int | None, **changes: Any) -> None:
     """Correct a memory in place."""
-    if all(value in (None, ()) for value in changes.values()):
+    if not given(changes):
         raise click.UsageError("Give an option for what is to change, such as --title.")
-    memory = run.call("PATCH", path_of(id), revision=revision, **changes)
-    run.show(memory, f"Changed {memory['id']}")
+    memory = run.brain.edit(id, **given({"revision": revision, **changes}))
+    run.show(memory, f"Changed {memory.id}")
 
 
 @command()
@@ -55,8 +52,8 @@ def edit(run: Invocation, id: str, revision: int | None, **changes: Any) -> None
 @_revision_option
 def supersede(run: Invocation, id: str, **fields: Any) -> None:
     """Replace a memory with a newer one, and keep the old as history."""
-    memory = run.call("POST", f"{path_of(id)}/supersede", **fields)
-    run.show(memory, f"Stored {memory['id']}, which supersedes {memory['supersedes']}")
+    memory = run.brain.supersede(id, **fields)
+    run.show(memory, f"Stored {memory.id}, which supersedes {memory.supersedes}")
 
 
 # Without the setting, -1 would be taken for an option.
@@ -65,32 +62,32 @@ def supersede(run: Invocation, id: str, **fields: Any) -> None:
 @click.argument("priority", type=int)
 def reprioritize(run: Invocation, id: str, priority: int) -> None:
     """Set a memory's priority, from -1 to 2."""
-    _show_priority(run, run.call("PATCH", path_of(id), priority=priority))
+    _show_priority(run, run.brain.reprioritize(id, priority))
 
 
 @command()
 @id_argument
 def strengthen(run: Invocation, id: str) -> None:
     """Raise a memory's priority by one."""
-    _show_priority(run, run.call("POST", f"{path_of(id)}/strengthen"))
+    _show_priority(run, run.brain.strengthen(id))
 
 
 @command()
 @id_argument
 def weaken(run: Invocation, id: str) -> None:
     """Lower a memory's priority by one."""
-    _show_priority(run, run.call("POST", f"{path_of(id)}/weaken"))
+    _show_priority(run, run.brain.weaken(id))
 
 
-def _show_priority(run: Invocation, memory: Json) -> None:
-    run.show(memory, f"{memory['id']} has priority {memory['priority']}")
+def _show_priority(run: Invocation, memory: Memory) -> None:
+    run.show(memory, f"{memory.id} has priority {memory.priority}")
 
 
 @command()
 @id_argument
 def forget(run: Invocation, id: str) -> None:
     """Take a memory out of recall. `restore` brings it back."""
-    run.call("DELETE", path_of(id))
+    run.brain.forget(id)
     run.show({"forgotten": id}, f"Forgot {id}. To undo: brain restore {id}")
 
 
@@ -98,8 +95,8 @@ def forget(run: Invocation, id: str) -> None:
 @id_argument
 def restore(run: Invocation, id: str) -> None:
     """Bring back a forgotten or archived memory."""
-    memory = run.call("POST", f"{path_of(id)}/restore")
-    run.show(memory, f"Restored {memory['id']}: {memory_text(memory)}")
+    memory = run.brain.restore(id)
+    run.show(memory, f"Restored {memory.id}: {memory_text(memory.raw)}")
 
 
 @command()
@@ -107,5 +104,5 @@ def restore(run: Invocation, id: str) -> None:
 @click.argument("to")
 def move(run: Invocation, id: str, to: str) -> None:
     """Move a memory to the scope TO, such as shared."""
-    memory = run.call("POST", f"{path_of(id)}/move", scope=to)
-    run.show(memory, f"{memory['id']} is in {memory['scope']}")
+    memory = run.brain.move(id, to)
+    run.show(memory, f"{memory.id} is in {memory.scope}")

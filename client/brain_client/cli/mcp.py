@@ -52,18 +52,21 @@ class Bridge:
     def _post(self, message: Message, line: bytes) -> Message | None:
         import httpx
 
-        from brain_client import wire
+        from brain_client import transport
 
         with self._lock:
             if self._connection is None:
                 profile = resolve_profile(self._invocation.url, None, self._invocation.agent, self._invocation.scope)
-                self._connection = profile, wire.connect(httpx.Client, httpx.HTTPTransport, profile, TIMEOUT_SECONDS)
+                self._connection = (
+                    profile,
+                    transport.connect(httpx.Client, httpx.HTTPTransport, profile, TIMEOUT_SECONDS),
+                )
         profile, http = self._connection
         pin = {"scope": profile.scope} if profile.scope else None
         try:
             response = http.post(f"{profile.url}/mcp", params=pin, content=line, headers=self._headers(message))
         except httpx.RequestError as error:
-            raise wire.unreachable(error, profile.url) from error
+            raise transport.unreachable(error, profile.url) from error
         if response.status_code == httpx.codes.ACCEPTED:
             return None
         answer = _read(response, profile.url)

@@ -9,9 +9,8 @@ from brain_client.cli.invocation import Invocation
 from brain_client.cli.options import command, group, limit_option, tags_option, together
 from brain_client.cli.output import Json, minute, say
 from brain_client.cli.stdin import text_or_stdin
-from brain_client.group import segment
+from brain_client.results import Memory
 
-DEFAULT_TYPE = "experience"
 TYPES = click.Choice(["world", "experience", "interaction", "decision", "analysis", "anomaly", "procedure"])
 
 content_argument = click.argument("content", callback=text_or_stdin)
@@ -36,16 +35,16 @@ memory_options = together(
 @command()
 @content_argument
 @memory_options
-def store(run: Invocation, type: str | None, **fields: Any) -> None:
+def store(run: Invocation, **fields: Any) -> None:
     """Store a memory, by default an experience.
 
     With - as CONTENT, read standard input.
     """
-    show_stored(run, run.in_scope("POST", "/memories", type=type or DEFAULT_TYPE, **fields))
+    show_stored(run, run.brain.remember(**fields))
 
 
-def show_stored(run: Invocation, memory: Json) -> None:
-    run.show(memory, f"{'Already stored' if memory.get('duplicate') else 'Stored'} {memory['id']} in {memory['scope']}")
+def show_stored(run: Invocation, memory: Memory) -> None:
+    run.show(memory, f"{'Already stored' if memory.duplicate else 'Stored'} {memory.id} in {memory.scope}")
 
 
 @command()
@@ -53,7 +52,7 @@ def show_stored(run: Invocation, memory: Json) -> None:
 @memory_options
 def ingest(run: Invocation, **fields: Any) -> None:
     """Store, summarize or discard, as the attention filter decides."""
-    run.show(run.in_scope("POST", "/ingest", **fields), _print_verdict)
+    run.show(run.brain.ingest(**fields), _print_verdict)
 
 
 @command("filter")
@@ -61,7 +60,7 @@ def ingest(run: Invocation, **fields: Any) -> None:
 @memory_options
 def score(run: Invocation, **fields: Any) -> None:
     """Say what `ingest` would do and why, and store nothing."""
-    run.show(run.in_scope("POST", "/attention/score", **fields), _print_verdict)
+    run.show(run.brain.filter(**fields), _print_verdict)
 
 
 def _print_verdict(verdict: Json) -> None:
@@ -82,7 +81,7 @@ attention = group("attention", "See what the filter discarded, and weigh sources
 def discards(run: Invocation, limit: int) -> None:
     """List what was discarded lately."""
     run.table(
-        run.listing("/attention/discards", limit),
+        run.brain.attention.discards(limit=limit),
         {"ID": "id", "Time (UTC)": minute("occurred_at"), "Score": "score", "Text": lambda d: clipped(d["content"])},
         "Nothing was discarded lately.",
     )
@@ -92,7 +91,7 @@ def discards(run: Invocation, limit: int) -> None:
 @click.argument("id")
 def rescue(run: Invocation, id: str) -> None:
     """Store something that was discarded."""
-    show_stored(run, run.call("POST", f"/attention/discards/{segment(id)}/rescue"))
+    show_stored(run, run.brain.attention.rescue(id))
 
 
 @attention.command()
@@ -101,9 +100,10 @@ def rescue(run: Invocation, id: str) -> None:
 def sources(run: Invocation, source: str | None, weight: float | None) -> None:
     """List the weights of sources, or set one."""
     if source is None:
-        answer = run.call("GET", "/attention/sources")
+        weights = run.brain.attention.sources()
     elif weight is None:
         raise click.UsageError("Give the source's WEIGHT too.")
     else:
-        answer = run.call("POST", "/attention/sources", source=source, weight=weight)
+        weights = run.brain.attention.set_weight(source, weight)
+    answer = {"results": [one.raw for one in weights]}
     run.table(answer, {"Source": "source", "Weight": "weight", "Built in": "built_in"}, "No source has a weight.")

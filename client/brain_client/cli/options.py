@@ -1,4 +1,4 @@
-"""What commands share: the options that go before or after any name, and those that several take."""
+"""Shared click options, and the command and group classes that add the global ones."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -54,6 +54,11 @@ class Command(click.Command):
         super().__init__(*arguments, **settings)
         self.callback = self.callback and pass_invocation(self.callback)
         global_options(self)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        # A repeatable option that is left out is (), which the client would send as an empty list.
+        ctx.params = {name: None if value == () else value for name, value in ctx.params.items()}
+        return super().invoke(ctx)
 
 
 class Group(Command, click.Group):

@@ -1,4 +1,4 @@
-"""All that the command prints passes through here, so that stored text can never steer a terminal."""
+"""Terminal output. Control characters are escaped here, so stored text cannot steer a terminal."""
 
 import json
 import re

@@ -10,7 +10,7 @@ from brain_client.cli.invocation import Invocation
 from brain_client.cli.options import group, limit_option, tags_option, together
 from brain_client.cli.output import Json, counted, print_fields, print_records, say
 from brain_client.cli.stdin import text_or_stdin
-from brain_client.group import segment
+from brain_client.results import Procedure, RecordedRun
 
 slug_argument = click.argument("slug")
 _version_option = click.option("--version", type=int, help="The version that was run; by default the latest.")
@@ -41,11 +41,7 @@ _procedure_options = together(
 proc = group("proc", "Keep procedures, record their runs, and evolve them.")
 
 
-def path_of(slug: str) -> str:
-    return f"/procedures/{segment(slug)}"
-
-
-def show_version(run: Invocation, procedure: Json, done: str) -> None:
+def show_version(run: Invocation, procedure: Procedure, done: str) -> None:
     def readable(procedure: Json) -> None:
         steps = counted(len(procedure["steps"]), "step")
         say(f"{done} {procedure['slug']}: version {procedure['version']}, {steps}, in {procedure['scope']}")
@@ -65,7 +61,7 @@ def print_steps(steps: list[Json]) -> None:
 @_procedure_options
 def create(run: Invocation, **fields: Any) -> None:
     """Write a procedure down. It needs --title and --steps."""
-    show_version(run, run.in_scope("POST", "/procedures", **fields), "Created")
+    show_version(run, run.brain.procedures.create(**fields), "Created")
 
 
 @proc.command()
@@ -73,7 +69,7 @@ def create(run: Invocation, **fields: Any) -> None:
 @_procedure_options
 def edit(run: Invocation, slug: str, **changes: Any) -> None:
     """Change a procedure. The earlier version is kept."""
-    show_version(run, run.in_scope("PATCH", path_of(slug), **changes), "Saved")
+    show_version(run, run.brain.procedures.edit(slug, **changes), "Saved")
 
 
 @proc.command()
@@ -86,7 +82,7 @@ def show(run: Invocation, slug: str) -> None:
         print_fields({name: procedure[name] for name in (*names, "should_evolve", "retired_at")})
         print_steps(procedure["step_details"])
 
-    run.show(run.in_scope("GET", path_of(slug)), readable)
+    run.show(run.brain.procedures.get(slug), readable)
 
 
 @proc.command("list")
@@ -94,9 +90,10 @@ def show(run: Invocation, slug: str) -> None:
 @click.option("--tag", multiple=True, help="Only with this tag. Repeat it to allow more.")
 @click.option("--state", type=click.Choice(["active", "retired", "all"]), help="By default the active ones.")
 @limit_option()
-def list_procedures(run: Invocation, **filters: Any) -> None:
+def list_procedures(run: Invocation, q: str | None, **filters: Any) -> None:
     """List your own and the shared procedures."""
-    run.table(run.listing("/procedures", **filters), PROCEDURES, "No procedures found.")
+    found = run.brain.procedures.list(**filters) if q is None else run.brain.procedures.search(q, **filters)
+    run.table(found, PROCEDURES, "No procedures found.")
 
 
 @proc.command()
@@ -104,7 +101,7 @@ def list_procedures(run: Invocation, **filters: Any) -> None:
 @_version_option
 def success(run: Invocation, slug: str, **details: Any) -> None:
     """Record a run that went well."""
-    _record(run, slug, outcome="success", **details)
+    _show_run(run, slug, run.brain.procedures.success(slug, **details))
 
 
 @proc.command()
@@ -115,15 +112,14 @@ def success(run: Invocation, slug: str, **details: Any) -> None:
 @_version_option
 def fail(run: Invocation, slug: str, **details: Any) -> None:
     """Record a run that failed."""
-    _record(run, slug, outcome="failure", **details)
+    _show_run(run, slug, run.brain.procedures.fail(slug, **details))
 
 
-def _record(run: Invocation, slug: str, **details: Any) -> None:
-    recorded = run.in_scope("POST", f"{path_of(slug)}/runs", **details)
-    line = f"Recorded a {recorded['outcome']} of {slug}, version {recorded['version']}"
-    if recorded["step"]:
-        line += f", at step {recorded['step']} ({recorded['step_text']})"
-    if recorded["should_evolve"]:
+def _show_run(run: Invocation, slug: str, recorded: RecordedRun) -> None:
+    line = f"Recorded a {recorded.outcome} of {slug}, version {recorded.version}"
+    if recorded.step:
+        line += f", at step {recorded.step} ({recorded.step_text})"
+    if recorded.should_evolve:
         line += f". It keeps failing; try: brain proc evolve {slug}"
     run.show(recorded, line)
 
@@ -134,14 +130,14 @@ def _record(run: Invocation, slug: str, **details: Any) -> None:
 @click.option("--copy", is_flag=True, default=None, help="Leave the original where it is.")
 def share(run: Invocation, slug: str, **options: Any) -> None:
     """Move a procedure to the scope TO, by default shared."""
-    show_version(run, run.in_scope("POST", f"{path_of(slug)}/share", **options), "Shared")
+    show_version(run, run.brain.procedures.share(slug, **options), "Shared")
 
 
 @proc.command()
 @slug_argument
 def retire(run: Invocation, slug: str) -> None:
     """Take a procedure out of use. `restore` brings it back."""
-    run.in_scope("DELETE", path_of(slug))
+    run.brain.procedures.retire(slug)
     run.show({"retired": slug}, f"Retired {slug}. To undo: brain proc restore {slug}")
 
 
@@ -149,4 +145,4 @@ def retire(run: Invocation, slug: str) -> None:
 @slug_argument
 def restore(run: Invocation, slug: str) -> None:
     """Bring back a retired procedure."""
-    show_version(run, run.in_scope("POST", f"{path_of(slug)}/restore"), "Restored")
+    show_version(run, run.brain.procedures.restore(slug), "Restored")

@@ -1,4 +1,4 @@
-"""How far long work has come, on standard error."""
+"""A progress indicator for jobs, on standard error."""
 
 import sys
 import time

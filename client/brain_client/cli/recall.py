@@ -1,4 +1,4 @@
-"""Asking: recall, hints and the context for a prompt."""
+"""`brain recall`, `hints` and `context`."""
 
 from typing import Any
 
@@ -49,17 +49,17 @@ def recall(
 
     With no QUERY, list the newest memories. With -, read standard input.
     """
-    filtered = any(value not in (None, ()) for value in filters.values())
+    filtered = any(value is not None for value in filters.values())
     if kind in ("fact", "proc") and (filtered or not query):
         raise click.UsageError(f"--type {kind} needs a QUERY, and takes none of the options that filter memories.")
     wanted = _KINDS["episodic" if filtered or not query else kind]
     found: Json = {}
-    if wanted != ["results"]:
+    if query and wanted != ["results"]:
         shown = kind == "all" and not explain
-        found = run.ask("/search", query=query, n=limit, reinforce=shown, rerank=rerank and shown, reveal=reveal)
+        found = run.brain.search(query, n=limit, reinforce=shown, rerank=rerank and shown, reveal=reveal).raw
         found["results"] = found.pop("memories")
     if "results" in wanted and (explain or not found):
-        found |= run.ask("/recall", query=query, n=limit, explain=explain, rerank=rerank, reveal=reveal, **filters)
+        found |= run.brain.recall(query, n=limit, explain=explain, rerank=rerank, reveal=reveal, **filters).raw
     run.show(found | {name: [] for name in _KINDS["all"] if name not in wanted}, _print_found)
 
 
@@ -90,7 +90,7 @@ def _rows(memory: Json) -> list[list[str]]:
 def hints(run: Invocation, context: str, limit: int) -> None:
     """Show which memories a text touches, without using them."""
     run.table(
-        run.ask("/hints", context=context, n=limit),
+        run.brain.recall_hints(context, n=limit),
         {"ID": columns.short_id, "Date (UTC)": day("occurred_at"), "Terms": "matched_terms", "Preview": "preview"},
         "No memory touches on that.",
         rows="hints",
@@ -105,6 +105,6 @@ def hints(run: Invocation, context: str, limit: int) -> None:
 def context(run: Invocation, **request: Any) -> None:
     """Print what an agent should know before it answers QUERY."""
     run.show(
-        run.ask("/context", **request),
+        run.brain.context(**request),
         lambda answer: print_text(answer["text"]) if answer["text"] else note("Nothing is known about that."),
     )

@@ -5,7 +5,6 @@ import click
 from brain_client.cli.columns import MEMORIES
 from brain_client.cli.erase import confirm, yes_option
 from brain_client.cli.invocation import Invocation
-from brain_client.cli.lifecycle import path_of
 from brain_client.cli.options import dry_run_option, group, limit_option
 from brain_client.cli.output import Json, counted
 
@@ -16,7 +15,7 @@ secrets = group("secrets", "List memories that hold a secret, and cut it out.")
 @limit_option()
 def list_secrets(run: Invocation, limit: int) -> None:
     """List the memories that hold a secret, masked."""
-    run.table(run.listing("/secrets", limit), MEMORIES, "No memory holds a secret.")
+    run.table(run.brain.secrets(limit=limit), MEMORIES, "No memory holds a secret.")
 
 
 @secrets.command()
@@ -25,15 +24,14 @@ def list_secrets(run: Invocation, limit: int) -> None:
 @yes_option
 def cut(run: Invocation, id: str, dry_run: bool, yes: bool) -> None:
     """Cut a memory's secrets out for good, wherever they are stored."""
-    path = f"{path_of(id)}/cut-secrets"
-    preview = run.call("POST", path, dry_run=True)
+    preview = run.brain.cut_secrets(id, dry_run=True).raw
     if not preview["kinds"]:
         run.show(preview, "It holds no secret.")
     elif dry_run:
         run.show(preview, f"Dry run: would cut {_extent(preview)}.")
     else:
         confirm(f"Cut {_extent(preview)}", yes)
-        done = run.call("POST", path)
+        done = run.brain.cut_secrets(id).raw
         run.show(done, f"Cut {_extent(done)}.")
 
 

@@ -1,4 +1,4 @@
-"""Sleep, and what it notices and learns: reflections and the lexicon."""
+"""`brain consolidate`, `reflections` and `lexicon`."""
 
 from typing import Any
 
@@ -7,7 +7,6 @@ import click
 from brain_client.cli.invocation import Invocation
 from brain_client.cli.options import command, dry_run_option, group, limit_option
 from brain_client.cli.output import Json, counted, print_fields, say
-from brain_client.group import segment
 
 
 @command()
@@ -24,7 +23,7 @@ def consolidate(run: Invocation, dry_run: bool) -> None:
         for remark in result["notes"]:
             say(remark)
 
-    run.show(run.finish(run.in_scope("POST", "/sleep", dry_run=dry_run), "Sleeping"), readable)
+    run.show(run.finish(run.brain.sleep(dry_run=dry_run), "Sleeping"), readable)
 
 
 reflections = group("reflections", "Read what sleep has noticed.", default="list")
@@ -35,7 +34,7 @@ reflections = group("reflections", "Read what sleep has noticed.", default="list
 @limit_option()
 def list_reflections(run: Invocation, **filters: Any) -> None:
     """List reflections."""
-    answer = run.listing("/reflections", **filters)
+    answer = run.brain.reflections.list(**filters)
     run.table(answer, {"ID": "id", "Kind": "kind", "Reflection": "text"}, "No reflections found.")
 
 
@@ -43,16 +42,16 @@ def list_reflections(run: Invocation, **filters: Any) -> None:
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
 def acknowledge(run: Invocation, ids: tuple[str, ...]) -> None:
     """Mark reflections as seen."""
-    answer = run.call("POST", "/reflections/acknowledge", ids=ids)
-    run.show(answer, f"Acknowledged {counted(answer['acknowledged'], 'reflection')}")
+    count = run.brain.reflections.acknowledge_batch(ids)
+    run.show({"acknowledged": count}, f"Acknowledged {counted(count, 'reflection')}")
 
 
 @reflections.command()
 @click.argument("id")
 def dismiss(run: Invocation, id: str) -> None:
     """Mark a reflection as unwanted."""
-    answer = run.call("POST", f"/reflections/{segment(id)}/dismiss")
-    run.show(answer, f"Dismissed {counted(answer['dismissed'], 'reflection')}")
+    count = run.brain.reflections.dismiss(id)
+    run.show({"dismissed": count}, f"Dismissed {counted(count, 'reflection')}")
 
 
 lexicon = group("lexicon", "See and correct the words that recall links.", default="list")
@@ -65,7 +64,7 @@ lexicon = group("lexicon", "See and correct the words that recall links.", defau
 def list_links(run: Invocation, **filters: Any) -> None:
     """List the links, or those of one TERM."""
     run.table(
-        run.listing("/lexicon", **filters),
+        run.brain.lexicon.list(**filters),
         {"ID": "id", "Term": "term", "Related": "related", "Kind": "kind", "Strength": "strength"},
         "No links found.",
     )
@@ -76,7 +75,7 @@ def list_links(run: Invocation, **filters: Any) -> None:
 @click.argument("related")
 def add(run: Invocation, term: str, related: str) -> None:
     """Link two terms, so that a search for one finds the other."""
-    run.show(run.in_scope("POST", "/lexicon", term=term, related=related), f"Linked {term} and {related}")
+    run.show(run.brain.lexicon.add(term, related), f"Linked {term} and {related}")
 
 
 @lexicon.command()
@@ -84,7 +83,7 @@ def add(run: Invocation, term: str, related: str) -> None:
 @click.argument("related")
 def remove(run: Invocation, term: str, related: str) -> None:
     """Remove the link between two terms."""
-    run.in_scope("POST", "/lexicon/remove", term=term, related=related)
+    run.brain.lexicon.remove(term, related)
     run.show({"removed": [term, related]}, f"Unlinked {term} and {related}")
 
 
@@ -93,5 +92,5 @@ def remove(run: Invocation, term: str, related: str) -> None:
 @click.option("--undo", is_flag=True, help="Let it fade again.")
 def pin(run: Invocation, id: str, undo: bool) -> None:
     """Keep a learned link from fading."""
-    link = run.call("PATCH", f"/lexicon/{segment(id)}", pinned=not undo)
-    run.show(link, f"The link of {link['term']} and {link['related']} is {link['kind']}")
+    link = run.brain.lexicon.pin(id, not undo)
+    run.show(link, f"The link of {link.term} and {link.related} is {link.kind}")

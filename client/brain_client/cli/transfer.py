@@ -13,7 +13,6 @@ import click
 from brain_client.cli.invocation import Invocation
 from brain_client.cli.options import command, dry_run_option
 from brain_client.cli.output import Json, counted, note, print_fields, print_records, say
-from brain_client.cli.wording import reworded
 from brain_client.errors import InvalidRequestError, JobFailedError
 
 _FORMATS = {"jsonl": "JSON Lines", "markdown": "Markdown", "csv": "CSV"}
@@ -138,10 +137,10 @@ def _print_report(report: Json, dry_run: bool) -> None:
     columns = {"Setting": "kind", "Of": "of", "What": "what", "Restored": "restored", "Why not": "why"}
     print_records(report.get("settings", []), columns, title="Settings")
     for remark in report["notes"]:
-        say(reworded(remark))
+        say(remark)
     count, problems = report["problem_count"], report["problems"]
     title = counted(count, "problem") + (f", of which the first {len(problems)}" if count > len(problems) else "")
-    print_records(problems, {"Place": "place", "Why": lambda problem: reworded(problem["why"])}, title=title)
+    print_records(problems, {"Place": "place", "Why": "why"}, title=title)
 
 
 @command()

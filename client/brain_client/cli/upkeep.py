@@ -8,8 +8,6 @@ from brain_client.cli.columns import clipped, short_id
 from brain_client.cli.invocation import Invocation
 from brain_client.cli.options import command, group, limit_option, together
 from brain_client.cli.output import Columns, Json, cell, counted, minute, print_fields, print_records, say
-from brain_client.cli.wording import reworded
-from brain_client.group import segment
 
 _ENTRIES: Columns = {"ID": short_id, "Imp.": "importance", "Memory": "preview"}
 _SECTIONS: dict[str, Columns] = {
@@ -27,6 +25,15 @@ _SECTIONS: dict[str, Columns] = {
         "Change": lambda fact: "no longer known" if fact["current"] else "leaves the history",
     },
     "spared": {**_ENTRIES, "Why": lambda entry: entry["reason"].replace("_", " ")},
+}
+_METRIC_COMMANDS = {
+    "freshness": "`brain store` and `brain ingest`",
+    "consolidation_debt": "`brain consolidate`",
+    "importance_calibration": "`brain edit`",
+    "emotional_diversity": "`brain edit`",
+    "fact_consistency": "`brain facts conflicts`, `brain facts list --history` and `brain facts retract`",
+    "procedure_health": "`brain proc evolve` and `brain proc rollback`",
+    "recording_cadence": "`brain import`",
 }
 
 _run_options = together(
@@ -50,7 +57,7 @@ upkeep = group("upkeep", "Merge, prune and curate memories, and undo it.")
 @_run_options
 def merge(run: Invocation, **options: Any) -> None:
     """Merge memories on one subject into a summary."""
-    run.show(run.in_scope("POST", "/maintenance/merge", **options), _print_report)
+    run.show(run.brain.consolidate(**options), _print_report)
 
 
 @upkeep.command()
@@ -58,7 +65,7 @@ def merge(run: Invocation, **options: Any) -> None:
 @_run_options
 def prune(run: Invocation, **options: Any) -> None:
     """Forget old memories that are unimportant and unused."""
-    run.show(run.in_scope("POST", "/maintenance/prune", **options), _print_report)
+    run.show(run.brain.prune_by_age(**options), _print_report)
 
 
 @upkeep.command()
@@ -67,7 +74,7 @@ def prune(run: Invocation, **options: Any) -> None:
 @_run_options
 def curate(run: Invocation, **options: Any) -> None:
     """Tidy duplicates, stale memories and clusters in one go."""
-    run.show(run.in_scope("POST", "/maintenance/curate", **options), _print_report)
+    run.show(run.brain.curate(**options), _print_report)
 
 
 def _print_report(report: Json) -> None:
@@ -89,7 +96,7 @@ def _print_report(report: Json) -> None:
 def runs(run: Invocation, limit: int) -> None:
     """List the upkeep that was applied."""
     times = {"Time (UTC)": minute("created_at"), "Undone": minute("undone_at")}
-    answer = run.listing("/maintenance/runs", limit)
+    answer = run.brain.upkeep_runs(limit=limit)
     run.table(answer, {"ID": "id", "What": "operation", "Count": "count", **times}, "No upkeep was applied yet.")
 
 
@@ -97,7 +104,7 @@ def runs(run: Invocation, limit: int) -> None:
 @click.argument("id")
 def undo(run: Invocation, id: str) -> None:
     """Undo one run of upkeep."""
-    run.show(run.call("POST", f"/maintenance/runs/{segment(id)}/undo"), print_fields)
+    run.show(run.brain.undo(id), print_fields)
 
 
 @command()
@@ -108,19 +115,14 @@ def health(run: Invocation, verbose: bool) -> None:
     def readable(report: Json) -> None:
         overall = report["overall"]
         say("Overall: too little data yet" if overall is None else f"Overall: {overall:g}/10")
-        metrics = [one | {"name": name.replace("_", " ").capitalize()} for name, one in report["metrics"].items()]
-        print_records(
-            metrics,
-            {
-                "Metric": "name",
-                "Score": lambda one: cell(one["score"]) or "-",
-                "Detail": lambda one: reworded(one["detail"]),
-            },
-        )
-        for metric in metrics if verbose else []:
+        metrics = {key: one | {"name": key.replace("_", " ").capitalize()} for key, one in report["metrics"].items()}
+        columns: Columns = {"Metric": "name", "Score": lambda one: cell(one["score"]) or "-", "Detail": "detail"}
+        print_records(list(metrics.values()), columns)
+        for key, metric in metrics.items() if verbose else []:
             click.echo()
-            say(f"{metric['name']}: {reworded(metric['advice'] or 'Nothing to do.')}")
+            see = f"See {_METRIC_COMMANDS[key]}." if key in _METRIC_COMMANDS else ""
+            say(f"{metric['name']}: {metric['advice']} {see}")
             print_fields(metric["figures"])
             print_records(metric["records"], {"Kind": "type", "ID": "id", "Record": "summary"})
 
-    run.show(run.in_scope("GET", "/health"), readable)
+    run.show(run.brain.health(), readable)

@@ -1,4 +1,4 @@
-"""`brain wm`: the few things that an agent has in mind right now."""
+"""`brain wm`: show and change working memory."""
 
 from typing import IO, Any
 
@@ -10,7 +10,6 @@ from brain_client.cli.memories import show_stored
 from brain_client.cli.options import group
 from brain_client.cli.output import Json, counted, minute, note, print_records, print_text, say
 from brain_client.cli.stdin import decode, words_or_stdin
-from brain_client.group import segment
 
 _KINDS = click.Choice(["goal", "context", "task", "note"])
 _session_option = click.option("--session", help="One conversation's working memory, rather than the scope's.")
@@ -31,7 +30,7 @@ def show(run: Invocation, session: str | None) -> None:
         )
         print_records(memory["turns"], MEMORIES, title="Latest turns")
 
-    run.show(run.in_scope("GET", "/working-memory", session=session), readable)
+    run.show(run.brain.working_memory.show(session=session), readable)
 
 
 @wm.command()
@@ -42,7 +41,7 @@ def show(run: Invocation, session: str | None) -> None:
 @_session_option
 def add(run: Invocation, **fields: Any) -> None:
     """Add an item."""
-    run.show(run.in_scope("POST", "/working-memory", **fields), lambda added: _print_added(added, "Added"))
+    run.show(run.brain.working_memory.add(**fields), lambda added: _print_added(added, "Added"))
 
 
 @wm.command()
@@ -50,8 +49,8 @@ def add(run: Invocation, **fields: Any) -> None:
 @_session_option
 def clear(run: Invocation, **which: Any) -> None:
     """Empty working memory."""
-    answer = run.in_scope("POST", "/working-memory/clear", **which)
-    run.show(answer, f"Cleared {counted(answer['cleared'], 'item')}" if answer["cleared"] else "No items to clear")
+    count = run.brain.working_memory.clear(**which)
+    run.show({"cleared": count}, f"Cleared {counted(count, 'item')}" if count else "No items to clear")
 
 
 @wm.command()
@@ -60,7 +59,7 @@ def clear(run: Invocation, **which: Any) -> None:
 @_session_option
 def load(run: Invocation, file: IO[bytes], **options: Any) -> None:
     """Load items from a Markdown FILE, or with - from standard input."""
-    answer = run.in_scope("POST", "/working-memory/load", markdown=decode(file.read(), "The file"), **options)
+    answer = run.brain.working_memory.load(decode(file.read(), "The file"), **options)
     run.show(answer, lambda loaded: _print_added(loaded, "Loaded"))
 
 
@@ -69,7 +68,7 @@ def load(run: Invocation, file: IO[bytes], **options: Any) -> None:
 def dump(run: Invocation, session: str | None) -> None:
     """Print working memory as Markdown that `load` reads."""
     run.show(
-        run.in_scope("GET", "/working-memory/dump", session=session),
+        {"markdown": run.brain.working_memory.dump(session=session)},
         lambda answer: print_text(answer["markdown"]) if answer["markdown"] else note("Working memory is empty."),
     )
 
@@ -78,7 +77,7 @@ def dump(run: Invocation, session: str | None) -> None:
 @click.argument("id")
 def remove(run: Invocation, id: str) -> None:
     """Remove one item."""
-    run.call("DELETE", f"/working-memory/{segment(id)}")
+    run.brain.working_memory.remove(id)
     run.show({"removed": id}, f"Removed {id}")
 
 
@@ -86,7 +85,7 @@ def remove(run: Invocation, id: str) -> None:
 @click.argument("id")
 def promote(run: Invocation, id: str) -> None:
     """Keep an item as a long-term memory."""
-    show_stored(run, run.call("POST", f"/working-memory/{segment(id)}/promote"))
+    show_stored(run, run.brain.working_memory.promote(id))
 
 
 def _print_added(answer: Json, done: str) -> None:

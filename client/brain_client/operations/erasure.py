@@ -4,16 +4,16 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, Unpack
 
 from brain_client.arguments import Id, ScopedWrite, Write
-from brain_client.group import Group, Runner, segment
-from brain_client.operation import operation
+from brain_client.decorators import operation
 from brain_client.operations.general import accepted
 from brain_client.plans import Plan
+from brain_client.resource import Resource, Runner, segment
 from brain_client.results import ErasurePreview, Fields, Job, SubjectErasurePreview
 
 Preview = TypeVar("Preview")
 
 
-class Erasure(Group[Runner]):
+class Erasure(Resource[Runner]):
     @operation
     def erase_subject(
         self,

@@ -1,21 +1,23 @@
-"""Any route by its path, and long work."""
+"""Raw requests, the caller and its team, server settings, and jobs."""
 
 import time
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, Unpack
 from uuid import uuid4
 
+from brain_client.arguments import ConfigChanges
+from brain_client.decorators import listing, operation
 from brain_client.errors import JobFailedError
-from brain_client.group import Group, Runner, given, segment
-from brain_client.operation import Listing, listing, operation
-from brain_client.plans import Pause, Plan, Send
-from brain_client.results import Caller, Job
+from brain_client.pagination import Listing
+from brain_client.plans import Pause, Plan, Request
+from brain_client.resource import Resource, Runner, given, segment
+from brain_client.results import Agent, Caller, Config, Job, Scope
 
 FIRST_POLL_SECONDS = 0.05
 LONGEST_POLL_SECONDS = 1.0
 
 
-class General(Group[Runner]):
+class General(Resource[Runner]):
     @operation
     def request(
         self,
@@ -32,17 +34,39 @@ class General(Group[Runner]):
         """
         method = method.upper()
         key = None if method == "GET" else idempotency_key or str(uuid4())
-        return self._exchange(Send(method, path, None if json is None else given(json), given(params), key), _as_it_is)
+        return self._exchange(
+            Request(method, path, None if json is None else given(json), given(params), key), _identity
+        )
 
     @listing
     def pages(self, path: str, /, **params: Any) -> Listing[Any]:
         """Every result of a list route as JSON, fetched a page at a time. `limit` is the size of a page."""
-        return Listing(self._page(path, params), _as_it_is)
+        return Listing(lambda: self._page(path, params), _identity)
 
     @operation
     def me(self) -> Plan[Caller]:
         """Whose key this is, and what limits it."""
         return self._get("/me", Caller)
+
+    @listing
+    def agents(self, *, limit: int | None = None) -> Listing[Agent]:
+        """The team's agents."""
+        return self._list("/agents", Agent, {"limit": limit})
+
+    @listing
+    def scopes(self, *, prefix: str | None = None, limit: int | None = None) -> Listing[Scope]:
+        """The scopes that this key may read."""
+        return self._list("/scopes", Scope, {"prefix": prefix, "limit": limit})
+
+    @operation
+    def config(self) -> Plan[Config]:
+        """The server's LLM settings, without the key."""
+        return self._get("/config", Config)
+
+    @operation
+    def set_config(self, **changes: Unpack[ConfigChanges]) -> Plan[Config]:
+        """Change the LLM settings, with an admin's key. An empty text removes a setting."""
+        return self._post("/config", Config, changes, method="PATCH")
 
     @operation
     def job(self, job: Job | str) -> Plan[Job]:
@@ -79,7 +103,7 @@ class General(Group[Runner]):
             seconds = min(seconds * 1.5, LONGEST_POLL_SECONDS)
 
 
-def _as_it_is(answer: Any) -> Any:
+def _identity(answer: Any) -> Any:
     return answer
 
 

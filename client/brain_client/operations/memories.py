@@ -1,4 +1,4 @@
-"""Storing memories, and all that can happen to one afterwards."""
+"""Memory operations: store, list, edit, supersede, forget and erase."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
@@ -11,19 +11,21 @@ from brain_client.arguments import (
     Paged,
     ScopedWrite,
     Scopes,
+    Time,
     TypedMemoryFields,
     Write,
 )
-from brain_client.group import Group, Runner, as_bodies, each, segment
-from brain_client.operation import Listing, listing, operation
+from brain_client.decorators import listing, operation
 from brain_client.operations.erasure import preview_or_nothing
+from brain_client.pagination import Listing
 from brain_client.plans import Plan
-from brain_client.results import Alternative, Chain, Fields, Ingested, Memory, SecretsCut, Verdict
+from brain_client.resource import Resource, Runner, as_bodies, each, segment
+from brain_client.results import Alternative, Chain, Emotions, Fields, Ingested, Memory, SecretsCut, Verdict
 
 DEFAULT_TYPE = "experience"
 
 
-class Memories(Group[Runner]):
+class Memories(Resource[Runner]):
     @operation
     def remember(self, content: str, type: str | None = None, **fields: Unpack[MemoryFields]) -> Plan[Memory]:
         """Store one memory, of the type experience unless `type` says otherwise."""
@@ -118,7 +120,7 @@ class Memories(Group[Runner]):
     @listing
     def secrets(self, **options: Unpack[Paged]) -> Listing[Memory]:
         """The memories that hold a secret, masked."""
-        return self._list("/secrets", Memory, self._reading(options))
+        return self._list("/secrets", Memory, self._read_scoped(options))
 
     @operation
     def cut_secrets(self, id: Id, *, dry_run: bool = False, **write: Unpack[Write]) -> Plan[SecretsCut]:
@@ -153,12 +155,31 @@ class Memories(Group[Runner]):
     @operation
     def get_chain(self, id: Id, depth: int | None = None, **scopes: Unpack[Scopes]) -> Plan[Chain]:
         """The memories that it is linked to, by citing, superseding or merging."""
-        return self._get(f"{_path(id)}/chain", Chain, self._reading({"depth": depth, **scopes}))
+        return self._get(f"{_path(id)}/chain", Chain, self._read_scoped({"depth": depth, **scopes}))
+
+    @listing
+    def episodes(self, date: Time | None = None, **options: Unpack[Paged]) -> Listing[Memory]:
+        """The memories of one day in the team's time zone, by default today."""
+        return self._list("/episodes", Memory, self._read_scoped({"date": date, **options}))
+
+    @listing
+    def important(
+        self, min_importance: int | None = None, days: int | None = None, **options: Unpack[Paged]
+    ) -> Listing[Memory]:
+        """The important memories of the last days."""
+        return self._list(
+            "/important", Memory, self._read_scoped({"min_importance": min_importance, "days": days, **options})
+        )
+
+    @operation
+    def emotions(self, days: int | None = None, **scopes: Unpack[Scopes]) -> Plan[Emotions]:
+        """The emotions of the last days, by label and by day."""
+        return self._get("/emotions", Emotions, self._read_scoped({"days": days, **scopes}))
 
     @listing
     def list(self, **filters: Unpack[ListOptions]) -> Listing[Memory]:
         """Memories, newest first. Listing does not count as using them."""
-        return self._list("/memories", Memory, self._reading(filters))
+        return self._list("/memories", Memory, self._read_scoped(filters))
 
     def _memory(self, fields: Mapping[str, Any]) -> dict[str, Any]:
         return {"type": DEFAULT_TYPE} | self._scoped(fields)

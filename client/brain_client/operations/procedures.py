@@ -1,16 +1,17 @@
-"""`brain.procedures`: steps that improve from their failures."""
+"""`brain.procedures`: procedures, their runs, versions and proposals."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Unpack
 
 from brain_client.arguments import Id, Paged, ProcedureChanges, ProcedureFields, ScopedWrite, Write
-from brain_client.group import Group, Runner, segment
-from brain_client.operation import Listing, listing, operation
+from brain_client.decorators import listing, operation
+from brain_client.pagination import Listing
 from brain_client.plans import Plan, Result
-from brain_client.results import Evolution, Procedure, ProcedureEvent, Proposal, RecordedRun
+from brain_client.resource import Resource, Runner, segment
+from brain_client.results import Comparison, Evolution, Procedure, ProcedureEvent, Proposal, RecordedRun
 
 
-class Procedures(Group[Runner]):
+class Procedures(Resource[Runner]):
     @operation
     def create(self, slug: str, title: str, steps: Sequence[str], **fields: Unpack[ProcedureFields]) -> Plan[Procedure]:
         """Save a new procedure as its version 1."""
@@ -27,12 +28,16 @@ class Procedures(Group[Runner]):
         self, *, tag: str | Sequence[str] | None = None, state: str | None = None, **options: Unpack[Paged]
     ) -> Listing[Procedure]:
         """Your own and the shared ones. `state` is active (the default), retired or all."""
-        return self._list("/procedures", Procedure, self._reading({"tag": tag, "state": state, **options}))
+        return self._list("/procedures", Procedure, self._read_scoped({"tag": tag, "state": state, **options}))
 
     @listing
-    def search(self, query: str, **options: Unpack[Paged]) -> Listing[Procedure]:
+    def search(
+        self, query: str, *, tag: str | Sequence[str] | None = None, state: str | None = None, **options: Unpack[Paged]
+    ) -> Listing[Procedure]:
         """The procedures that best match, best first."""
-        return self._list("/procedures", Procedure, self._reading({"q": query, **options}))
+        return self._list(
+            "/procedures", Procedure, self._read_scoped({"q": query, "tag": tag, "state": state, **options})
+        )
 
     @operation
     def edit(self, slug: str, **changes: Unpack[ProcedureChanges]) -> Plan[Procedure]:
@@ -70,6 +75,13 @@ class Procedures(Group[Runner]):
         return self._list(f"{_path(slug)}/history", ProcedureEvent, self._scoped({"limit": limit, "scope": scope}))
 
     @operation
+    def compare(
+        self, slug: str, old: int | None = None, new: int | None = None, *, scope: str | None = None
+    ) -> Plan[Comparison]:
+        """What became of each step between two versions, by default the last two."""
+        return self._get(f"{_path(slug)}/compare", Comparison, self._scoped({"old": old, "new": new, "scope": scope}))
+
+    @operation
     def rollback(
         self,
         slug: str,
@@ -105,7 +117,14 @@ class Procedures(Group[Runner]):
         self, slug: str | None = None, *, state: str | None = None, **options: Unpack[Paged]
     ) -> Listing[Proposal]:
         """Evolutions that wait for approval, unless `state` says otherwise."""
-        return self._list("/procedures/proposals", Proposal, self._reading({"slug": slug, "state": state, **options}))
+        return self._list(
+            "/procedures/proposals", Proposal, self._read_scoped({"slug": slug, "state": state, **options})
+        )
+
+    @operation
+    def proposal(self, id: Id) -> Plan[Proposal]:
+        """One proposal."""
+        return self._get(f"/procedures/proposals/{segment(id)}", Proposal)
 
     @operation
     def approve(self, proposal: Id, **write: Unpack[Write]) -> Plan[Proposal]:

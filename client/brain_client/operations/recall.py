@@ -1,16 +1,16 @@
-"""Finding what is known."""
+"""Recall, search, hints and context."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Unpack
 
 from brain_client.arguments import RecallOptions, RecallSinceOptions, Scopes, Time
-from brain_client.group import Group, Runner, as_bodies, each, with_scopes
-from brain_client.operation import operation
+from brain_client.decorators import operation
 from brain_client.plans import Plan, Result
+from brain_client.resource import Resource, Runner, as_bodies, each, with_scopes
 from brain_client.results import Context, Hints, RecallAnswer, SearchResults
 
 
-class Recall(Group[Runner]):
+class Recall(Resource[Runner]):
     @operation
     def recall(self, query: str | None = None, **options: Unpack[RecallOptions]) -> Plan[RecallAnswer]:
         """The memories that best answer `query`, or with no query the newest that pass the filters."""
@@ -28,7 +28,7 @@ class Recall(Group[Runner]):
         self, queries: Iterable[str | Mapping[str, Any]], **options: Unpack[RecallOptions]
     ) -> Plan[list[RecallAnswer]]:
         """Up to 100 recalls in one request. Each is a query, or a mapping whose options beat the shared ones."""
-        shared = self._reading(options, "scopes")
+        shared = self._read_scoped(options, "scopes")
         bodies = [shared | with_scopes(one, "scopes") for one in as_bodies(queries, "query")]
         return self._post("/recall/batch", each(RecallAnswer), {"queries": bodies})
 
@@ -76,4 +76,4 @@ class Recall(Group[Runner]):
         return self._ask("/context", Context, {**body, "rerank": rerank, **scopes})
 
     def _ask(self, path: str, read: Callable[[Any], Result], options: Mapping[str, Any]) -> Plan[Result]:
-        return self._post(path, read, self._reading(options, "scopes"))
+        return self._post(path, read, self._read_scoped(options, "scopes"))

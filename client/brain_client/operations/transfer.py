@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import IO, Any
 from uuid import uuid4
 
+from brain_client.decorators import operation
 from brain_client.errors import InvalidRequestError
-from brain_client.group import Group, Runner, nothing
-from brain_client.operation import operation
 from brain_client.operations.general import accepted
-from brain_client.plans import Plan, Send
+from brain_client.plans import Plan, Request
+from brain_client.resource import Resource, Runner, nothing
 from brain_client.results import Job
 
 
-class Transfer(Group[Runner]):
+class Transfer(Resource[Runner]):
     @operation
     def import_file(
         self,
@@ -37,7 +37,7 @@ class Transfer(Group[Runner]):
         with _file_errors("read", path), Path(path).open("rb") as file:
             if not file.seekable():
                 raise InvalidRequestError(f"Cannot import {path}: it is a pipe. Save it to a file first.", code="file")
-            send = Send("POST", "/imports", fields, {}, idempotency_key or str(uuid4()), upload=(name, file))
+            send = Request("POST", "/imports", fields, {}, idempotency_key or str(uuid4()), upload=(name, file))
             return (yield from self._exchange(send, accepted))
 
     @operation
@@ -53,20 +53,20 @@ class Transfer(Group[Runner]):
         A stream that breaks off is an UnreachableError. A path is then left as it was.
         """
         size = 0
-        with _file_errors("write", to), _whole_or_nothing(to) as file:
+        with _file_errors("write", to), _atomic_write(to) as file:
 
             def write(chunk: bytes) -> None:
                 nonlocal size
                 file.write(chunk)
                 size += len(chunk)
 
-            params = self._reading({"scope": scope, "format": format})
-            yield from self._exchange(Send("GET", "/export", params=params, download=write), nothing)
+            params = self._read_scoped({"scope": scope, "format": format})
+            yield from self._exchange(Request("GET", "/export", params=params, download=write), nothing)
         return size
 
 
 @contextmanager
-def _whole_or_nothing(to: str | os.PathLike[str] | IO[bytes]) -> Iterator[IO[bytes]]:
+def _atomic_write(to: str | os.PathLike[str] | IO[bytes]) -> Iterator[IO[bytes]]:
     if not isinstance(to, str | os.PathLike):
         yield to
     elif Path(to).exists() and not Path(to).is_file():

@@ -1,17 +1,17 @@
-"""`brain.working_memory`: the few things that an agent has in mind now."""
+"""`brain.working_memory`: an agent's short-term slots."""
 
 from collections.abc import Sequence
 from operator import itemgetter
 from typing import Unpack
 
 from brain_client.arguments import Id, Session, SessionWrite, Time, Write
-from brain_client.group import Group, Runner, segment
-from brain_client.operation import operation
+from brain_client.decorators import operation
 from brain_client.plans import Plan
+from brain_client.resource import Resource, Runner, segment
 from brain_client.results import AddedSlots, Memory, WorkingMemory
 
 
-class Working(Group[Runner]):
+class WorkingMemorySlots(Resource[Runner]):
     @operation
     def show(self, **place: Unpack[Session]) -> Plan[WorkingMemory]:
         """Your slots, and the session's latest turns."""

@@ -74,3 +74,32 @@ class Graph(Record):
     nodes: list[GraphNode]
     edges: list[GraphEdge]
     truncated: bool
+
+
+class Entity(Record):
+    id: str
+    name: str
+    aliases: list[str]
+    scope: str
+    fact_count: int
+    relation_count: int
+    created_at: datetime
+
+
+class WaitingStatement(Record):
+    """An extracted statement that is not asserted until somebody accepts it."""
+
+    id: str
+    entity: str
+    key: str
+    value: str
+    ends: bool
+    confidence: float
+    sources: list[FactSource]
+
+
+class FactConflict(WaitingStatement):
+    """It contradicts either `fact` or `relation`."""
+
+    fact: Fact | None
+    relation: Relation | None

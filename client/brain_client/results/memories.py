@@ -141,3 +141,43 @@ class WorkingMemory(Record):
     scope: str
     session: str | None
     capacity: int
+
+
+class Discard(Record):
+    id: str
+    content: str
+    details: Fields
+    scope: str
+    score: float
+    reasons: list[str]
+    occurred_at: datetime
+    created_at: datetime
+    expires_at: datetime
+
+
+class SourceWeight(Record):
+    source: str
+    weight: float
+    built_in: bool
+
+
+class LexiconLink(Record):
+    """`kind` is learned, pinned or added."""
+
+    id: str
+    scope: str
+    term: str
+    related: str
+    kind: str
+    strength: float
+    support: int
+    last_used_at: datetime | None
+    created_at: datetime
+
+
+class Emotions(Record):
+    count: int
+    valence: float | None
+    arousal: float | None
+    emotions: list[Fields]
+    days: list[Fields]

@@ -97,3 +97,13 @@ class Evolution(Revision):
     dry_run: bool
     proposal: Proposal | None
     notes: list[str]
+
+
+class Comparison(Record):
+    old: Fields
+    new: Fields
+    added: list[Fields]
+    removed: list[Fields]
+    changed: list[Fields]
+    moved: list[Fields]
+    kept: list[Fields]

@@ -193,3 +193,41 @@ class Job(Record):
     error: str | None
     created_at: datetime
     updated_at: datetime
+
+
+class UpkeepRun(Record):
+    id: str
+    operation: str
+    scope: str
+    author: str
+    count: int
+    created_at: datetime
+    undone_at: datetime | None
+
+
+class Agent(Record):
+    name: str
+    description: str | None
+    scope: str
+    active: bool
+    last_seen_at: datetime | None
+    created_at: datetime
+
+
+class Scope(Record):
+    name: str
+    kind: str
+    description: str | None
+    owner: str | None
+    access: str
+    last_write_at: datetime | None
+    created_at: datetime
+
+
+class Config(Record):
+    llm_configured: bool
+    llm_url: str | None
+    llm_key_set: bool
+    llm_model: str | None
+    llm_daily_tokens: int | None
+    llm_extraction: bool

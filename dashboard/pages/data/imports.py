@@ -1,7 +1,6 @@
 """The import page: uploading a file, and what became of the last ones."""
 
 import io
-import re
 from functools import partial
 from http import HTTPStatus
 from pathlib import Path
@@ -44,12 +43,6 @@ _FORMAT_LABELS = {
     "chatgpt": "ChatGPT export",
     "claude": "Claude export",
 }
-_FLAG = re.compile(r"Import with (move|grants|retention)=true .*")
-_FLAG_WORDS = {
-    "move": "More options has a box that moves them.",
-    "grants": "The preview has a box that restores them.",
-    "retention": "The preview has a box that restores them.",
-}
 
 
 class RestoreOptionsSerializer(Input):
@@ -81,7 +74,7 @@ def imports(visit: PageRequest) -> HttpResponse:
             "is_unread": each.state in ("done", "failed")
             and result["problem_count"]
             and not result["imported"] + result["skipped"] + result["already_there"],
-            "notes": list(map(_in_page_words, result["notes"])),
+            "notes": result["notes"],
             "withheld": {row["kind"] for row in result.get("settings", []) if not row["restored"]},
             "awaits_restore": "preview" in result and each == recent[0] and each.principal == visit.actor.principal,
             "left_out": result["skipped"] - result["already_there"],
@@ -125,10 +118,6 @@ def _reopen(file: UploadedFile) -> IO[bytes]:
         return Path(file.temporary_file_path()).open("rb")
     file.seek(0)
     return io.BytesIO(file.read())
-
-
-def _in_page_words(note: str) -> str:
-    return _FLAG.sub(lambda found: _FLAG_WORDS[found[1]], note)
 
 
 def _label(name: str) -> str:

@@ -1,6 +1,7 @@
+import re
 from pathlib import Path
 
-from brain_client.cli.wording import reworded
+from brain_client import cli
 
 
 def test_an_export_names_its_format_and_refuses_a_misleading_ending(sh):
@@ -12,14 +13,10 @@ def test_an_export_names_its_format_and_refuses_a_misleading_ending(sh):
 
 
 def test_advice_names_the_commands_own_options(sh):
-    assert "--date-order dmy" in sh.run("brain import -", "note,date\nTea,03/04/2026\n").out
     missing = sh.run("brain list --scope customer-1").err
     assert ("./customer-1" in missing, "`brain scopes`" in missing, "GET" in missing) == (True, True, False)
-    owners = '[{"id": 1, "memory": "Tea", "user_id": "a"}, {"id": 2, "memory": "Jam", "user_id": "b"}]'
-    report = sh("brain import - --dry-run", owners)
-    assert ("--pool" in report, "--scope ./NAME" in report) == (True, True)
-    assert "POST /" not in sh("brain health -v")
-    assert reworded("Run POST /sleep. Or POST /sleep/other.") == "Run `brain consolidate`. Or POST /sleep/other."
+    advice = sh("brain health -v")
+    assert "`brain consolidate`" in advice and "POST /" not in advice
 
 
 def test_a_list_names_the_scopes_where_there_are_several(sh):
@@ -41,5 +38,14 @@ def test_a_refused_login_advises_once_and_blames_no_variable(newcomer):
     assert (refused.code, refused.err.count("createkey"), "BRAIN_KEY" in refused.err) == (3, 1, False)
 
 
-def test_a_retired_procedure_is_refused_with_the_command_that_restores_it():
-    assert "`brain proc restore ship-it`" in reworded("'ship-it' is retired. Restore it first.")
+def test_a_retired_procedure_is_refused_with_the_command_that_restores_it(sh):
+    sh("""brain proc create ship-it --title Ship --steps '["Pull"]'""")
+    sh("brain proc retire ship-it")
+    refused = sh.run("brain proc success ship-it")
+    assert refused.code == 5 and "`brain proc restore ship-it`" in refused.err
+
+
+def test_commands_leave_routes_to_the_client():
+    route = re.compile(r"""["'](/[a-z]|(GET|POST|PUT|PATCH|DELETE)\b)|\.(request|pages)\(""")
+    lines = [line for path in Path(cli.__file__).parent.glob("*.py") for line in path.read_text().splitlines()]
+    assert lines and [line for line in lines if route.search(line)] == []

@@ -154,7 +154,7 @@ def test_stored_text_never_steers_the_terminal(sh):
 
 
 def test_limit_reaches_past_one_page(sh, monkeypatch):
-    monkeypatch.setattr("brain_client.cli.invocation.LARGEST_PAGE", 2)
+    monkeypatch.setattr("brain_client.resource.PAGE_ROWS", 2)
     for number in range(4):
         stored(sh, f"Note {number}")
     done = sh.run("brain list --limit 3")

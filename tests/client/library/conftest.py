@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 import pytest
 
 from brain_client import AsyncBrain, Brain
-from brain_client.group import Group
+from brain_client.resource import Resource
 
 
 class Awaited:
@@ -16,7 +16,7 @@ class Awaited:
 
     def __getattr__(self, name):
         member = getattr(self.group, name)
-        if isinstance(member, Group):
+        if isinstance(member, Resource):
             return Awaited(member, self.run)
         return lambda *arguments, **options: self.run(self.finish(member(*arguments, **options)))
 

@@ -162,6 +162,45 @@ def test_working_memory_is_dumped_and_loaded(memory):
     assert working.promote(slot, type="world").content == "Finish the audit"
 
 
+def test_entities_are_named_and_merged_and_conflicts_listed(memory):
+    memory.facts.set("Mae", "city", "Oslo")
+    memory.facts.set("Maebh", "pet", "cat")
+    named = {entity.name: entity for entity in memory.entities.list("Mae")}
+    assert memory.entities.add_alias(named["Mae"], "Mo").aliases == ["Mo"]
+    assert memory.entities.remove_alias(named["Mae"], "Mo").aliases == []
+    assert memory.entities.merge(named["Maebh"], named["Mae"]).fact_count == 2
+    assert memory.facts.conflicts().as_json()["disagreements"] == list(memory.facts.review()) == []
+
+
+def test_lexicon_and_attention_are_corrected(memory):
+    link = memory.lexicon.add("boiler", "heating")
+    assert [one.id for one in memory.lexicon.list("boiler")] == [link.id]
+    memory.lexicon.remove("boiler", "heating")
+    assert not list(memory.lexicon.list())
+    assert "lift" in [one.source for one in memory.attention.set_weight("lift", 0.9)]
+    assert "lift" not in [one.source for one in memory.attention.set_weight("lift", None)]
+    memory.ingest("DEBUG heartbeat ok")
+    assert memory.attention.rescue(next(memory.attention.discards())).content == "DEBUG heartbeat ok"
+
+
+def test_team_and_days_are_browsed(memory):
+    stored = memory.remember("The roof held", importance=9, emotion="relieved")
+    assert [one.id for one in memory.episodes()] == [one.id for one in memory.important()] == [stored.id]
+    assert memory.emotions().emotions[0].emotion == "relieved"
+    assert "bud" in [agent.name for agent in memory.agents()]
+    assert stored.scope in [scope.name for scope in memory.scopes()]
+    assert memory.config().llm_configured is False
+
+
+def test_each_bad_field_has_a_code(memory):
+    with pytest.raises(InvalidRequestError) as refused:
+        memory.remember(" ", "rumour", importance=99)
+    assert refused.value.field_codes == {"content": ["blank"], "type": ["invalid_choice"], "importance": ["max_value"]}
+    with pytest.raises(InvalidRequestError) as refused:
+        memory.remember_batch(["Tea", {"content": "Jam", "colour": "red"}])
+    assert refused.value.field_codes == {"memories[1].colour": ["unknown"]}
+
+
 def test_brain_scope_applies_to_every_call_that_takes_one(memory, live_server, bud, monkeypatch):
     monkeypatch.setenv("BRAIN_SCOPE", "./a")
     with Brain(live_server.url, bud.key) as a:
@@ -186,7 +225,7 @@ def test_brain_scope_applies_to_every_call_that_takes_one(memory, live_server, b
 
 
 def test_lists_go_on_across_pages(either, monkeypatch):
-    monkeypatch.setattr("brain_client.group.PAGE_ROWS", 2)
+    monkeypatch.setattr("brain_client.resource.PAGE_ROWS", 2)
     ids = [stored.id for stored in either.remember_batch(f"Note {number}" for number in range(5))][::-1]
     assert [one["id"] for one in either.pages("/memories", limit=2, tag=None)] == ids
     assert [one.id for one in either.list(limit=3)] == ids[:3]

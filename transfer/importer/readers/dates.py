@@ -73,7 +73,7 @@ def is_day_first(column: Iterable[tuple[str, Any]], source: Source) -> bool | No
         return shown.pop()
     if (chosen := chosen_order(source)) is None and doubt:
         raise Invalid(
-            f"{doubt} is ambiguous: the day or the month could come first. Set date_order to dmy or mdy.",
+            f"{doubt} is ambiguous: the day or the month could come first. Set the date order to dmy or mdy.",
             code="ambiguous_dates",
         )
     return chosen

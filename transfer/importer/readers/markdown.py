@@ -21,7 +21,7 @@ _ONLY_FOR_READING = (
     "A Markdown export is for reading: its text becomes new memories, even where the originals are still there. "
     "Only the JSON Lines export restores."
 )
-_PERHAPS_A_RUNBOOK = "A numbered list was read as memories. If it is a procedure, import its file with format=runbook."
+_PERHAPS_A_RUNBOOK = 'A numbered list was read as memories. If it is a procedure, import it in the format "runbook".'
 _BARE_HEADING = "A heading of a word or two with nothing below it is no memory, and was left out."
 _NO_DAY = (
     "Entries with no date got the time of the import. A daily log needs its day in the file's name, as in "

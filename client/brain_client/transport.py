@@ -1,4 +1,4 @@
-"""From a call to an HTTP request, and from the response to a result or a typed error."""
+"""The HTTP transport: encodes requests, and decodes responses into results or typed errors."""
 
 import ipaddress
 import json
@@ -15,7 +15,7 @@ from uuid import UUID
 import httpx
 
 from brain_client import errors
-from brain_client.plans import Result, Send
+from brain_client.plans import Request, Result
 from brain_client.profiles import Profile
 from brain_client.results import Record
 
@@ -54,23 +54,23 @@ def connect(client: type[Http], transport: Callable[[], Any], profile: Profile, 
         raise errors.ConfigError(f"Check the URL {profile.url} and the proxy and TLS settings: {error}") from error
 
 
-def request_options(send: Send, http: httpx.Client | httpx.AsyncClient) -> dict[str, Any]:
+def request_options(request: Request, http: httpx.Client | httpx.AsyncClient) -> dict[str, Any]:
     if http.is_closed:
         raise errors.ConfigError("This client is closed. Make a new one.")
     # The slash keeps a full URL from being taken for one: the key goes to this server alone.
-    url = "/" + send.path.lstrip("/")
+    url = "/" + request.path.lstrip("/")
     headers: dict[str, str] = {}
-    options = {"method": send.method, "url": url, "headers": headers, "params": _as_form(send.params) or None}
-    if send.idempotency_key:
-        headers["Idempotency-Key"] = quote(str(send.idempotency_key), safe=string.punctuation, errors="replace")
-    if send.download:
+    options = {"method": request.method, "url": url, "headers": headers, "params": _as_form(request.params) or None}
+    if request.idempotency_key:
+        headers["Idempotency-Key"] = quote(str(request.idempotency_key), safe=string.punctuation, errors="replace")
+    if request.download:
         headers["Accept"] = "*/*"
-    if send.upload:
-        return options | {"data": _as_form(send.body), "files": {"file": send.upload}}
-    if send.body is None:
+    if request.upload:
+        return options | {"data": _as_form(request.body), "files": {"file": request.upload}}
+    if request.body is None:
         return options
     headers["Content-Type"] = "application/json"
-    return options | {"content": encode(send.body)}
+    return options | {"content": encode(request.body)}
 
 
 def encode(body: Any) -> bytes:
@@ -102,10 +102,10 @@ def is_download(response: httpx.Response) -> bool:
     return response.is_success and not response.headers.get("Content-Type", "").startswith("text/html")
 
 
-def read_response(send: Send, response: httpx.Response, read: Callable[[Any], Result], url: str) -> Result:
+def read_response(request: Request, response: httpx.Response, read: Callable[[Any], Result], url: str) -> Result:
     status = response.status_code
     try:
-        if status == httpx.codes.NO_CONTENT or (send.download and is_download(response)):
+        if status == httpx.codes.NO_CONTENT or (request.download and is_download(response)):
             return read(None)
         answer = response.json()
         if response.is_success:

@@ -1,4 +1,4 @@
-"""What every group of operations is built from: requests as plans, and the client's default scope."""
+"""The base class of the API resources: it builds requests, and applies the default scope."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -6,8 +6,8 @@ from urllib.parse import parse_qs, quote, urlsplit
 from uuid import uuid4
 
 from brain_client.errors import InvalidRequestError
-from brain_client.operation import Item, Listing
-from brain_client.plans import Page, Plan, Result, Send
+from brain_client.pagination import Item, Listing, Page
+from brain_client.plans import Plan, Request, Result
 from brain_client.profiles import Profile
 
 if TYPE_CHECKING:
@@ -17,19 +17,19 @@ Runner = TypeVar("Runner", bound="SyncRunner | AsyncRunner")
 PAGE_ROWS = 500  # The most that the server gives at once.
 
 
-class Group(Generic[Runner]):
+class Resource(Generic[Runner]):
     def __init__(self, profile: Profile, runner: Runner, retries: int) -> None:
         self.profile = profile
         self._runner: Runner = runner
         self._retries = retries
 
-    def _exchange(self, send: Send, read: Callable[[Any], Result]) -> Plan[Result]:
+    def _exchange(self, request: Request, read: Callable[[Any], Result]) -> Plan[Result]:
         from brain_client.retries import exchange
 
-        return exchange(send, read, self.profile.url, self._retries)
+        return exchange(request, read, self.profile.url, self._retries)
 
     def _get(self, path: str, read: Callable[[Any], Result], params: Mapping[str, Any] | None = None) -> Plan[Result]:
-        return self._exchange(Send("GET", path, params=given(params)), read)
+        return self._exchange(Request("GET", path, params=given(params)), read)
 
     def _post(
         self,
@@ -38,38 +38,38 @@ class Group(Generic[Runner]):
         body: Mapping[str, Any] | None = None,
         params: Mapping[str, Any] | None = None,
         method: str = "POST",
+        *,
+        keep_none: bool = False,
     ) -> Plan[Result]:
-        """None stays in an edit, where it clears the field."""
-        fields = dict(body or {}) if method == "PATCH" else given(body)
+        """None is sent where it clears a field: in an edit, and with `keep_none`."""
+        fields = dict(body or {}) if keep_none or method == "PATCH" else given(body)
         key = fields.pop("idempotency_key", None) or str(uuid4())
-        return self._exchange(Send(method, path, fields, given(params), key), read)
+        return self._exchange(Request(method, path, fields, given(params), key), read)
 
     def _delete(self, path: str, body: Mapping[str, Any], params: Mapping[str, Any] | None = None) -> Plan[None]:
         return self._post(path, nothing, body, params, "DELETE")
 
     def _list(self, path: str, read: Callable[[Any], Item], params: Mapping[str, Any]) -> Listing[Item]:
         """`limit` caps the whole listing, not a page of it."""
-        limit = params.get("limit")
-        size = {"limit": min(limit, PAGE_ROWS)} if limit else {}
-        return Listing(self._page(path, {**params, **size}, limit), read)
+        return Listing(lambda: self._page(path, params, params.get("limit")), read)
 
     def _page(self, path: str, params: Mapping[str, Any], wanted: int | None = None) -> Plan[Page]:
         def read(answer: dict[str, Any]) -> Page:
-            results = answer["results"][:wanted]
-            left = None if wanted is None else wanted - len(results)
+            answer["results"] = answer["results"][:wanted]
+            left = None if wanted is None else wanted - len(answer["results"])
             if left == 0 or not answer.get("next"):
-                return Page(results, None)
+                return Page(answer, None)
             # Only the query of `next` is used: behind a proxy its host may be one that must not get the key.
             query = parse_qs(urlsplit(answer["next"]).query, keep_blank_values=True)
-            return Page(results, self._page(path, query, left))
+            return Page(answer, self._page(path, query, left))
 
-        return self._get(path, read, params)
+        return self._get(path, read, {**params, "limit": min(wanted, PAGE_ROWS)} if wanted else params)
 
     def _scoped(self, fields: Mapping[str, Any]) -> dict[str, Any]:
         """For a call on one `scope`."""
         return given({"scope": self.profile.scope}) | given(fields)
 
-    def _reading(self, options: Mapping[str, Any], name: str = "scope") -> dict[str, Any]:
+    def _read_scoped(self, options: Mapping[str, Any], name: str = "scope") -> dict[str, Any]:
         """For a read of some scopes."""
         return ({name: [self.profile.scope]} if self.profile.scope else {}) | with_scopes(options, name)
 

@@ -1,4 +1,4 @@
-"""Memories that wait to be written in the background: in order, in batches, and with every failure kept."""
+"""The queue of background writes: sent in order, in batches, and with every failure kept."""
 
 import json
 import logging
@@ -20,7 +20,7 @@ _REFUSALS = {400, 403, 404, 409, 413, 422}
 log = logging.getLogger("brain_client")
 
 
-class Backlog:
+class WriteQueue:
     """Any thread may add. Only one plan from `send` may run at a time."""
 
     def __init__(self, store: Callable[[list[dict[str, Any]], str], Plan[Any]]) -> None:
@@ -36,7 +36,7 @@ class Backlog:
 
     def add(self, memory: dict[str, Any]) -> int:
         """Returns its number. It is encoded at once, so later changes to the caller's lists do not reach it."""
-        from brain_client.wire import encode
+        from brain_client.transport import encode
 
         encoded = encode(memory)
         with self._lock:

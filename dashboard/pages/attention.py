@@ -1,9 +1,6 @@
 """Attention: what ingest set aside and why, the weights of sources, and trying a text."""
 
-import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
 
 from django.http import HttpResponse
 from django.urls import path
@@ -12,31 +9,14 @@ from core import limits
 from dashboard.views import ActionResult, action, page
 from dashboard.visit import PageRequest
 from memories.attention import discards, ingestion, scoring, sources
-from memories.attention.scoring import Action
+from memories.attention.scoring import Action, Reason
 from memories.attention.serializers import IncomingBatchSerializer, IncomingSerializer, NewSourceWeightSerializer
-from memories.models import Memory
+from memories.models import Discard, Memory
 from web.fields import Choice, Input, Text
 from web.validation import validate
 
 BANDS = {"store_from": scoring.STORE_FROM, "summarize_from": scoring.SUMMARIZE_FROM}
 OUTCOMES = {Action.STORE: "stored", Action.SUMMARIZE: "summarized", Action.DISCARD: "discarded"}
-_REASON = re.compile(
-    r"(?:(?P<signal>\w+): )?(?P<words>.*?)(?:, such as (?P<memory>[0-9a-f-]{36}))?(?: \((?P<effect>[-+x]?[\d.]+)\))?",
-    re.DOTALL,
-)
-
-
-@dataclass(frozen=True)
-class Reason:
-    signal: str
-    words: str
-    # The id of the memory that the text repeats.
-    memory: str
-    effect: str
-
-    @property
-    def counts_against(self) -> bool:
-        return self.effect.startswith(("-", "x"))
 
 
 class DiscardFilters(Input):
@@ -48,9 +28,8 @@ class SourceWeightQuery(Input):
     name = Text(limits.NAME_CHARS, required=False)
 
 
-def _taken_apart(reasons: Sequence[str]) -> list[Reason]:
-    parts = [match.groupdict("") for reason in reasons if (match := _REASON.fullmatch(reason))]
-    return [Reason(**each) for each in parts]
+def _reasons(discard: Discard) -> list[Reason]:
+    return [Reason(**parts) for parts in discard.reason_parts] or [Reason("", "; ".join(discard.reasons))]
 
 
 @page
@@ -62,7 +41,7 @@ def discarded(visit: PageRequest) -> HttpResponse:
     if outcome := wanted.get("outcome"):
         rows = (rows.filter if outcome == "summarized" else rows.exclude)(score__gte=scoring.SUMMARIZE_FROM)
     listing = visit.page(rows, ["-id"])
-    shown = [(row, _taken_apart(row.reasons), row.created_at + discards.KEPT_FOR) for row in listing.rows]
+    shown = [(row, _reasons(row), row.created_at + discards.KEPT_FOR) for row in listing.rows]
     context = {"listing": listing, "shown": shown, "wanted": wanted, "kept_days": discards.KEPT_FOR.days}
     return visit.render("attention/discards.html", **context, **BANDS)
 
@@ -101,7 +80,7 @@ def trial(visit: PageRequest) -> HttpResponse:
 @action
 def score(visit: PageRequest) -> HttpResponse:
     verdict = ingestion.score(visit.actor, visit.form(IncomingSerializer))
-    context = {"verdict": verdict, "outcome": OUTCOMES[verdict.action], "reasons": _taken_apart(verdict.reasons)}
+    context = {"verdict": verdict, "outcome": OUTCOMES[verdict.action], "reasons": verdict.reasons}
     return visit.render("attention/verdict.html", **context, **BANDS)
 
 

@@ -40,10 +40,9 @@ class Metric:
 
     @property
     def advice(self) -> str:
-        """For callers of the API. Elsewhere, show `remedy.words`."""
         if self.score is None:
             return f"There is too little data to judge, and nothing to mend. {self.remedy.to_begin}"
-        remedy = f"{self.remedy.words} {self.remedy.routes}"
+        remedy = self.remedy.words
         return f"Nothing is needed now. Should it fall: {remedy}" if self.score >= NEEDS_NOTHING_FROM else remedy
 
 

@@ -65,7 +65,7 @@ SourceWeightList = list_of(SourceWeightSerializer, paged=False)
 
 
 def _shown(verdict: Verdict) -> dict[str, Any]:
-    return {"action": verdict.action.value, "score": verdict.score, "reasons": list(verdict.reasons)}
+    return {"action": verdict.action.value, "score": verdict.score, "reasons": list(map(str, verdict.reasons))}
 
 
 def _ingest_once(call: Call, items: Sequence[Fields], list_name: str = "") -> list[dict[str, Any]]:

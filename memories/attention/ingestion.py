@@ -3,7 +3,7 @@ then `embed`.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime
 
 from django.db import transaction
@@ -23,6 +23,7 @@ from memories.attention.scoring import (
     STORE_FROM,
     Action,
     Familiarity,
+    Reason,
     Signals,
     Verdict,
     is_routine,
@@ -164,7 +165,8 @@ def _decide(
         why = "it answers a question in its session, so it is kept"
     else:
         return verdict, repeated
-    return Verdict(Action.STORE, STORE_FROM, (*verdict.reasons, why) if not repeated else (why,)), []
+    earlier = () if repeated else verdict.reasons
+    return Verdict(Action.STORE, STORE_FROM, (*earlier, Reason("", why))), []
 
 
 def _weigh(
@@ -177,8 +179,8 @@ def _weigh(
     repeated = echoes.repeated_by(actor, scope_name, scope_id, arrival.fields["content"])
     if not repeated or _happened_again(arrival, repeated) or _stated_anew(arrival, repeated, scope_id, seen):
         return verdict, []
-    why = f"novelty: it only repeats what is remembered already, such as {repeated[0].uid}"
-    return Verdict(Action.DISCARD, 0, (why,)), repeated
+    reason = Reason("novelty", "it only repeats what is remembered already", memory=str(repeated[0].uid))
+    return Verdict(Action.DISCARD, 0, (reason,)), repeated
 
 
 def _happened_again(arrival: IngestItem, repeated: Sequence[Memory]) -> bool:
@@ -238,7 +240,8 @@ def _take_in(actor: Actor, arrival: IngestItem, draft: store.Draft, habits: Habi
         kind=arrival.kind.key,
         quoted=[each.pk for each in quoted],
         score=verdict.score,
-        reasons=list(verdict.reasons),
+        reasons=list(map(str, verdict.reasons)),
+        reason_parts=list(map(asdict, verdict.reasons)),
         created_at=now,
     )
     return IngestResult(verdict, memory, discard)

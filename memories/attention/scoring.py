@@ -85,10 +85,31 @@ class Familiarity:
 
 
 @dataclass(frozen=True)
+class Reason:
+    """One part of a score. The API gives it as a sentence, and the dashboard lays out its fields."""
+
+    # Empty for a rule that overrides the signals.
+    signal: str
+    words: str
+    # What it adds to the score, or after an x what it multiplies it by.
+    effect: str = ""
+    # The id of the memory that the text repeats.
+    memory: str = ""
+
+    @property
+    def counts_against(self) -> bool:
+        return self.effect.startswith(("-", "x"))
+
+    def __str__(self) -> str:
+        signal, effect = self.signal and f"{self.signal}: ", self.effect and f" ({self.effect})"
+        return f"{signal}{self.words}{self.memory and f', such as {self.memory}'}{effect}"
+
+
+@dataclass(frozen=True)
 class Verdict:
     action: Action
     score: float
-    reasons: tuple[str, ...]
+    reasons: tuple[Reason, ...]
 
 
 def faded(strength: float, age: timedelta) -> float:
@@ -106,26 +127,28 @@ def is_stream(reading: Classification, seen: Familiarity) -> bool:
 def judge(signals: Signals, seen: Familiarity) -> Verdict:
     reading = signals.reading
     salience, reasons = _salience(signals)
-    novelty, why = _novelty(reading, seen)
-    reasons.append(why)
+    novelty, reason = _novelty(reading, seen)
+    reasons.append(reason)
     score = min(max(salience, 0), 1) * novelty
     if is_routine(reading) and seen.crowding:
         calm = 1 / (1 + (seen.crowding / CROWDED) ** 2)
         score *= calm
         if calm < 0.95:
-            reasons.append(f"crowding: {seen.crowding:.0f} routine lines were kept here of late (x{calm:.2f})")
+            reasons.append(
+                Reason("crowding", f"{seen.crowding:.0f} routine lines were kept here of late", f"x{calm:.2f}")
+            )
     floor, why = _floor(reading, seen, novelty)
     if (signals.priority >= VITAL_PRIORITY or signals.importance >= VITAL_IMPORTANCE) and seen.wording < FAMILIAR_FROM:
         floor, why = STORE_FROM, "the caller marks it as vital, and it is no word-for-word repeat"
     if score < floor:
         score = floor
-        reasons.append(why)
+        reasons.append(Reason("", why))
     score = round(score, 3)
     action = Action.STORE if score >= STORE_FROM else Action.SUMMARIZE if score >= SUMMARIZE_FROM else Action.DISCARD
     return Verdict(action, score, tuple(reasons))
 
 
-def _salience(signals: Signals) -> tuple[float, list[str]]:
+def _salience(signals: Signals) -> tuple[float, list[Reason]]:
     sort = signals.reading.sort
     base = SALIENCE[sort]
     trouble = 0.0
@@ -133,25 +156,27 @@ def _salience(signals: Signals) -> tuple[float, list[str]]:
         trouble = TROUBLE_BESIDE_LEVEL if sort in (TextType.WARNING, TextType.INFO, TextType.DEBUG) else TROUBLE - base
     rating = PER_IMPORTANCE * (signals.importance - 5) + PER_PRIORITY * signals.priority
     parts = {
-        "severity: its words tell of trouble": trouble,
-        f"source: weight {signals.source_weight:g}": SOURCE_SWING * (signals.source_weight - NEUTRAL_SOURCE),
-        f"emotion: strength {signals.feeling:.2f}": EMOTION_SWING * signals.feeling,
-        "rating: the importance and priority given": rating,
+        ("severity", "its words tell of trouble"): trouble,
+        ("source", f"weight {signals.source_weight:g}"): SOURCE_SWING * (signals.source_weight - NEUTRAL_SOURCE),
+        ("emotion", f"strength {signals.feeling:.2f}"): EMOTION_SWING * signals.feeling,
+        ("rating", "the importance and priority given"): rating,
     }
-    reasons = [f"{why} ({change:+.2f})" for why, change in parts.items() if abs(change) >= 0.005]
-    return base + sum(parts.values()), [f"severity: {sort} ({base:.2f})", *reasons]
+    reasons = [Reason(*why, f"{change:+.2f}") for why, change in parts.items() if abs(change) >= 0.005]
+    return base + sum(parts.values()), [Reason("severity", str(sort), f"{base:.2f}"), *reasons]
 
 
-def _novelty(reading: Classification, seen: Familiarity) -> tuple[float, str]:
+def _novelty(reading: Classification, seen: Familiarity) -> tuple[float, Reason]:
     if is_stream(reading, seen):
-        return FAMILIAR_NOVELTY, f"habituation: sighting {seen.sightings + 1} of this kind (x{FAMILIAR_NOVELTY:.2f})"
+        return FAMILIAR_NOVELTY, Reason(
+            "habituation", f"sighting {seen.sightings + 1} of this kind", f"x{FAMILIAR_NOVELTY:.2f}"
+        )
     if reading.is_stated:
-        return 1, "novelty: a statement, which does not habituate"
+        return 1, Reason("novelty", "a statement, which does not habituate")
     if not seen.is_new:
         if reading.sort == TextType.STATEMENT and seen.kind < RESTATEMENTS and seen.wording < FAMILIAR_FROM:
-            return 1, "novelty: like an earlier statement, with other values"
+            return 1, Reason("novelty", "like an earlier statement, with other values")
         novelty = FAMILIAR_NOVELTY / max(seen.kind, 1) ** 0.25
-        return novelty, f"habituation: sighting {seen.sightings + 1} of this kind (x{novelty:.2f})"
+        return novelty, Reason("habituation", f"sighting {seen.sightings + 1} of this kind", f"x{novelty:.2f}")
     if reading.sort not in (*ERRORS, TextType.STATEMENT) and not reading.trouble:
         fullness = max(seen.siblings, seen.named_siblings) / ROUTINE_SIBLINGS
     else:
@@ -159,9 +184,9 @@ def _novelty(reading: Classification, seen: Familiarity) -> tuple[float, str]:
     # A count has faded a little by the time of the next line.
     fullness = round(fullness, 1)
     if reading.personal or fullness < 1:
-        return 1, "novelty: the first of its kind here of late"
+        return 1, Reason("novelty", "the first of its kind here of late")
     novelty = 0.5 if fullness < 2 else FAMILIAR_NOVELTY
-    return novelty, f"habituation: it differs from earlier lines only in a name (x{novelty:.2f})"
+    return novelty, Reason("habituation", "it differs from earlier lines only in a name", f"x{novelty:.2f}")
 
 
 def _floor(reading: Classification, seen: Familiarity, novelty: float) -> tuple[float, str]:

@@ -76,6 +76,7 @@ class Discard(models.Model):
     quoted = ArrayField(models.BigIntegerField(), default=list, help_text="Ids of memories with the same words.")
     score = models.FloatField()
     reasons = ArrayField(models.TextField())
+    reason_parts = models.JSONField(default=list, help_text="The fields of each of the reasons, where they were kept.")
     created_at = models.DateTimeField()
 
     objects = DiscardQuerySet.as_manager()

@@ -44,8 +44,7 @@ def test_a_sickness_moves_its_own_metric_and_shows_overall(bud, name):
     assert sick["score"] <= 4.5
     assert 1 <= len(sick["records"]) <= 10
     assert sick["figures"]
-    assert " /" in sick["advice"]
-    assert not sick["advice"].startswith("Nothing")
+    assert sick["advice"] and not sick["advice"].startswith("Nothing")
     assert min(other["score"] for other in found["metrics"].values()) >= 9
     assert found["overall"] <= sick["score"] + 4.01
 

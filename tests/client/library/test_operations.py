@@ -172,13 +172,14 @@ def test_entities_are_named_and_merged_and_conflicts_listed(memory):
     assert memory.facts.conflicts().as_json()["disagreements"] == list(memory.facts.review()) == []
 
 
-def test_lexicon_and_attention_are_corrected(memory):
+def test_lexicon_and_attention_are_corrected(memory, live_server, ana):
     link = memory.lexicon.add("boiler", "heating")
     assert [one.id for one in memory.lexicon.list("boiler")] == [link.id]
     memory.lexicon.remove("boiler", "heating")
     assert not list(memory.lexicon.list())
-    assert "lift" in [one.source for one in memory.attention.set_weight("lift", 0.9)]
-    assert "lift" not in [one.source for one in memory.attention.set_weight("lift", None)]
+    with Brain(live_server.url, ana.key) as admin:
+        assert "lift" in [one.source for one in admin.attention.set_weight("lift", 0.9)]
+        assert "lift" not in [one.source for one in admin.attention.set_weight("lift", None)]
     memory.ingest("DEBUG heartbeat ok")
     assert memory.attention.rescue(next(memory.attention.discards())).content == "DEBUG heartbeat ok"
 

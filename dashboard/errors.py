@@ -1,4 +1,4 @@
-"""Error messages for the dashboard, with a label in place of a field's API name."""
+"""Error messages: error messages for the dashboard, with a label in place of a field's API name."""
 
 import re
 

@@ -10,8 +10,8 @@ SERVER_NAMES = {"Server", "running_server", "EmbeddedPostgres", "Site"}
 SLOW = ("isolation/test_walk.py", "demo/test_demo.py", "contract/test_conformance.py", "inference/test_embedding")
 # Begun last, one of these would keep a core busy while the other has nothing to do.
 FIRST = ("dashboard/test_tour.py", "deployment/test_machines.py", "server/test_stopping.py", "faults/test_real")
-# The files of such a folder share a server, so one process runs them all.
-TOGETHER = ("tests/client/command/", "tests/monitoring/")
+# The files of such a folder share a server, or PyTorch, so one process runs them all.
+TOGETHER = ("tests/client/command/", "tests/monitoring/", "tests/inference/")
 
 
 def pytest_configure(config):
@@ -34,8 +34,7 @@ def pytest_collection_modifyitems(items):
     with_server = {_unit(item.nodeid) for item in items if item.get_closest_marker("server")}
 
     def place(item):
-        unit = _unit(item.nodeid)
-        return not any(part in unit for part in FIRST + SLOW), unit not in with_server, item.path
+        return not any(part in item.nodeid for part in FIRST + SLOW), _unit(item.nodeid) not in with_server, item.path
 
     items.sort(key=place)
 

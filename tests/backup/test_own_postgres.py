@@ -11,7 +11,7 @@ from django.db import connection
 
 from brainkeep.backup import archive, pg_dump
 from brainkeep.backup.create import back_up
-from brainkeep.backup.restore import restore
+from brainkeep.backup.restore import restore_backup
 from brainkeep.server import schema
 from brainkeep.server.console import StartupError
 from core.database import fetch
@@ -134,12 +134,12 @@ def test_backup_replaces_one_of_its_own_database_alone(server, refusal):
 
 
 def test_database_with_data_is_kept_unless_told(refusal):
-    assert "already holds data" in refusal(restore, SAMPLE, replace=False)
+    assert "already holds data" in refusal(restore_backup, SAMPLE, replace=False)
 
 
 def test_database_is_not_pulled_from_under_a_worker_on_another_machine(url, refusal):
     with psycopg.connect(url, application_name="brainkeep worker 0.1.0 elsewhere:7"):
-        assert "in use by: brainkeep worker 0.1.0 elsewhere:7" in refusal(restore, SAMPLE, replace=True)
+        assert "in use by: brainkeep worker 0.1.0 elsewhere:7" in refusal(restore_backup, SAMPLE, replace=True)
 
 
 @pytest.mark.parametrize(
@@ -152,7 +152,7 @@ def test_database_is_not_pulled_from_under_a_worker_on_another_machine(url, refu
     ],
 )
 def test_backup_that_cannot_be_loaded_changes_nothing(refusal, tmp_path, changes, cause):
-    assert cause in refusal(restore, forged(SAMPLE, tmp_path / "odd.zip", **changes), replace=True)
+    assert cause in refusal(restore_backup, forged(SAMPLE, tmp_path / "odd.zip", **changes), replace=True)
 
 
 def test_backups_take_all_that_migrations_make(db):

@@ -151,7 +151,7 @@ import sys
 from pathlib import Path
 from django.conf import settings
 settings.configure(EMBEDDING_RUNTIME="onnx", CACHE_FOLDER=Path({str(settings.CACHE_FOLDER)!r}))
-from core import embedding
+from inference import embedding
 embedding.load({MINILM!r}).embed_queries(["hello"])
 settings.EMBEDDING_RUNTIME = {settings.EMBEDDING_RUNTIME!r}
 embedding.load_reranker({settings.RERANK_MODEL!r}).score([("Anyone?", "Hello.")])
@@ -237,7 +237,7 @@ import psutil
 from pathlib import Path
 from django.conf import settings
 settings.configure(EMBEDDING_RUNTIME="onnx", CACHE_FOLDER=Path({str(settings.CACHE_FOLDER)!r}))
-from core import embedding
+from inference import embedding
 from inference.embedding import registry as idling, samples
 idling.watch()
 for _ in range(5):

@@ -1,4 +1,4 @@
-"""Fits the weights in memories/recall/ranking.py, and shows what each signal contributes.
+"""Fits the weights in memories/recall/signals.py, and shows what each signal contributes.
 
 python -m benchmarks.fit_weights PATH
 
@@ -25,11 +25,10 @@ from benchmarks.speed.plan import django_on
 
 # Notes are only scored. For them most signals are one and the same, which would blur the fit.
 FITTED_SHAPES = ("turns", "bursts", "chat")
-# Those of memories/recall/ranking.py. The first six measure the match itself, and are scaled to add up to 1.
+# These signals measure the match itself, and are scaled to add up to 1.
 MATCH = ("keywords", "meaning", "window", "nearby", "reply", "session")
-SIGNALS = (*MATCH, "length", "statement", "specific", "speaker", "date", "speaks_of", "time_word")
 # Steps that change the query, and what stands in for each to switch it off.
-STEPS: dict[str, tuple[str, object]] = {"addressing": ("regular_speakers", []), "typos": ("corrections", {})}
+STEPS: dict[str, tuple[str, object]] = {"addressing": ("regular_speakers", []), "typos": ("find_typos", {})}
 CANDIDATES = 100
 # Keeps any one weight from growing on the strength of a few questions.
 PENALTY = 0.0005
@@ -41,7 +40,7 @@ LEAST_WEIGHTS = {"keywords": 0.05}
 class Sample:
     conversation: str
     shape: str
-    # A row for each candidate, a column for each of SIGNALS.
+    # A row for each candidate, a column for each of `fitted_signals`.
     values: np.ndarray
     # For each candidate, its share of the question's evidence.
     shares: np.ndarray
@@ -66,11 +65,11 @@ def main() -> None:
         samples = collect_all(data)
         print(
             "Weights:",
-            *(f'    "{name}": {weight:.2f},' for name, weight in zip(SIGNALS, fit(samples), strict=True)),
+            *(f"    {name}: {weight:.2f}" for name, weight in zip(fitted_signals(), fit(samples), strict=True)),
             sep="\n",
         )
         print(f"\nRecall@10 / recall@3\n{'without':<12}" + "".join(f"{shape:>16}" for shape in SHAPES))
-        for left_out in (None, *SIGNALS):
+        for left_out in (None, *fitted_signals()):
             _row(left_out or "(nothing)", cross_validate(samples, left_out))
         for step in STEPS:
             _row(step, cross_validate(collect_all(data, step)))
@@ -79,13 +78,20 @@ def main() -> None:
         _row("lexicon", _found_by(samples, lambda each: each.scores - each.lifts))
 
 
+def fitted_signals() -> list[str]:
+    # This needs Django set up.
+    from memories.recall.signals import SIGNALS
+
+    return [name for name, signal in SIGNALS.items() if signal.is_fitted]
+
+
 def _row(name: str, scores: dict[str, np.ndarray]) -> None:
     print(f"{name:<12}" + "".join("{:9.1f} /{:5.1f}".format(*scores[shape]) for shape in SHAPES), flush=True)
 
 
 def collect_all(data: list[Conversation], without: str | None = None) -> list[Sample]:
     function, stand_in = STEPS.get(without or "", ("", None))
-    with patch(f"memories.recall.wording.{function}", return_value=stand_in) if function else nullcontext():
+    with patch(f"memories.recall.query.{function}", return_value=stand_in) if function else nullcontext():
         return [sample for conversation in data for shape in SHAPES for sample in collect(conversation, shape)]
 
 
@@ -96,7 +102,7 @@ def collect(original: Conversation, shape: str) -> list[Sample]:
     from core.database import execute
     from memories import store
     from memories.models import Memory
-    from memories.recall import Ask, search
+    from memories.recall import RecallRequest, recall
     from memories.recall.ranking import rank
     from memories.vectors import current_encoder
 
@@ -113,16 +119,16 @@ def collect(original: Conversation, shape: str) -> list[Sample]:
     scope_ids = actor.scopes_to_read([scope])
     external_ids = dict(Memory.objects.filter(scope__in=scope_ids).values_list("pk", "external_id"))
 
-    samples = []
-    # The candidates are those of a recall for ten results. Only the cut is wider.
-    with patch.object(search, "rank", lambda candidates, values, count, share: rank(candidates, values, CANDIDATES, 0)):
-        for question in conversation.questions:
-            values, (shares, scores, lifts) = np.zeros((CANDIDATES, len(SIGNALS))), np.zeros((3, CANDIDATES))
-            for row, each in enumerate(search.Search(actor, Ask(question.text, now=now), scope_ids).run()):
-                values[row] = [each.signals[name].value for name in SIGNALS]
-                shares[row] = (external_ids[each.id] in question.evidence) / len(question.evidence)
-                scores[row], lifts[row] = each.score, each.signals["lexicon"].part
-            samples.append(Sample(original.name, shape, values, shares, scores, lifts))
+    samples, names = [], fitted_signals()
+    for question in conversation.questions:
+        values, (shares, scores, lifts) = np.zeros((CANDIDATES, len(names))), np.zeros((3, CANDIDATES))
+        # The candidates are those of a recall for ten results. Only the cut is wider.
+        scored = recall(actor, RecallRequest(question.text, scopes=[scope], reinforce=False, now=now)).scores
+        for row, each in enumerate(rank(scored, CANDIDATES) if scored else []):
+            values[row] = [each.signals[name].value for name in names]
+            shares[row] = (external_ids[each.id] in question.evidence) / len(question.evidence)
+            scores[row], lifts[row] = each.score, each.signals["lexicon"].part
+        samples.append(Sample(original.name, shape, values, shares, scores, lifts))
     return samples
 
 
@@ -139,10 +145,10 @@ def fit(samples: list[Sample], left_out: str | None = None) -> np.ndarray:
         return -(shares * logs).sum() / len(samples) + PENALTY * weights @ weights, gradient
 
     # No weight may be negative: a better match must never lower a score.
-    bounds = [(0, 0 if name == left_out else None) for name in SIGNALS]
-    weights = minimize(loss, np.zeros(len(SIGNALS)), jac=True, bounds=bounds).x
-    least = [0 if name == left_out else LEAST_WEIGHTS.get(name, 0) for name in SIGNALS]
-    return np.maximum(weights / weights[: len(MATCH)].sum(), least)
+    bounds = [(0, 0 if name == left_out else None) for name in fitted_signals()]
+    weights = minimize(loss, np.zeros(len(fitted_signals())), jac=True, bounds=bounds).x
+    least = [0 if name == left_out else LEAST_WEIGHTS.get(name, 0) for name in fitted_signals()]
+    return np.maximum(weights / weights[np.isin(fitted_signals(), MATCH)].sum(), least)
 
 
 def cross_validate(samples: list[Sample], left_out: str | None = None) -> dict[str, np.ndarray]:

@@ -13,7 +13,7 @@ from context.search import Results, search
 from context.serializers import ContextRequest
 from core import limits
 from facts.serializers import FactSerializer, RelationSerializer, show_facts, show_relations
-from memories.recall import Answer, Ask
+from memories.recall import Answer, RecallRequest
 from memories.recall.serializers import Recall, RecalledMemorySerializer, rerank_field, show_answer
 from procedures.serializers import ProcedureSerializer, show_procedures
 from web.endpoint import Call, endpoint, reveal_field, scopes_field
@@ -41,7 +41,7 @@ class SearchResultsSerializer(serializers.Serializer):
 
 def show_results(actor: Actor, results: Results) -> dict[str, Any]:
     return {
-        "memories": show_answer(actor, Ask(), Answer(results.memories))["results"],
+        "memories": show_answer(actor, RecallRequest(), Answer(results.memories))["results"],
         "facts": show_facts(actor, results.facts),
         "relations": show_relations(actor, results.relations),
         "procedures": show_procedures(actor, results.procedures),

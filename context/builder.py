@@ -12,11 +12,12 @@ from context.layout import Entry, Section, count_tokens, lay_out
 from context.search import Results, search
 from core import limits
 from facts.models import Fact
+from language import excerpts
 from language.masking import masking
 from language.terms import words
 from memories import reflections, uses, working_memory
 from memories.models import Memory
-from memories.recall import Ask, Hit, excerpts, recall
+from memories.recall import Hit, RecallRequest, recall
 from memories.working_memory.buffer import TURNS
 
 DEFAULT_TOKENS = 2_000
@@ -58,7 +59,9 @@ def build_context(
     if query.strip():
         found = search(actor, query, n=n, scopes=scopes, now=now, no_filler=True, rerank=rerank)
     else:
-        found = Results(recall(actor, Ask(n=n, scopes=scopes)).hits, facts=[], relations=[], procedures=[], degraded=[])
+        found = Results(
+            recall(actor, RecallRequest(n=n, scopes=scopes)).hits, facts=[], relations=[], procedures=[], degraded=[]
+        )
     memories = _worth_quoting(found.memories, turns)
     matching = [*found.facts[:MATCHING_FACTS], *found.relations[:MATCHING_FACTS]]
     # Where not all permanent facts fit, those that match the query go first.

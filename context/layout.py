@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from core.text import fold, shorten
+from language import excerpts
 from language.quotes import CLOSING, OPENING
-from memories.recall import excerpts
 
 # No entry takes more of the budget than this, so that a long document cannot crowd out the rest.
 LARGEST_SHARE = 0.3

@@ -9,7 +9,7 @@ from django.utils import timezone
 from accounts.access import Actor
 from facts.models import Fact
 from facts.search import search_facts
-from memories.recall import Ask, Hit, recall
+from memories.recall import Hit, RecallRequest, recall
 from procedures.models import Procedure
 from procedures.search import search_procedures
 
@@ -41,7 +41,7 @@ def search(
     facts = search_facts(current.values_only(), query, n)
     relations = search_facts(current.relations(), query, n)
     procedures = search_procedures(Procedure.objects.read_by(actor, scopes).filter(retired_at=None), query, n)
-    ask = Ask(query, n, scopes, reinforce=reinforce, now=now, no_filler=no_filler, rerank=rerank)
-    recalled = recall(actor, ask)
+    request = RecallRequest(query, n, scopes, reinforce=reinforce, now=now, no_filler=no_filler, rerank=rerank)
+    recalled = recall(actor, request)
     degraded = list(dict.fromkeys([*recalled.degraded, *facts.degraded, *relations.degraded, *procedures.degraded]))
     return Results(recalled.hits, facts.facts, relations.facts, procedures.procedures, degraded)

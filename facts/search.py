@@ -13,10 +13,9 @@ from core.database import execute, fetch, release_connection, subquery
 from facts import search_index
 from facts.models import Fact
 from inference.embedding import ModelUnavailable
-from memories.recall import gate
-from memories.recall.asking import NO_VECTORS, VECTORS_PENDING
-from memories.recall.nearest import Probe
-from memories.recall.query import distinct_words, weigh
+from memories.recall.query import QueryVector, distinct_words, weigh
+from memories.recall.ranking import close_enough, shares_words
+from memories.recall.types import NO_VECTORS, VECTORS_PENDING
 from memories.vectors import current_encoder, literal
 
 # The best match by words gains as much as standing this many spreads of the model's noise closer in meaning.
@@ -31,25 +30,25 @@ class Candidate:
     topic: float | None
 
 
-def vector_params(probe: Probe | None) -> dict[str, object]:
-    if probe is None:
+def vector_params(query_vector: QueryVector | None) -> dict[str, object]:
+    if query_vector is None:
         return dict.fromkeys(["model", "vector", "topic"])
-    return probe.params | {"topic": literal(probe.encoder.embedder.calibration.topic(probe.vector))}
+    return query_vector.params | {"topic": literal(query_vector.encoder.embedder.calibration.topic(query_vector.array))}
 
 
-def heights(candidates: Sequence[Candidate], probe: Probe | None) -> dict[int, float]:
+def heights(candidates: Sequence[Candidate], query_vector: QueryVector | None) -> dict[int, float]:
     """How far each stands above the model's noise on the query's topic, whether or not they share a word."""
-    if probe is None:
+    if query_vector is None:
         return {}
-    above_noise = probe.encoder.embedder.calibration.above_noise
+    above_noise = query_vector.encoder.embedder.calibration.above_noise
     return {each.id: above_noise(each.topic) for each in candidates if each.topic is not None}
 
 
-def rank(candidates: Sequence[Candidate], probe: Probe | None) -> list[int]:
+def rank(candidates: Sequence[Candidate], query_vector: QueryVector | None) -> list[int]:
     most_words = max((each.words for each in candidates), default=0) or 1
     meanings = [each.meaning for each in candidates if each.meaning is not None]
     typical = float(np.median(meanings)) if meanings else 0.0
-    spread = probe.encoder.embedder.noise_spread if probe else 1.0
+    spread = query_vector.encoder.embedder.noise_spread if query_vector else 1.0
 
     def score(each: Candidate) -> tuple[float, int]:
         closer = 0.0 if each.meaning is None else (each.meaning - typical) / spread
@@ -104,7 +103,7 @@ def search_facts(queryset: QuerySet[Fact], text: str, n: int) -> FactResults:
     if not queryset.exists():
         return FactResults()
     degraded = [WORDS_PENDING] if search_index.index_words(queryset, INLINE_ENTRIES) else []
-    probe = _embed(queryset, text, degraded)
+    query_vector = _embed(queryset, text, degraded)
     asked = distinct_words(text)
     whole = search_index.whole_term(text)
     weights = weigh(asked) | {whole: 1.0}
@@ -112,23 +111,23 @@ def search_facts(queryset: QuerySet[Fact], text: str, n: int) -> FactResults:
     with transaction.atomic():
         # Compiling this statement would take longer than running it.
         execute("SET LOCAL jit = off")
-        rows = fetch(_CANDIDATES_SQL.format(facts=facts_sql), params | vector_params(probe))
+        rows = fetch(_CANDIDATES_SQL.format(facts=facts_sql), params | vector_params(query_vector))
     if not rows:
         return FactResults([], degraded)
     candidates = [Candidate(*row[:4]) for row in rows]
     size, known_terms = rows[0][4], set(rows[0][5] or ())
     # Punctuation has a vector too, but no topic.
-    needed = gate.close_enough(size)
-    close = {pk for pk, height in heights(candidates, probe).items() if asked and height >= needed}
+    needed = close_enough(size)
+    close = {pk for pk, height in heights(candidates, query_vector).items() if asked and height >= needed}
     # While vectors are missing, that nothing comes close says nothing.
-    if not (close or degraded or whole in known_terms or gate.shares_words(asked, known_terms)):
+    if not (close or degraded or whole in known_terms or shares_words(asked, known_terms)):
         return FactResults()
-    best = rank([each for each in candidates if each.words or each.id in close], probe)[:n]
+    best = rank([each for each in candidates if each.words or each.id in close], query_vector)[:n]
     found = {fact.pk: fact for fact in queryset.filter(pk__in=best).select_related("slot__entity", "slot__object")}
     return FactResults([found[pk] for pk in best if pk in found], degraded)
 
 
-def _embed(queryset: QuerySet[Fact], text: str, degraded: list[str]) -> Probe | None:
+def _embed(queryset: QuerySet[Fact], text: str, degraded: list[str]) -> QueryVector | None:
     try:
         encoder = current_encoder()
         waiting = search_index.lacking_vectors(encoder, queryset).order_by("-slot", "-pk").values_list("pk", "passage")
@@ -142,4 +141,4 @@ def _embed(queryset: QuerySet[Fact], text: str, degraded: list[str]) -> Probe | 
         return None
     if affordable < len(passages):
         degraded.append(VECTORS_PENDING)
-    return Probe(encoder, vector)
+    return QueryVector(encoder, vector)

@@ -13,7 +13,7 @@ from core.text import shorten
 from language.masking import masking
 from language.terms import words
 from memories.models import Memory
-from memories.recall import Ask, recall
+from memories.recall import RecallRequest, recall
 
 DEFAULT_HINTS = 5
 PREVIEW_CHARS = 160
@@ -63,14 +63,16 @@ def find_hints(
     if not (query := "\n".join([*terms, context]).strip()):
         raise Invalid.field("context", "Give some `context` text, or a list of `terms`.")
     by_meaning = bool(context.strip())
-    ask = Ask(query, n * HITS_PER_HINT, scopes, reinforce=False, mode="hybrid" if by_meaning else "keywords")
-    answer = recall(actor, ask)
+    request = RecallRequest(
+        query, n * HITS_PER_HINT, scopes, reinforce=False, mode="hybrid" if by_meaning else "keywords"
+    )
+    answer = recall(actor, request)
     scope_ids = actor.scopes_to_read(scopes)
     cues = list(_cues(context, terms))
     holders = _holders(actor, scope_ids, cues)
     ranked = [hit.memory.pk for hit in answer.hits]
     trusted = ranked[:TRUSTED_BY_MEANING] if by_meaning else []
-    ids = list(dict.fromkeys([*ranked, *holders.values()]))[: 2 * ask.n]
+    ids = list(dict.fromkeys([*ranked, *holders.values()]))[: 2 * request.n]
     memories = Memory.objects.filter(team=actor.team, scope__in=scope_ids).live().select_related("scope").in_bulk(ids)
     matches = {id: [cue for cue in holders if cue.terms <= memories[id].terms.keys()] for id in ids if id in memories}
     worthy = {id: matched for id, matched in matches.items() if matched or id in trusted}

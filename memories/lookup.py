@@ -1,19 +1,23 @@
-"""From an id in a request to a memory that the caller may see."""
+"""From ids to the memories and links that the caller may see."""
 
 import re
 import uuid
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from accounts.access import Actor
 from accounts.models import Level
+from core.database import look_up
 from core.errors import Conflict, NotFound, located
 from core.ids import missing, parse_id
 from core.loader import Loader
 from core.text import clean, shorten
-from memories.models import Memory
+from memories.models import Link, Memory
 
 SHORTEST_PREFIX = 6
 MATCHES_LISTED = 10
+# A `supersedes` link, seen from its target.
+SUPERSEDED_BY = "superseded_by"
 # As `Memory.objects.for_display`.
 FOR_DISPLAY = Loader(Memory, "scope", "author", "usage", deferred=["terms"])
 _HEX_DIGITS = re.compile(rf"[0-9a-f]{{{SHORTEST_PREFIX},32}}")
@@ -46,6 +50,41 @@ def find_memories(actor: Actor, uids: Sequence[str | uuid.UUID]) -> list[Memory]
     if unseen := [uid for uid in uids if str(uid) not in found]:
         raise missing(str(unseen[0]), "memory")
     return [found[str(uid)] for uid in uids]
+
+
+def live_memories(ids: Sequence[int], scope_ids: Collection[int]) -> dict[int, Memory]:
+    """By primary key, those that are live and lie in these scopes, which the caller is known to read."""
+    found = FOR_DISPLAY.where("t.id = ANY(%s::bigint[])", [list(ids)])
+    return {memory.pk: memory for memory in found if memory.is_live and memory.scope_id in scope_ids}
+
+
+def visible_links(actor: Actor, memories: Sequence[Memory]) -> dict[tuple[int, str], list[str]]:
+    """By a memory and a kind of link, the ids at the other end, oldest link first."""
+    ids = [memory.pk for memory in memories]
+    links = look_up(
+        """
+        SELECT kind, s.id, s.uid, s.scope_id, t.id, t.uid, t.scope_id FROM (
+            SELECT * FROM memories_link WHERE source_id = ANY(%(ids)s::bigint[]) AND kind IN ('cites', 'supersedes')
+            UNION SELECT * FROM memories_link WHERE target_id = ANY(%(ids)s::bigint[]) AND kind = 'supersedes'
+        ) l,
+            LATERAL (SELECT id, uid, scope_id FROM memories_memory WHERE id = source_id OFFSET 0) s,
+            LATERAL (SELECT id, uid, scope_id FROM memories_memory WHERE id = target_id OFFSET 0) t
+        ORDER BY l.id
+        """,
+        {"ids": ids},
+    )
+    ends = []
+    for kind, source, source_uid, source_scope, target, target_uid, target_scope in links:
+        ends.append(((source, kind), target_uid, target_scope))
+        if kind == Link.Kind.SUPERSEDES:
+            ends.append(((target, SUPERSEDED_BY), source_uid, source_scope))
+    visible = defaultdict(list)
+    if ends:
+        readable = actor.held_among({scope for *_, scope in ends})
+        for key, uid, scope in ends:
+            if scope in readable:
+                visible[key].append(str(uid))
+    return visible
 
 
 class References:

@@ -1,6 +1,5 @@
 """Serializers of memories and decisions, shared by REST, MCP, the dashboard and imports."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
@@ -12,11 +11,11 @@ from rest_framework import serializers
 from accounts.access import Actor
 from accounts.models import Principal
 from core import limits
-from core.database import look_up
 from core.times import format_moment
 from memories.archive import fading, history_of
 from memories.decisions import decision_of
 from memories.hints import DEFAULT_HINTS
+from memories.lookup import SUPERSEDED_BY, visible_links
 from memories.models import Link, Memory, Reflection
 from web.endpoint import scope_field, scopes_field
 from web.fields import Choice, Input, Items, JsonObject, Label, Moment, Number, Shape, Text, Whole
@@ -33,9 +32,6 @@ class DecisionSerializer(serializers.Serializer):
     rationale = serializers.CharField()
     tradeoffs = Label()
     alternatives = AlternativeSerializer(many=True)
-
-
-_SUPERSEDED_BY = "superseded_by"
 
 
 class OptionalText(Text):
@@ -152,7 +148,7 @@ class MemorySerializer(Shape):
 
     def get_superseded_by(self, memory: Memory) -> str | None:
         # A version that was restored and superseded again has several successors, of which the last counts.
-        successors = self.context["links"][memory.pk, _SUPERSEDED_BY]
+        successors = self.context["links"][memory.pk, SUPERSEDED_BY]
         return successors[-1] if successors and not memory.is_live else None
 
     @extend_schema_field(DecisionSerializer(allow_null=True))
@@ -178,37 +174,8 @@ class MemorySerializer(Shape):
 
 def show(actor: Actor, memories: Sequence[Memory], now: datetime | None = None) -> list[dict[str, Any]]:
     """Memories that were read with `for_display`, as JSON."""
-    context = {"links": _visible_links(actor, memories), "now": now or timezone.now()}
+    context = {"links": visible_links(actor, memories), "now": now or timezone.now()}
     return list(MemorySerializer(memories, many=True, context=context).data)
-
-
-def _visible_links(actor: Actor, memories: Sequence[Memory]) -> dict[tuple[int, str], list[str]]:
-    """By a memory and a kind of link, the ids at the other end, oldest link first."""
-    ids = [memory.pk for memory in memories]
-    links = look_up(
-        """
-        SELECT kind, s.id, s.uid, s.scope_id, t.id, t.uid, t.scope_id FROM (
-            SELECT * FROM memories_link WHERE source_id = ANY(%(ids)s::bigint[]) AND kind IN ('cites', 'supersedes')
-            UNION SELECT * FROM memories_link WHERE target_id = ANY(%(ids)s::bigint[]) AND kind = 'supersedes'
-        ) l,
-            LATERAL (SELECT id, uid, scope_id FROM memories_memory WHERE id = source_id OFFSET 0) s,
-            LATERAL (SELECT id, uid, scope_id FROM memories_memory WHERE id = target_id OFFSET 0) t
-        ORDER BY l.id
-        """,
-        {"ids": ids},
-    )
-    ends = []
-    for kind, source, source_uid, source_scope, target, target_uid, target_scope in links:
-        ends.append(((source, kind), target_uid, target_scope))
-        if kind == Link.Kind.SUPERSEDES:
-            ends.append(((target, _SUPERSEDED_BY), source_uid, source_scope))
-    visible = defaultdict(list)
-    if ends:
-        readable = actor.held_among({scope for *_, scope in ends})
-        for key, uid, scope in ends:
-            if scope in readable:
-                visible[key].append(str(uid))
-    return visible
 
 
 class Lines(OptionalText):

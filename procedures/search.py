@@ -9,10 +9,9 @@ from django.db.models import QuerySet
 from core.database import fetch, release_connection
 from facts.search import Candidate, heights, rank, vector_params
 from inference.embedding import ModelUnavailable
-from memories.recall import gate
-from memories.recall.asking import NO_VECTORS, VECTORS_PENDING
-from memories.recall.nearest import Probe
-from memories.recall.query import distinct_words, weigh
+from memories.recall.query import QueryVector, distinct_words, weigh
+from memories.recall.ranking import close_enough, shares_words
+from memories.recall.types import NO_VECTORS, VECTORS_PENDING
 from memories.vectors import current_encoder
 from procedures.models import Entry, Procedure
 from procedures.search_index import index_vectors
@@ -50,9 +49,9 @@ def search_procedures(queryset: QuerySet[Procedure], task: str, n: int) -> Proce
     if not asked or not (ids := list(queryset.values_list("pk", flat=True))):
         return ProcedureResults()
     # "How do I" lies close to any list of steps, whatever follows it, so only the content words are embedded.
-    probe, degraded = _embed(ids, " ".join(word.typed for word in asked))
+    query_vector, degraded = _embed(ids, " ".join(word.typed for word in asked))
     weights = weigh(asked)
-    rows = fetch(_MATCHES_SQL, {"ids": ids, "terms": list(weights), **vector_params(probe)})
+    rows = fetch(_MATCHES_SQL, {"ids": ids, "terms": list(weights), **vector_params(query_vector)})
     holders = Counter(term for row in rows for term in row[1])
     worth = {term: weights[term] * math.log((len(rows) + 1) / (count + 0.5)) for term, count in holders.items()}
     candidates, by_words = [], set()
@@ -60,22 +59,22 @@ def search_procedures(queryset: QuerySet[Procedure], task: str, n: int) -> Proce
         score = sum(worth[term] * (1 if term in in_heading else STEP_WORD_WEIGHT) for term in terms)
         candidates.append(Candidate(pk, score, meaning, topic))
         # Without a vector, that it does not come close says nothing, so a word of its heading will do.
-        if gate.shares_words(asked, terms) or (in_heading and meaning is None):
+        if shares_words(asked, terms) or (in_heading and meaning is None):
             by_words.add(pk)
     # A procedure gets followed, so each must fit by itself: a stray word in common is not enough.
-    fitting = by_words | _close(candidates, probe)
-    best = [pk for pk in rank(candidates, probe) if pk in fitting][:n]
+    fitting = by_words | _close(candidates, query_vector)
+    best = [pk for pk in rank(candidates, query_vector) if pk in fitting][:n]
     found = queryset.select_related("scope").in_bulk(best)
     return ProcedureResults([found[pk] for pk in best if pk in found], degraded)
 
 
-def _close(candidates: list[Candidate], probe: Probe | None) -> set[int]:
-    above = heights(candidates, probe)
-    needed = max(CLOSE_ENOUGH, gate.close_enough(len(candidates)), max(above.values(), default=0) - MOST_BEHIND)
+def _close(candidates: list[Candidate], query_vector: QueryVector | None) -> set[int]:
+    above = heights(candidates, query_vector)
+    needed = max(CLOSE_ENOUGH, close_enough(len(candidates)), max(above.values(), default=0) - MOST_BEHIND)
     return {pk for pk, height in above.items() if height >= needed}
 
 
-def _embed(ids: list[int], task: str) -> tuple[Probe | None, list[str]]:
+def _embed(ids: list[int], task: str) -> tuple[QueryVector | None, list[str]]:
     try:
         encoder = current_encoder()
         release_connection()
@@ -83,4 +82,4 @@ def _embed(ids: list[int], task: str) -> tuple[Probe | None, list[str]]:
         more = index_vectors(encoder, Entry.objects.filter(pk__in=ids), INLINE_ENTRIES)
     except ModelUnavailable:
         return None, [NO_VECTORS]
-    return Probe(encoder, vector), [VECTORS_PENDING] if more else []
+    return QueryVector(encoder, vector), [VECTORS_PENDING] if more else []

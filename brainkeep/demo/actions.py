@@ -12,7 +12,7 @@ from facts.statements import Statement
 from memories import decisions, lifecycle, store, versions
 from memories.attention import ingestion
 from memories.models import Memory
-from memories.recall import Ask, recall
+from memories.recall import RecallRequest, recall
 from memories.upkeep import plans
 from memories.upkeep import runs as upkeep
 from memories.working_memory import slots
@@ -69,7 +69,9 @@ class ActionContext:
         lifecycle.strengthen(self.actor, self.story.memories[key])
 
     def recall(self, query: str) -> None:
-        recall(self.actor, Ask(query=query, n=RECALLED, scopes=[self.scope] if self.scope else None, now=self.at))
+        recall(
+            self.actor, RecallRequest(query=query, n=RECALLED, scopes=[self.scope] if self.scope else None, now=self.at)
+        )
 
     def ingest(self, source: str, *contents: str) -> None:
         shared = {"source": source, "scope": self.scope, "occurred_at": self.at}

@@ -19,9 +19,8 @@ from dashboard.views import page
 from dashboard.visit import PageRequest
 from memories.models import Memory
 from memories.recall import Hit, recall
-from memories.recall.asking import NO_RERANK, NO_VECTORS, VECTORS_PENDING
-from memories.recall.ranking import MEANINGS
-from memories.recall.serializers import Recall, as_ask
+from memories.recall.serializers import Recall, as_request
+from memories.recall.types import NO_RERANK, NO_VECTORS, VECTORS_PENDING
 from web.fields import Choice, Input, Text
 
 CAVEATS = {
@@ -68,7 +67,7 @@ def _run(visit: PageRequest, agents: list[Agent]) -> dict[str, Any]:
         if options["call"] == "search":
             found = search(actor, query, n=body["n"], scopes=scopes, now=now, rerank=body["rerank"])
             return {"found": found, "facts": [*found.facts, *found.relations], "caveats": caveats(found.degraded)}
-        answer = recall(actor, as_ask(body | {"scopes": scopes, "reinforce": False, "strict": False}))
+        answer = recall(actor, as_request(body | {"scopes": scopes, "reinforce": False, "strict": False}))
     except NotFound:
         raise Invalid(f"{actor.principal} may not read {visit.scope}. Choose another scope.") from None
     bars = [_bars(hit) for hit in answer.hits]
@@ -77,7 +76,7 @@ def _run(visit: PageRequest, agents: list[Agent]) -> dict[str, Any]:
         "results": list(zip(answer.hits, bars, strict=True)),
         "longest_bar": max((bar.part for each in bars for bar in each), default=1),
         "meanings": {bar.name: bar.meaning for each in bars for bar in each},
-        "total_ms": sum(answer.reading.timings_ms.values()),
+        "total_ms": sum(answer.explanation.timings_ms.values()),
         "caveats": caveats(answer.degraded),
     }
 
@@ -97,7 +96,7 @@ def _asker(visit: PageRequest, agents: list[Agent], name: str | None) -> tuple[A
 
 
 def _bars(hit: Hit) -> list[Bar]:
-    return [Bar(name, MEANINGS[name], signal.part) for name, signal in hit.signals.items() if abs(signal.part) >= 0.005]
+    return [Bar(name, signal.meaning, signal.part) for name, signal in hit.signals.items() if abs(signal.part) >= 0.005]
 
 
 urlpatterns = [path("recall", lab, name="recall")]

@@ -25,7 +25,7 @@ from memories import lifecycle, store, versions
 from memories.lookup import find_memory
 from memories.models import Memory
 from memories.recall import recall as recall_memories
-from memories.recall.serializers import Recall, as_ask, show_answer
+from memories.recall.serializers import Recall, as_request, show_answer
 from memories.serializers import NewMemorySerializer, NewVersionSerializer, show
 from web.fields import Choice, Text, Whole
 
@@ -104,8 +104,8 @@ def remember(actor: Actor, given: Given) -> Answer:
 def recall(actor: Actor, given: Given) -> Answer:
     """Search memories by meaning and words, best first. The query may name a person or a time, such as "last week".
     No results means that nothing related is stored."""
-    ask = as_ask({**given, "archive": "include", "scopes": scopes_in(given)})
-    answer = show_answer(actor, ask, recall_memories(actor, ask))
+    request = as_request({**given, "archive": "include", "scopes": scopes_in(given)})
+    answer = show_answer(actor, request, recall_memories(actor, request))
     return {**QUOTED, "results": [_recalled(memory) for memory in answer["results"]], **brief(answer, "degraded")}
 
 

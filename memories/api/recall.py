@@ -7,7 +7,13 @@ from core import limits
 from core.errors import located
 from language.masking import masking
 from memories.recall import recall, recall_batch
-from memories.recall.serializers import ReadingSerializer, Recall, RecalledMemorySerializer, as_ask, show_answer
+from memories.recall.serializers import (
+    QueryExplanationSerializer,
+    Recall,
+    RecalledMemorySerializer,
+    as_request,
+    show_answer,
+)
 from web.endpoint import Call, endpoint
 from web.fields import Input, Items
 from web.pagination import list_of
@@ -20,29 +26,31 @@ class RecallBatchSerializer(Input):
 class AnswerSerializer(serializers.Serializer):
     results = RecalledMemorySerializer(many=True)
     degraded = serializers.ListField(child=serializers.CharField(), help_text="What recall had to do without.")
-    explain = ReadingSerializer(required=False)
+    explain = QueryExplanationSerializer(required=False)
 
 
 class RecallView(APIView):
     @endpoint("recall", {200: AnswerSerializer}, body=Recall)
     def post(self, call: Call) -> Response:
         """The memories that best answer a query, best first."""
-        ask = as_ask(call.body)
-        return Response(show_answer(call.actor, ask, recall(call.actor, ask)))
+        request = as_request(call.body)
+        return Response(show_answer(call.actor, request, recall(call.actor, request)))
 
 
 class RecallBatchView(APIView):
     @endpoint("recall_batch", {200: list_of(AnswerSerializer, paged=False)}, body=RecallBatchSerializer)
     def post(self, call: Call) -> Response:
         """Several recalls in one request, answered in the same order."""
-        asks = []
+        requests = []
         for index, body in enumerate(call.body["queries"]):
             with located(f"queries[{index}]"):
-                asks.append(as_ask(body))
+                requests.append(as_request(body))
         results = []
-        for body, ask, answer in zip(call.body["queries"], asks, recall_batch(call.actor, asks), strict=True):
+        for body, request, answer in zip(
+            call.body["queries"], requests, recall_batch(call.actor, requests), strict=True
+        ):
             with masking(not body["reveal"]):
-                results.append(show_answer(call.actor, ask, answer))
+                results.append(show_answer(call.actor, request, answer))
         return Response({"results": results})
 
 

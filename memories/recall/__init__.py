@@ -1,6 +1,7 @@
-"""Finding the memories that answer a query. search.py runs the stages, each of which has a file of its own."""
+"""Finding the memories that answer a query. pipeline.py runs the stages, and signals.py has all that is scored."""
 
-from memories.recall.asking import MODES, Answer, Ask, Hit
 from memories.recall.pipeline import recall, recall_batch
+from memories.recall.query import QueryVector
+from memories.recall.types import MODES, Answer, Hit, RecallRequest
 
-__all__ = ["MODES", "Answer", "Ask", "Hit", "recall", "recall_batch"]
+__all__ = ["MODES", "Answer", "Hit", "QueryVector", "RecallRequest", "recall", "recall_batch"]

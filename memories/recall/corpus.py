@@ -1,4 +1,4 @@
-"""Stage 2: the memories that a recall may return, and the statistics of their scopes.
+"""The corpus: the memories that a recall may return, and the statistics of their scopes.
 
 Statistics come from the queried scopes alone, so that no score says anything about another scope.
 """

@@ -1,4 +1,4 @@
-"""Stage 3d: candidates by what the lexicon links to the query's words, and how far that lifts them.
+"""Query expansion: candidates by what the lexicon links to the query's words, and how far that lifts them.
 
 A lift is a share of the way up to the weakest direct match, so it cannot pass one.
 """
@@ -17,10 +17,9 @@ from memories.lexicon import associations
 from memories.lexicon.associations import LEAST_SUPPORT, MOST_POSTINGS
 from memories.lexicon.links import ManualLinks, read_choices
 from memories.lexicon.phrases import ADDED_WORDS, LEARNED_WORDS, Phrase, key_of, phrase_of, spans
-from memories.recall import keywords
-from memories.recall.asking import Expansion
+from memories.recall.candidates import Candidate
 from memories.recall.corpus import Corpus, open_corpus
-from memories.recall.signals import Pool
+from memories.recall.query import weigh_terms
 
 # What goes with a small part of a query says little about the answer. A phrase is looked into from the first share of
 # the query's weight, and lifts in full from the second.
@@ -32,6 +31,15 @@ MOST_CUES = 2
 MOST_SEEDS = 15
 # With no direct match to stay below, a link may lift this far above the best, about what the very words would give.
 HEADROOM = 0.25
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """A word or phrase of the query, and what the lexicon links to it."""
+
+    term: str
+    related: str
+    strength: float
 
 
 @dataclass(frozen=True)
@@ -50,7 +58,7 @@ class Expander:
         self.words = [word.term for word in words]
         counts = {term: frequencies.get(term, 1) for term in self.words}
         # The root, since in a small scope the phrase that recurs would otherwise weigh next to nothing.
-        rarity = keywords.weigh_terms(dict.fromkeys(counts, 1.0), counts, corpus.size)
+        rarity = weigh_terms(dict.fromkeys(counts, 1.0), counts, corpus.size)
         self.weights = {term: math.sqrt(rarity.get(term, 0)) for term in self.words}
         self.known_weight = self._weight(frequencies)
         # Memories that hold a cue itself, and so are candidates by their words.
@@ -85,13 +93,12 @@ class Expander:
             ids = list(self.corpus.eligible.filter(pk__in=ids).values_list("pk", flat=True))
         return sorted(set(ids) - self.direct, key=lambda each: (pull[each], each), reverse=True)[:MOST_SEEDS]
 
-    def lifts(self, pool: Pool, scores: np.ndarray) -> np.ndarray:
-        """The `lexicon` signal, given the scores without it."""
-        candidates = pool.candidates
+    def lifts(self, candidates: Sequence[Candidate], matched: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """The `lexicon` signal, given how much of `weights` each candidate holds, and the scores without it."""
         lifts = np.zeros(len(candidates))
         if not self.leads:
             return lifts
-        matched, eligible = pool.held(self.weights), pool.column("eligible") > 0
+        eligible = np.array([each.eligible for each in candidates])
         for cue in {lead.cue for lead in self.leads}:
             # A direct match holds the phrase, or other words of the query that weigh as much.
             direct = scores[eligible & (matched >= self._weight(cue) - 1e-9)]

@@ -1,7 +1,12 @@
-"""A recall from start to end: the scopes, the search, the memories themselves, and their use."""
+"""A recall from start to end. `_search` runs the stages."""
 
+import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+
+from django.conf import settings
+from django.utils import timezone
 
 from accounts.access import Actor
 from core.errors import NotFound, located
@@ -9,69 +14,172 @@ from core.metrics import RECALL
 from inference.embedding import ModelUnavailable
 from memories import uses
 from memories.filters import NEWEST_FIRST
-from memories.lookup import FOR_DISPLAY
+from memories.lookup import live_memories
 from memories.models import Memory
-from memories.recall import reranking
-from memories.recall.asking import NO_RERANK, Answer, Ask, Hit
-from memories.recall.search import Search
+from memories.recall import candidates, ranking, reranking
+from memories.recall.corpus import open_corpus
+from memories.recall.expansion import Expander
+from memories.recall.query import embed_query, look_up_terms, parse_query, text_to_embed
+from memories.recall.signals import Pool
+from memories.recall.types import NO_RERANK, NO_VECTORS, VECTORS_PENDING, Answer, Hit, QueryExplanation, RecallRequest
+from memories.vectors import Encoder, current_encoder
+from memories.working_memory import cue_terms
+
+# Candidates from each of keywords and meaning, and from a named date, when few results are asked for.
+CANDIDATES = 30
+DATED_CANDIDATES = 15
+
+_aside = ThreadPoolExecutor(settings.REQUEST_THREADS, "embed-query")
 
 
-def recall(actor: Actor, ask: Ask) -> Answer:
-    answer = _answer(actor, ask)
-    _use(actor, ask, answer)
+class Stopwatch:
+    """Where a request's time goes, stage by stage."""
+
+    def __init__(self) -> None:
+        self.laps_ms: dict[str, float] = {}
+        self._since = time.perf_counter()
+
+    def lap(self, stage: str) -> None:
+        """Count the time since the last lap towards this stage."""
+        now = time.perf_counter()
+        self.laps_ms[stage] = round(self.laps_ms.get(stage, 0) + (now - self._since) * 1000, 2)
+        self._since = now
+
+
+def recall(actor: Actor, request: RecallRequest) -> Answer:
+    answer = _answer(actor, request)
+    _use(actor, request, answer)
     return answer
 
 
-def recall_batch(actor: Actor, asks: Sequence[Ask]) -> list[Answer]:
+def recall_batch(actor: Actor, requests: Sequence[RecallRequest]) -> list[Answer]:
     """If one query is refused, none counts as a use."""
     answers = []
-    for index, ask in enumerate(asks):
+    for index, request in enumerate(requests):
         with located(f"queries[{index}]"):
-            answers.append(_answer(actor, ask))
-    for ask, answer in zip(asks, answers, strict=True):
-        _use(actor, ask, answer)
+            answers.append(_answer(actor, request))
+    for request, answer in zip(requests, answers, strict=True):
+        _use(actor, request, answer)
     return answers
 
 
 @RECALL.time()
-def _answer(actor: Actor, ask: Ask) -> Answer:
-    scope_ids = actor.scopes_to_read(ask.scopes)
+def _answer(actor: Actor, request: RecallRequest) -> Answer:
+    scope_ids = actor.scopes_to_read(request.scopes)
     if not scope_ids:
         answer = Answer([])
-    elif ask.query.strip():
-        search = Search(actor, replace(ask, n=max(ask.n, reranking.POOL)) if ask.rerank else ask, scope_ids)
-        ranked = search.run()
-        read = FOR_DISPLAY.where("t.id = ANY(%s::bigint[])", [[each.id for each in ranked]])
-        # One may have been moved or forgotten meanwhile.
-        found = {memory.pk: memory for memory in read if memory.is_live and memory.scope_id in scope_ids}
-        hits = [
-            Hit(found[each.id], each.score, each.signals, search.activations.get(each.id))
-            for each in ranked
-            if each.id in found
-        ]
-        search.watch.lap("results")
-        if ask.rerank:
-            hits = _reranked(hits, search)[: ask.n]
-        answer = Answer(hits, search.degraded, search.reading)
+    elif request.query.strip():
+        answer = _search(actor, request, scope_ids)
     else:
         memories = Memory.objects.filter(team=actor.team, scope__in=scope_ids).for_display()
-        newest = memories.filter(ask.filters.condition()).order_by(*NEWEST_FIRST)
-        answer = Answer([Hit(memory) for memory in newest[: ask.n]])
-    if ask.strict and not answer.hits:
+        newest = memories.filter(request.filters.condition()).order_by(*NEWEST_FIRST)
+        answer = Answer([Hit(memory) for memory in newest[: request.n]])
+    if request.strict and not answer.hits:
         raise NotFound("No memory matches. Try other words, fewer filters or other scopes.", code="no_results")
     return answer
 
 
-def _reranked(hits: list[Hit], search: Search) -> list[Hit]:
+def _search(actor: Actor, request: RecallRequest, scope_ids: list[int]) -> Answer:
+    watch = Stopwatch()
+    wanted = replace(request, n=max(request.n, reranking.POOL)) if request.rerank else request
+    pool = _find_candidates(actor, wanted, scope_ids, watch)
+    unrelated = request.mode == "hybrid" and bool(pool.candidates) and ranking.is_unrelated(pool)
+    scores = ranking.score(pool, request.mode) if pool.candidates and not unrelated else None
+    best = _pick_best(scores, wanted, pool, watch) if scores else []
+    hits = _load_hits(best, scope_ids)
+    watch.lap("results")
+    degraded = _lacking_vectors(pool, request)
+    if request.rerank:
+        try:
+            hits = reranking.rerank(hits, pool.query, pool.vector)
+        except ModelUnavailable:
+            degraded.append(NO_RERANK)
+        watch.lap("rerank")
+    return Answer(hits[: request.n], degraded, _explain(pool, unrelated, watch), scores, pool.vector)
+
+
+def _find_candidates(actor: Actor, request: RecallRequest, scope_ids: list[int], watch: Stopwatch) -> Pool:
+    hybrid, count = request.mode == "hybrid", max(CANDIDATES, request.n)
+    vector = None if request.mode == "keywords" else request.vector
+    encoder = vector.encoder if vector else _encoder(request)
+    query = parse_query(request.query, request.now or timezone.now(), actor.team.zone)
+    in_mind = cue_terms(actor, scope_ids, request.filters.session) if hybrid else []
+    watch.lap("query")
+
+    corpus = open_corpus(actor.team.pk, scope_ids, request.filters)
+    query, terms = look_up_terms(query, in_mind, corpus, encoder if hybrid else None)
+    embedding = None
+    if encoder and not vector:
+        # The model runs on one core while Postgres searches the words on another.
+        embedding = _aside.submit(embed_query, encoder, text_to_embed(query, terms, corpus) if hybrid else query.text)
+    watch.lap("statistics")
+
+    expander = Expander(corpus, query.words if hybrid else [], terms.frequencies, query.now)
+    watch.lap("lexicon")
+    by_words = candidates.by_keywords(corpus, terms.keywords, count)
+    watch.lap("keywords")
+    vector = embedding.result() if embedding else vector
+    watch.lap("embedding")
+
+    literal_matches = []
+    if vector and request.mode == "vectors":
+        terms, by_words = replace(terms, keywords={}), []
+    elif not query.weights and not query.periods:
+        by_words = literal_matches = candidates.by_characters(corpus, query.text, count)
+    by_meaning = candidates.by_meaning(corpus, vector, count) if vector else []
+    watch.lap("vectors")
+
+    reaches = dict.fromkeys([*by_words, *by_meaning], 0)
+    if hybrid:
+        by_date = candidates.by_date(corpus, query.periods, terms.keywords, vector, max(DATED_CANDIDATES, request.n))
+        watch.lap("dates")
+        reaches = candidates.reaches_of([by_words, by_meaning], [*by_date, *expander.seeds()])
+    found = candidates.gather(corpus, reaches, list(terms.counted), vector) if reaches else []
+    if found:
+        watch.lap("candidates")
+    return Pool(found, query, terms, vector, corpus, expander, literal_matches, count)
+
+
+def _encoder(request: RecallRequest) -> Encoder | None:
     try:
-        hits = reranking.rerank(hits, search.query, search.probe)
+        return None if request.mode == "keywords" else current_encoder()
     except ModelUnavailable:
-        search.degraded.append(NO_RERANK)
-    search.watch.lap("rerank")
-    return hits
+        return None
 
 
-def _use(actor: Actor, ask: Ask, answer: Answer) -> None:
+def _pick_best(scores: ranking.Scores, request: RecallRequest, pool: Pool, watch: Stopwatch) -> list[ranking.Ranked]:
+    hybrid = request.mode == "hybrid"
+    # The share is set for the hybrid score. Of BM25 alone, a good match often has less.
+    best = ranking.rank(scores, request.n, ranking.ARCHIVED_SHARE if hybrid else 0)
+    watch.lap("ranking")
+    return ranking.without_filler(best, pool.vector) if request.no_filler and hybrid else best
+
+
+def _load_hits(best: Sequence[ranking.Ranked], scope_ids: list[int]) -> list[Hit]:
+    # One may have been moved or forgotten meanwhile.
+    found = live_memories([each.id for each in best], scope_ids)
+    return [Hit(found[each.id], each.score, each.signals, each.activation) for each in best if each.id in found]
+
+
+def _lacking_vectors(pool: Pool, request: RecallRequest) -> list[str]:
+    if request.mode == "keywords" or (pool.vector and not pool.corpus.lacks_vectors):
+        return []
+    return [VECTORS_PENDING if pool.vector else NO_VECTORS]
+
+
+def _explain(pool: Pool, unrelated: bool, watch: Stopwatch) -> QueryExplanation:
+    return QueryExplanation(
+        terms=list(pool.terms.keywords),
+        periods=pool.query.periods,
+        cues=pool.terms.cues,
+        unrelated=unrelated,
+        expansions=pool.expander.expansions,
+        corrections=pool.terms.corrections,
+        timings_ms=watch.laps_ms,
+    )
+
+
+def _use(actor: Actor, request: RecallRequest, answer: Answer) -> None:
     # With no query it is browsing.
-    if ask.reinforce and ask.query.strip():
+    if request.reinforce and request.query.strip():
         uses.reinforce(actor, [hit.memory for hit in answer.hits])

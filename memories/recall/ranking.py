@@ -1,94 +1,176 @@
-"""Stage 7: one score from the signals. Pure."""
+"""The ranking stage: the relevance gate, one score from the signals, and the best of them.
 
-from collections.abc import Sequence
+The gate judges the whole query, not single results: a cut on each result's cosine loses a fifth of the right ones.
+"""
+
+import math
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import regex
 
-from memories.recall.asking import Signal
-from memories.recall.context import Candidate
-from memories.recall.signals import Values
+from core.database import fetch
+from language.terms import Word
+from memories.recall.candidates import Candidate
+from memories.recall.query import Query, QueryVector
+from memories.recall.signals import SIGNALS, Activation, Pool, Values, date_fit, date_overlap, total
+from memories.vectors import literal
 
-# Printed by benchmarks/fit_weights.py.
-WEIGHTS = {
-    "keywords": 0.05,
-    "meaning": 0.12,
-    "window": 0.18,
-    "nearby": 0.25,
-    "reply": 0.13,
-    "session": 0.32,
-    "length": 0.24,
-    "statement": 0.06,
-    "specific": 0.07,
-    "speaker": 0.15,
-    "date": 0.26,
-    "speaks_of": 0.09,
-    "time_word": 0.10,
-    # Not fitted, as conversations hold too few. Enough that the one memory with the exact id beats close ones without.
-    "exact": 0.5,
-    # Not fitted either: small enough to decide only between near ties.
-    "activation": 0.07,
-    "in_mind": 0.15,
-    "priority": 0.08,
-    "confidence": 0.08,
-    # Its value is a part of the way up to the weakest direct match, so any weight under 1 stays below that.
-    "lexicon": 0.9,
-}
-MEANINGS = {
-    "keywords": "It holds the query's words",
-    "meaning": "It is close to the query in meaning",
-    "window": "It and the turns around it hold the query's words",
-    "nearby": "It and the turns around it match",
-    "reply": "It matches, or follows a question that does",
-    "session": "Its session holds a good match",
-    "length": "It is long enough to say something",
-    "statement": "It is no question",
-    "specific": "It holds a name or a number",
-    "speaker": "The query names who said it, or whom it is about",
-    "date": "It is from the time that the query names",
-    "speaks_of": "It speaks of the time that the query names",
-    "time_word": "It mentions a time, above all where the query asks when",
-    "exact": "It holds an identifier from the query",
-    "activation": "It is recent, or often used",
-    "in_mind": "It shares words with working memory",
-    "priority": "Its priority",
-    "confidence": "Its confidence",
-    "lexicon": "It holds a word that the lexicon links to the query's",
-    "rerank": "A model that read it with the query takes it for an answer",
-}
 # An archived memory must score this share of the best one to be returned. As mere filler it would be restored too.
 ARCHIVED_SHARE = 0.45
 # The score of a perfect match with no name, date or identifier. Those lift the best without making the rest worse.
 FULL_MATCH = 1.3
+
+# How far the closest memory must stand above the model's noise, in spreads of that noise, by the number of memories.
+# Among more memories, chance alone comes closer.
+CLOSE_ENOUGH = {1: 2.0, 32: 2.65, 400: 3.3, 10_000: 3.8}
+# The signals that are zero for a memory that has nothing to do with the query.
+REASONS = ("keywords", "window", "date", "exact", "lexicon")
+# A letter, a digit or an emoji. The vector of bare punctuation lies close to every short message.
+_SAYS_SOMETHING = regex.compile(r"[\p{L}\p{N}\p{So}]")
+
+
+@dataclass(frozen=True)
+class Contribution:
+    """One signal's part of one score."""
+
+    value: float
+    weight: float
+    part: float
+    meaning: str
+
+
+@dataclass(frozen=True)
+class Scores:
+    """All candidates of a query, and for each signal an array of values in the same order."""
+
+    candidates: Sequence[Candidate]
+    values: Values
+    # By id, for those near the top.
+    activations: dict[int, Activation]
+
+    @property
+    def totals(self) -> np.ndarray:
+        return total(self.values)
+
+    def contributions(self, row: int) -> dict[str, Contribution]:
+        return {
+            name: contribution(float(column[row]), SIGNALS[name].weight, SIGNALS[name].meaning)
+            for name, column in self.values.items()
+        }
 
 
 @dataclass(frozen=True)
 class Ranked:
     id: int
     score: float
-    signals: dict[str, Signal]
+    signals: dict[str, Contribution]
+    activation: Activation | None
 
 
-def total(values: Values) -> np.ndarray:
-    return np.sum([WEIGHTS[name] * column for name, column in values.items()], axis=0)
+def score(pool: Pool, mode: str) -> Scores:
+    """By every signal in hybrid mode, and otherwise by the mode's one."""
+    values: Values = {}
+    if mode == "hybrid":
+        for name, signal in SIGNALS.items():
+            values[name] = signal.measure(pool, values)
+    else:
+        values["keywords"] = SIGNALS["keywords"].measure(pool, values)
+        if pool.vector:
+            values = {"meaning": SIGNALS["meaning"].measure(pool, values)}
+    return Scores(pool.candidates, values, pool.activations)
 
 
-def rank(candidates: Sequence[Candidate], values: Values, count: int, archived_share: float) -> list[Ranked]:
+def rank(scores: Scores, count: int, archived_share: float = 0) -> list[Ranked]:
     """The best eligible candidates. Of equals, the newer comes first."""
-    scores = total(values).tolist()
+    candidates, totals = scores.candidates, scores.totals.tolist()
     rows = [row for row, candidate in enumerate(candidates) if candidate.eligible]
-    floor = archived_share * min(max((scores[row] for row in rows), default=0), FULL_MATCH)
-    rows = [row for row in rows if scores[row] >= floor or not candidates[row].is_archived]
-    rows.sort(key=lambda row: (scores[row], candidates[row].occurred_at, candidates[row].id), reverse=True)
+    floor = archived_share * min(max((totals[row] for row in rows), default=0), FULL_MATCH)
+    rows = [row for row in rows if totals[row] >= floor or not candidates[row].is_archived]
+    rows.sort(key=lambda row: (totals[row], candidates[row].occurred_at, candidates[row].id), reverse=True)
     return [
         Ranked(
             candidates[row].id,
-            round(scores[row], 6),
-            {name: signal(float(column[row]), WEIGHTS[name]) for name, column in values.items()},
+            round(totals[row], 6),
+            scores.contributions(row),
+            scores.activations.get(candidates[row].id),
         )
         for row in rows[:count]
     ]
 
 
-def signal(value: float, weight: float) -> Signal:
-    return Signal(round(value, 6), weight, round(value * weight, 6))
+def contribution(value: float, weight: float, meaning: str) -> Contribution:
+    return Contribution(round(value, 6), weight, round(value * weight, 6), meaning)
+
+
+def is_unrelated(pool: Pool) -> bool:
+    """Whether the query has nothing to do with the memories."""
+    # While vectors are missing, a low best cosine says nothing.
+    if pool.literal_matches or pool.vector is None or pool.corpus.lacks_vectors:
+        return False
+    eligible = [each for each in pool.candidates if each.eligible]
+    known_terms = {*pool.terms.frequencies, *pool.expander.vouched_terms}
+    return not _is_related(pool.query, eligible, known_terms, pool.vector, pool.corpus.size)
+
+
+def _is_related(
+    query: Query, candidates: Sequence[Candidate], known_terms: Collection[str], vector: QueryVector, size: int
+) -> bool:
+    if not _SAYS_SOMETHING.search(query.text):
+        return False
+    # "What happened last week?" shares nothing with last week's memories but their time.
+    if len(query.words) <= 2 and any(_is_of_the_time(each, query) for each in candidates):
+        return True
+    if query.is_only_about_days:
+        # The query's own terms come first among the counts.
+        asked = len(query.weights)
+        holds_all = asked > 0 and any(all(each.counts[:asked]) for each in candidates)
+        return holds_all and set(query.weights) <= set(known_terms)
+    if shares_words(query.words, known_terms):
+        return True
+    heights = closeness([each.id for each in candidates], vector)
+    return max(heights.values(), default=0) >= close_enough(size)
+
+
+def _is_of_the_time(candidate: Candidate, query: Query) -> bool:
+    fit = date_fit(candidate.occurred_at, query.periods)
+    if not query.is_only_about_days:
+        return fit > 0
+    # With no subject to go by, a memory from the days after is no answer.
+    return fit == 1 or date_overlap(candidate.about_from, candidate.about_until, query.periods) > 0
+
+
+def without_filler(ranked: Sequence[Ranked], vector: QueryVector | None) -> list[Ranked]:
+    """For a prompt, which is better short than padded: only what has a reason of its own to be there."""
+    heights = closeness([each.id for each in ranked], vector) if vector else {}
+    needed = close_enough(len(ranked))
+    return [
+        each
+        for each in ranked
+        if heights.get(each.id, 0) >= needed or any(each.signals[name].value > 0 for name in REASONS)
+    ]
+
+
+def close_enough(size: int) -> float:
+    return float(np.interp(math.log(max(size, 1)), np.log(list(CLOSE_ENOUGH)), list(CLOSE_ENOUGH.values())))
+
+
+def shares_words(words: Sequence[Word], known_terms: Collection[str]) -> bool:
+    """Whether half of the query's words occur in the scopes, or an identifier does."""
+    known = sum(
+        1 if word.term in known_terms else sum(part in known_terms for part in word.parts) / max(len(word.parts), 2)
+        for word in words
+    )
+    return known >= max(len(words), 1) / 2 or any(word.term in known_terms for word in words if word.is_identifier)
+
+
+def closeness(memory_ids: list[int], vector: QueryVector) -> dict[int, float]:
+    """How far each of these stands above the model's noise on the query's topic. Those with no vector are missing."""
+    calibration = vector.encoder.embedder.calibration
+    rows = fetch(
+        "SELECT memory_id, -min(vector <#> %s::halfvec) FROM memories_chunk"
+        " WHERE memory_id = ANY(%s::bigint[]) AND model_id = %s GROUP BY 1",
+        [literal(calibration.topic(vector.array)), memory_ids, vector.encoder.model.pk],
+    )
+    return {memory_id: calibration.above_noise(product) for memory_id, product in rows}

@@ -1,4 +1,4 @@
-"""The last stage, on request: a cross-encoder reads the query together with each of the best results."""
+"""The reranking stage, on request: a cross-encoder reads the query together with each of the best results."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,19 +10,19 @@ from django.conf import settings
 from core.database import fetch, release_connection
 from core.text import shorten
 from inference import embedding
+from language import excerpts
 from language.masking import masking
 from language.secrets import mask
 from memories.models import Memory
-from memories.recall import excerpts
-from memories.recall.asking import Hit
-from memories.recall.nearest import Probe
-from memories.recall.query import Query
-from memories.recall.ranking import signal
+from memories.recall.query import Query, QueryVector
+from memories.recall.ranking import contribution
+from memories.recall.types import Hit
 from memories.vectors.chunks import SPEAKER_CHARS, passages_of
 
 # It weighs a value from 0 to 1: see `_values`. Conversations do equally well from 0.6 to 0.8, and the upper end
 # leaves the model more say over notes, which have no context to go by.
 RERANK_WEIGHT = 0.8
+RERANK_MEANING = "A model that read it with the query takes it for an answer"
 POOL = 30
 # By place, the model's sixth choice is worth half of its first.
 HALF_PLACE = 5
@@ -49,7 +49,7 @@ class _Turn:
     ending: str
 
 
-def rerank(hits: Sequence[Hit], query: Query, probe: Probe | None) -> list[Hit]:
+def rerank(hits: Sequence[Hit], query: Query, vector: QueryVector | None) -> list[Hit]:
     """The hits, best first again. Raises ModelUnavailable.
 
     Those beyond the pool get nothing added, and as no score falls, they stay behind it in their order.
@@ -58,7 +58,7 @@ def rerank(hits: Sequence[Hit], query: Query, probe: Probe | None) -> list[Hit]:
         return list(hits)
     pool = [hit.memory for hit in hits[:POOL]]
     earlier = _earlier_turns(pool)
-    passages = _passages(pool, earlier, query, probe)
+    passages = _passages(pool, earlier, query, vector)
     release_connection()
     reranker = embedding.load_reranker(settings.RERANK_MODEL, wait_seconds=WAIT_SECONDS)
     logits = reranker.score([(_clipped(query.text), passage) for passage in passages])
@@ -83,7 +83,7 @@ def _values(scores: np.ndarray, pool: Sequence[Memory], earlier: Mapping[int, li
 
 
 def _blended(hit: Hit, value: float) -> Hit:
-    added = signal(value, RERANK_WEIGHT)
+    added = contribution(value, RERANK_WEIGHT, RERANK_MEANING)
     return replace(hit, score=round((hit.score or 0) + added.part, 6), signals=hit.signals | {"rerank": added})
 
 
@@ -94,9 +94,9 @@ def _clipped(text: str) -> str:
 
 @masking()
 def _passages(
-    memories: Sequence[Memory], earlier: Mapping[int, list[_Turn]], query: Query, probe: Probe | None
+    memories: Sequence[Memory], earlier: Mapping[int, list[_Turn]], query: Query, vector: QueryVector | None
 ) -> list[str]:
-    parts = _excerpts(memories, query, probe)
+    parts = _excerpts(memories, query, vector)
     passages = []
     for memory in memories:
         title = f"{shorten(memory.title, TITLE_CHARS)}. " if memory.title else ""
@@ -134,30 +134,30 @@ def _last_words(turns: Sequence[_Turn]) -> str:
     return text if len(text) <= CONTEXT_CHARS else text[-CONTEXT_CHARS:].split(" ", 1)[-1]
 
 
-def _excerpts(memories: Sequence[Memory], query: Query, probe: Probe | None) -> dict[int, str]:
+def _excerpts(memories: Sequence[Memory], query: Query, vector: QueryVector | None) -> dict[int, str]:
     """For the memories that are too long to be read whole."""
     stems = excerpts.stems_of(query.words)
     found, room = {}, RECUT_CHARS
     for memory in memories:
         if len(memory.content) > EXCERPT_CHARS:
             found[memory.pk], share = excerpts.by_words(memory.content, stems, EXCERPT_CHARS)
-            if probe and share < ENOUGH_WORDS and len(memory.content) <= room:
+            if vector and share < ENOUGH_WORDS and len(memory.content) <= room:
                 room -= len(memory.content)
-                found[memory.pk] = _by_meaning(memory, probe) or found[memory.pk]
+                found[memory.pk] = _by_meaning(memory, vector) or found[memory.pk]
     return found
 
 
-def _by_meaning(memory: Memory, probe: Probe) -> str | None:
+def _by_meaning(memory: Memory, vector: QueryVector) -> str | None:
     rows = fetch(
         # Adding 0 keeps the planner from walking the index of all vectors.
         "SELECT position FROM memories_chunk WHERE memory_id = %(memory)s AND model_id = %(model)s"
         " ORDER BY (vector <#> %(vector)s::halfvec) + 0 LIMIT 1",
-        probe.params | {"memory": memory.pk},
+        vector.params | {"memory": memory.pk},
     )
     # The first chunk is the whole opening, which points at no place.
     if not rows or not (position := rows[0][0]):
         return None
-    chunks = passages_of(probe.encoder.embedder, memory)
+    chunks = passages_of(vector.encoder.embedder, memory)
     chunk = chunks[position].removeprefix(_lead(memory.speaker)) if position < len(chunks) else None
     if chunk is None or (start := memory.content.find(chunk)) < 0:
         return None

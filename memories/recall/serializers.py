@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from drf_spectacular.utils import extend_schema_serializer
 from rest_framework import serializers
 
 from accounts.access import Actor
 from core import limits
 from memories.filters import Filters
 from memories.models import LIVE_STATES, Memory
-from memories.recall import MODES, Answer, Ask
+from memories.recall import MODES, Answer, RecallRequest
 from memories.serializers import MemorySerializer, Tags, show
 from web.endpoint import reveal_field, scopes_field
 from web.fields import Choice, Input, Items, JsonObject, Moment, Number, Text, Whole
@@ -78,7 +79,8 @@ class ExpansionSerializer(serializers.Serializer):
     strength = serializers.FloatField()
 
 
-class ReadingSerializer(serializers.Serializer):
+@extend_schema_serializer(component_name="Reading")
+class QueryExplanationSerializer(serializers.Serializer):
     terms = serializers.ListField(child=serializers.CharField(), help_text="What keyword search looked for.")
     periods = PeriodSerializer(many=True, help_text="The dates that the query names.")
     cues = serializers.ListField(child=serializers.CharField(), help_text="The terms that spread activation.")
@@ -88,17 +90,17 @@ class ReadingSerializer(serializers.Serializer):
     timings_ms = serializers.DictField(child=serializers.FloatField(), help_text="How long each stage took.")
 
 
-def as_ask(body: dict[str, Any]) -> Ask:
+def as_request(body: dict[str, Any]) -> RecallRequest:
     options = ("query", "n", "scopes", "strict", "reinforce", "explain", "now", "mode", "rerank")
     filters = Filters.among(body, states=STATES_BY_ARCHIVE[body["archive"]])
-    return Ask(filters=filters, **{name: body[name] for name in options if name in body})
+    return RecallRequest(filters=filters, **{name: body[name] for name in options if name in body})
 
 
-def show_answer(actor: Actor, ask: Ask, answer: Answer) -> dict[str, Any]:
-    results = show(actor, [hit.memory for hit in answer.hits], ask.now)
+def show_answer(actor: Actor, request: RecallRequest, answer: Answer) -> dict[str, Any]:
+    results = show(actor, [hit.memory for hit in answer.hits], request.now)
     for result, hit in zip(results, answer.hits, strict=True):
         result["score"] = hit.score
-        if ask.explain:
+        if request.explain:
             result["explain"] = ExplanationSerializer(hit).data
-    reading = {"explain": ReadingSerializer(answer.reading).data} if ask.explain else {}
-    return {"results": results, "degraded": answer.degraded, **reading}
+    explanation = {"explain": QueryExplanationSerializer(answer.explanation).data} if request.explain else {}
+    return {"results": results, "degraded": answer.degraded, **explanation}

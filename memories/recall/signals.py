@@ -1,19 +1,30 @@
-"""Stage 5: each signal's value for each candidate, from 0 to 1. Pure. docs/recall.md says what each one means."""
+"""The signals: all that a score is made of. Each is one function, with its weight and meaning above it. No queries.
 
-from collections.abc import Mapping, Sequence
+To add one, write a function under `@signal`: ranking, `explain` and the recall lab take it from there. It returns a
+value for each candidate, usually from 0 to 1, and is given the values of the signals above it. Put it above
+`activation` and `lexicon`, which go by the score so far. Fitted weights are printed by benchmarks/fit_weights.py.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from operator import attrgetter
 
 import numpy as np
 
+from language.periods import Period
 from language.terms import count_terms
-from memories.recall import dates
-from memories.recall.context import Candidate
-from memories.recall.keywords import bm25
-from memories.recall.query import Query
-from memories.recall.speakers import concerning, named_speakers
-from memories.recall.windows import Windows
+from memories.activation import History, spreading
+from memories.archive import fading
+from memories.recall.candidates import EARLY_BY, TOLD_WITHIN, Candidate, bm25
+from memories.recall.conversations import Windows, concerning, named_speakers
+from memories.recall.corpus import Corpus
+from memories.recall.expansion import Expander
+from memories.recall.query import Query, QueryVector, Terms
 
+# By a signal's name, its value for each candidate.
 Values = dict[str, np.ndarray]
 
 # A cosine this many spreads of the model's noise below the best one is worth nothing.
@@ -29,93 +40,262 @@ NOTE_LENGTH_VALUE = 0.9
 FULL_NOTE_LENGTH = 3
 # A turn that mentions a time tells of an event, which is worth a little even where the query does not ask when.
 TIME_WORD_UNASKED = 0.25
+# What the first moment outside a period is worth. From there it falls to nothing.
+JUST_OUTSIDE = 0.8
+# Activation, from one use eight years ago to many uses in the last minutes with every cue present.
+WEAKEST, STRONGEST = -4.0, 10.0
 
 
+@dataclass(frozen=True)
+class Activation:
+    base_level: float
+    spreading: float
+
+
+@dataclass(frozen=True)
 class Pool:
-    """The candidates of one query, column by column. `terms` gives each column of their counts its weight."""
+    """What a signal may go by: the candidates of one query, column by column, and what the stages before found."""
 
-    def __init__(self, candidates: Sequence[Candidate], terms: Mapping[str, float], mean_length: float) -> None:
-        self.candidates, self.terms = candidates, list(terms)
-        self.weights = np.fromiter(terms.values(), dtype=float)
-        self.counts = self.column("counts")
-        self.lengths = self.column("length")
-        self.mean_length = mean_length
+    candidates: Sequence[Candidate]
+    query: Query
+    terms: Terms
+    vector: QueryVector | None
+    corpus: Corpus
+    expander: Expander
+    # The ids of those that contain a query with no terms, letter for letter.
+    literal_matches: Sequence[int]
+    # How many of the best could be returned.
+    places: int
+    # By id. The `activation` signal leaves here what `explain` shows.
+    activations: dict[int, Activation] = field(default_factory=dict)
 
     @cached_property
     def windows(self) -> Windows:
         return Windows(self.candidates)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """A row for each candidate, and a column for each of `terms.counted`."""
+        return self.column("counts")
 
     def column(self, name: str) -> np.ndarray:
         return np.array(list(map(attrgetter(name), self.candidates)), dtype=float)
 
     def held(self, worth: Mapping[str, float]) -> np.ndarray:
         """For each candidate, the sum of what the terms that it holds are worth."""
-        return (self.counts > 0) @ np.array([worth.get(term, 0.0) for term in self.terms])
+        return (self.counts > 0) @ np.array([worth.get(term, 0.0) for term in self.terms.counted])
+
+    def turn_or_note(self, turn: np.ndarray, note: np.ndarray | float) -> np.ndarray:
+        """The one value for a turn of a conversation, and the other for a memory that stands alone."""
+        return np.where(self.windows.alone, note, turn)
 
 
-def own_match(pool: Pool, noise_spread: float | None) -> Values:
-    """`keywords` and `meaning`. With no vector to go by, the words stand in for the meaning."""
-    keywords = _scaled(bm25(pool.counts, pool.lengths / pool.mean_length, pool.weights))
+Measure = Callable[[Pool, Values], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Signal:
+    weight: float
+    meaning: str
+    measure: Measure
+    # Whether the weight comes from benchmarks/fit_weights.py.
+    is_fitted: bool
+
+
+SIGNALS: dict[str, Signal] = {}
+
+
+def signal(weight: float, meaning: str, *, fitted: bool = True) -> Callable[[Measure], Measure]:
+    """Register a function as the signal of its name."""
+
+    def register(measure: Measure) -> Measure:
+        SIGNALS[measure.__name__] = Signal(weight, meaning, measure, fitted)
+        return measure
+
+    return register
+
+
+def total(values: Values) -> np.ndarray:
+    return np.sum([SIGNALS[name].weight * column for name, column in values.items()], axis=0)
+
+
+@signal(0.05, "It holds the query's words")
+def keywords(pool: Pool, values: Values) -> np.ndarray:
+    return _scaled_bm25(pool, pool.counts, pool.column("length") / pool.corpus.mean_length)
+
+
+@signal(0.12, "It is close to the query in meaning")
+def meaning(pool: Pool, values: Values) -> np.ndarray:
+    """With no vector to go by, the words stand in for the meaning."""
     cosines = pool.column("cosine")
-    if noise_spread is None or np.isnan(cosines).all():
-        return {"keywords": keywords, "meaning": keywords}
+    if pool.vector is None or np.isnan(cosines).all():
+        return values["keywords"]
     # Bent rather than cut off at nothing, so that far memories still keep their order.
-    below_best = (np.nanmax(cosines) - cosines) / (MEANING_RANGE * noise_spread)
-    meaning = np.where(below_best < 0.8, 1 - below_best, 0.2 * np.exp((0.8 - below_best) / 0.2))
-    return {"keywords": keywords, "meaning": np.where(np.isnan(cosines), keywords, meaning)}
+    below_best = (np.nanmax(cosines) - cosines) / (MEANING_RANGE * pool.vector.encoder.embedder.noise_spread)
+    closeness = np.where(below_best < 0.8, 1 - below_best, 0.2 * np.exp((0.8 - below_best) / 0.2))
+    return np.where(np.isnan(cosines), values["keywords"], closeness)
 
 
-def match_of(own: Values) -> np.ndarray:
-    return MEANING_SHARE * own["meaning"] + (1 - MEANING_SHARE) * own["keywords"]
+@signal(0.18, "It and the turns around it hold the query's words")
+def window(pool: Pool, values: Values) -> np.ndarray:
+    windows = pool.windows
+    relative_lengths = windows.summed(pool.column("length")) / (pool.corpus.mean_length * windows.sizes)
+    return pool.turn_or_note(_scaled_bm25(pool, windows.summed(pool.counts), relative_lengths), values["keywords"])
 
 
-def in_context(pool: Pool, own: Values) -> Values:
-    """The signals of a conversation. A memory that stands alone is its own context."""
-    match, windows, questions = match_of(own), pool.windows, pool.column("is_question")
-    relative_lengths = windows.summed(pool.lengths) / (pool.mean_length * windows.sizes)
-    best_in_session: dict[tuple[int, str], float] = {}
+@signal(0.25, "It and the turns around it match")
+def nearby(pool: Pool, values: Values) -> np.ndarray:
+    match = _match(values)
+    return pool.turn_or_note(pool.windows.summed(match) / pool.windows.sizes, match)
+
+
+@signal(0.13, "It matches, or follows a question that does")
+def reply(pool: Pool, values: Values) -> np.ndarray:
+    match = _match(values)
+    asked = pool.windows.best_replied_to(match * pool.column("is_question"))
+    return pool.turn_or_note(np.maximum(asked, match), values["meaning"])
+
+
+@signal(0.32, "Its session holds a good match")
+def session(pool: Pool, values: Values) -> np.ndarray:
+    best: dict[tuple[int, str], float] = {}
     sessions = [(each.scope_id, each.session) for each in pool.candidates]
-    for session, value in zip(sessions, match.tolist(), strict=True):
-        best_in_session[session] = max(best_in_session.get(session, 0), value)
-    turn_length = (_fullness(pool.lengths, FULL_LENGTH) + _fullness(pool.lengths, REMARK_LENGTH)) / 2
-    as_turn_and_as_note: dict[str, tuple[np.ndarray, np.ndarray | float]] = {
-        "window": (_scaled(bm25(windows.summed(pool.counts), relative_lengths, pool.weights)), own["keywords"]),
-        "nearby": (windows.summed(match) / windows.sizes, match),
-        "reply": (np.maximum(windows.best_replied_to(match * questions), match), own["meaning"]),
-        "session": (np.array([best_in_session[session] for session in sessions]), own["meaning"]),
-        "length": (turn_length, NOTE_LENGTH_VALUE * _fullness(pool.lengths, FULL_NOTE_LENGTH)),
-        "statement": (1 - questions, 1),
-        "specific": (pool.column("is_specific"), 1),
-    }
-    return {name: np.where(windows.alone, note, turn) for name, (turn, note) in as_turn_and_as_note.items()}
+    for key, match in zip(sessions, _match(values).tolist(), strict=True):
+        best[key] = max(best.get(key, 0), match)
+    return pool.turn_or_note(np.array([best[key] for key in sessions]), values["meaning"])
 
 
-def from_query(pool: Pool, query: Query, literal_matches: Sequence[int]) -> Values:
-    """What the query says beyond its subject: who, when, and exactly which. These lift, and never filter."""
-    candidates = pool.candidates
-    named = named_speakers(query.text, {each.speaker for each in candidates if each.speaker})
+@signal(0.24, "It is long enough to say something")
+def length(pool: Pool, values: Values) -> np.ndarray:
+    lengths = pool.column("length")
+    as_turn = (_fullness(lengths, FULL_LENGTH) + _fullness(lengths, REMARK_LENGTH)) / 2
+    return pool.turn_or_note(as_turn, NOTE_LENGTH_VALUE * _fullness(lengths, FULL_NOTE_LENGTH))
+
+
+@signal(0.06, "It is no question")
+def statement(pool: Pool, values: Values) -> np.ndarray:
+    return pool.turn_or_note(1 - pool.column("is_question"), 1)
+
+
+@signal(0.07, "It holds a name or a number")
+def specific(pool: Pool, values: Values) -> np.ndarray:
+    return pool.turn_or_note(pool.column("is_specific"), 1)
+
+
+@signal(0.15, "The query names who said it, or whom it is about")
+def speaker(pool: Pool, values: Values) -> np.ndarray:
+    named = named_speakers(pool.query.text, {each.speaker for each in pool.candidates if each.speaker})
     # A note has no speaker, so one that is about the person counts as much as the person's own words.
     about_them = pool.held(dict.fromkeys(count_terms(" ".join(named)), 1.0)) > 0
-    said_or_told = concerning(named, [(each.speaker, each.opening) for each in candidates])
-    weights = dict(zip(pool.terms, pool.weights, strict=True))
+    said_or_told = concerning(named, [(each.speaker, each.opening) for each in pool.candidates])
+    return np.where([bool(each.speaker) for each in pool.candidates], said_or_told, about_them)
+
+
+@signal(0.26, "It is from the time that the query names")
+def date(pool: Pool, values: Values) -> np.ndarray:
+    if not pool.query.periods:
+        return np.zeros(len(pool.candidates))
+    return np.array([date_fit(each.occurred_at, pool.query.periods) for each in pool.candidates])
+
+
+@signal(0.09, "It speaks of the time that the query names")
+def speaks_of(pool: Pool, values: Values) -> np.ndarray:
+    if not pool.query.periods:
+        return np.zeros(len(pool.candidates))
+    return np.array([date_overlap(each.about_from, each.about_until, pool.query.periods) for each in pool.candidates])
+
+
+@signal(0.10, "It mentions a time, above all where the query asks when")
+def time_word(pool: Pool, values: Values) -> np.ndarray:
+    return pool.column("mentions_time") * (1 if pool.query.asks_when else TIME_WORD_UNASKED * ~pool.windows.alone)
+
+
+# Conversations hold too few to fit it. Enough that the one memory with the exact id beats close ones without.
+@signal(0.5, "It holds an identifier from the query", fitted=False)
+def exact(pool: Pool, values: Values) -> np.ndarray:
+    query, weights = pool.query, pool.terms.counted
     identifiers = {term: weights[term] for term in query.identifiers if term in weights}
-    fits = speaks_of = np.zeros(len(candidates))
-    if query.periods:
-        fits = np.array([dates.fit(each.occurred_at, query.periods) for each in candidates])
-        speaks_of = np.array([dates.overlap(each.about_from, each.about_until, query.periods) for each in candidates])
-    asked_for = np.isin(pool.column("id"), literal_matches) | (query.is_only_about_days & (fits == 1))
-    return {
-        "speaker": np.where([bool(each.speaker) for each in candidates], said_or_told, about_them),
-        "date": fits,
-        "speaks_of": speaks_of,
-        "time_word": pool.column("mentions_time") * (1 if query.asks_when else TIME_WORD_UNASKED * ~pool.windows.alone),
-        "exact": np.maximum(pool.held(identifiers) / (sum(identifiers.values()) or 1), asked_for),
-    }
+    asked_for = np.isin(pool.column("id"), pool.literal_matches) | (query.is_only_about_days & (values["date"] == 1))
+    return np.maximum(pool.held(identifiers) / (sum(identifiers.values()) or 1), asked_for)
+
+
+# The next four decide only between near ties. Each is scaled by the match, so none lifts a memory that does not match.
+@signal(0.15, "It shares words with working memory", fitted=False)
+def in_mind(pool: Pool, values: Values) -> np.ndarray:
+    """The spreading from working memory alone, relative to the most. In `activation`, the query's own cues drown it."""
+    spread = _spread(pool, pool.terms.in_mind, 1)
+    return _match(values) * spread / (spread.max() or 1)
+
+
+@signal(0.08, "Its priority", fitted=False)
+def priority(pool: Pool, values: Values) -> np.ndarray:
+    return _match(values) * pool.column("priority") / 2
+
+
+@signal(0.08, "Its confidence", fitted=False)
+def confidence(pool: Pool, values: Values) -> np.ndarray:
+    """As with priority, 0 at the default and negative below it."""
+    return _match(values) * (pool.column("confidence") - 0.9)
+
+
+@signal(0.07, "It is recent, or often used", fitted=False)
+def activation(pool: Pool, values: Values) -> np.ndarray:
+    """It is slow to work out, so only for the candidates that it or the lexicon could lift among the results."""
+    scores = np.where(pool.column("eligible") > 0, total(values), -np.inf)
+    is_near = scores >= np.sort(scores)[-pool.places :][0] - SIGNALS["activation"].weight
+    spread, linked, decay = _spread(pool, pool.terms.cues, len(pool.terms.cues)), pool.expander.holders, fading()
+    levels = np.full(len(scores), WEAKEST)
+    for row, each in enumerate(pool.candidates):
+        if is_near[row] or each.id in linked:
+            base_level = decay.activation(History(each.occurred_at, each.uses, each.recent_uses), pool.query.now)
+            pool.activations[each.id] = Activation(base_level, spread[row])
+            levels[row] = base_level + spread[row]
+    return _match(values) * np.clip((levels - WEAKEST) / (STRONGEST - WEAKEST), 0, 1)
+
+
+# Its value is a part of the way up to the weakest direct match, so any weight under 1 stays below that.
+@signal(0.9, "It holds a word that the lexicon links to the query's", fitted=False)
+def lexicon(pool: Pool, values: Values) -> np.ndarray:
+    lifts = pool.expander.lifts(pool.candidates, pool.held(pool.expander.weights), total(values))
+    # A link stands in for the query's words, not for its date.
+    return lifts * values["date"] if pool.query.periods else lifts
+
+
+def date_fit(moment: datetime, periods: Sequence[Period]) -> float:
+    """1 inside a period, and less with each day outside it."""
+
+    def one(period: Period) -> float:
+        if moment < period.start:
+            return JUST_OUTSIDE * (1 - (period.start - moment) / EARLY_BY)
+        return 1 if moment < period.end else JUST_OUTSIDE * (1 - (moment - period.end) / TOLD_WITHIN)
+
+    return max([0.0, *map(one, periods)])
+
+
+def date_overlap(start: datetime | None, end: datetime | None, periods: Sequence[Period]) -> float:
+    """How much of a time that a memory speaks of lies in a period, or of the period in it, whichever is shorter."""
+    if start is None or end is None:
+        return 0
+    shares = (
+        (min(end, each.end) - max(start, each.start)) / min(end - start, each.end - each.start) for each in periods
+    )
+    return max([0.0, *shares])
+
+
+def _match(values: Values) -> np.ndarray:
+    return MEANING_SHARE * values["meaning"] + (1 - MEANING_SHARE) * values["keywords"]
+
+
+def _scaled_bm25(pool: Pool, counts: np.ndarray, relative_lengths: np.ndarray) -> np.ndarray:
+    scores = bm25(counts, relative_lengths, np.fromiter(pool.terms.counted.values(), dtype=float))
+    return scores / (scores.max() or 1)
+
+
+def _spread(pool: Pool, cues: Sequence[str], shared_among: int) -> np.ndarray:
+    """Spreading activation from these cues. One that all memories hold spreads next to nothing."""
+    fans, most = pool.terms.frequencies, math.log(pool.corpus.size + 1)
+    return pool.held({cue: spreading([fans[cue]], shared_among, most) for cue in cues if cue in fans})
 
 
 def _fullness(lengths: np.ndarray, full: int) -> np.ndarray:
     return np.minimum(np.log1p(lengths) / np.log1p(full), 1)
-
-
-def _scaled(scores: np.ndarray) -> np.ndarray:
-    return scores / (scores.max() or 1)

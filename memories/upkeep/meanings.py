@@ -10,7 +10,7 @@ import numpy as np
 from core.database import fetch
 from inference.embedding import Embedder, ModelUnavailable
 from inference.embedding.samples import STATEMENTS
-from memories.recall.asking import NO_VECTORS, VECTORS_PENDING
+from memories.recall.types import NO_VECTORS, VECTORS_PENDING
 from memories.vectors import current_encoder
 
 # halfvec's binary form begins with its length and two unused bytes.

@@ -16,8 +16,8 @@ from dashboard.visit import PAGE_ROWS, PageRequest
 from memories.filters import NEWEST_FIRST, Filters
 from memories.models import LIVE_STATES, Memory
 from memories.models.episodes import MemoryQuerySet
-from memories.recall import Ask, recall
-from memories.recall.asking import NO_VECTORS, VECTORS_PENDING, Hit
+from memories.recall import RecallRequest, recall
+from memories.recall.types import NO_VECTORS, VECTORS_PENDING, Hit
 from memories.upkeep.histogram import histogram
 from web.fields import Choice, Input, Moment, Text, Whole
 
@@ -118,8 +118,8 @@ def _outcome(visit: PageRequest, query: dict[str, Any]) -> dict[str, Any]:
 
 def _recalled(visit: PageRequest, words: str, filters: Filters, in_reach: MemoryQuerySet) -> dict[str, Any]:
     # A person looking around is not an agent using a memory, so nothing is reinforced.
-    ask = Ask(words, PAGE_ROWS, visit.scopes, filters, reinforce=False, no_filler=True)
-    answer = recall(visit.actor, ask)
+    request = RecallRequest(words, PAGE_ROWS, visit.scopes, filters, reinforce=False, no_filler=True)
+    answer = recall(visit.actor, request)
     rows = [hit.memory for hit in answer.hits if _is_plausible(hit)]
     found = in_reach.filter(pk__in=[memory.pk for memory in rows])
     return {

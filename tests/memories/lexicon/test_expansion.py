@@ -1,10 +1,11 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 import time_machine
 from django.utils import timezone
 
-from memories.recall.ranking import WEIGHTS
+from memories.recall.signals import SIGNALS
 from tests.callers import ok
 from tests.memories.lexicon.notes import COMPILER, TEACHING, UNRELATED, expansions
 
@@ -21,7 +22,7 @@ def test_nickname_finds_the_note_that_only_names_the_thing(bud, query, monkeypat
     assert results[3]["content"] == COMPILER
     assert [each["explain"]["signals"]["lexicon"]["part"] > 0 for each in results[:5]] == [False] * 3 + [True, False]
     assert LINK in expansions(bud, query)
-    monkeypatch.setitem(WEIGHTS, "lexicon", 0)
+    monkeypatch.setitem(SIGNALS, "lexicon", replace(SIGNALS["lexicon"], weight=0))
     assert bud.recalled(query)[3] != COMPILER
 
 

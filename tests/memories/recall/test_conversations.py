@@ -2,7 +2,7 @@
 
 import pytest
 
-from memories.recall.speakers import concerning, named_speakers
+from memories.recall.conversations import concerning, named_speakers
 from memories.vectors import current_encoder
 from tests.callers import ok
 from tests.memories.recall.notes import HOUSEHOLD

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from language.periods import Period
-from memories.recall.dates import fit
-from memories.recall.keywords import K1, B, bm25, weigh_terms
+from memories.recall.candidates import K1, B, bm25
+from memories.recall.query import weigh_terms
+from memories.recall.signals import date_fit
 
 
 def score(count, relative_length):
@@ -37,5 +38,5 @@ def test_fit_to_a_date_falls_with_distance(near, further):
     start = datetime(2023, 5, 8, tzinfo=UTC)
     periods = [Period(start, start + timedelta(1), "", (0, 0))]
     for sign in (1, -1):
-        closer, farther = (fit(start + sign * timedelta(days), periods) for days in (near, near + further))
+        closer, farther = (date_fit(start + sign * timedelta(days), periods) for days in (near, near + further))
         assert 1 >= closer >= farther >= 0

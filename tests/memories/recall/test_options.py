@@ -3,7 +3,7 @@
 import pytest
 
 from memories.models import Memory
-from memories.recall import corpus, keywords, nearest
+from memories.recall import candidates, corpus
 from tests.callers import ok, refusal
 from tests.memories.recall.notes import HOUSEHOLD
 
@@ -66,11 +66,11 @@ def test_filter_applies_before_the_cut_with_and_without_the_index(bud, monkeypat
 
     check()
     # The ways of a large scope: the HNSW index, cached counts, and only some of a common term's postings.
-    monkeypatch.setattr(nearest, "SCANNED_EXACTLY", 5)
+    monkeypatch.setattr(candidates, "SCANNED_EXACTLY", 5)
     monkeypatch.setattr(corpus, "FEW", 5)
     monkeypatch.setattr(corpus, "LARGE", 50)
     monkeypatch.setattr(corpus, "COMMON", 50)
-    monkeypatch.setattr(keywords, "MOST_POSTINGS", 50)
+    monkeypatch.setattr(candidates, "MOST_POSTINGS", 50)
     check()
 
 

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from inference import embedding
 from inference.embedding.samples import STATEMENTS
-from memories.recall import excerpts, reranking
+from language import excerpts
+from memories.recall import reranking
 from tests.callers import ok
 
 QUERY = "How many people live in Tartu?"

@@ -7,7 +7,10 @@ from datetime import datetime
 from language.periods import Period
 from memories.filters import Filters
 from memories.models import Memory
-from memories.recall.ties import Activation
+from memories.recall.expansion import Expansion
+from memories.recall.query import QueryVector
+from memories.recall.ranking import Contribution, Scores
+from memories.recall.signals import Activation
 
 MODES = ("hybrid", "keywords", "vectors")
 
@@ -19,7 +22,7 @@ NO_RERANK = "rerank"
 
 
 @dataclass(frozen=True)
-class Ask:
+class RecallRequest:
     query: str = ""
     n: int = 10
     scopes: Sequence[str] | None = None
@@ -32,34 +35,20 @@ class Ask:
     # Fewer than `n` results rather than weak ones. In hybrid mode only.
     no_filler: bool = False
     rerank: bool = False
-
-
-@dataclass(frozen=True)
-class Signal:
-    value: float
-    weight: float
-    part: float
+    # For a caller that has embedded the query already. It is used as it is, whatever typos the words have.
+    vector: QueryVector | None = None
 
 
 @dataclass(frozen=True)
 class Hit:
     memory: Memory
     score: float | None = None
-    signals: dict[str, Signal] = field(default_factory=dict)
+    signals: dict[str, Contribution] = field(default_factory=dict)
     activation: Activation | None = None
 
 
 @dataclass(frozen=True)
-class Expansion:
-    """A word or phrase of the query, and what the lexicon links to it."""
-
-    term: str
-    related: str
-    strength: float
-
-
-@dataclass(frozen=True)
-class Reading:
+class QueryExplanation:
     """How the query was understood."""
 
     terms: Sequence[str] = ()
@@ -75,4 +64,8 @@ class Reading:
 class Answer:
     hits: list[Hit]
     degraded: list[str] = field(default_factory=list)
-    reading: Reading = field(default_factory=Reading)
+    explanation: QueryExplanation = field(default_factory=QueryExplanation)
+    # Every candidate, returned or not, with its neighbours and its signals' values. None where nothing was scored.
+    scores: Scores | None = None
+    # None where the query was not embedded.
+    vector: QueryVector | None = None

@@ -1,0 +1,271 @@
+"""The candidates stage: memories found by their words (BM25), their meaning or their date, and the turns around them.
+
+An answer often shares no word with the query, while the question just before it does. So the neighbours of a candidate
+are candidates too, and each is scored with its own neighbours in view.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import pairwise
+
+import numpy as np
+from django.db.models import Q
+
+from core.database import fetch, look_up
+from language.periods import Period
+from memories.filters import NEWEST_FIRST
+from memories.recall.corpus import Corpus
+from memories.recall.query import QueryVector
+from memories.vectors.current import INDEXED_DIMENSIONS
+
+# How fast repeats of a term stop counting, and how much a text's length counts against it.
+K1 = 1.2
+B = 0.5
+# Of a very common term only the newest postings are read. Candidates are then scored on all their terms.
+MOST_POSTINGS = 4_000
+
+# Up to here an exact scan takes a few milliseconds, and misses nothing.
+SCANNED_EXACTLY = 3_000
+NEVER_SCANNED = 80_000
+# A long memory can take several of the nearest places, so the index is asked for more chunks than memories.
+CHUNKS_PER_MEMORY = 2
+MOST_EF_SEARCH = 1_000
+# How many places the index keeps in view to find 95% of the true top ten, by the number of memories. A question lies
+# outside the crowd of the statements, so this is far more than pgvector's default. From benchmarks/speed.
+EF_SEARCH = {10_000: 60, 100_000: 320, 1_000_000: 1_000}
+
+# People tell of a thing in the days after it, and a date in a question is often a day out.
+TOLD_WITHIN = timedelta(days=10)
+EARLY_BY = timedelta(days=2)
+
+# The first results of a search bring this many turns from either side, and the rest one. More finds nothing more.
+WIDE_REACH = 4
+WIDE_SEEDS = 12
+# Enough of a turn to tell whom it is about.
+OPENING_CHARS = 120
+
+
+@dataclass(slots=True)
+class Candidate:
+    id: int
+    scope_id: int
+    session: str
+    speaker: str
+    role: str
+    # The start of what was said. Empty for a memory with no speaker.
+    opening: str
+    occurred_at: datetime
+    about_from: datetime | None
+    about_until: datetime | None
+    length: int
+    is_question: bool
+    is_specific: bool
+    mentions_time: bool
+    is_archived: bool
+    priority: int
+    confidence: float
+    uses: int
+    recent_uses: list[datetime]
+    # How often it holds each of the terms that were asked about.
+    counts: list[int]
+    # To its nearest chunk. None where it has no vector.
+    cosine: float | None
+    # Whether it may be returned. The others are only context.
+    eligible: bool
+    # The ids of the turns next to it in its session, where those are candidates too.
+    before: int = 0
+    after: int = 0
+
+    @property
+    def voice(self) -> tuple[str, str]:
+        return self.speaker, self.role
+
+
+def bm25(counts: np.ndarray, relative_lengths: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """One score for each row of `counts`, which has a column for each term."""
+    damping = K1 * (1 - B + B * relative_lengths)
+    return (counts * (K1 + 1) / (counts + damping[:, None])) @ weights
+
+
+def by_keywords(corpus: Corpus, terms: Mapping[str, float], count: int) -> list[int]:
+    """Any one term is enough to be a candidate."""
+    if not terms:
+        return []
+    # Only live memories have postings, so without filters there is nothing to check.
+    passes = f"AND {corpus.among_sql('memory_id')}" if corpus.is_narrowed else ""
+    rows = look_up(
+        f"""
+        SELECT p.memory_id
+        FROM unnest(%(terms)s::text[], %(weights)s::float[]) q (term, weight), LATERAL (
+            SELECT memory_id, count, length FROM memories_posting
+            WHERE team_id = %(team)s AND term = q.term AND scope_id = ANY(%(scopes)s::int[]) {passes}
+            ORDER BY scope_id DESC, memory_id DESC LIMIT {MOST_POSTINGS}
+        ) p
+        GROUP BY p.memory_id
+        ORDER BY sum(q.weight * p.count / (p.count + %(base)s::float + %(slope)s::float * p.length)) DESC, 1 DESC
+        LIMIT %(count)s
+        """,
+        corpus.params
+        | {"terms": list(terms), "weights": list(terms.values()), "count": count}
+        | {"base": K1 * (1 - B), "slope": K1 * B / corpus.mean_length},
+    )
+    return [memory_id for (memory_id,) in rows]
+
+
+def by_characters(corpus: Corpus, text: str, count: int) -> list[int]:
+    """For a query with no term at all, such as `"` or `to be or not to be`: the newest memories that contain it."""
+    containing = corpus.eligible.filter(content__icontains=text.strip())
+    return list(containing.order_by(*NEWEST_FIRST).values_list("pk", flat=True)[:count])
+
+
+def by_meaning(corpus: Corpus, vector: QueryVector, count: int) -> list[int]:
+    if corpus.is_narrowed:
+        found = [] if corpus.few_sql else _from_index(corpus, vector, count)
+    else:
+        found = _from_scan(corpus, vector, count) if _scan_is_quicker(corpus) else _from_index(corpus, vector, count)
+    # Either shortcut gives up when too little of what lies near the query may be returned.
+    return found if len(found) >= min(count, corpus.size) else _exactly(corpus, vector, count)
+
+
+def _scan_is_quicker(corpus: Corpus) -> bool:
+    """The index has to pass over other scopes' vectors, so its time grows as these scopes' share of it shrinks."""
+    if corpus.size <= SCANNED_EXACTLY:
+        return True
+    if corpus.size > NEVER_SCANNED:
+        return False
+    [(indexed,)] = fetch("SELECT reltuples FROM pg_class WHERE oid = 'memories_chunk'::regclass")
+    return corpus.size <= SCANNED_EXACTLY * indexed / corpus.size
+
+
+def _from_scan(corpus: Corpus, vector: QueryVector, count: int) -> list[int]:
+    """Exact. It looks at the memories only of the nearest chunks, which is several times quicker than `_exactly`."""
+    rows = fetch(
+        f"""
+        SELECT memory_id FROM (
+            SELECT memory_id, vector <#> %(vector)s::halfvec AS distance FROM memories_chunk
+            WHERE model_id = %(model)s AND scope_id = ANY(%(scopes)s::int[])
+            ORDER BY distance, memory_id DESC LIMIT %(chunks)s
+        ) c WHERE {corpus.passes_sql("c.memory_id")} ORDER BY distance, memory_id DESC
+        """,
+        corpus.params | vector.params | {"chunks": count * CHUNKS_PER_MEMORY},
+    )
+    return list(dict.fromkeys(memory_id for (memory_id,) in rows))[:count]
+
+
+def _exactly(corpus: Corpus, vector: QueryVector, count: int) -> list[int]:
+    # A short list of ids is best looked up by itself.
+    in_scopes = "true" if corpus.few_sql else "scope_id = ANY(%(scopes)s::int[])"
+    rows = fetch(
+        f"""
+        SELECT memory_id FROM memories_chunk
+        WHERE model_id = %(model)s AND {in_scopes} AND {corpus.among_sql("memory_id")}
+        GROUP BY memory_id ORDER BY min(vector <#> %(vector)s::halfvec), memory_id DESC LIMIT %(count)s
+        """,
+        corpus.params | vector.params | {"count": count},
+    )
+    return [memory_id for (memory_id,) in rows]
+
+
+def _from_index(corpus: Corpus, vector: QueryVector, count: int) -> list[int]:
+    if vector.encoder.embedder.dimensions > INDEXED_DIMENSIONS:
+        return []
+    chunks = count * CHUNKS_PER_MEMORY
+    breadth = min(max(chunks, _breadth(corpus.size)), MOST_EF_SEARCH)
+    kind = f"halfvec({vector.encoder.embedder.dimensions:d})"
+    rows = fetch(
+        f"""
+        -- With sorting off, the planner cannot prefer to read every chunk of the scopes.
+        SELECT set_config('hnsw.ef_search', '{breadth:d}', true), set_config('jit', 'off', true),
+            set_config('hnsw.iterative_scan', 'relaxed_order', true), set_config('enable_sort', 'off', true);
+        SELECT memory_id, vector::{kind} <#> %(vector)s::{kind} AS distance FROM memories_chunk c
+        WHERE model_id = %(model)s AND scope_id = ANY(%(scopes)s::int[]) AND {corpus.passes_sql("c.memory_id")}
+        ORDER BY distance LIMIT %(chunks)s
+        """,
+        corpus.params | vector.params | {"chunks": chunks},
+    )
+    return list(dict.fromkeys(memory_id for memory_id, _ in sorted(rows, key=lambda row: row[1])))[:count]
+
+
+def _breadth(size: int) -> int:
+    return round(np.exp(np.interp(np.log(size), np.log(list(EF_SEARCH)), np.log(list(EF_SEARCH.values())))))
+
+
+def by_date(
+    corpus: Corpus, periods: Sequence[Period], terms: Mapping[str, float], vector: QueryVector | None, count: int
+) -> list[int]:
+    if not periods:
+        return []
+    found = []
+    # The period itself is searched apart, or a busy week after it could crowd it out.
+    for before, after in ((timedelta(0), timedelta(0)), (EARLY_BY, TOLD_WITHIN)):
+        spans = [Q(occurred_at__gte=each.start - before, occurred_at__lt=each.end + after) for each in periods]
+        dated = corpus.narrowed(Q(*spans, _connector=Q.OR))
+        if vector:
+            found += by_meaning(dated, vector, count)
+        else:
+            newest = dated.eligible.order_by(*NEWEST_FIRST).values_list("pk", flat=True)
+            found += [*by_keywords(dated, terms, count), *newest[:count]]
+    return found
+
+
+def reaches_of(rankings: Sequence[Sequence[int]], others: Sequence[int]) -> dict[int, int]:
+    """For each seed, how many turns on either side to read."""
+    wide = {seed: WIDE_REACH for ranking in rankings for seed in ranking[:WIDE_SEEDS]}
+    return {seed: 1 for seeds in (*rankings, others) for seed in seeds} | wide
+
+
+def gather(
+    corpus: Corpus, reaches: Mapping[int, int], terms: Sequence[str], vector: QueryVector | None
+) -> list[Candidate]:
+    runs = _runs(reaches) if any(reaches.values()) else []
+    candidates = {each.id: each for each in _read(corpus, set(reaches).union(*runs), terms, vector)}
+    for run in runs:
+        for first, second in pairwise(candidates[id] for id in run if id in candidates):
+            first.after, second.before = second.id, first.id
+    return list(candidates.values())
+
+
+def _runs(reaches: Mapping[int, int]) -> list[list[int]]:
+    """For each seed in a session, the ids of it and the turns around it, in order."""
+    same_session = """
+        SELECT id FROM memories_memory n
+        WHERE n.scope_id = m.scope_id AND n.session = m.session AND n.session <> ''
+            AND n.state IN ('active', 'archived')
+    """
+    rows = look_up(
+        f"""
+        SELECT m.id,
+            ARRAY({same_session} AND (n.occurred_at, n.id) < (m.occurred_at, m.id)
+                  ORDER BY n.occurred_at DESC, n.id DESC LIMIT seed.reach),
+            ARRAY({same_session} AND (n.occurred_at, n.id) > (m.occurred_at, m.id)
+                  ORDER BY n.occurred_at, n.id LIMIT seed.reach)
+        FROM unnest(%s::bigint[], %s::int[]) seed (id, reach) JOIN memories_memory m USING (id) WHERE m.session <> ''
+        """,
+        [list(reaches), list(reaches.values())],
+    )
+    return [[*reversed(before), seed, *after] for seed, before, after in rows]
+
+
+def _read(corpus: Corpus, ids: set[int], terms: Sequence[str], vector: QueryVector | None) -> list[Candidate]:
+    cosine = (
+        "(SELECT -min(vector <#> %(vector)s::halfvec) FROM memories_chunk"
+        " WHERE memory_id = m.id AND model_id = %(model)s)"
+    )
+    passes = corpus.passes_sql("m.id") if corpus.is_narrowed else "true"
+    rows = look_up(
+        f"""
+        SELECT id, scope_id, session, speaker, role,
+            CASE speaker WHEN '' THEN '' ELSE left(content, {OPENING_CHARS}) END,
+            occurred_at, about_from, about_until,
+            length, is_question, is_specific, mentions_time, state = 'archived', priority, confidence,
+            u.count, u.recent, ARRAY(SELECT coalesce((unpacked.terms -> t)::int, 0) FROM unnest(%(terms)s::text[]) t),
+            {cosine if vector else "NULL"}, {passes}
+        FROM memories_memory m JOIN memories_usage u ON u.memory_id = m.id,
+            -- A long memory's terms are stored compressed. This unpacks them once, not once for each term.
+            LATERAL (SELECT m.terms #> '{{}}' AS terms OFFSET 0) unpacked
+        WHERE id = ANY(%(ids)s::bigint[]) AND m.team_id = %(team)s AND state IN ('active', 'archived')
+        """,
+        corpus.params | (vector.params if vector else {}) | {"ids": list(ids), "terms": list(terms)},
+    )
+    return [Candidate(*row) for row in rows]

@@ -5,16 +5,13 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
-from language.secrets.assignments import Link, find_assigned, is_secret_value
-from language.secrets.cards import find_cards
-from language.secrets.names import Name, find_names
+from language.secrets.assignments import Link, Name, find_assigned, find_names, is_secret_value
+from language.secrets.formats import find_cards, find_private_keys, find_recovery_codes, find_seed_phrases, find_tokens
 from language.secrets.places import find_placed
-from language.secrets.recovery import find_recovery_codes, find_seed_phrases
 from language.secrets.repeats import find_further, find_repeats
 from language.secrets.secret import CARD_CODE, CARD_NUMBER, PIN, Secret, Source
 from language.secrets.shapes import find_shaped
 from language.secrets.tables import find_in_tables
-from language.secrets.tokens import find_private_keys, find_tokens
 
 # Goes up whenever the rules change, so that stored text is scanned again.
 VERSION = 5

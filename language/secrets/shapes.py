@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from language.secrets import values
-from language.secrets.names import find_names
+from language.secrets.assignments import find_names
 from language.secrets.secret import PASSWORD, Secret, Source
 
 _APART = r"\s,;|\"'`“”„‘’«»、-鿿，：！？"

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from language.secrets import values
-from language.secrets.assignments import Link, is_secret_value
-from language.secrets.names import Name, find_names
+from language.secrets.assignments import Link, Name, find_names, is_secret_value
 from language.secrets.secret import CARD_CODE, PIN, Secret, Source
 
 _CELLS = {

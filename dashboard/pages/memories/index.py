@@ -41,7 +41,8 @@ CAVEATS = {
 }
 # Each word is another pass over the text.
 MATCHED_WORDS = 20
-# Recall ranks a long tail for an agent to sift. A person takes whatever is listed for a match.
+# Recall ranks a long tail for an agent to sift. A person takes whatever is listed for a match. Without this
+# cut, five one-word searches of conversations listed 226 turns, of which 65 held the word. With it, 67 and the same 65.
 PLAUSIBLE_FROM = {"reply": 0.7, "keywords": 0.5, "exact": 0.5, "lexicon": 0.01}
 
 

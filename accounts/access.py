@@ -12,9 +12,8 @@ from django.utils import timezone
 from accounts import events, scope_names
 from accounts.models import Grant, Key, Level, Principal, Role, Scope, Team
 from core import live
-from core.database import execute, subquery
+from core.database import Loader, execute, subquery
 from core.errors import Forbidden, Invalid, NotFound
-from core.loader import Loader
 from core.text import shorten
 
 Record = TypeVar("Record", bound=models.Model)

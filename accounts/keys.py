@@ -14,8 +14,8 @@ from accounts import audit, events, rate_limit, scope_names
 from accounts.access import Actor
 from accounts.models import Key, Principal
 from core import limits
+from core.database import Loader
 from core.errors import Invalid, NotFound, Unauthenticated
-from core.loader import Loader
 from core.logs import context
 from core.text import digest, shorten
 

@@ -7,10 +7,9 @@ from collections.abc import Collection, Sequence
 
 from accounts.access import Actor
 from accounts.models import Level
-from core.database import look_up
+from core.database import Loader, look_up
 from core.errors import Conflict, NotFound, located
 from core.ids import missing, parse_id
-from core.loader import Loader
 from core.text import clean, shorten
 from memories.models import Link, Memory
 

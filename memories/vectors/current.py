@@ -8,8 +8,7 @@ from django.db import OperationalError, transaction
 from django.utils import timezone
 from django_q.tasks import async_task
 
-from core.database import execute, fetch, lock, release_connection
-from core.loader import Loader
+from core.database import Loader, execute, fetch, lock, release_connection
 from inference import embedding
 from memories.models import Chunk, EmbeddingModel, PendingVector
 

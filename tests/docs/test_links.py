@@ -3,7 +3,10 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
-from tests.docs.pages import PAGES, README, ROOT, anchors, code, links
+from tests.docs.pages import DOCS, PAGES, README, ROOT, anchors, code, links
+
+OTHER_SOURCES = ("client", "deploy", "examples", "scripts", "templates")
+TEXT_SUFFIXES = {".py", ".html", ".md", ".toml", ".yaml", ".conf", ".service", ".sql"}
 
 
 def local_links(page):
@@ -29,10 +32,32 @@ def test_every_page_is_in_the_readme():
     assert set(PAGES) - listed == {README}
 
 
-def test_every_source_file_that_the_manual_names_is_there():
-    packages = "|".join(init.parent.name for init in ROOT.glob("*/__init__.py"))
-    spans = {span for page in PAGES for span in code(page)}
-    named = {span for span in spans if re.fullmatch(rf"({packages})/([\w/]+(/|\.py))?", span)}
+def source_paths(spans):
+    """Paths from the repository's root. Any that ends in .py or .html counts, so that a renamed package is noticed."""
+    folders = "|".join(re.escape(each.name) for each in ROOT.iterdir() if each.is_dir() and each.name != ".venv")
+    path = re.compile(rf"({folders})/[\w./-]*|\w[\w/]*\.(py|html)")
+    return {word for span in spans for word in span.split() if path.fullmatch(word)}
 
-    assert "core/limits.py" in named
+
+def test_every_source_path_that_the_manual_names_exists():
+    named = source_paths(span for page in PAGES for span in code(page))
+
+    assert {"core/limits.py", "memories/", ".ci/run", "deploy/nginx.conf"} <= named
+    assert source_paths(["python gone/store.py", "POST /memories/batch"]) == {"gone/store.py"}
     assert {path for path in named if not (ROOT / path).exists()} == set()
+
+
+def test_every_package_is_in_the_contributors_page():
+    packages = {f"{init.parent.name}/" for init in ROOT.glob("*/__init__.py")}
+
+    assert packages - set(code(DOCS / "contributing.md")) == set()
+
+
+def test_every_page_that_the_source_names_exists():
+    folders = [*(init.parent for init in ROOT.glob("*/__init__.py")), *(ROOT / name for name in OTHER_SOURCES)]
+    files = [*ROOT.iterdir(), *(path for folder in folders for path in folder.rglob("*"))]
+    texts = [path.read_text() for path in files if path.is_file() and path.suffix in TEXT_SUFFIXES]
+    named = {page for text in texts for page in re.findall(r"(?<![\w/])docs/[\w-]+\.md", text)}
+
+    assert "docs/running.md" in named
+    assert {page for page in named if not (ROOT / page).exists()} == set()

@@ -4,13 +4,13 @@ import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterable
 
+from language.sentences import stops
 from language.terms import Word
 
 # Each word is a pass over the text.
 MOST_WORDS = 24
 # Windows overlap by two thirds, so that a sentence is whole in one of them.
 STEPS_PER_WINDOW = 3
-_SENTENCE_START = re.compile(r"[.!?]\s+|[。！？\n]")
 
 
 def stems_of(words: Iterable[Word]) -> list[str]:
@@ -39,8 +39,8 @@ def by_words(text: str, stems: Collection[str], chars: int) -> tuple[str, float]
 def around(text: str, first: int, last: int, chars: int) -> str:
     """At most `chars` characters with the span in their middle, from the start of a sentence if one is near."""
     start = max(0, min((first + last - chars) // 2, first, len(text) - chars))
-    if start and (boundary := _SENTENCE_START.search(text, start, first)):
-        start = boundary.end()
+    if start and (stop := next(stops(text[start:first]), 0)):
+        start = first - len(text[start + stop : first].lstrip())
     return text[start : start + chars]
 
 

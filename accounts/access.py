@@ -275,4 +275,5 @@ class NoScope(NotFound):
 
 
 def _no_scope(name: str) -> NoScope:
-    return NoScope(f"There is no scope '{shorten(name, 100)}' that you may see. Check the name against your scopes.")
+    shown = shorten(name, 100)
+    return NoScope(f"There is no scope '{shown}' that you may see. Check its name.", scope=shown)

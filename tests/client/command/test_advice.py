@@ -13,6 +13,9 @@ def test_an_export_names_its_format_and_refuses_a_misleading_ending(sh):
 
 
 def test_advice_names_the_commands_own_options(sh):
+    sh("brain store Tea")
+    missing = sh.run("brain list --scope customer-1").err
+    assert ("./customer-1" in missing, "`brain scopes`" in missing, "GET" in missing) == (True, True, False)
     advice = sh("brain health -v")
     assert "`brain consolidate`" in advice and "POST /" not in advice
 

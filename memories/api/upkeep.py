@@ -58,7 +58,7 @@ class UpkeepReportSerializer(serializers.Serializer):
     stale = UpkeepEntrySerializer(many=True)
     duplicates = UpkeepCopySerializer(many=True)
     clusters = UpkeepClusterSerializer(many=True)
-    plans = UpkeepSparedSerializer(many=True, help_text="Old enough to go, but kept.")
+    spared = UpkeepSparedSerializer(many=True, help_text="Old enough to go, but kept.")
     facts = UpkeepFactSerializer(many=True, help_text="The values that are withdrawn with the forgotten memories.")
     degraded = serializers.ListField(child=serializers.CharField())
     parts = serializers.IntegerField(help_text="More than 1 in a large scope. Ask for each `part` in turn.")

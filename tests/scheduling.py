@@ -8,8 +8,11 @@ SERVER_FIXTURES = {"server", "live_server", "watched"}
 SERVER_NAMES = {"Server", "running_server", "EmbeddedPostgres", "Site"}
 # Long though they need no server: they try every route, fill the demo, or load PyTorch.
 SLOW = ("isolation/test_walk.py", "demo/test_demo.py", "contract/test_conformance.py", "inference/test_embedding")
-# Begun last, one of these would keep a core busy while the other has nothing to do.
-FIRST = ("dashboard/test_tour.py", "deployment/test_machines.py", "server/test_stopping.py", "faults/test_real")
+# The longest first. Begun last, one of these would keep a core busy while the other has nothing to do.
+FIRST = (
+    *("isolation/test_walk.py", "dashboard/test_tour.py", "tests/inference/", "demo/test_demo.py"),
+    *("deployment/test_machines.py", "contract/test_conformance.py"),
+)
 # The files of such a folder share a server, or PyTorch, so one process runs them all.
 TOGETHER = ("tests/client/command/", "tests/monitoring/", "tests/inference/")
 
@@ -34,7 +37,8 @@ def pytest_collection_modifyitems(items):
     with_server = {_unit(item.nodeid) for item in items if item.get_closest_marker("server")}
 
     def place(item):
-        return not any(part in item.nodeid for part in FIRST + SLOW), _unit(item.nodeid) not in with_server, item.path
+        rank = next((rank for rank, part in enumerate(FIRST) if part in item.nodeid), len(FIRST))
+        return rank, _unit(item.nodeid) not in with_server, item.path
 
     items.sort(key=place)
 

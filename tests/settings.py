@@ -9,6 +9,8 @@ for name in [name for name in os.environ if name.startswith("BRAIN_") or name ==
 # Otherwise each of the many processes that the tests start would compile all the source again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+# PyTorch's threads would spin while they wait for each other, on cores that other tests are using.
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
 
 from config.settings import *  # noqa: E402, F403
 

@@ -6,7 +6,7 @@ from functools import cache
 
 from markdown_it import MarkdownIt
 
-from tests.server.running import ROOT
+from testkit.server import ROOT
 
 README = ROOT / "README.md"
 DOCS = ROOT / "docs"

@@ -9,8 +9,8 @@ import sysconfig
 import httpx
 import pytest
 
+from testkit.server import running_server
 from tests.docs.pages import DOCS, README, examples, links
-from tests.server.running import running_server
 
 SCRIPTS = sysconfig.get_path("scripts")
 

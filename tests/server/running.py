@@ -1,1 +1,0 @@
-from testkit.server import *  # noqa: F403

@@ -113,7 +113,7 @@ def test_audit_log_speaks_in_sentences_and_links_to_what_still_exists(ana, bud, 
     assert "No event matches" in admin.see("/settings/audit", until="2020-01-01")
     bud.post(f"/memories/{memory['id']}/erase")
     log = admin.see("/settings/audit")
-    assert "erased a memory for good" in log and memory["id"] not in log
+    assert "erased 1 memory for good" in log and memory["id"] not in log
 
 
 def test_matrix_agrees_with_the_gate(ana, eli, vic, bud, mae, team):

@@ -69,7 +69,7 @@ def test_a_customer_who_called_once_is_not_news_but_a_regular_is(bud, pass_days)
     write(bud, range(12), scope="./regular")
     bud.sleep()
     pass_days(9)
-    assert [each["scope"] for each in ok(bud.get("/reflections"))["results"]] == ["agent:bud/regular"]
+    assert [each["scope"] for each in ok(bud.get("/reflections", scope="*"))["results"]] == ["agent:bud/regular"]
 
 
 def test_slices_reach_every_active_scope(bud, monkeypatch):

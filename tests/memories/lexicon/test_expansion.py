@@ -79,4 +79,4 @@ def test_added_link_finds_by_a_word_that_no_memory_holds(bud):
     assert bud.recalled("zorvex")[0] == COMPILER
     assert expansions(bud, "zorvex") == {("Zorvex", "compiler")}
     assert expansions(bud, "zorvex", mode="keywords") == set()
-    assert bud.recalled("quantum chromodynamics lattice") == []
+    assert bud.recalled("Byzantine naval tactics") == []

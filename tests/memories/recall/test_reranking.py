@@ -12,8 +12,8 @@ from memories.recall import reranking
 from tests.callers import ok
 
 QUERY = "How many people live in Tartu?"
-ANSWER = "Tartu has a population of about 97,000."
-DECOYS = ["Many people who live in Tartu cycle to work.", "People in Tartu live for the many summer festivals."]
+ANSWER = "Tartu has a population of about 97,000 people."
+DECOYS = ["Many people like the live music in Tartu.", "People in Tartu live for the many summer festivals."]
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -1,4 +1,4 @@
-"""Gathering what an agent should know before it answers."""
+"""The context builder: gathers what an agent should know before it answers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

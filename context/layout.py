@@ -1,4 +1,4 @@
-"""Fitting entries into a budget of tokens, as text that a prompt can quote. Pure."""
+"""Token budgeting: fitting entries into a budget of tokens, as text that a prompt can quote. Pure."""
 
 import math
 import re

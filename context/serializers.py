@@ -1,4 +1,4 @@
-"""Serializers that REST shares with the other ways in."""
+"""The serializer of a request for context, shared by REST, MCP and the dashboard."""
 
 from rest_framework import serializers
 

@@ -1,4 +1,4 @@
-"""The few things that we ask of Postgres outside the ORM."""
+"""Postgres helpers: the few things that we ask of Postgres outside the ORM."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager

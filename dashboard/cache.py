@@ -9,7 +9,7 @@ from django.core.cache import cache
 
 from core.database import fetch
 from core.text import digest
-from dashboard.visit import PageRequest
+from dashboard.page_request import PageRequest
 from erase.tasks import ERASE_JOBS
 
 Answer = TypeVar("Answer")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from accounts.models import Level
 from core.errors import Conflict
 from core.text import clean
-from dashboard.visit import PageRequest
+from dashboard.page_request import PageRequest
 from language.masking import masking
 from memories import edits, lifecycle
 from memories.lineage import live_version

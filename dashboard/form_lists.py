@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from core.text import clean
-from dashboard.visit import PageRequest
+from dashboard.page_request import PageRequest
 
 
 def posted_rows(visit: PageRequest, *names: str) -> list[dict[str, str]]:

@@ -8,8 +8,8 @@ from django.http import HttpResponse, QueryDict
 
 from accounts.models import Scope
 from core.text import clean
+from dashboard.page_request import PageRequest
 from dashboard.views import page
-from dashboard.visit import PageRequest
 
 LISTED_SCOPES = 40
 

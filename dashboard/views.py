@@ -19,7 +19,7 @@ from core.text import shorten
 from dashboard.edit_conflicts import EditConflict
 from dashboard.errors import in_plain_words, reason_of
 from dashboard.membership import View, Visitor, came_from, signed_in
-from dashboard.visit import PageRequest
+from dashboard.page_request import PageRequest
 from language.masking import masking
 
 # These travel in a header, which a proxy may hold to 4 kB.

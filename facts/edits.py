@@ -77,11 +77,11 @@ def edit_value(actor: Actor, id: str, value: str, *, seen: str) -> WriteResult:
     current = Fact.objects.filter(slot=opened.slot_id).current().first()
     if seen != (str(current.uid) if current else ""):
         raise FactChanged(current)
-    statement = replace(restated(current or opened), value=value, valid_from=None)
+    statement = replace(_restated(current or opened), value=value, valid_from=None)
     return set_fact(actor, statement if current else replace(statement, valid_to=None), scope.name)
 
 
-def restated(fact: Fact) -> Statement:
+def _restated(fact: Fact) -> Statement:
     """All that a fact or relation says. An end that only comes from the next value's start is not its own."""
     slot, end = fact.slot, fact.valid_to
     said = Assertion.objects.filter(slot=slot, value_digest=fact.value_digest).counting()
@@ -179,7 +179,7 @@ def move_fact(actor: Actor, fact: Fact, destination: Scope) -> None:
     named = f"{fact.slot.entity.name}: {fact.slot.key}"
     if (standing := Fact.objects.filter(scope=fact.scope, uid=fact.uid).current().first()) is None:
         raise Conflict(f"'{named}' has been replaced or ended meanwhile. Look at it again.", code="fact_changed")
-    statement = restated(standing)
+    statement = _restated(standing)
     theirs = Fact.objects.filter(slot=ensure_slot(destination, statement)).known()
     if theirs.current().exclude(value_digest=standing.value_digest).exists():
         why = f"{destination.name} has another value for '{named}'. Edit that one, or leave this one out."

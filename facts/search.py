@@ -21,6 +21,36 @@ from memories.vectors import current_encoder, literal
 # The best match by words gains as much as standing this many spreads of the model's noise closer in meaning.
 WORDS_WEIGHT = 3.0
 
+# In `degraded`: so many facts are new that the older of them cannot be found yet.
+WORDS_PENDING = "facts_pending"
+# What one search indexes while its caller waits: the words of thousands, the vectors of hundreds.
+INLINE_ENTRIES = 2_000
+INLINE_PASSAGE_CHARS = 6_000
+# From each of words and meaning, when few results are asked for.
+CANDIDATES = 60
+
+_CANDIDATES_SQL = """
+    WITH pool AS MATERIALIZED (
+        SELECT f.id, CASE WHEN e.terms && %(terms)s::text[] THEN e.terms END AS terms,
+            CASE WHEN e.model_id = %(model)s THEN -(e.vector <#> %(vector)s::halfvec) END AS meaning,
+            CASE WHEN e.model_id = %(model)s THEN -(e.vector <#> %(topic)s::halfvec) END AS topic
+        FROM ({facts}) f (id, slot_id, value_digest, category)
+        JOIN facts_searchentry e USING (slot_id, value_digest, category)
+    ), rarity AS MATERIALIZED (
+        SELECT term, (%(weights)s::float[])[array_position(%(terms)s::text[], term)]
+            * ln(((SELECT count(*) FROM pool) + 1)::float / (count(*) + 0.5)::float) AS weight
+        FROM (SELECT unnest(terms) AS term FROM pool) hits WHERE term = ANY(%(terms)s::text[]) GROUP BY term
+    ), scored AS (
+        SELECT id, CASE WHEN terms IS NULL THEN 0 ELSE (SELECT sum(weight) FROM rarity WHERE term = ANY(terms)) END
+            AS words, meaning, topic
+        FROM pool
+    )
+    SELECT *, (SELECT count(*) FROM pool), (SELECT array_agg(term) FROM rarity) FROM (
+        (SELECT * FROM scored WHERE words > 0 ORDER BY words DESC, meaning DESC NULLS LAST, id DESC LIMIT %(count)s)
+        UNION (SELECT * FROM scored WHERE meaning IS NOT NULL ORDER BY meaning DESC, id DESC LIMIT %(count)s)
+    ) best
+"""
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -55,37 +85,6 @@ def rank(candidates: Sequence[Candidate], query_vector: QueryVector | None) -> l
         return WORDS_WEIGHT * each.words / most_words + closer, each.id
 
     return [each.id for each in sorted(candidates, key=score, reverse=True)]
-
-
-# In `degraded`: so many facts are new that the older of them cannot be found yet.
-WORDS_PENDING = "facts_pending"
-# What one search indexes while its caller waits: the words of thousands, the vectors of hundreds.
-INLINE_ENTRIES = 2_000
-INLINE_PASSAGE_CHARS = 6_000
-# From each of words and meaning, when few results are asked for.
-CANDIDATES = 60
-
-_CANDIDATES_SQL = """
-    WITH pool AS MATERIALIZED (
-        SELECT f.id, CASE WHEN e.terms && %(terms)s::text[] THEN e.terms END AS terms,
-            CASE WHEN e.model_id = %(model)s THEN -(e.vector <#> %(vector)s::halfvec) END AS meaning,
-            CASE WHEN e.model_id = %(model)s THEN -(e.vector <#> %(topic)s::halfvec) END AS topic
-        FROM ({facts}) f (id, slot_id, value_digest, category)
-        JOIN facts_searchentry e USING (slot_id, value_digest, category)
-    ), rarity AS MATERIALIZED (
-        SELECT term, (%(weights)s::float[])[array_position(%(terms)s::text[], term)]
-            * ln(((SELECT count(*) FROM pool) + 1)::float / (count(*) + 0.5)::float) AS weight
-        FROM (SELECT unnest(terms) AS term FROM pool) hits WHERE term = ANY(%(terms)s::text[]) GROUP BY term
-    ), scored AS (
-        SELECT id, CASE WHEN terms IS NULL THEN 0 ELSE (SELECT sum(weight) FROM rarity WHERE term = ANY(terms)) END
-            AS words, meaning, topic
-        FROM pool
-    )
-    SELECT *, (SELECT count(*) FROM pool), (SELECT array_agg(term) FROM rarity) FROM (
-        (SELECT * FROM scored WHERE words > 0 ORDER BY words DESC, meaning DESC NULLS LAST, id DESC LIMIT %(count)s)
-        UNION (SELECT * FROM scored WHERE meaning IS NOT NULL ORDER BY meaning DESC, id DESC LIMIT %(count)s)
-    ) best
-"""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Short previews of memories worth a look, and the terms that no memory holds. Never a use."""
+"""Hints: short previews of memories worth a look, and the terms that no memory holds. Never a use."""
 
 import json
 from collections.abc import Iterator, Sequence

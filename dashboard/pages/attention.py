@@ -6,8 +6,8 @@ from django.http import HttpResponse
 from django.urls import path
 
 from core import limits
+from dashboard.page_request import PageRequest
 from dashboard.views import ActionResult, action, page
-from dashboard.visit import PageRequest
 from memories.attention import discards, ingestion, scoring, sources
 from memories.attention.scoring import Action, Reason
 from memories.attention.serializers import IncomingBatchSerializer, IncomingSerializer, NewSourceWeightSerializer

@@ -9,9 +9,9 @@ from rest_framework import serializers
 from core import limits
 from core.errors import Invalid
 from core.text import counted, fold
+from dashboard.page_request import PAGE_ROWS, PageRequest
 from dashboard.pages.procedures.lookup import procedure_at
 from dashboard.views import ActionResult, action, page
-from dashboard.visit import PAGE_ROWS, PageRequest
 from erase import entity, memory, procedure, scope, subject
 from erase.serializers import MOST_ALIASES
 from facts.entities import find_entity

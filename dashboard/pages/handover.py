@@ -16,8 +16,8 @@ from core import limits
 from core.errors import Conflict, Invalid, Problem
 from core.text import clean, counted
 from dashboard.audiences import OwnRecords, audience_of
+from dashboard.page_request import PAGE_ROWS, PageRequest
 from dashboard.views import ActionResult, action, page
-from dashboard.visit import PAGE_ROWS, PageRequest
 from facts.edits import move_fact
 from memories import bulk
 from memories.lexicon.links import move_link

@@ -7,8 +7,8 @@ from django.urls import path
 
 from core import limits
 from dashboard.audiences import audience_of
+from dashboard.page_request import PageRequest
 from dashboard.views import ActionResult, Undo, action, page
-from dashboard.visit import PageRequest
 from memories.filters import NEWEST_FIRST
 from memories.hints import DEFAULT_HINTS, find_hints
 from memories.lexicon import links

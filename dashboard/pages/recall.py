@@ -15,8 +15,8 @@ from context.serializers import ContextRequest
 from core import limits
 from core.errors import Invalid, NotFound, Problem
 from dashboard.errors import in_plain_words
+from dashboard.page_request import PageRequest
 from dashboard.views import page
-from dashboard.visit import PageRequest
 from memories.models import Memory
 from memories.recall import Hit, recall
 from memories.recall.serializers import Recall, as_request

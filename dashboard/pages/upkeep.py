@@ -12,8 +12,8 @@ from django.urls import path
 from accounts.models import Scope
 from core import limits
 from core.errors import Conflict
+from dashboard.page_request import PAGE_ROWS, SUGGESTED_SCOPES, PageRequest
 from dashboard.views import ActionResult, action, page
-from dashboard.visit import PAGE_ROWS, SUGGESTED_SCOPES, PageRequest
 from language.masking import masking
 from memories.models import Memory, UpkeepRun
 from memories.upkeep import derived, plans, runs

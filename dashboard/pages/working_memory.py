@@ -12,8 +12,8 @@ from accounts.access import Actor
 from core import limits
 from core.errors import Forbidden, Invalid
 from core.text import clean, shorten
+from dashboard.page_request import SUGGESTED_SCOPES, PageRequest
 from dashboard.views import ActionResult, Undo, action, page
-from dashboard.visit import SUGGESTED_SCOPES, PageRequest
 from language.secrets import mask
 from memories import working_memory
 from memories.models import Memory, Slot

@@ -9,8 +9,8 @@ import numpy as np
 from language.masking import masking
 from language.terms import count_terms
 from memories.models import Memory
+from memories.upkeep.embeddings import EmbeddingMatrix
 from memories.upkeep.extracts import READ_CHARS
-from memories.upkeep.meanings import EmbeddingMatrix
 
 # A summary of more would be no summary. A larger subject gets several.
 MOST_MEMBERS = 50

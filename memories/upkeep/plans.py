@@ -20,7 +20,7 @@ from memories.models import LIVE_STATES, Memory, Summary, UpkeepRun, Usage
 from memories.upkeep import derived
 from memories.upkeep.clusters import find_clusters
 from memories.upkeep.duplicates import find_copies, kept_copies
-from memories.upkeep.meanings import EmbeddingMatrix, load_meanings
+from memories.upkeep.embeddings import EmbeddingMatrix, load_meanings
 from memories.upkeep.summaries import merged_ids
 
 # A memory counts once for each of these that it begins, since long ones cost more to read and to compare.

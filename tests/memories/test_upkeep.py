@@ -6,7 +6,7 @@ from django.utils import timezone
 from accounts.models import AuditEvent, Receipt
 from inference.embedding import ModelUnavailable
 from memories.models import Link, Memory
-from memories.upkeep import meanings, plans, runs
+from memories.upkeep import embeddings, plans, runs
 from memories.upkeep.summaries import rebuild_summaries
 from tests.callers import ok, refusal, run_worker
 from tests.facts.helpers import draw, told, values
@@ -185,7 +185,7 @@ def test_without_the_model_merge_goes_by_tags_and_words_and_says_so(bud, members
     def away():
         raise ModelUnavailable("away")
 
-    monkeypatch.setattr(meanings, "current_encoder", away)
+    monkeypatch.setattr(embeddings, "current_encoder", away)
     report = ok(bud.post("/maintenance/curate"))
     assert report["degraded"]
     assert [ids(cluster["members"]) for cluster in report["clusters"]] == [ids(members)]

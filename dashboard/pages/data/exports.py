@@ -2,8 +2,8 @@ from typing import Any
 
 from django.http import HttpResponse
 
+from dashboard.page_request import SUGGESTED_SCOPES, PageRequest
 from dashboard.views import action, page
-from dashboard.visit import SUGGESTED_SCOPES, PageRequest
 from transfer.exporter.download import download
 from transfer.serializers import ExportQuery
 

@@ -16,9 +16,9 @@ from accounts.jobs import visible_jobs
 from accounts.models import Job
 from core import limits
 from core.text import clean
+from dashboard.page_request import PageRequest
 from dashboard.pages.data.exports import export_form
 from dashboard.views import ActionResult, action, page
-from dashboard.visit import PageRequest
 from transfer.importer import job, uploads
 from transfer.importer.records import Source
 from transfer.importer.report import empty_result

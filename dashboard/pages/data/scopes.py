@@ -11,8 +11,8 @@ from rest_framework import serializers
 from accounts.jobs import OPEN_STATES, visible_jobs
 from accounts.models import Level, Scope
 from core import limits
+from dashboard.page_request import PageRequest
 from dashboard.views import ActionResult, action, page
-from dashboard.visit import PageRequest
 from erase import retention
 from erase.serializers import RetentionChangeSerializer
 from erase.tasks import ERASE_JOBS

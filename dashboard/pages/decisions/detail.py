@@ -9,8 +9,8 @@ from django.http import HttpResponse
 
 from core import limits
 from core.errors import NotFound
+from dashboard.page_request import PageRequest
 from dashboard.views import page
-from dashboard.visit import PageRequest
 from memories import chain
 from memories.decisions import Decision, decision_of
 from memories.filters import NEWEST_FIRST

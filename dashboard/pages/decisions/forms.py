@@ -9,9 +9,9 @@ from accounts.models import Level
 from dashboard.audiences import audience_of
 from dashboard.edit_conflicts import is_untouched, lock_as_seen, marks, version_addressed
 from dashboard.form_lists import posted_list, posted_rows
+from dashboard.page_request import PageRequest
 from dashboard.pages.decisions.detail import decision_at
 from dashboard.views import ActionResult, action, page
-from dashboard.visit import PageRequest
 from memories import store, versions
 from memories.decisions import TAG, Decision, as_fields, decision_of, take_decision
 from memories.models import Memory

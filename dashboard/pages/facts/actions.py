@@ -7,10 +7,10 @@ from core import limits
 from core.errors import Conflict
 from dashboard.audiences import audience_of
 from dashboard.edit_conflicts import EditConflict
+from dashboard.page_request import PageRequest
 from dashboard.pages.facts.moments import TimeFilter
 from dashboard.pages.facts.rows import rows_of
 from dashboard.views import ActionResult, Undo, action, page
-from dashboard.visit import PageRequest
 from facts import edits, lookup
 from facts.edits import FactChanged, edit_value, set_fact
 from facts.entities import find_entity

@@ -8,12 +8,12 @@ from django.shortcuts import redirect
 from accounts.models import Level
 from accounts.scope_names import EVERYTHING
 from core.errors import Conflict, NotFound
+from dashboard.page_request import PageRequest
 from dashboard.pages.facts.moments import TimeFilter, url_at
 from dashboard.pages.facts.rows import rows_of
 from dashboard.pages.facts.tables import TableQuery, aliases_of
 from dashboard.pages.facts.timeline import lay_out
 from dashboard.views import ActionResult, action, page
-from dashboard.visit import PageRequest
 from facts import entities
 from facts.models import Entity, Fact
 from facts.serializers import EntityAliasSerializer, EntityMergeSerializer

@@ -8,9 +8,9 @@ from django.http import HttpResponse
 from rest_framework import serializers
 
 from core import limits
+from dashboard.page_request import PageRequest
 from dashboard.pages.facts.moments import TimeFilter, url_at
 from dashboard.views import page
-from dashboard.visit import PageRequest
 from facts import graph
 from facts.entities import list_entities
 from facts.names import name_digest

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from dashboard.visit import PageRequest
+from dashboard.page_request import PageRequest
 from web.fields import Input, Moment
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from django.db.models import prefetch_related_objects
 
+from dashboard.page_request import PageRequest
 from dashboard.pages.facts.moments import TimeFilter, url_at
-from dashboard.visit import PageRequest
 from facts.conflicts import disputed
 from facts.models import Fact
 from facts.models.timelines import UNKNOWN_START

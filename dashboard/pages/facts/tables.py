@@ -8,10 +8,10 @@ from django.http import HttpResponse
 from rest_framework import serializers
 
 from core import limits
+from dashboard.page_request import PAGE_ROWS, Listing, PageRequest
 from dashboard.pages.facts.moments import TimeFilter, url_at
 from dashboard.pages.facts.rows import rows_of
 from dashboard.views import page
-from dashboard.visit import PAGE_ROWS, Listing, PageRequest
 from facts import lookup
 from facts.entities import list_entities
 from facts.models import Entity, Fact

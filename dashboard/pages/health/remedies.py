@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from dashboard.page_request import PageRequest
 from dashboard.pages.sleep.runs import may_start
-from dashboard.visit import PageRequest
 from facts.models import Fact
 from health.formulas import HIGH_IMPORTANCE
 from health.metrics.base import Record

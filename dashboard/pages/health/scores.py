@@ -4,10 +4,10 @@ from django.http import HttpResponse
 
 from accounts.models import Principal
 from core import limits
+from dashboard.page_request import PageRequest
 from dashboard.pages.health import remedies, trends
 from dashboard.pages.health.summary import current_report, summed_up
 from dashboard.views import page
-from dashboard.visit import PageRequest
 from health.snapshots import KEPT_DAYS
 from web.fields import Input, Text, Whole
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from dashboard.cache import remembered
 from dashboard.charts import Tone
-from dashboard.visit import PageRequest
+from dashboard.page_request import PageRequest
 from health.formulas import NEEDS_NOTHING_FROM
 from health.report import Report, label_of, report
 

@@ -10,8 +10,8 @@ from django.db.models.functions import Cast
 
 from dashboard.cache import remembered
 from dashboard.charts import Series, time_chart
+from dashboard.page_request import PageRequest
 from dashboard.pages.health.summary import HealthSummary, Score, tone_of
-from dashboard.visit import PageRequest
 from health import snapshots
 from health.models import Snapshot
 from health.report import METRICS, label_of

@@ -1,8 +1,8 @@
 """Inbox actions: the one click that settles each thing in the inbox."""
 
 from core.text import counted
+from dashboard.page_request import PageRequest
 from dashboard.views import ActionResult, Undo, action
-from dashboard.visit import PageRequest
 from facts import edits, review
 from memories import lifecycle, reflections
 from memories.lookup import find_memory

@@ -5,9 +5,9 @@ from django.http import HttpResponse, JsonResponse
 
 from core.text import digest
 from dashboard.cache import KEPT_SECONDS, remembered
+from dashboard.page_request import PageRequest
 from dashboard.pages.procedures.proposals import open_proposals
 from dashboard.views import page
-from dashboard.visit import PageRequest
 from erase.secrets.review import holding_secrets
 from facts import conflicts
 from memories import reflections

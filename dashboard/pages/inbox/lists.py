@@ -10,10 +10,10 @@ from django.shortcuts import redirect
 
 from accounts.models import Scope
 from dashboard.cache import remembered
+from dashboard.page_request import Listing, PageRequest
 from dashboard.pages.inbox.counts import duplicate_ids, waiting_counts
 from dashboard.pages.procedures.proposals import open_proposals
 from dashboard.views import page
-from dashboard.visit import Listing, PageRequest
 from erase.secrets.review import holding_secrets
 from facts import conflicts
 from facts.models import Assertion, Fact

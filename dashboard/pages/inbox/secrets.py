@@ -6,8 +6,8 @@ from django.urls import path
 from django.views.decorators.cache import never_cache
 
 from core.text import counted
+from dashboard.page_request import PageRequest
 from dashboard.views import ActionResult, Undo, action, page
-from dashboard.visit import PageRequest
 from erase.secrets import review
 from erase.secrets.redaction import cut_secrets
 from facts.lookup import find_fact

@@ -10,8 +10,8 @@ from accounts.access import Actor
 from core import limits
 from core.errors import Conflict, Invalid
 from dashboard.edit_conflicts import marks, require_seen
+from dashboard.page_request import PAGE_ROWS, PageRequest
 from dashboard.views import ActionResult, Undo, action, page
-from dashboard.visit import PAGE_ROWS, PageRequest
 from language.masking import masking
 from memories import bulk, lifecycle
 from memories.lookup import find_memories

@@ -17,9 +17,9 @@ from accounts import scope_names
 from core import limits
 from dashboard.audiences import audience_of
 from dashboard.charts import Series, time_chart
+from dashboard.page_request import PAGE_ROWS, PageRequest
 from dashboard.pages.memories.histogram import PRIORITIES
 from dashboard.views import page
-from dashboard.visit import PAGE_ROWS, PageRequest
 from facts.models import Assertion
 from memories import chain
 from memories.activation import KEPT_USES, History

@@ -15,9 +15,9 @@ from core.errors import Invalid
 from core.text import clean
 from dashboard.audiences import audience_of
 from dashboard.edit_conflicts import is_untouched, lock_as_seen, marks, version_addressed
+from dashboard.page_request import PageRequest
 from dashboard.pages.memories.histogram import PRIORITIES
 from dashboard.views import ActionResult, action, page
-from dashboard.visit import PageRequest
 from memories import edits, store, versions
 from memories.lookup import find_memory
 from memories.models import Link, Memory

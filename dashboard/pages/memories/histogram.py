@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from dashboard.visit import PageRequest
+from dashboard.page_request import PageRequest
 from memories.emotion.trends import DayRange, emotions_over
 from memories.models import Memory
 from memories.upkeep.histogram import AGES_DAYS

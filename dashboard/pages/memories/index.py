@@ -10,9 +10,9 @@ from django.utils import timezone
 from core import limits
 from core.errors import Invalid
 from dashboard.errors import in_plain_words
+from dashboard.page_request import PAGE_ROWS, PageRequest
 from dashboard.pages.memories.histogram import PRIORITIES, breakdown
 from dashboard.views import page
-from dashboard.visit import PAGE_ROWS, PageRequest
 from memories.filters import NEWEST_FIRST, Filters
 from memories.models import LIVE_STATES, Memory
 from memories.models.episodes import MemoryQuerySet

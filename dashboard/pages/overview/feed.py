@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from dashboard.visit import PageRequest
+from dashboard.page_request import PageRequest
 from facts.models import Fact
 from memories.models import Memory
 from procedures.models import Run, Version

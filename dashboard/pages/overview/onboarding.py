@@ -7,8 +7,8 @@ from accounts.keys import issue_key
 from accounts.teams import ensure_agent
 from core import limits
 from core.errors import Forbidden, Invalid
+from dashboard.page_request import PageRequest
 from dashboard.views import action
-from dashboard.visit import PageRequest
 from memories.models import Memory
 from web.fields import Input, Text
 

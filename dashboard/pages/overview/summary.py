@@ -12,13 +12,13 @@ from django.utils import timezone
 
 from accounts.models import Principal
 from dashboard.charts import Series, Tone, time_chart
+from dashboard.page_request import PageRequest
 from dashboard.pages.health.summary import glance
 from dashboard.pages.inbox.counts import waiting_counts
 from dashboard.pages.overview.feed import feed
 from dashboard.pages.overview.onboarding import guide
 from dashboard.pages.sleep.schedule import last_and_next
 from dashboard.views import page
-from dashboard.visit import PageRequest
 from facts.models import Fact
 from memories.models import Memory
 from procedures.models import Procedure

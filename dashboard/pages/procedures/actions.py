@@ -11,10 +11,10 @@ from dashboard.audiences import audience_of
 from dashboard.edit_conflicts import EditConflict, marks, require_seen
 from dashboard.form_lists import posted_list, posted_rows
 from dashboard.membership import View
+from dashboard.page_request import PageRequest
 from dashboard.pages.procedures.diff import lines_between
 from dashboard.pages.procedures.lookup import procedure_at
 from dashboard.views import ActionResult, Undo, action, page
-from dashboard.visit import PageRequest
 from language.masking import masking
 from procedures import edits, runs
 from procedures.lookup import find_version

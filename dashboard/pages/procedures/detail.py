@@ -9,12 +9,12 @@ from django.db.models.functions import RowNumber
 from django.http import HttpResponse
 
 from core import limits
+from dashboard.page_request import PageRequest
 from dashboard.pages.procedures.diff import lines_between
 from dashboard.pages.procedures.index import ProcedureRow, procedure_rows
 from dashboard.pages.procedures.lookup import procedure_at
 from dashboard.pages.procedures.proposals import waiting_among
 from dashboard.views import page
-from dashboard.visit import PageRequest
 from language.masking import masking, secrets_in
 from language.secrets import mask
 from procedures.edits import shadow_warnings

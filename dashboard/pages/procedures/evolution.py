@@ -8,10 +8,10 @@ from django.http import HttpResponse
 
 from accounts.models import Level
 from core.errors import Conflict
+from dashboard.page_request import PageRequest
 from dashboard.pages.procedures.diff import lines_between
 from dashboard.pages.procedures.lookup import procedure_at
 from dashboard.views import ActionResult, action, page
-from dashboard.visit import PageRequest
 from procedures.evolution import drafts, outcomes
 from procedures.evolution.drafts import Draft
 from procedures.lookup import find_version

@@ -7,8 +7,8 @@ from django.db.models import Count, F, Q, QuerySet
 from django.http import HttpResponse
 
 from core import limits
+from dashboard.page_request import PAGE_ROWS, Listing, PageRequest
 from dashboard.views import page
-from dashboard.visit import PAGE_ROWS, Listing, PageRequest
 from procedures import runs
 from procedures.models import Procedure, Proposal, Version
 from procedures.search import search_procedures

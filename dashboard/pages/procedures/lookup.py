@@ -2,7 +2,7 @@
 
 from core.errors import NotFound
 from core.ids import find_by_id
-from dashboard.visit import PageRequest
+from dashboard.page_request import PageRequest
 from procedures.models import Procedure
 
 

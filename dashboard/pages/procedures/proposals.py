@@ -2,8 +2,8 @@
 
 from django.db.models import OuterRef, QuerySet, Subquery
 
+from dashboard.page_request import PageRequest
 from dashboard.views import ActionResult, Undo, action
-from dashboard.visit import PageRequest
 from procedures.evolution import proposals
 from procedures.models import Proposal, Version
 from procedures.search_index import embed_now

@@ -10,8 +10,8 @@ from rest_framework import serializers
 from accounts import keys
 from core import limits
 from core.errors import NotFound
+from dashboard.page_request import PageRequest
 from dashboard.views import ActionResult, action, page
-from dashboard.visit import PageRequest
 from web.fields import Input, Text, Whole
 
 LONGEST_DAYS = 3650

@@ -8,8 +8,8 @@ from django.db.models import F, Q, Value
 from django.http import HttpResponse
 
 from accounts.models import AuditEvent
+from dashboard.page_request import PageRequest
 from dashboard.views import page
-from dashboard.visit import PageRequest
 from facts.models import Assertion, Entity, Fact
 from language.masking import masked
 from memories.models import Memory

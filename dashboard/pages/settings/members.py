@@ -5,8 +5,8 @@ from django.urls import reverse
 
 from accounts import invitations
 from accounts.models import Member, Role
+from dashboard.page_request import PageRequest
 from dashboard.views import ActionResult, action, page
-from dashboard.visit import PageRequest
 from web.fields import Choice, Input, Text, Whole
 
 SHOWN_INVITATIONS = 100

@@ -2,8 +2,8 @@ from django.http import HttpResponse
 from rest_framework import serializers
 
 from accounts import llm_settings
+from dashboard.page_request import PageRequest
 from dashboard.views import ActionResult, action, page
-from dashboard.visit import PageRequest
 from web.fields import Input
 
 

@@ -8,9 +8,9 @@ from django.utils import timezone
 
 from accounts.jobs import OPEN_STATES
 from accounts.models import Job
+from dashboard.page_request import PageRequest
 from dashboard.pages.sleep.schedule import REPORTED, in_words, last_and_next
 from dashboard.views import ActionResult, action, page
-from dashboard.visit import PageRequest
 from facts import consolidation
 from memories.models import Unconsolidated
 from sleep.models import SleepRun

@@ -9,7 +9,7 @@ from django.utils import timezone
 from django_q.models import Schedule
 
 from core.text import counted
-from dashboard.visit import PageRequest
+from dashboard.page_request import PageRequest
 from memories.models import Unconsolidated
 from sleep.models import SleepRun
 from sleep.tasks import IDLE_SLEEP, NIGHTLY_SLEEP

@@ -38,7 +38,7 @@ SHORT_FORM_TAG = "short-form"
 SHORT_FORM_CHARS = 300
 # An agent's reply that is longer, and repeats a memory, is that memory fed back.
 SHORT_REPLY_CHARS = 20
-ONLY_QUOTED = Verdict(Action.DISCARD, 0, (scoring.Reason("novelty", "it only holds what was quoted from memory"),))
+ONLY_QUOTED = Verdict(Action.DISCARD, 0, (Reason("novelty", "it only holds what was quoted from memory"),))
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ def _template() -> Path:
                     shutil.rmtree(other)
             # Made aside and then moved, so that an interrupted run leaves no half of one.
             draft = tempfile.mkdtemp(dir=TEMPLATES)
-            command = [sys.executable, ROOT / "manage.py", "shell", "--verbosity=0", "--command", FORGET_SCHEDULES]
+            command = [sys.executable, str(ROOT / "manage.py"), "shell", "--verbosity=0", "--command", FORGET_SCHEDULES]
             subprocess.run(command, env=clean_environment() | {"BRAIN_HOME": draft}, check=True)
             Path(draft).rename(template)
         template.touch()

@@ -70,7 +70,7 @@ def test_day_and_month_are_told_by_the_column_then_by_the_user_and_never_guessed
     assert field("occurred_at", read(table + "b,25/04/2026", date_order="mdy"))[0] == utc(2026, 4, 3)
     assert field("occurred_at", read(table + "b,04/25/2026"))[0] == utc(2026, 3, 4)
     assert field("occurred_at", read(table, date_order="dmy")) == [utc(2026, 4, 3)]
-    with pytest.raises(Invalid, match=r"line 2.*03/04/2026.*ambiguous.*date_order"):
+    with pytest.raises(Invalid, match=r"line 2.*03/04/2026.*ambiguous.*date order"):
         read(table)
 
 

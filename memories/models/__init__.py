@@ -4,6 +4,7 @@ from memories.models.episodes import LIVE_STATES, Link, Memory
 from memories.models.indexes import Chunk, EmbeddingModel, PendingVector, Posting
 from memories.models.lexicon import Association, AssociationSource, LexiconProgress
 from memories.models.reflections import Lead, Reflection, ReflectionProgress, ReflectionSource
+from memories.models.updates import Update
 from memories.models.upkeep import KeptCopy, Summary, UpkeepRun
 from memories.models.usage import FadingRule, Usage
 from memories.models.working_memory import ClearedTurns, Slot
@@ -32,6 +33,7 @@ __all__ = [
     "SourceWeight",
     "Summary",
     "Unconsolidated",
+    "Update",
     "UpkeepRun",
     "Usage",
 ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 # What callers stored, its history, and what is derived from it and goes with it.
 MEMORY = {
     *("memories_" + name for name in ("memory", "link", "posting", "chunk", "usage", "summary", "keptcopy")),
-    *("memories_" + name for name in ("association", "associationsource", "lead", "clearedturns")),
+    *("memories_" + name for name in ("association", "associationsource", "lead", "clearedturns", "update")),
     *("facts_" + name for name in ("entity", "name", "slot", "assertion", "fact", "searchentry")),
     *("procedures_" + name for name in ("procedure", "version", "run", "proposal", "entry")),
 }

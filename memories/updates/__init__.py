@@ -1,0 +1,1 @@
+"""Updates: a later memory that changes what an earlier one says."""

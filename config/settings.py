@@ -104,6 +104,7 @@ INSTALLED_APPS = [
     "facts",
     "procedures",
     "health",
+    "context",
     "brainkeep.server",
     "sleep",
     "erase",

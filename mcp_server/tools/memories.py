@@ -3,7 +3,7 @@
 from typing import Any
 
 from accounts.access import Actor
-from context import build_context
+from context.builder import build_context
 from context.serializers import ContextRequest
 from core import limits
 from core.text import shorten

@@ -113,6 +113,11 @@ class Memory(models.Model):
             models.Index(
                 fields=["scope", "session", "occurred_at", "id"], condition=~Q(session=""), name="memory_of_session"
             ),
+            models.Index(
+                fields=["scope", "role", "speaker"],
+                condition=Q(state__in=LIVE_STATES) & (Q(role="user") | Q(role="", speaker__gt="")),
+                name="memory_by_user",
+            ),
             models.Index(fields=["scope", "fingerprint"], name="memory_fingerprint"),
             models.Index(fields=["scope", "updated_at", "id"], name="memory_by_change"),
             models.Index(fields=["secrets_version"], name="memory_by_secrets_version"),

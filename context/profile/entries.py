@@ -1,0 +1,168 @@
+"""Reading a profile: the sentences that sleep chose, and the facts that somebody vouched for."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from uuid import UUID
+
+from django.utils import timezone
+
+from accounts.access import Actor
+from context.models import ProfileEntry
+from context.profile.people import UNNAMED, Person, are_one, person_key, users_in, users_of_session
+from core.database import look_up
+from language.masking import masked
+
+Kind = ProfileEntry.Kind
+
+# As many facts as a person may have in a profile: the pinned, the permanent, then the newest.
+MOST_FACTS = 30
+# A fact's kind goes by the words of its key and category.
+_KIND_OF_FACT = {
+    Kind.HEALTH: r"health|medic\w*|allerg\w*|diet\w*|intoleran\w*|conditions?|diagnos\w*|disabilit\w*|blood",
+    Kind.INSTRUCTION: r"instructions?|rules?|tone|style|format|always|never|repl(?:y|ies)|answers?|responses?",
+    Kind.PEOPLE: r"family|partner|spouse|married|wife|husband|mother|father|parents?|child(?:ren)?|kids?|sons?"
+    r"|daughters?|sisters?|brothers?|friends?|manager|boss|pets?|dogs?|cats?",
+    Kind.PREFERENCE: r"prefer\w*|favou?rite|(?:dis)?likes?|loves?|hates?|hobb(?:y|ies)",
+}
+
+_SENTENCES = """
+    SELECT e.uid, e.kind, e.text, e.as_of, e.weight, e.pinned, e.corrected, e.removed, e.speaker, e.start, e."end",
+        m.id, m.uid, s.id, s.name, s.parent_id IS NOT NULL
+    FROM context_profileentry e JOIN accounts_scope s ON s.id = e.scope_id
+    JOIN LATERAL (SELECT id, uid, state, revision, scope_id FROM memories_memory WHERE id = e.source_id OFFSET 0) m
+        ON m.state IN ('active', 'archived') AND m.revision = e.revision AND m.scope_id = e.scope_id
+    WHERE e.team_id = %(team)s AND e.scope_id = ANY(%(scopes)s::int[]) AND e.person = %(person)s
+"""
+_FACTS = """
+    SELECT f.uid, slot.key, f.category, f.value, object.name, f.valid_from, f.permanent, e.pinned, e.removed, n.text,
+        ARRAY(
+            SELECT m.uid FROM facts_assertion a JOIN memories_memory m ON m.id = a.source_id
+            WHERE a.id = ANY(f.assertion_ids) ORDER BY a.valid_from DESC LIMIT 5
+        ), s.id, s.name, s.parent_id IS NOT NULL
+    FROM facts_name n JOIN accounts_scope s ON s.id = n.scope_id
+    JOIN facts_slot slot ON slot.entity_id = n.entity_id JOIN facts_fact f ON f.slot_id = slot.id
+    LEFT JOIN facts_entity object ON object.id = slot.object_id
+    LEFT JOIN context_profileentry e ON e.fact_uid = f.uid AND e.scope_id = f.scope_id
+    WHERE n.team_id = %(team)s AND n.digest = %(person)s AND n.scope_id = ANY(%(scopes)s::int[])
+        AND f.known_to IS NULL AND f.valid_from <= %(now)s AND (f.valid_to IS NULL OR f.valid_to > %(now)s)
+        AND (f.permanent OR EXISTS (
+            SELECT FROM facts_assertion a
+            WHERE a.id = ANY(f.assertion_ids) AND (a.origin = 'direct' OR a.status = 'accepted')
+        ))
+    ORDER BY e.pinned IS NOT TRUE, NOT f.permanent, f.valid_from DESC, f.id
+"""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A sentence, which lies at `start:end` in the masked content of `memory_id`, or a fact, whose id it has."""
+
+    id: UUID
+    kind: str
+    text: str
+    as_of: datetime
+    scope: str
+    sources: list[UUID]
+    person: Person
+    weight: float
+    pinned: bool = False
+    corrected: bool = False
+    removed: bool = False
+    memory_id: int | None = None
+    start: int = 0
+    end: int = 0
+
+    @property
+    def is_fact(self) -> bool:
+        return self.memory_id is None
+
+
+@dataclass(frozen=True)
+class Profile:
+    # "user" for one who has no name. None where it is not clear who is meant.
+    speaker: str | None = None
+    entries: list[Entry] = field(default_factory=list)
+    removed: list[Entry] = field(default_factory=list)
+
+
+def read_profile(
+    actor: Actor,
+    scope_ids: Sequence[int],
+    *,
+    speaker: str | None = None,
+    session: str | None = None,
+    now: datetime | None = None,
+) -> Profile:
+    """Of `speaker`, else of the session's user, else of the only user. The actor may read `scope_ids`."""
+    speaker = (speaker or "").strip()
+    meant = users_of_session(scope_ids, session) if session else []
+    if speaker:
+        meant = [person for person in meant if person.key == person_key(speaker)]
+    elif not meant:
+        meant = users_in(scope_ids)
+    if meant and not are_one(meant):
+        return Profile()
+    speaker = speaker or (meant[0].speaker if meant else "")
+
+    found = entries_of(actor, scope_ids, speaker, now)
+    found = [entry for entry in found if all(map(entry.person.is_same, meant))]
+    if not are_one({entry.person for entry in found}):
+        # Namesakes: only the scope in which they spoke tells which is meant.
+        at_home = [entry for entry in found if entry.person.scope_id in {person.scope_id for person in meant}]
+        if not at_home and (found or not (speaker or meant)):
+            return Profile()
+        found = at_home
+    name = found[0].person.speaker if found else speaker
+    return Profile(
+        name or UNNAMED, [entry for entry in found if not entry.removed], [entry for entry in found if entry.removed]
+    )
+
+
+def entries_of(actor: Actor, scope_ids: Sequence[int], speaker: str, now: datetime | None = None) -> list[Entry]:
+    """In order, of all who go by this name, and with those that were removed."""
+    params = {"team": actor.principal.team_id, "scopes": list(scope_ids), "person": person_key(speaker)}
+    found = [*_sentences(params), *_facts({**params, "now": now or timezone.now()})]
+    return sorted(found, key=_place)
+
+
+def _place(entry: Entry) -> tuple[object, ...]:
+    return not entry.pinned, Kind.values.index(entry.kind), -entry.weight, -entry.as_of.timestamp(), entry.start
+
+
+def _sentences(params: dict[str, object]) -> list[Entry]:
+    found = []
+    for row in look_up(_SENTENCES, params):
+        uid, kind, text, as_of, weight, pinned, corrected, removed, speaker, start, end, pk, source = row[:13]
+        scope_id, scope, in_sub_scope = row[13:]
+        who = Person(speaker, scope_id, in_sub_scope)
+        found.append(
+            Entry(
+                uid, kind, masked(text), as_of, scope, [source], who, weight, pinned, corrected, removed, pk, start, end
+            )
+        )
+    return found
+
+
+def _facts(params: dict[str, object]) -> list[Entry]:
+    found: list[Entry] = []
+    room = MOST_FACTS
+    for row in look_up(_FACTS, params):
+        uid, key, category, value, target, as_of, permanent, pinned, removed, name, sources = row[:11]
+        scope_id, scope, in_sub_scope = row[11:]
+        words = key.replace("_", " ")
+        text = f"{words} {masked(target)}" if target else f"{words}: {masked(value, key)}"
+        who = Person(name, scope_id, in_sub_scope)
+        # Somebody vouched for it, so it goes before the sentences of its kind.
+        weight = float("inf") if permanent else 1e6
+        kind = kind_of_fact(f"{words} {category}")
+        found.append(Entry(uid, kind, text, as_of, scope, sources, who, weight, bool(pinned), removed=bool(removed)))
+        if not (room := room - (not removed)):
+            break
+    return found
+
+
+def kind_of_fact(words: str) -> str:
+    fitting = (kind for kind, pattern in _KIND_OF_FACT.items() if re.search(rf"\b(?:{pattern})\b", words, re.I))
+    return next(fitting, Kind.IDENTITY).value

@@ -62,6 +62,8 @@ def _run_stage(stage: Stage, scope: Scope, run: SleepRun, outcome: StepResult, d
                 raise
             logger.exception("The %s stage failed in scope %s", stage.name, scope.pk)
             done = StepResult(notes=[f"The {stage.name} stage failed. The server's log has the details."])
+            if stage.cursor:
+                stage.cursor.postpone(scope)
         if done.counts or done.notes:
             outcome.add(done)
             _report(run, done)

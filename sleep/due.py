@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from accounts.models import Scope
 from memories.models import ReflectionProgress, Unconsolidated
 from sleep.models import SleepRun
+from sleep.stages import STAGES
 
 # The worker looks once a minute, so a scope sleeps about a minute after its last write.
 IDLE_FOR = timedelta(seconds=40)
@@ -19,8 +20,12 @@ LONGEST_WAIT = timedelta(minutes=10)
 def idle(now: datetime) -> QuerySet[Scope]:
     """Those with a backlog and no recent write, and those whose cycle was cut short."""
     waiting = Unconsolidated.objects.values("scope")
+    has_backlog = Q(pk__in=waiting)
+    for stage in STAGES:
+        if stage.cursor:
+            has_backlog |= stage.cursor.is_behind()
     return Scope.objects.filter(
-        Q(pk__in=waiting, last_write_at__lte=now - IDLE_FOR)
+        Q(has_backlog, last_write_at__lte=now - IDLE_FOR)
         | Q(pk__in=waiting.filter(since__lte=now - LONGEST_WAIT))
         | Q(pk__in=SleepRun.objects.filter(finished_at=None).values("scope"))
     )

@@ -9,6 +9,7 @@ from facts import consolidation
 from memories import archive
 from memories.consolidation import StepResult
 from memories.lexicon import sleep_stage
+from memories.progress import Cursor
 from sleep.reflections import stage as reflection_stage
 
 Step = Callable[[Scope], StepResult]
@@ -21,6 +22,8 @@ class Stage:
     step: Step
     # Counts all that the stage would do, and changes nothing.
     preview: Step
+    # Where it keeps its place, if being behind should make a scope due for sleep.
+    cursor: Cursor | None = None
 
 
 def _counting(function: Callable[[Scope], Counter[str]]) -> Step:

@@ -1,5 +1,5 @@
 from memories.models.attention import Discard, Habit, SourceWeight
-from memories.models.consolidation import Unconsolidated
+from memories.models.consolidation import StageProgress, Unconsolidated
 from memories.models.episodes import LIVE_STATES, Link, Memory
 from memories.models.indexes import Chunk, EmbeddingModel, PendingVector, Posting
 from memories.models.lexicon import Association, AssociationSource, LexiconProgress
@@ -31,6 +31,7 @@ __all__ = [
     "ReflectionSource",
     "Slot",
     "SourceWeight",
+    "StageProgress",
     "Summary",
     "Unconsolidated",
     "Update",

@@ -1,3 +1,4 @@
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from accounts.access import ScopedQuerySet
@@ -22,3 +23,21 @@ class Unconsolidated(models.Model):
 
     def __str__(self) -> str:
         return f"Unconsolidated {self.memory_id}"
+
+
+class StageProgress(models.Model):
+    """How far one stage of sleep has read in one scope. See `memories.progress`."""
+
+    team = models.ForeignKey(Team, models.PROTECT, related_name="+", db_index=False)
+    scope = models.ForeignKey(Scope, models.CASCADE, related_name="+", db_index=False)
+    stage = models.CharField(max_length=20)
+    version = models.PositiveSmallIntegerField(help_text="Of the stage's rules.")
+    read_up_to = models.BigIntegerField(default=0, help_text="A memory's id.")
+    changed = ArrayField(models.BigIntegerField(), default=list, help_text="Memories changed since they were read.")
+    settled_for = models.DateTimeField(null=True, help_text="The scope's last write when the stage last caught up.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["scope", "stage"], name="stage_progress_once")]
+
+    def __str__(self) -> str:
+        return f"Progress of {self.stage} in scope {self.scope_id}"

@@ -18,7 +18,7 @@ BOUNDED = {
     },
     "fixed by the code": {"django_migrations", "django_content_type", "auth_permission", "django_q_schedule"},
     "a row or two": {"accounts_llmconfig", "memories_fadingrule", "memories_embeddingmodel"},
-    "a row for each scope": {"memories_lexiconprogress", "memories_reflectionprogress"},
+    "a row for each scope": {"memories_lexiconprogress", "memories_reflectionprogress", "memories_stageprogress"},
     "a queue, which the worker empties": {"django_q_ormq", "memories_pendingvector", "memories_unconsolidated"},
 }
 

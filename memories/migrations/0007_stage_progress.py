@@ -8,7 +8,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("accounts", "0003_moved_tasks"),
-        ("memories", "0005_updates"),
+        ("memories", "0006_memory_memory_by_user"),
     ]
 
     operations = [

@@ -59,7 +59,7 @@ class SearchView(APIView):
 class ContextSourceSerializer(serializers.Serializer):
     ref = serializers.CharField(help_text="As it stands in the text, in brackets.")
     id = serializers.UUIDField()
-    kind = serializers.CharField(help_text="fact, relation, slot, turn, memory, procedure or reflection")
+    kind = serializers.CharField(help_text="fact, relation, profile, slot, turn, memory, procedure or reflection")
     scope = serializers.CharField()
 
 

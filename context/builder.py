@@ -1,32 +1,44 @@
 """The context builder: gathers what an agent should know before it answers."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import chain, zip_longest
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.access import Actor
 from context import entries
-from context.layout import Entry, Section, count_tokens, lay_out
-from context.search import Results, search
+from context.layout import Entry, Stream, count_tokens, lay_out
+from context.memory_quotes import Quoter, without_repeats
+from context.passages import Matcher
+from context.profile.entries import read_profile
 from core import limits
 from facts.models import Fact
-from language import excerpts
+from facts.search import FactResults, search_facts
 from language.masking import masking
-from language.terms import words
+from language.small_talk import QUESTION_MARKS, is_follow_up, is_pleasantry, needs_nothing
 from memories import reflections, uses, working_memory
 from memories.models import Memory
-from memories.recall import Hit, RecallRequest, recall
+from memories.recall import RecallRequest, recall
+from memories.recall.query import distinct_words
+from memories.recall.types import Answer
 from memories.working_memory.buffer import TURNS
+from procedures.models import Procedure
+from procedures.search import ProcedureResults, search_procedures
 
 DEFAULT_TOKENS = 2_000
-# About what a short entry costs, which says how many are worth fetching.
+# No entry costs less, which bounds how many are worth fetching.
 TOKENS_PER_ENTRY = 15
+# More than the default budget holds. It must not depend on the budget, or the order would.
+MEMORIES = 40
 MATCHING_FACTS = 8
 REFLECTIONS = 3
 # A prompt is better short than padded: a memory must score this share of the best one.
 LEAST_SHARE_OF_BEST = 0.5
+# A follow-up is searched for together with the ends of this many turns before it.
+LEAD_TURNS, LEAD_CHARS = 3, 240
 
 
 @dataclass(frozen=True)
@@ -44,55 +56,88 @@ def build_context(
     query: str = "",
     *,
     session: str | None = None,
+    speaker: str | None = None,
     max_tokens: int = DEFAULT_TOKENS,
     scopes: Sequence[str] | None = None,
     reinforce: bool = True,
     now: datetime | None = None,
     rerank: bool = False,
 ) -> Context:
-    scope_ids, most = actor.scopes_to_read(scopes), max_tokens // TOKENS_PER_ENTRY + 1
+    scope_ids, zone, most = actor.scopes_to_read(scopes), actor.team.zone, max_tokens // TOKENS_PER_ENTRY + 1
     turns = list(working_memory.latest_turns(actor, scope_ids, session).for_display()[:TURNS])
     slots = working_memory.slots_in_mind(actor, scope_ids, session).select_related("scope")[:most]
+    profile = read_profile(actor, scope_ids, speaker=speaker, session=session, now=now)
+
+    queries = _queries(query, turns)
+    request = RecallRequest(n=MEMORIES, scopes=scopes, reinforce=False, now=now, no_filler=True, rerank=rerank)
+    answers = [recall(actor, replace(request, query=each)) for each in queries]
+    found = _worth_quoting(answers, turns)
+    subject = queries[-1].strip() if queries else ""
     holding = Fact.objects.filter(team=actor.team, scope__in=scope_ids).known().holding(now or timezone.now())
-    permanent = holding.filter(permanent=True).select_related("scope", "slot__entity", "slot__object").order_by("pk")
-    n = min(most // 4 + 3 + len(turns), limits.RECALL_RESULTS)
-    if query.strip():
-        found = search(actor, query, n=n, scopes=scopes, now=now, no_filler=True, rerank=rerank)
-    else:
-        found = Results(
-            recall(actor, RecallRequest(n=n, scopes=scopes)).hits, facts=[], relations=[], procedures=[], degraded=[]
-        )
-    memories = _worth_quoting(found.memories, turns)
-    matching = [*found.facts[:MATCHING_FACTS], *found.relations[:MATCHING_FACTS]]
-    # Where not all permanent facts fit, those that match the query go first.
-    always = [*(fact for fact in matching if fact.permanent), *permanent[:most]]
+    matching = search_facts(holding.select_related("scope"), subject, MATCHING_FACTS) if subject else FactResults()
+    facts = [*matching.facts, *_permanent(holding)[:most]]
+    in_use = Procedure.objects.filter(team=actor.team, scope__in=scope_ids, retired_at=None)
+    fitting = search_procedures(in_use, subject, 1) if subject else ProcedureResults()
 
-    layout = lay_out(
-        [
-            Section("Permanent facts", [entries.of_fact(fact) for fact in always], 0.35),
-            Section("In mind", [entries.of_slot(slot) for slot in slots], 0.1),
-            Section("Latest turns", [entries.of_turn(turn) for turn in turns], 0.15, shown_reversed=True),
-            Section("Facts", [entries.of_fact(fact) for fact in matching], 0.1),
-            Section("Memories", entries.of_memories(memories, actor.team.zone, query), 0.2),
-            Section("Procedure", [entries.of_procedure(each) for each in found.procedures[:1]], 0.05),
-            Section(
-                "Reflections",
-                [entries.of_reflection(each) for each in reflections.waiting(actor, scope_ids)[:REFLECTIONS]],
-                0.05,
-            ),
-        ],
-        max_tokens,
-        excerpts.stems_of(words(query)),
-    )
-    if reinforce and query.strip():
-        quoted = {entry.id for entry in layout.entries}
-        uses.reinforce(actor, [memory for memory in memories if str(memory.uid) in quoted])
-    return Context(layout.text, count_tokens(layout.text), layout.entries, layout.truncated, found.degraded)
+    matcher = Matcher(distinct_words(subject), answers[-1].explanation.terms if answers else ())
+    quoter, sources = Quoter(scope_ids, zone, now, matcher, turns), entries.sources_of(facts)
+    quoter.load([*turns, *found], answers, [*sources.values(), *(each.memory_id or 0 for each in profile.entries)])
+
+    def further() -> Iterator[Memory]:
+        """For a budget that has held all of those."""
+        if answers and len(answers[0].hits) > MEMORIES // 2:
+            wider = [recall(actor, replace(request, query=queries[0], n=limits.RECALL_RESULTS, rerank=False))]
+            rest = [memory for memory in _worth_quoting(wider, turns) if memory not in found]
+            quoter.load(rest, wider)
+            yield from rest
+
+    # Where not all permanent facts fit, those that match the query come first.
+    permanent = [fact for fact in facts if fact.permanent]
+    in_profile = {each.id for each in profile.entries}
+    others = [fact for fact in facts if not fact.permanent and fact.uid not in in_profile]
+    streams = [
+        Stream(entries.of_facts(permanent, sources, quoter, zone), 0.4),
+        Stream(quoter.ranked(chain(found, further()), answers[0].vector if answers else None), 0.6),
+        Stream(entries.of_profile(profile, permanent, matcher, quoter, zone), 0.25),
+        Stream(quoter.latest_turns(), 0.2),
+        Stream(entries.of_slots(slots, zone), 0.12),
+        Stream(entries.of_facts(others, sources, quoter, zone), 0.08),
+        Stream(entries.of_procedures(fitting.procedures, zone), 0.2),
+        Stream(entries.of_reflections(reflections.waiting(actor, scope_ids)[:REFLECTIONS], zone), 0.04),
+    ]
+    layout = lay_out(streams, max_tokens)
+    if reinforce and subject:
+        quoted = {entry.id for entry in layout.entries if entry.kind == "memory"}
+        uses.reinforce(actor, [memory for memory in quoter.memories.values() if str(memory.uid) in quoted])
+    degraded = chain(*(answer.degraded for answer in answers), matching.degraded, fitting.degraded)
+    cited = list({entry.id: entry for entry in layout.entries}.values())
+    return Context(layout.text, count_tokens(layout.text), cited, layout.truncated, list(dict.fromkeys(degraded)))
 
 
-def _worth_quoting(hits: Sequence[Hit], turns: Sequence[Memory]) -> list[Memory]:
-    said = {(turn.speaker, turn.content) for turn in turns}
-    # The question itself is often the latest turn, and would set a mark that nothing else can reach.
-    others = [hit for hit in hits if (hit.memory.speaker, hit.memory.content) not in said]
-    least = LEAST_SHARE_OF_BEST * max((hit.score or 0 for hit in others), default=0)
-    return [hit.memory for hit in others if (hit.score or 0) >= least]
+def _queries(message: str, turns: Sequence[Memory]) -> list[str]:
+    """What to search for. A pleasantry asks for nothing, and a follow-up for what the turns before it were about."""
+    if not message.strip():
+        return [""]
+    before = [turn.content.strip() for turn in turns if turn.content.strip() != message.strip()]
+    asked = bool(before) and before[0].endswith(QUESTION_MARKS) and not is_pleasantry(before[0])
+    if needs_nothing(message, answers_a_question=asked):
+        return []
+    lead = [text[-LEAD_CHARS:] for text in before if not is_pleasantry(text)][:LEAD_TURNS]
+    if not lead or not is_follow_up(message, answers_a_question=asked):
+        return [message]
+    together = "\n".join([*reversed(lead), message])
+    return [message, together] if len(distinct_words(message)) > 2 else [together]
+
+
+def _worth_quoting(answers: Sequence[Answer], turns: Sequence[Memory]) -> list[Memory]:
+    said, lists = {turn.fingerprint for turn in turns}, []
+    for answer in answers:
+        # The question itself is often the latest turn, and would set a mark that nothing else can reach.
+        others = [hit for hit in answer.hits if hit.memory.fingerprint not in said]
+        least = LEAST_SHARE_OF_BEST * max((hit.score or 0 for hit in others), default=0)
+        lists.append([hit.memory for hit in others if (hit.score or 0) >= least])
+    return without_repeats([memory for row in zip_longest(*lists) for memory in row if memory])
+
+
+def _permanent(facts: QuerySet[Fact]) -> QuerySet[Fact]:
+    return facts.filter(permanent=True).select_related("scope", "slot__entity", "slot__object").order_by("pk")

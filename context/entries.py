@@ -1,76 +1,96 @@
-"""Context entries: each kind of record as an entry of the context."""
+"""Context entries for the records that are no memories: facts, the profile, slots, procedures and reflections."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import tzinfo
 
-from context.layout import Entry
-from facts.models import Fact
+from context.layout import Entry, Passage, Quote
+from context.memory_quotes import Quoter
+from context.passages import Matcher, SplitText
+from context.profile.entries import Profile
+from facts.models import Assertion, Fact
 from language.quotes import without_quotes
 from language.secrets import mask
-from memories.attention.kinds import template
-from memories.models import Memory, Reflection, Slot
+from memories.models import Reflection, Slot
 from procedures.models import Procedure
 from procedures.versions import latest
 
-
-def of_fact(fact: Fact) -> Entry:
-    slot = fact.slot
-    if slot.object:
-        text = f"{slot.entity.name} {slot.key.replace('_', ' ')} {slot.object.name}"
-        return Entry("relation", str(fact.uid), fact.scope.name, "", text)
-    return Entry("fact", str(fact.uid), fact.scope.name, "", f"{slot.entity.name}, {slot.key}: {fact.value}")
+# Whatever the query, these are worth as much as sharing this many of its best words.
+KIND_WORTH = {"health": 3.0, "instruction": 1.0, "identity": 0.9, "people": 0.4, "preference": 0.2}
+# With each entry of a kind, the next is worth this much less, so that a small budget holds some of each.
+KIND_STEP = 0.06
 
 
-def of_slot(slot: Slot) -> Entry:
-    return Entry("slot", str(slot.uid), slot.scope.name, f"{slot.kind}:", without_quotes(slot.content))
+def sources_of(facts: Sequence[Fact]) -> dict[int, int]:
+    """By fact, the memory that stated it last. One that somebody set or confirmed has none."""
+    ids = [pk for fact in facts for pk in fact.assertion_ids[-1:]]
+    drawn = Assertion.objects.filter(pk__in=ids, status=Assertion.Status.STATED).exclude(source=None)
+    sources = dict(drawn.values_list("pk", "source")) if ids else {}
+    return {fact.pk: sources[pk] for fact in facts for pk in fact.assertion_ids[-1:] if pk in sources}
 
 
-def of_turn(memory: Memory) -> Entry:
-    # Saying "yes" twice is two turns.
-    return Entry("turn", str(memory.uid), memory.scope.name, _who(memory), _text(memory), gist=str(memory.uid))
+def of_facts(facts: Iterable[Fact], sources: dict[int, int], quoter: Quoter, zone: tzinfo) -> Iterator[Quote]:
+    for fact in facts:
+        slot, heading = fact.slot, "Permanent facts" if fact.permanent else "Facts"
+        if slot.object:
+            kind, value = "relation", slot.object.name
+            text = f"{slot.entity.name} {slot.key.replace('_', ' ')} {value}"
+        else:
+            kind, value = "fact", fact.value
+            text = f"{slot.entity.name}, {slot.key}: {value}"
+        # A relation that only has an end holds from the beginning of time.
+        since = fact.valid_from if fact.valid_from.year > 1 else fact.known_from
+        entry = Entry(heading, kind, str(fact.uid), fact.scope.name, f"({since.astimezone(zone).date()})")
+        for quote in _in_passages(entry, text):
+            source = quoter.memories.get(sources.get(fact.pk, 0))
+            start = source.content.lower().find(value.lower()) if source else -1
+            span = (start, start + len(value)) if start >= 0 else (0, len(source.content) if source else 0)
+            yield quoter.derived(quote, source.pk if source else None, span)
 
 
-def of_memories(memories: Sequence[Memory], zone: tzinfo, query: str) -> list[Entry]:
-    """Of those that differ only in numbers, the latest is marked and comes first: a date cannot tell."""
-    kinds = [(memory.scope_id, memory.speaker, *template(_text(memory))) for memory in memories]
-    alike = defaultdict(list)
-    for kind, memory in sorted(zip(kinds, memories, strict=True), key=lambda pair: (pair[1].occurred_at, pair[1].pk)):
-        alike[kind].append(memory)
-    notes = {
-        memory.pk: ", said last" if _text(memory) == _text(group[-1]) else ", said earlier"
-        for group in alike.values()
-        if len(set(map(_text, group))) > 1
-        for memory in group
-    }
-    # A query with a number may ask for just one of them.
-    if not any(map(str.isdigit, query)):
-        memories = [alike[kind].pop() for kind in kinds]
-    return [_of_memory(memory, zone, notes.get(memory.pk, "")) for memory in memories]
+def of_profile(
+    profile: Profile, facts: Sequence[Fact], matcher: Matcher, quoter: Quoter, zone: tzinfo
+) -> Iterator[Quote]:
+    """Less the `facts` that are quoted as such."""
+    elsewhere = {fact.uid for fact in facts}
+    shown = [each for each in profile.entries if each.id not in elsewhere]
+    places: dict[str, int] = {}
+    worth = {}
+    for each in shown:
+        places[each.kind] = places.get(each.kind, -1) + 1
+        worth[each.id] = KIND_WORTH.get(each.kind, 0) - KIND_STEP * places[each.kind] + matcher.worth_of(each.text)
+    for each in sorted(shown, key=lambda each: (not each.pinned, -worth[each.id])):
+        lead = f"({each.as_of.astimezone(zone).date()}) {profile.speaker}:"
+        entry = Entry("Profile", "profile", str(each.sources[0] if each.memory_id else each.id), each.scope, lead)
+        for quote in _in_passages(entry, each.text):
+            yield quoter.derived(quote, None if each.corrected else each.memory_id, (each.start, each.end))
 
 
-def _of_memory(memory: Memory, zone: tzinfo, note: str) -> Entry:
-    day = memory.occurred_at.astimezone(zone).date().isoformat() + note
-    text = _text(memory)
-    return Entry(
-        "memory", str(memory.uid), memory.scope.name, f"({day}) {_who(memory)}", text, f"{memory.speaker} {text}"
-    )
+def of_slots(slots: Iterable[Slot], zone: tzinfo) -> Iterator[Quote]:
+    for slot in slots:
+        lead = f"({slot.added_at.astimezone(zone).date()}) {slot.kind}:"
+        entry = Entry("In mind", "slot", str(slot.uid), slot.scope.name, lead)
+        yield from _in_passages(entry, without_quotes(slot.content))
 
 
-def of_procedure(procedure: Procedure) -> Entry:
-    version = latest(procedure)
-    steps = " ".join(f"{number}. {mask(step.text)}" for number, step in enumerate(version.steps, 1))
-    lead = f"{procedure.slug} v{version.number},"
-    return Entry("procedure", str(procedure.uid), procedure.scope.name, lead, f"{mask(version.title)}: {steps}")
+def of_procedures(procedures: Iterable[Procedure], zone: tzinfo) -> Iterator[Quote]:
+    for procedure in procedures:
+        version = latest(procedure)
+        steps = " ".join(f"{number}. {mask(step.text)}" for number, step in enumerate(version.steps, 1))
+        lead = f"({version.created_at.astimezone(zone).date()}) {procedure.slug} v{version.number},"
+        entry = Entry("Procedure", "procedure", str(procedure.uid), procedure.scope.name, lead)
+        yield from _in_passages(entry, f"{mask(version.title)}: {steps}")
 
 
-def of_reflection(reflection: Reflection) -> Entry:
-    return Entry("reflection", str(reflection.uid), reflection.scope.name, "", reflection.text)
+def of_reflections(reflections: Iterable[Reflection], zone: tzinfo) -> Iterator[Quote]:
+    for each in reflections:
+        lead = f"({each.created_at.astimezone(zone).date()})"
+        yield from _in_passages(Entry("Reflections", "reflection", str(each.uid), each.scope.name, lead), each.text)
 
 
-def _who(memory: Memory) -> str:
-    return f"{who}:" if (who := memory.speaker or memory.role) else ""
-
-
-def _text(memory: Memory) -> str:
-    return f"{memory.title}: {memory.content}" if memory.title else memory.content
+def _in_passages(entry: Entry, text: str) -> Iterator[Quote]:
+    """From its beginning, so that a long text cannot hold up the other sections."""
+    split = SplitText(text, whole=True)
+    entry = replace(entry, passages=len(split.spans))
+    passages = [Passage(entry, split[number], number, "", split.is_glued(number)) for number in range(entry.passages)]
+    yield from [passages] if split.is_short else ([passage] for passage in passages)

@@ -1,18 +1,23 @@
-"""Token budgeting: fitting entries into a budget of tokens, as text that a prompt can quote. Pure."""
+"""Token budgeting: fitting passages into a budget of tokens, as text that a prompt can quote. Pure.
 
+All that could be quoted stands in one order that no budget affects, and a context is the longest beginning of that
+order that fits. So a larger budget never loses what a smaller one held.
+"""
+
+import heapq
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from typing import Any
 
-from core.text import fold, shorten
-from language import excerpts
-from language.quotes import CLOSING, OPENING
+from core.text import fold
+from language.quotes import CLOSING, HEADINGS, OPENING
 
-# No entry takes more of the budget than this, so that a long document cannot crowd out the rest.
-LARGEST_SHARE = 0.3
-# Cut shorter than this, an entry says nothing.
-SHORTEST_TOKENS = 30
+# Cut shorter than this, a passage says nothing.
+SHORTEST_TOKENS = 12
+GAP = "…"
 
 _PIECE = re.compile(r"[A-Za-z]{1,4}|[0-9]{1,2}|\S|\n")
 _OUR_TAG = re.compile(r"<(?=[\s/]*memory)", re.IGNORECASE)
@@ -20,102 +25,175 @@ _OUR_TAG = re.compile(r"<(?=[\s/]*memory)", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Entry:
+    """One line of a context."""
+
+    heading: str
     kind: str
     id: str
     scope: str
-    # Who and when, before the text.
+    # When and who, before the text.
     lead: str
-    text: str
-    # Entries that say the same have the same gist. By default it is the text.
-    gist: str = ""
+    # Entries of one group stand together, by their `order`, and groups by their first entry's. With none, as chosen.
+    group: Hashable = None
+    order: Any = 0
+    # How many passages its whole text has.
+    passages: int = 1
 
     @property
     def ref(self) -> str:
         return self.id[:8]
 
-    @property
-    def line(self) -> str:
-        # On one line and without our tag, stored text can neither start a section nor end the quotation.
-        return _OUR_TAG.sub("&lt;", " ".join(f"- [{self.ref}] {self.lead} {self.text}".split()))
+
+@dataclass(frozen=True)
+class Passage:
+    entry: Entry
+    text: str
+    # Its place among the entry's passages.
+    number: int = 0
+    # Our own remark on it, such as that it is outdated.
+    note: str = ""
+    # Whether it follows the passage before it with no space.
+    is_glued: bool = False
+
+
+# Passages that are quoted all or not at all, such as a question and its "yes". Each may stand without those after it.
+Quote = Sequence[Passage]
 
 
 @dataclass(frozen=True)
-class Section:
-    heading: str
-    # The most valuable first.
-    entries: Sequence[Entry]
-    # Of the budget, before the sections after it have had theirs.
+class Stream:
+    # The most valuable first. They are worked out only as far as the budget reaches.
+    quotes: Iterable[Quote]
+    # Of the budget, relative to the other streams that still have something to say.
     share: float
-    # Turns are chosen newest first, and shown in the order in which they were said.
-    shown_reversed: bool = False
 
 
 @dataclass(frozen=True)
 class Layout:
     text: str
     entries: list[Entry]
-    # Whether the budget left something out or cut it short.
+    # Whether something was left out or cut short.
     truncated: bool
 
 
 def count_tokens(text: str) -> int:
     """An estimate on the high side, since the agent's tokenizer is unknown."""
-    pieces = sum(1 if piece < "\u0800" else 2 for piece in _PIECE.findall(text))
-    return max(pieces, math.ceil(len(text) / 4))
+    pieces = _PIECE.findall(text)
+    wide = 0 if text.isascii() else sum(piece >= "\u0800" for piece in pieces)
+    return max(len(pieces) + wide, math.ceil(len(text) / 4))
 
 
-def lay_out(sections: Sequence[Section], max_tokens: int, stems: Sequence[str] = ()) -> Layout:
-    """Each section gets up to its share, in order. Then they take what is left, in order again.
-
-    An entry that is too long keeps the passage that holds most of the `stems`.
-    """
-    room = max_tokens - count_tokens(f"{OPENING}\n{CLOSING}")
-    largest = max(int(room * LARGEST_SHARE), 2 * SHORTEST_TOKENS)
-    waiting = _without_repeats(sections)
-    chosen: list[list[Entry]] = [[] for _ in sections]
-    was_cut = False
-    for allowances in ([room * section.share for section in sections], [room] * len(sections)):
-        for section, queue, taken, allowance in zip(sections, waiting, chosen, allowances, strict=True):
-            while queue and allowance > 0:
-                heading = 0 if taken else count_tokens(f"\n## {section.heading}\n")
-                if (entry := _fitted(queue[0], min(largest, room - heading), stems)) is None:
-                    break
-                was_cut |= entry is not queue.pop(0)
-                taken.append(entry)
-                cost = heading + count_tokens(f"{entry.line}\n")
-                room, allowance = room - cost, allowance - cost
-    lines, entries = [], []
-    for section, taken in zip(sections, chosen, strict=True):
-        shown = taken[::-1] if section.shown_reversed else taken
-        lines += [f"\n## {section.heading}", *(entry.line for entry in shown)] if shown else []
-        entries += shown
-    return Layout("\n".join([OPENING, *lines, CLOSING]) if lines else "", entries, was_cut or any(waiting))
+def lay_out(streams: Sequence[Stream], max_tokens: int) -> Layout:
+    page = _Page(max_tokens - count_tokens(f"{OPENING}\n{CLOSING}"))
+    for quote in _by_turns(streams, page):
+        if not page.add(quote):
+            page.add_beginning(quote)
+            return page.layout(is_full=True)
+    return page.layout(is_full=False)
 
 
-def _without_repeats(sections: Sequence[Section]) -> list[list[Entry]]:
-    seen: set[str] = set()
-    kept: list[list[Entry]] = []
-    for section in sections:
-        kept.append([])
-        for entry in section.entries:
-            marks = {entry.id, fold(entry.gist or entry.text).rstrip(".!")}
-            # A memory that held only an earlier context has no text.
-            if entry.text and seen.isdisjoint(marks):
-                kept[-1].append(entry)
-            seen |= marks
-    return kept
+def _by_turns(streams: Sequence[Stream], page: "_Page") -> Iterator[Quote]:
+    """Weighted fair queueing: next is the stream that would then have had the least for its share."""
+    waiting: list[tuple[float, int, Quote, Iterator[Quote]]] = []
+
+    def queue(place: int, quotes: Iterator[Quote], used: float) -> None:
+        if quote := next(filter(page.fresh, quotes), None):
+            heapq.heappush(waiting, (used + page.cost(quote) / streams[place].share, place, quote, quotes))
+
+    for place, stream in enumerate(streams):
+        queue(place, iter(stream.quotes), 0)
+    while waiting:
+        used, place, quote, quotes = heapq.heappop(waiting)
+        yield quote
+        queue(place, quotes, used)
 
 
-def _fitted(entry: Entry, tokens: int, stems: Sequence[str]) -> Entry | None:
-    # No character counts for less than a quarter of a token.
-    chars, fitted = 4 * tokens, entry
-    while len(fitted.text) > 4 * tokens or count_tokens(f"{fitted.line}\n") > tokens:
-        if tokens < SHORTEST_TOKENS or chars < SHORTEST_TOKENS:
-            return None
-        fitted, chars = replace(entry, text=_cut(fitted.text, chars, stems)), int(chars * 0.9)
-    return fitted
+@dataclass
+class _Page:
+    room: int
+    lines: dict[Entry, dict[int, Passage]] = field(default_factory=dict)
+    # The headings and groups that are open, and the passages that have been said, whatever their entry.
+    seen: set[Hashable] = field(default_factory=set)
+
+    def fresh(self, quote: Quote) -> list[Passage]:
+        return list({_gist(each): each for each in quote if each.text and _gist(each) not in self.seen}.values())
+
+    def cost(self, quote: Quote) -> int:
+        tokens, opened = 0, set[Hashable]()
+        for passage in self.fresh(quote):
+            entry = passage.entry
+            for mark, text in _framing(entry):
+                if mark not in self.seen and mark not in opened:
+                    opened.add(mark)
+                    tokens += count_tokens(text)
+            beside = [(entry, passage.number + step) for step in (-1, 1)]
+            if entry.passages > 1 and not any(each in self.seen or each in opened for each in beside):
+                # It begins a run of passages, which has a gap on either side at most.
+                tokens += count_tokens(f" {GAP}") * ((passage.number > 0) + 1)
+            opened.add((entry, passage.number))
+            tokens += count_tokens(_one_line(f". {passage.text} {passage.note}")[1:])
+        return tokens
+
+    def add(self, quote: Quote) -> bool:
+        if (tokens := self.cost(quote)) > self.room:
+            return False
+        self.room -= tokens
+        for passage in self.fresh(quote):
+            self.lines.setdefault(passage.entry, {})[passage.number] = passage
+            self.seen |= {_gist(passage), (passage.entry, passage.number), *dict(_framing(passage.entry))}
+        return True
+
+    def add_beginning(self, quote: Quote) -> None:
+        """A section is better begun than left out. Any other has said enough to stop at a whole quote."""
+        if quote[-1].entry.heading in self.seen:
+            return
+        for passage in quote:
+            if not self.add([passage]):
+                cuts = (f"{passage.text[:end]}{GAP}" for end in range(min(len(passage.text), 4 * self.room), 0, -1))
+                long_enough = (cut for cut in cuts if count_tokens(cut) >= SHORTEST_TOKENS)
+                any(self.add([replace(passage, text=cut)]) for cut in long_enough)
+                return
+
+    def layout(self, *, is_full: bool) -> Layout:
+        lines, entries = [], []
+        for heading in HEADINGS:
+            shown = sorted((entry for entry in self.lines if entry.heading == heading), key=lambda entry: entry.order)
+            groups = list(dict.fromkeys(entry.group for entry in shown))
+            shown.sort(key={entry: groups.index(entry.group) for entry in shown}.__getitem__)
+            for place, (_, group) in enumerate(groupby(shown, key=lambda entry: entry.group)):
+                lines += [""] if place else [f"\n## {heading}"]
+                lines += [self._line(entry) for entry in group]
+            entries += shown
+        is_cut = any(len(passages) < entry.passages for entry, passages in self.lines.items())
+        return Layout("\n".join([OPENING, *lines, CLOSING]) if lines else "", entries, is_full or is_cut)
+
+    def _line(self, entry: Entry) -> str:
+        parts, following = [_start(entry)], 0
+        for number, passage in sorted(self.lines[entry].items()):
+            joint = f" {GAP} " if number > following else "" if passage.is_glued else " "
+            parts += [joint, passage.text, passage.note and f" {passage.note} "]
+            following = number + 1
+        return _one_line("".join([*parts, f" {GAP}" if following < entry.passages else ""]))
 
 
-def _cut(text: str, chars: int, stems: Sequence[str]) -> str:
-    start = text.find(excerpts.by_words(text, stems, chars)[0])
-    return shorten(f"…{text[start:]}" if start else text, chars)
+def _framing(entry: Entry) -> list[tuple[Hashable, str]]:
+    """What stands around an entry's text, each with the mark by which it is paid for once."""
+    return [
+        (entry.heading, f"\n\n## {entry.heading}"),
+        ((entry.heading, entry.group), "\n"),
+        (entry, f"\n{_one_line(_start(entry))}"),
+    ]
+
+
+def _start(entry: Entry) -> str:
+    return f"- [{entry.ref}] {entry.lead}"
+
+
+def _gist(passage: Passage) -> Hashable:
+    """A profile and a memory may quote the same sentence."""
+    return passage.entry.id, fold(passage.text).rstrip(".!")
+
+
+def _one_line(text: str) -> str:
+    # On one line and without our tag, stored text can neither start a section nor end the quotation.
+    return _OUR_TAG.sub("&lt;", " ".join(text.split()))

@@ -14,6 +14,11 @@ class ContextRequest(Input):
 
     query = Text(limits.QUERY_CHARS, default="", allow_blank=True, help_text="Left out: the newest memories.")
     session = Text(limits.NAME_CHARS, required=False, help_text="Whose working memory to include. It filters nothing.")
+    speaker = Text(
+        limits.NAME_CHARS,
+        required=False,
+        help_text="Whose profile to show. By default the user of `session`, else the only user in the scopes.",
+    )
     max_tokens = Whole(1, limits.CONTEXT_TOKENS, default=DEFAULT_TOKENS)
     scopes = scopes_field()
     rerank = rerank_field()

@@ -1,7 +1,7 @@
 """Chunk vectors: turning memories into vectors, outside any transaction, and saving them inside one."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from django.db import connection
 from pgvector import HalfVector
 
+from core.database import fetch
 from core.text import shorten
 from inference.embedding import Embedder
 from language.masking import masking
@@ -78,9 +79,31 @@ def literal(vector: np.ndarray) -> str:
 
 @masking()
 def passages_of(embedder: Embedder, memory: Memory) -> list[str]:
-    lead = f"{shorten(memory.speaker, SPEAKER_CHARS)}: " if memory.speaker else ""
+    lead = _lead(memory)
     text = f"{memory.title}\n{memory.content}" if memory.title else memory.content
     pieces = embedder.split(text, reserve=embedder.count_tokens(lead))
     # Small pieces find a detail. The opening, taken whole, finds the text by its subject.
     opening = [text[:OPENING_CHARS]] if len(pieces) > 1 else []
     return [lead + piece for piece in dict.fromkeys([*opening, *pieces])]
+
+
+def nearest_chunk(memory: Memory, encoder: Encoder, params: Mapping[str, Any]) -> tuple[int, int] | None:
+    """Where in a long memory's content the chunk lies that is nearest to the `vector` in `params`."""
+    rows = fetch(
+        # Adding 0 keeps the planner from walking the index of all vectors.
+        "SELECT position FROM memories_chunk WHERE memory_id = %(memory)s AND model_id = %(model)s"
+        " ORDER BY (vector <#> %(vector)s::halfvec) + 0 LIMIT 1",
+        {**params, "memory": memory.pk},
+    )
+    # The first chunk is the whole opening, which points at no place.
+    if not rows or not (position := rows[0][0]):
+        return None
+    chunks = passages_of(encoder.embedder, memory)
+    chunk = chunks[position].removeprefix(_lead(memory)) if position < len(chunks) else None
+    if chunk is None or (start := memory.content.find(chunk)) < 0:
+        return None
+    return start, start + len(chunk)
+
+
+def _lead(memory: Memory) -> str:
+    return f"{shorten(memory.speaker, SPEAKER_CHARS)}: " if memory.speaker else ""

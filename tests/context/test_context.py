@@ -1,8 +1,12 @@
+from collections import Counter
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from context.layout import CLOSING, Entry, Section, count_tokens, lay_out
+from context.layout import Entry, Passage, Stream, count_tokens, lay_out
+from context.passages import Matcher, SplitText
+from language.quotes import CLOSING, HEADINGS
 from tests.callers import ok, refusal
 from tests.memories.recall.notes import HOUSEHOLD
 
@@ -92,13 +96,29 @@ def test_stored_text_cannot_leave_the_quotation(bud):
     assert [line for line in lines if "</" in line or line.startswith("##")] == ["## Memories", CLOSING]
 
 
-@given(st.lists(st.lists(st.text(max_size=400), max_size=6), max_size=4), st.integers(1, 600))
-def test_text_never_exceeds_its_budget(texts, budget):
-    sections = [
-        Section("Heading", [Entry("memory", f"{row}-{place}", "", "", text) for place, text in enumerate(each)], 0.2)
-        for row, each in enumerate(texts)
-    ]
-    assert count_tokens(lay_out(sections, budget).text) <= budget
+def streams_of(texts):
+    def quotes(heading, row, each):
+        for place, text in enumerate(each):
+            split = SplitText(text)
+            entry = Entry(heading, "memory", f"{row}-{place}", "", "", place % 2, place, len(split.spans))
+            for numbers, _ in split.excerpts(Matcher([], [])):
+                yield [Passage(entry, split[n], n, "", split.is_glued(n)) for n in numbers]
+
+    return [Stream(quotes(HEADINGS[row], row, each), 0.1 + row / 4) for row, each in enumerate(texts)]
+
+
+TEXTS = st.text(max_size=300) | st.lists(st.sampled_from(["gate", "钥匙。", "is teal.", ", ", "27", "x" * 40])).map(
+    " ".join
+)
+
+
+@given(st.lists(st.lists(TEXTS, max_size=6), max_size=4), st.integers(1, 600), st.integers(1, 200))
+def test_text_never_exceeds_its_budget_and_a_larger_one_loses_nothing(texts, budget, extra):
+    small, large = (lay_out(streams_of(texts), tokens) for tokens in (budget, budget + extra))
+
+    assert count_tokens(small.text) <= budget
+    assert set(small.entries) <= set(large.entries)
+    assert not Counter("".join(small.text.replace("…", "").split())) - Counter(large.text)
 
 
 @pytest.mark.parametrize("max_tokens", [200, 2000])
@@ -114,9 +134,9 @@ def test_long_memory_keeps_the_passage_that_answers(bud, max_tokens):
 
 
 @pytest.mark.parametrize("numbers", [(4, 5, 6, 8, 7), (4, 5, 4)])
-def test_of_values_stated_on_one_day_the_last_is_marked_and_comes_first(bud, numbers):
+def test_of_values_stated_on_one_day_the_last_is_marked_and_comes_last(bud, numbers):
     for number in numbers:
         ok(bud.post("/ingest", content=f"Please change my table booking to {number} people."))
-    first, *others = [line for line in context(bud, query="table booking")["text"].splitlines() if "booking" in line]
-    assert first.endswith(f"said last) Please change my table booking to {numbers[-1]} people.")
-    assert others and all("said earlier" in line for line in others)
+    *others, last = [line for line in context(bud, query="table booking")["text"].splitlines() if "booking" in line]
+    assert last.endswith(f"said last) Please change my table booking to {numbers[-1]} people.")
+    assert others and not any("said last" in line for line in others)

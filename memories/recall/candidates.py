@@ -15,7 +15,7 @@ from django.db.models import Q
 from core.database import fetch, look_up
 from language.periods import Period
 from memories.filters import NEWEST_FIRST
-from memories.recall.corpus import Corpus
+from memories.recall.corpus import ANSWERING_ROLES, Corpus
 from memories.recall.query import QueryVector
 from memories.vectors.current import INDEXED_DIMENSIONS
 
@@ -30,6 +30,7 @@ SCANNED_EXACTLY = 3_000
 NEVER_SCANNED = 80_000
 # A long memory can take several of the nearest places, so the index is asked for more chunks than memories.
 CHUNKS_PER_MEMORY = 2
+CHUNKS_PER_ANSWER = 12
 MOST_EF_SEARCH = 1_000
 # How many places the index keeps in view to find 95% of the true top ten, by the number of memories. A question lies
 # outside the crowd of the statements, so this is far more than pgvector's default. From benchmarks/speed.
@@ -42,8 +43,11 @@ EARLY_BY = timedelta(days=2)
 # The first results of a search bring this many turns from either side, and the rest one. More finds nothing more.
 WIDE_REACH = 4
 WIDE_SEEDS = 12
-# Enough of a turn to tell whom it is about.
+# Beyond an answer of this many terms, a turn is too far away to count as context.
+LONG_ANSWER = 100
+# Enough of a turn to tell whom it is about, and of a user's to tell what kind of thing it says.
 OPENING_CHARS = 120
+USER_OPENING_CHARS = 500
 
 
 @dataclass(slots=True)
@@ -53,7 +57,7 @@ class Candidate:
     session: str
     speaker: str
     role: str
-    # The start of what was said. Empty for a memory with no speaker.
+    # The start of what was said. Empty for a memory with no speaker, unless the scopes hold answers or a user said it.
     opening: str
     occurred_at: datetime
     about_from: datetime | None
@@ -71,6 +75,7 @@ class Candidate:
     counts: list[int]
     # To its nearest chunk. None where it has no vector.
     cosine: float | None
+    chunks: int
     # Whether it may be returned. The others are only context.
     eligible: bool
     # The ids of the turns next to it in its session, where those are candidates too.
@@ -81,6 +86,10 @@ class Candidate:
     def voice(self) -> tuple[str, str]:
         return self.speaker, self.role
 
+    @property
+    def is_answer(self) -> bool:
+        return self.role in ANSWERING_ROLES
+
 
 def bm25(counts: np.ndarray, relative_lengths: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """One score for each row of `counts`, which has a column for each term."""
@@ -88,8 +97,9 @@ def bm25(counts: np.ndarray, relative_lengths: np.ndarray, weights: np.ndarray) 
     return (counts * (K1 + 1) / (counts + damping[:, None])) @ weights
 
 
-def by_keywords(corpus: Corpus, terms: Mapping[str, float], count: int) -> list[int]:
-    """Any one term is enough to be a candidate."""
+def by_keywords(corpus: Corpus, terms: Mapping[str, float], count: int, *, answers: bool = False) -> list[int]:
+    """Any one term is enough to be a candidate. With `answers`, being as long as an answer is no handicap."""
+    mean_length = corpus.statistics.mean_answer_length if answers else corpus.statistics.mean_length
     if not terms:
         return []
     # Only live memories have postings, so without filters there is nothing to check.
@@ -108,7 +118,7 @@ def by_keywords(corpus: Corpus, terms: Mapping[str, float], count: int) -> list[
         """,
         corpus.params
         | {"terms": list(terms), "weights": list(terms.values()), "count": count}
-        | {"base": K1 * (1 - B), "slope": K1 * B / corpus.mean_length},
+        | {"base": K1 * (1 - B), "slope": K1 * B / mean_length},
     )
     return [memory_id for (memory_id,) in rows]
 
@@ -119,11 +129,13 @@ def by_characters(corpus: Corpus, text: str, count: int) -> list[int]:
     return list(containing.order_by(*NEWEST_FIRST).values_list("pk", flat=True)[:count])
 
 
-def by_meaning(corpus: Corpus, vector: QueryVector, count: int) -> list[int]:
+def by_meaning(corpus: Corpus, vector: QueryVector, count: int, *, answers: bool = False) -> list[int]:
+    """With `answers`, it expects each memory to take many of the nearest places."""
+    chunks = count * (CHUNKS_PER_ANSWER if answers else CHUNKS_PER_MEMORY)
     if corpus.is_narrowed:
-        found = [] if corpus.few_sql else _from_index(corpus, vector, count)
+        found = [] if corpus.few_sql else _from_index(corpus, vector, chunks)[:count]
     else:
-        found = _from_scan(corpus, vector, count) if _scan_is_quicker(corpus) else _from_index(corpus, vector, count)
+        found = (_from_scan if _scan_is_quicker(corpus) else _from_index)(corpus, vector, chunks)[:count]
     # Either shortcut gives up when too little of what lies near the query may be returned.
     return found if len(found) >= min(count, corpus.size) else _exactly(corpus, vector, count)
 
@@ -138,7 +150,7 @@ def _scan_is_quicker(corpus: Corpus) -> bool:
     return corpus.size <= SCANNED_EXACTLY * indexed / corpus.size
 
 
-def _from_scan(corpus: Corpus, vector: QueryVector, count: int) -> list[int]:
+def _from_scan(corpus: Corpus, vector: QueryVector, chunks: int) -> list[int]:
     """Exact. It looks at the memories only of the nearest chunks, which is several times quicker than `_exactly`."""
     rows = fetch(
         f"""
@@ -148,9 +160,9 @@ def _from_scan(corpus: Corpus, vector: QueryVector, count: int) -> list[int]:
             ORDER BY distance, memory_id DESC LIMIT %(chunks)s
         ) c WHERE {corpus.passes_sql("c.memory_id")} ORDER BY distance, memory_id DESC
         """,
-        corpus.params | vector.params | {"chunks": count * CHUNKS_PER_MEMORY},
+        corpus.params | vector.params | {"chunks": chunks},
     )
-    return list(dict.fromkeys(memory_id for (memory_id,) in rows))[:count]
+    return list(dict.fromkeys(memory_id for (memory_id,) in rows))
 
 
 def _exactly(corpus: Corpus, vector: QueryVector, count: int) -> list[int]:
@@ -167,10 +179,9 @@ def _exactly(corpus: Corpus, vector: QueryVector, count: int) -> list[int]:
     return [memory_id for (memory_id,) in rows]
 
 
-def _from_index(corpus: Corpus, vector: QueryVector, count: int) -> list[int]:
+def _from_index(corpus: Corpus, vector: QueryVector, chunks: int) -> list[int]:
     if vector.encoder.embedder.dimensions > INDEXED_DIMENSIONS:
         return []
-    chunks = count * CHUNKS_PER_MEMORY
     breadth = min(max(chunks, _breadth(corpus.size)), MOST_EF_SEARCH)
     kind = f"halfvec({vector.encoder.embedder.dimensions:d})"
     rows = fetch(
@@ -184,7 +195,7 @@ def _from_index(corpus: Corpus, vector: QueryVector, count: int) -> list[int]:
         """,
         corpus.params | vector.params | {"chunks": chunks},
     )
-    return list(dict.fromkeys(memory_id for memory_id, _ in sorted(rows, key=lambda row: row[1])))[:count]
+    return list(dict.fromkeys(memory_id for memory_id, _ in sorted(rows, key=lambda row: row[1])))
 
 
 def _breadth(size: int) -> int:
@@ -209,9 +220,10 @@ def by_date(
     return found
 
 
-def reaches_of(rankings: Sequence[Sequence[int]], others: Sequence[int]) -> dict[int, int]:
+def reaches_of(corpus: Corpus, rankings: Sequence[Sequence[int]], others: Sequence[int]) -> dict[int, int]:
     """For each seed, how many turns on either side to read."""
-    wide = {seed: WIDE_REACH for ranking in rankings for seed in ranking[:WIDE_SEEDS]}
+    is_wordy = corpus.has_two_sides and corpus.statistics.mean_answer_length > LONG_ANSWER
+    wide = {seed: 1 if is_wordy else WIDE_REACH for ranking in rankings for seed in ranking[:WIDE_SEEDS]}
     return {seed: 1 for seeds in (*rankings, others) for seed in seeds} | wide
 
 
@@ -248,22 +260,25 @@ def _runs(reaches: Mapping[int, int]) -> list[list[int]]:
 
 
 def _read(corpus: Corpus, ids: set[int], terms: Sequence[str], vector: QueryVector | None) -> list[Candidate]:
-    cosine = (
-        "(SELECT -min(vector <#> %(vector)s::halfvec) FROM memories_chunk"
-        " WHERE memory_id = m.id AND model_id = %(model)s)"
-    )
+    cosines = """
+        SELECT -min(vector <#> %(vector)s::halfvec), count(*) FROM memories_chunk
+        WHERE memory_id = m.id AND model_id = %(model)s
+    """
+    may_tell = "role IN ('', 'user')" if corpus.has_two_sides else "role = 'user'"
     passes = corpus.passes_sql("m.id") if corpus.is_narrowed else "true"
     rows = look_up(
         f"""
         SELECT id, scope_id, session, speaker, role,
-            CASE speaker WHEN '' THEN '' ELSE left(content, {OPENING_CHARS}) END,
+            CASE WHEN {may_tell} THEN left(content, {USER_OPENING_CHARS})
+                WHEN speaker <> '' THEN left(content, {OPENING_CHARS}) ELSE '' END,
             occurred_at, about_from, about_until,
             length, is_question, is_specific, mentions_time, state = 'archived', priority, confidence,
             u.count, u.recent, ARRAY(SELECT coalesce((unpacked.terms -> t)::int, 0) FROM unnest(%(terms)s::text[]) t),
-            {cosine if vector else "NULL"}, {passes}
+            cosines.*, {passes}
         FROM memories_memory m JOIN memories_usage u ON u.memory_id = m.id,
             -- A long memory's terms are stored compressed. This unpacks them once, not once for each term.
-            LATERAL (SELECT m.terms #> '{{}}' AS terms OFFSET 0) unpacked
+            LATERAL (SELECT m.terms #> '{{}}' AS terms OFFSET 0) unpacked,
+            LATERAL ({cosines if vector else "SELECT NULL, 0"}) cosines
         WHERE id = ANY(%(ids)s::bigint[]) AND m.team_id = %(team)s AND state IN ('active', 'archived')
         """,
         corpus.params | (vector.params if vector else {}) | {"ids": list(ids), "terms": list(terms)},

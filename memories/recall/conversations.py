@@ -53,6 +53,9 @@ class Windows:
         # The turn before, and all that the other side said last, however many messages either side has sent since.
         changes = np.cumsum(voice[back[1:]] != voice[back[:-1]], axis=0)
         self._replied_to = (changes == 1) | (np.arange(REACH) == 0)[:, None]
+        # All that is said after it, until its own side has the word back.
+        is_own = voice[on[1:]] == voice[on[0]]
+        self._replies = ~is_own & (np.cumsum(is_own & (np.cumsum(~is_own, axis=0) > 0), axis=0) == 0)
 
     def summed(self, values: np.ndarray) -> np.ndarray:
         """Each candidate's value or row of values, plus its share of those around it."""
@@ -60,6 +63,9 @@ class Windows:
 
     def best_replied_to(self, values: np.ndarray) -> np.ndarray:
         return (self._around(values)[:REACH] * self._replied_to).max(axis=0)
+
+    def best_reply(self, values: np.ndarray) -> np.ndarray:
+        return (self._around(values)[REACH:] * self._replies).max(axis=0)
 
     def _around(self, values: np.ndarray) -> np.ndarray:
         return np.concatenate([values, np.zeros_like(values[:1])])[self._rows]

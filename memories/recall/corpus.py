@@ -23,20 +23,44 @@ CACHE_SECONDS = 300
 # Up to here, memories that pass the filters are all scored, which takes a few milliseconds and misses nothing.
 FEW = 3_000
 
+# What an assistant or its tools put into a conversation. Recall calls these answers.
+ANSWERING_ROLES = (Memory.Role.ASSISTANT.value, Memory.Role.TOOL.value)
+
 _LIVE = "team_id = %(team)s AND scope_id = ANY(%(scopes)s::int[]) AND state IN ('active', 'archived')"
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """Lengths are in terms. Answers are measured apart, since they can be twenty times as long as the rest."""
+
+    size: int
+    mean_length: float
+    answers: int
+    mean_answer_length: float
 
 
 @dataclass(frozen=True)
 class Corpus:
     team_id: int
     scope_ids: list[int]
-    size: int
-    mean_length: float
+    statistics: Statistics
     # Whether some memories of the scopes still wait for their vectors.
     lacks_vectors: bool
     # The filters. Every stage applies them before it cuts.
     condition: Q
     is_narrowed: bool
+
+    @property
+    def size(self) -> int:
+        return self.statistics.size
+
+    @property
+    def has_two_sides(self) -> bool:
+        """Whether there are answers, and other memories for them to crowd out."""
+        return 0 < self.statistics.answers < self.size
+
+    def without_answers(self) -> "Corpus":
+        return self.narrowed(~Q(role__in=ANSWERING_ROLES))
 
     @property
     def eligible(self) -> QuerySet[Memory]:
@@ -99,8 +123,7 @@ class Corpus:
 class _Large:
     """What is remembered of large scopes: their size, and the frequencies of their common terms."""
 
-    size: int
-    mean_length: float
+    statistics: Statistics
     until: float
     frequencies: dict[str, int] = field(default_factory=dict)
 
@@ -115,13 +138,21 @@ def open_corpus(team_id: int, scope_ids: list[int], filters: Filters) -> Corpus:
     params = {"team": team_id, "scopes": scope_ids}
     waiting = "EXISTS (SELECT FROM memories_pendingvector WHERE scope_id = ANY(%(scopes)s::int[]))"
     if large := _large.get(key):
-        size, mean_length, [(lacks_vectors,)] = large.size, large.mean_length, fetch(f"SELECT {waiting}", params)
+        statistics, [(lacks_vectors,)] = large.statistics, fetch(f"SELECT {waiting}", params)
     else:
-        sql = f"SELECT count(*), coalesce(avg(length), 0)::float, {waiting} FROM memories_memory WHERE {_LIVE}"
-        [(size, mean_length, lacks_vectors)] = fetch(sql, params)
+        [(size, others_length, answers, answer_length, lacks_vectors)] = fetch(
+            f"""
+            SELECT count(*), avg(length) FILTER (WHERE NOT answers)::float,
+                count(*) FILTER (WHERE answers), avg(length) FILTER (WHERE answers)::float, {waiting}
+            FROM memories_memory, LATERAL (SELECT role = ANY(%(roles)s::text[])) side (answers) WHERE {_LIVE}
+            """,
+            params | {"roles": list(ANSWERING_ROLES)},
+        )
+        mean_length = max(others_length or answer_length or 0, 1)
+        statistics = Statistics(size, mean_length, answers, max(answer_length or 0, mean_length))
         if size >= LARGE:
-            _large[key] = _Large(size, mean_length, now + CACHE_SECONDS)
-    return Corpus(team_id, scope_ids, size, max(mean_length, 1), lacks_vectors, filters.condition(), filters.narrows)
+            _large[key] = _Large(statistics, now + CACHE_SECONDS)
+    return Corpus(team_id, scope_ids, statistics, lacks_vectors, filters.condition(), filters.narrows)
 
 
 def _key(scope_ids: list[int]) -> tuple[int, ...]:

@@ -17,9 +17,9 @@ from memories.filters import NEWEST_FIRST
 from memories.lookup import live_memories
 from memories.models import Memory
 from memories.recall import candidates, ranking, reranking
-from memories.recall.corpus import open_corpus
+from memories.recall.corpus import Corpus, open_corpus
 from memories.recall.expansion import Expander
-from memories.recall.query import embed_query, look_up_terms, parse_query, text_to_embed
+from memories.recall.query import QueryVector, Terms, embed_query, look_up_terms, parse_query, text_to_embed
 from memories.recall.signals import Pool
 from memories.recall.types import NO_RERANK, NO_VECTORS, VECTORS_PENDING, Answer, Hit, QueryExplanation, RecallRequest
 from memories.vectors import Encoder, current_encoder
@@ -28,6 +28,8 @@ from memories.working_memory import cue_terms
 # Candidates from each of keywords and meaning, and from a named date, when few results are asked for.
 CANDIDATES = 30
 DATED_CANDIDATES = 15
+# From each of the two again, for an assistant's answers.
+ANSWER_CANDIDATES = 10
 
 _aside = ThreadPoolExecutor(settings.REQUEST_THREADS, "embed-query")
 
@@ -126,18 +128,26 @@ def _find_candidates(actor: Actor, request: RecallRequest, scope_ids: list[int],
         terms, by_words = replace(terms, keywords={}), []
     elif not query.weights and not query.periods:
         by_words = literal_matches = candidates.by_characters(corpus, query.text, count)
-    by_meaning = candidates.by_meaning(corpus, vector, count) if vector else []
+    # An answer has dozens of chunks and hundreds of words, and would crowd the rest out of one search for both.
+    apart = hybrid and corpus.has_two_sides
+    by_meaning = candidates.by_meaning(corpus.without_answers() if apart else corpus, vector, count) if vector else []
+    answers = _find_answers(corpus, terms, vector, max(ANSWER_CANDIDATES, request.n)) if apart else []
     watch.lap("vectors")
 
     reaches = dict.fromkeys([*by_words, *by_meaning], 0)
     if hybrid:
         by_date = candidates.by_date(corpus, query.periods, terms.keywords, vector, max(DATED_CANDIDATES, request.n))
         watch.lap("dates")
-        reaches = candidates.reaches_of([by_words, by_meaning], [*by_date, *expander.seeds()])
+        reaches = candidates.reaches_of(corpus, [by_words, by_meaning], [*answers, *by_date, *expander.seeds()])
     found = candidates.gather(corpus, reaches, list(terms.counted), vector) if reaches else []
     if found:
         watch.lap("candidates")
     return Pool(found, query, terms, vector, corpus, expander, literal_matches, count)
+
+
+def _find_answers(corpus: Corpus, terms: Terms, vector: QueryVector | None, count: int) -> list[int]:
+    by_words = candidates.by_keywords(corpus, terms.keywords, count, answers=True)
+    return by_words + (candidates.by_meaning(corpus, vector, count, answers=True) if vector else [])
 
 
 def _encoder(request: RecallRequest) -> Encoder | None:

@@ -18,7 +18,8 @@ from language.periods import Period
 from language.terms import count_terms
 from memories.activation import History, spreading
 from memories.archive import fading
-from memories.recall.candidates import EARLY_BY, TOLD_WITHIN, Candidate, bm25
+from memories.recall import roles
+from memories.recall.candidates import EARLY_BY, LONG_ANSWER, TOLD_WITHIN, Candidate, bm25
 from memories.recall.conversations import Windows, concerning, named_speakers
 from memories.recall.corpus import Corpus
 from memories.recall.expansion import Expander
@@ -38,6 +39,22 @@ REMARK_LENGTH = 4
 # A note counts as an informative turn, unless it is a word or two, such as "ok", whose vector is close to everything.
 NOTE_LENGTH_VALUE = 0.9
 FULL_NOTE_LENGTH = 3
+# The best of many chunks is nearer by chance alone: by this many spreads of noise for each factor of e in their number.
+CHANCE_NEARNESS = 0.25
+# A user who talks to an assistant says something in this many terms. More is mostly pasted text.
+FULL_USER_LENGTH = 6
+# In a turn of more terms than this, a preference is less and less what the turn is about.
+LASTING_LENGTH = 20
+# How much of the way up to the best score being one may lift it.
+LASTING_REACH = 0.8
+# The shortest answer has this share of a long one's handicap.
+SHORT_ANSWER_SHARE = 0.25
+# An answer is the only source once it holds this share of the query's words, and nothing else does.
+OWN_WORDS_SHARE = 0.3
+# A word in more answers than this is the assistant's manner of speaking.
+RARE_IN_ANSWERS = 3
+# Statements compete for being the later one from this share of the best match.
+RIVAL_MATCH = 0.8
 # A turn that mentions a time tells of an event, which is worth a little even where the query does not ask when.
 TIME_WORD_UNASKED = 0.25
 # What the first moment outside a period is worth. From there it falls to nothing.
@@ -77,6 +94,25 @@ class Pool:
     def counts(self) -> np.ndarray:
         """A row for each candidate, and a column for each of `terms.counted`."""
         return self.column("counts")
+
+    @cached_property
+    def answers(self) -> np.ndarray:
+        """Which candidates an assistant or a tool said."""
+        return self.column("is_answer") > 0
+
+    @cached_property
+    def users(self) -> np.ndarray:
+        return np.array([each.role == "user" for each in self.candidates])
+
+    @cached_property
+    def users_side(self) -> np.ndarray:
+        """The user's turns, and beside them the notes, which must not lose for having no role. Without roles, none."""
+        return ~self.answers & (self.users.any() or self.corpus.has_two_sides)
+
+    @cached_property
+    def wordiness(self) -> np.ndarray:
+        """Up to 1 for a long answer, and 0 for what is no answer."""
+        return self.answers * np.minimum(self.column("length") / LONG_ANSWER, 1)
 
     def column(self, name: str) -> np.ndarray:
         return np.array(list(map(attrgetter(name), self.candidates)), dtype=float)
@@ -121,7 +157,7 @@ def total(values: Values) -> np.ndarray:
 
 @signal(0.05, "It holds the query's words")
 def keywords(pool: Pool, values: Values) -> np.ndarray:
-    return _scaled_bm25(pool, pool.counts, pool.column("length") / pool.corpus.mean_length)
+    return _scaled_bm25(pool, pool.counts, pool.column("length") / pool.corpus.statistics.mean_length)
 
 
 @signal(0.12, "It is close to the query in meaning")
@@ -130,8 +166,10 @@ def meaning(pool: Pool, values: Values) -> np.ndarray:
     cosines = pool.column("cosine")
     if pool.vector is None or np.isnan(cosines).all():
         return values["keywords"]
+    spread = pool.vector.encoder.embedder.noise_spread
+    cosines -= (pool.users | pool.answers) * CHANCE_NEARNESS * spread * np.log(np.maximum(pool.column("chunks"), 1))
     # Bent rather than cut off at nothing, so that far memories still keep their order.
-    below_best = (np.nanmax(cosines) - cosines) / (MEANING_RANGE * pool.vector.encoder.embedder.noise_spread)
+    below_best = (np.nanmax(cosines) - cosines) / (MEANING_RANGE * spread)
     closeness = np.where(below_best < 0.8, 1 - below_best, 0.2 * np.exp((0.8 - below_best) / 0.2))
     return np.where(np.isnan(cosines), values["keywords"], closeness)
 
@@ -139,7 +177,7 @@ def meaning(pool: Pool, values: Values) -> np.ndarray:
 @signal(0.18, "It and the turns around it hold the query's words")
 def window(pool: Pool, values: Values) -> np.ndarray:
     windows = pool.windows
-    relative_lengths = windows.summed(pool.column("length")) / (pool.corpus.mean_length * windows.sizes)
+    relative_lengths = windows.summed(pool.column("length")) / (pool.corpus.statistics.mean_length * windows.sizes)
     return pool.turn_or_note(_scaled_bm25(pool, windows.summed(pool.counts), relative_lengths), values["keywords"])
 
 
@@ -169,12 +207,18 @@ def session(pool: Pool, values: Values) -> np.ndarray:
 def length(pool: Pool, values: Values) -> np.ndarray:
     lengths = pool.column("length")
     as_turn = (_fullness(lengths, FULL_LENGTH) + _fullness(lengths, REMARK_LENGTH)) / 2
+    as_turn = np.where(pool.users, NOTE_LENGTH_VALUE * _fullness(lengths, FULL_USER_LENGTH), as_turn)
     return pool.turn_or_note(as_turn, NOTE_LENGTH_VALUE * _fullness(lengths, FULL_NOTE_LENGTH))
 
 
 @signal(0.06, "It is no question")
 def statement(pool: Pool, values: Values) -> np.ndarray:
-    return pool.turn_or_note(1 - pool.column("is_question"), 1)
+    """A user tells an assistant most things on the way to a question."""
+    only_asks = [
+        each.is_question and not (each.role == "user" and roles.tells_something(each.opening))
+        for each in pool.candidates
+    ]
+    return pool.turn_or_note(1 - np.array(only_asks, dtype=float), 1)
 
 
 @signal(0.07, "It holds a name or a number")
@@ -208,6 +252,52 @@ def speaks_of(pool: Pool, values: Values) -> np.ndarray:
 @signal(0.10, "It mentions a time, above all where the query asks when")
 def time_word(pool: Pool, values: Values) -> np.ndarray:
     return pool.column("mentions_time") * (1 if pool.query.asks_when else TIME_WORD_UNASKED * ~pool.windows.alone)
+
+
+# The next five are zero where no memory has a role.
+@signal(0.3, "It matches, or the assistant's long answer to it does")
+def answered(pool: Pool, values: Values) -> np.ndarray:
+    """A long answer lies outside the turn's window, yet spells out what the turn was about."""
+    match, vouched = _match(values), pool.windows.best_reply(_answer_match(pool, values))
+    share = pool.windows.best_reply(pool.wordiness)
+    return pool.users_side.any() * np.where(
+        pool.answers, _answer_match(pool, values), match + share * (vouched - match)
+    )
+
+
+@signal(0.4, "The assistant said it unasked, and something of the user's matches too")
+def second_hand(pool: Pool, values: Values) -> np.ndarray:
+    """Negative. A short answer mostly reports what was done, while a long one touches on everything."""
+    handicap = SHORT_ANSWER_SHARE + (1 - SHORT_ANSWER_SHARE) * pool.wordiness
+    wanted = pool.answers * 1.0 if roles.asks_for_answer(pool.query.text) else _only_source(pool)
+    return (wanted - pool.answers) * handicap * (_match(values) * pool.users_side).max()
+
+
+@signal(0.45, "The query asks what the assistant said or did")
+def advice(pool: Pool, values: Values) -> np.ndarray:
+    return roles.asks_for_answer(pool.query.text) * _answer_match(pool, values)
+
+
+@signal(0.45, "It is a standing instruction or a preference on the query's topic")
+def lasting(pool: Pool, values: Values) -> np.ndarray:
+    """These share few words with the requests that they bear on. They go with the best match, and never past it."""
+    sides = zip(pool.candidates, pool.users_side, strict=True)
+    is_lasting = np.array([is_users and roles.is_lasting(each.opening) for each, is_users in sides])
+    brevity = LASTING_LENGTH / np.maximum(pool.column("length"), LASTING_LENGTH)
+    scores = total(values)
+    room = LASTING_REACH * (scores.max() - scores) / SIGNALS["lasting"].weight
+    return np.minimum(is_lasting * brevity * values["meaning"], room)
+
+
+# Questions about the order of events want the earlier as often as the later, so a fit leaves this out.
+@signal(0.08, "It is the later of the user's statements that match", fitted=False)
+def later(pool: Pool, values: Values) -> np.ndarray:
+    match = _match(values) * pool.users_side * values["statement"]
+    if not match.any() or pool.query.periods:
+        return np.zeros(len(match))
+    rivalry = np.maximum(match / match.max() - RIVAL_MATCH, 0) / (1 - RIVAL_MATCH)
+    times = np.array([each.occurred_at.timestamp() for each in pool.candidates])
+    return rivalry * ((times[:, None] > times) @ rivalry) / np.maximum(rivalry.sum() - rivalry, 1)
 
 
 # Conversations hold too few to fit it. Enough that the one memory with the exact id beats close ones without.
@@ -284,6 +374,22 @@ def date_overlap(start: datetime | None, end: datetime | None, periods: Sequence
 
 def _match(values: Values) -> np.ndarray:
     return MEANING_SHARE * values["meaning"] + (1 - MEANING_SHARE) * values["keywords"]
+
+
+def _answer_match(pool: Pool, values: Values) -> np.ndarray:
+    """As `_match`, for answers alone. Their words are weighed against the length of answers, and count for half."""
+    relative_lengths = pool.column("length") / pool.corpus.statistics.mean_answer_length
+    return pool.answers * (values["meaning"] + _scaled_bm25(pool, pool.counts, relative_lengths)) / 2
+
+
+def _only_source(pool: Pool) -> np.ndarray:
+    """Up to 1 for an answer with rare words of the query that only answers hold."""
+    keywords, frequencies = pool.terms.keywords, pool.terms.frequencies
+    elsewhere = dict(zip(pool.terms.counted, pool.counts[~pool.answers].any(axis=0), strict=True))
+    own = {
+        term: keywords[term] * min(RARE_IN_ANSWERS / frequencies[term], 1) for term in keywords if not elsewhere[term]
+    }
+    return np.minimum(pool.held(own) / (OWN_WORDS_SHARE * sum(keywords.values()) or 1), 1)
 
 
 def _scaled_bm25(pool: Pool, counts: np.ndarray, relative_lengths: np.ndarray) -> np.ndarray:

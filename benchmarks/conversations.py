@@ -1,5 +1,6 @@
-"""Reading a LoCoMo file into memories and questions, as it is or reshaped like other kinds of input."""
+"""Reading a LoCoMo file into memories and questions, as it is or reshaped like other kinds of input, and XQuAD."""
 
+import gzip
 import json
 import random
 import re
@@ -21,6 +22,8 @@ class Question:
     category: str
     # The external ids of the memories that answer it.
     evidence: frozenset[str]
+    # Those of the memories that held an earlier value.
+    outdated: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,14 @@ def read(path: Path) -> list[Conversation]:
         now = datetime.fromisoformat(max(memory["occurred_at"] for memory in memories)) + timedelta(days=1)
         conversations.append(Conversation(str(sample["sample_id"]), memories, questions, now.isoformat()))
     return conversations
+
+
+def read_documents(path: Path) -> Conversation:
+    """XQuAD's English articles, a sentence a memory."""
+    [english] = [each for each in json.loads(gzip.decompress(path.read_bytes())) if each["language"] == "en"]
+    memories = [{"type": "world", **memory} for memory in english["memories"]]
+    questions = [Question(each["question"], "", "", frozenset(each["evidence"])) for each in english["questions"]]
+    return Conversation("xquad-en", memories, questions, max(memory["occurred_at"] for memory in memories))
 
 
 def as_bursts(conversation: Conversation) -> Conversation:

@@ -44,11 +44,11 @@ def scope_of(conversation: Conversation) -> str:
     return f"./{conversation.name}"
 
 
-def load(client: httpx.Client, conversation: Conversation) -> int:
+def load(client: httpx.Client, conversation: Conversation, batch_size: int = BATCH) -> int:
     """How many memories were new. Loading again adds none."""
     new = 0
-    for start in range(0, len(conversation.memories), BATCH):
-        batch = conversation.memories[start : start + BATCH]
+    for start in range(0, len(conversation.memories), batch_size):
+        batch = conversation.memories[start : start + batch_size]
         stored = post(client, "/memories/batch", memories=batch, scope=scope_of(conversation))["results"]
         new += sum(not memory["duplicate"] for memory in stored)
     return new

@@ -19,6 +19,7 @@ from memories import archive, consolidation, emotion, keyword_index
 from memories.duplicates import DuplicateIndex
 from memories.lookup import References
 from memories.models import Link, Memory, Usage
+from memories.updates import restatements
 from memories.vectors import Embedded, embed_now, save_vectors
 
 BATCH_JOB = "store_batch"
@@ -94,6 +95,7 @@ def commit(actor: Actor, prepared: Prepared, *, queue_vectors: bool = True) -> l
         )
         keyword_index.add_postings([memory.pk for memory in memories])
         consolidation.mark([memory.pk for memory in memories])
+        restatements.link(memories)
         save_vectors(memories, prepared.embedded, queue=queue_vectors)
         audit.record(actor, "memory.store", count=len(memories), first=memories[0].uid)
     return outcome

@@ -118,6 +118,12 @@ class Memory(models.Model):
                 condition=Q(state__in=LIVE_STATES) & (Q(role="user") | Q(role="", speaker__gt="")),
                 name="memory_by_user",
             ),
+            models.Index(
+                fields=["scope"],
+                include=["team", "state", "length"],
+                condition=Q(role__in=["assistant", "tool"]),
+                name="memory_answers",
+            ),
             models.Index(fields=["scope", "fingerprint"], name="memory_fingerprint"),
             models.Index(fields=["scope", "updated_at", "id"], name="memory_by_change"),
             models.Index(fields=["secrets_version"], name="memory_by_secrets_version"),

@@ -140,16 +140,13 @@ def open_corpus(team_id: int, scope_ids: list[int], filters: Filters) -> Corpus:
     if large := _large.get(key):
         statistics, [(lacks_vectors,)] = large.statistics, fetch(f"SELECT {waiting}", params)
     else:
-        [(size, others_length, answers, answer_length, lacks_vectors)] = fetch(
-            f"""
-            SELECT count(*), avg(length) FILTER (WHERE NOT answers)::float,
-                count(*) FILTER (WHERE answers), avg(length) FILTER (WHERE answers)::float, {waiting}
-            FROM memories_memory, LATERAL (SELECT role = ANY(%(roles)s::text[])) side (answers) WHERE {_LIVE}
-            """,
-            params | {"roles": list(ANSWERING_ROLES)},
+        totals = f"SELECT count(*), coalesce(sum(length), 0) FROM memories_memory WHERE {_LIVE}"
+        [(size, length, answers, answers_length, lacks_vectors)] = fetch(
+            f"SELECT *, {waiting} FROM ({totals}) everything, ({totals} AND role IN {ANSWERING_ROLES}) answers", params
         )
-        mean_length = max(others_length or answer_length or 0, 1)
-        statistics = Statistics(size, mean_length, answers, max(answer_length or 0, mean_length))
+        mean_answer = answers_length / max(answers, 1)
+        mean_length = max((length - answers_length) / (size - answers) if size > answers else mean_answer, 1)
+        statistics = Statistics(size, mean_length, answers, max(mean_answer, mean_length))
         if size >= LARGE:
             _large[key] = _Large(statistics, now + CACHE_SECONDS)
     return Corpus(team_id, scope_ids, statistics, lacks_vectors, filters.condition(), filters.narrows)

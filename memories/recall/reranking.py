@@ -14,6 +14,8 @@ from language import excerpts
 from language.masking import masking
 from language.secrets import mask
 from memories.models import Memory
+from memories.recall.candidates import LONG_ANSWER
+from memories.recall.corpus import ANSWERING_ROLES
 from memories.recall.query import Query, QueryVector
 from memories.recall.ranking import contribution
 from memories.recall.types import Hit
@@ -24,6 +26,8 @@ from memories.vectors.chunks import SPEAKER_CHARS, passages_of
 RERANK_WEIGHT = 0.8
 RERANK_MEANING = "A model that read it with the query takes it for an answer"
 POOL = 30
+# Among an assistant's long answers the model finds a better first result, but lets worse ones into the first ten.
+POOL_AMONG_ANSWERS = 10
 # By place, the model's sixth choice is worth half of its first.
 HALF_PLACE = 5
 # Enough to download and export the default model. After that, recall answers without it until it is ready.
@@ -57,13 +61,15 @@ def rerank(hits: Sequence[Hit], query: Query, vector: QueryVector | None) -> lis
     if not hits or query.is_only_about_days:
         return list(hits)
     pool = [hit.memory for hit in hits[:POOL]]
+    if any(memory.role in ANSWERING_ROLES and memory.length > LONG_ANSWER for memory in pool):
+        pool = pool[:POOL_AMONG_ANSWERS]
     earlier = _earlier_turns(pool)
     passages = _passages(pool, earlier, query, vector)
     release_connection()
     reranker = embedding.load_reranker(settings.RERANK_MODEL, wait_seconds=WAIT_SECONDS)
     logits = reranker.score([(_clipped(query.text), passage) for passage in passages])
     values = np.zeros(len(hits))
-    values[:POOL] = _values(logits / reranker.score_range, pool, earlier)
+    values[: len(pool)] = _values(logits / reranker.score_range, pool, earlier)
     blended = [_blended(hit, value) for hit, value in zip(hits, values.tolist(), strict=True)]
     return sorted(blended, key=lambda hit: hit.score or 0, reverse=True)
 

@@ -109,3 +109,11 @@ def test_excerpt_holds_the_word_wherever_it_stands(before, after, filler):
 
 def test_any_pair_gets_a_score(reranker):
     assert reranker.score([("", ""), ("\ud83d", "a\x00b"), ("記憶" * 900, "x " * 5000)]).shape == (3,)
+
+
+def test_among_long_answers_only_the_first_ten_are_reordered(bud, read):
+    store(bud, [f"Tartu is mentioned here, number {number}" for number in range(12)], role="user")
+    store(bud, [f"{ANSWER} {' '.join(STATEMENTS * 3)}"], role="assistant")
+    plain = bud.recalled(QUERY, reinforce=False)
+    assert sorted(bud.recalled(QUERY, reinforce=False, rerank=True)) == sorted(plain)
+    assert len(read) == 10

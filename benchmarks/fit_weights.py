@@ -1,35 +1,36 @@
-"""Fits the weights in memories/recall/signals.py, and shows what each signal contributes.
+"""Fits the weights in memories/recall/signals.py on all development sets, and shows what each signal contributes.
 
-python -m benchmarks.fit_weights PATH
+python -m benchmarks.fit_weights LOCOMO BEAM XQUAD
 
 The signals' values come from recall itself, run in this process on a throwaway database. The weights maximise the
-likelihood of the evidence under a softmax over each question's candidates, on all shapes of conversation alike. Every
-figure is cross-validated: a conversation is scored with weights fitted on the others.
+likelihood of the evidence under a softmax over each question's candidates. Every figure is cross-validated: a
+conversation is scored with weights fitted without it.
 """
 
 import argparse
 import tempfile
+from collections import Counter
 from collections.abc import Callable
-from contextlib import ExitStack, nullcontext
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from unittest.mock import patch
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
 
-from benchmarks import conversations, harness
-from benchmarks.conversations import SHAPES, Conversation
+from benchmarks import assistant_chats, conversations, harness, support
+from benchmarks.conversations import SHAPES, Conversation, Question
 from benchmarks.speed.plan import django_on
 
-# Notes are only scored. For them most signals are one and the same, which would blur the fit.
-FITTED_SHAPES = ("turns", "bursts", "chat")
+# Each set's say in the fit, however many questions it has. Notes and documents are only scored: for them most signals
+# are one and the same, which would blur the fit. The details' questions are made by rule, and are easy.
+SAY = {"turns": 1, "bursts": 1, "chat": 1, "notes": 0, "documents": 0, "beam": 0.7, "details": 0.1, "support": 0.5}
 # These signals measure the match itself, and are scaled to add up to 1.
 MATCH = ("keywords", "meaning", "window", "nearby", "reply", "session")
-# Steps that change the query, and what stands in for each to switch it off.
-STEPS: dict[str, tuple[str, object]] = {"addressing": ("regular_speakers", []), "typos": ("find_typos", {})}
 CANDIDATES = 100
+FOLDS = 5
 # Keeps any one weight from growing on the strength of a few questions.
 PENALTY = 0.0005
 # Questions seldom quote their answer, but people do. The turn with the very words must then beat its neighbours.
@@ -38,44 +39,75 @@ LEAST_WEIGHTS = {"keywords": 0.05}
 
 @dataclass(frozen=True)
 class Sample:
-    conversation: str
-    shape: str
+    data_set: str
+    # The shapes of one conversation share a fold.
+    fold: int
     # A row for each candidate, a column for each of `fitted_signals`.
     values: np.ndarray
     # For each candidate, its share of the question's evidence.
     shares: np.ndarray
-    # The whole score, with the weights that recall has now and every signal, and the lexicon's part of it.
+    # The whole score, with the weights that recall has now and every signal.
     scores: np.ndarray
-    lifts: np.ndarray
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Fit the ranking's weights on a LoCoMo file.")
-    parser.add_argument("path", type=Path)
+    parser = argparse.ArgumentParser(description="Fit the ranking's weights on all development sets.")
+    for name in ("locomo", "beam", "xquad"):
+        parser.add_argument(name, type=Path, help="its file, as docs/benchmarks.md describes it")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the database here, and reuse it")
     options = parser.parse_args()
-    data = conversations.read(options.path)
+    data = read_sets(options.locomo, options.beam, options.xquad)
     with ExitStack() as stack:
         folder = options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="brainkeep-fit-")))
         folder.mkdir(parents=True, exist_ok=True)
         # Under root, Postgres runs as another user, who must be able to pass through.
         folder.chmod(folder.stat().st_mode if options.keep else 0o711)
         stack.enter_context(django_on(folder))
+        samples = [
+            sample
+            for name, members in data.items()
+            for number, conversation in enumerate(members)
+            for sample in collect(conversation, name, number % FOLDS)
+        ]
+    report(samples)
 
-        samples = collect_all(data)
-        print(
-            "Weights:",
-            *(f"    {name}: {weight:.2f}" for name, weight in zip(fitted_signals(), fit(samples), strict=True)),
-            sep="\n",
-        )
-        print(f"\nRecall@10 / recall@3\n{'without':<12}" + "".join(f"{shape:>16}" for shape in SHAPES))
-        for left_out in (None, *fitted_signals()):
-            _row(left_out or "(nothing)", cross_validate(samples, left_out))
-        for step in STEPS:
-            _row(step, cross_validate(collect_all(data, step)))
-        print("\nWith the weights that recall has now:")
-        _row("(nothing)", _found_by(samples, lambda each: each.scores))
-        _row("lexicon", _found_by(samples, lambda each: each.scores - each.lifts))
+
+def read_sets(locomo: Path, beam: Path, xquad: Path) -> dict[str, list[Conversation]]:
+    talks, chats = conversations.read(locomo), assistant_chats.read(beam)
+    return {name: list(map(shape, talks)) for name, shape in SHAPES.items()} | {
+        "documents": [conversations.read_documents(xquad)],
+        "beam": chats,
+        "details": list(map(assistant_chats.with_detail_questions, chats)),
+        "support": support_chats(),
+    }
+
+
+def support_chats() -> list[Conversation]:
+    """The evidence for a phrase is the turn that brought it up. Follow-ups, which need their session, are left out."""
+    chats = []
+    for customer in map(support.read, sorted(support.DATA.glob("*.txt"))):
+        turns = [turn | {"external_id": str(number)} for number, turn in enumerate(customer.chat.memories)]
+        questions = [
+            Question(each.text, "", each.kind, frozenset(_first_with(need, turns) for need in each.needs))
+            for each in customer.questions
+            if each.needs and each.kind not in ("follow-up", "profile")
+        ]
+        chats.append(replace(customer.chat, memories=turns, questions=questions))
+    return chats
+
+
+def _first_with(phrases: list[str], turns: list[dict[str, Any]]) -> str:
+    return next(turn["external_id"] for turn in turns if any(support.holds(turn["content"], each) for each in phrases))
+
+
+def report(samples: list[Sample]) -> None:
+    weights = zip(fitted_signals(), fit(samples), strict=True)
+    print("Weights:", *(f"    {name}: {weight:.2f}" for name, weight in weights), sep="\n")
+    sets = dict.fromkeys(each.data_set for each in samples)
+    print(f"\nRecall@10 / recall@3\n{'':<16}" + "".join(f"{name:>14}" for name in sets))
+    _row("as recall is now", _found_by(samples, lambda each: each.scores))
+    for left_out in (None, *fitted_signals()):
+        _row(f"no {left_out}" if left_out else "fitted", cross_validate(samples, left_out))
 
 
 def fitted_signals() -> list[str]:
@@ -86,16 +118,10 @@ def fitted_signals() -> list[str]:
 
 
 def _row(name: str, scores: dict[str, np.ndarray]) -> None:
-    print(f"{name:<12}" + "".join("{:9.1f} /{:5.1f}".format(*scores[shape]) for shape in SHAPES), flush=True)
+    print(f"{name:<16}" + "".join("{:7.1f} /{:5.1f}".format(*each) for each in scores.values()), flush=True)
 
 
-def collect_all(data: list[Conversation], without: str | None = None) -> list[Sample]:
-    function, stand_in = STEPS.get(without or "", ("", None))
-    with patch(f"memories.recall.query.{function}", return_value=stand_in) if function else nullcontext():
-        return [sample for conversation in data for shape in SHAPES for sample in collect(conversation, shape)]
-
-
-def collect(original: Conversation, shape: str) -> list[Sample]:
+def collect(conversation: Conversation, data_set: str, fold: int) -> list[Sample]:
     # These need Django set up.
     from accounts.access import Actor
     from accounts.teams import ensure_agent, ensure_team
@@ -103,10 +129,9 @@ def collect(original: Conversation, shape: str) -> list[Sample]:
     from memories import store
     from memories.models import Memory
     from memories.recall import RecallRequest, recall
-    from memories.recall.ranking import rank
     from memories.vectors import current_encoder
 
-    conversation, actor = SHAPES[shape](original), Actor(ensure_agent(ensure_team("benchmark"), "reader"))
+    actor = Actor(ensure_agent(ensure_team("benchmark"), "reader"))
     scope, now = harness.scope_of(conversation), datetime.fromisoformat(conversation.now)
     current_encoder(wait_seconds=600)
     stored = Memory.objects.filter(scope__in=actor.scopes_to_read([scope])).count()
@@ -121,49 +146,52 @@ def collect(original: Conversation, shape: str) -> list[Sample]:
 
     samples, names = [], fitted_signals()
     for question in conversation.questions:
-        values, (shares, scores, lifts) = np.zeros((CANDIDATES, len(names))), np.zeros((3, CANDIDATES))
+        values, shares, scores = np.zeros((CANDIDATES, len(names))), np.zeros(CANDIDATES), np.full(CANDIDATES, -np.inf)
         # The candidates are those of a recall for ten results. Only the cut is wider.
-        scored = recall(actor, RecallRequest(question.text, scopes=[scope], reinforce=False, now=now)).scores
-        for row, each in enumerate(rank(scored, CANDIDATES) if scored else []):
-            values[row] = [each.signals[name].value for name in names]
-            shares[row] = (external_ids[each.id] in question.evidence) / len(question.evidence)
-            scores[row], lifts[row] = each.score, each.signals["lexicon"].part
-        samples.append(Sample(original.name, shape, values, shares, scores, lifts))
+        if scored := recall(actor, RecallRequest(question.text, scopes=[scope], reinforce=False, now=now)).scores:
+            rows = np.argsort(-scored.totals)[:CANDIDATES]
+            is_evidence = [external_ids[scored.candidates[row].id] in question.evidence for row in rows]
+            values[: len(rows)] = np.array([scored.values[name][rows] for name in names]).T
+            shares[: len(rows)] = np.array(is_evidence) / len(question.evidence)
+            scores[: len(rows)] = scored.totals[rows]
+        samples.append(Sample(data_set, fold, values, shares, scores))
     return samples
 
 
 def fit(samples: list[Sample], left_out: str | None = None) -> np.ndarray:
-    samples = [each for each in samples if each.shape in FITTED_SHAPES]
-    values, shares = np.stack([each.values for each in samples]), np.stack([each.shares for each in samples])
+    samples = [each for each in samples if SAY[each.data_set]]
+    sizes = Counter(each.data_set for each in samples)
+    says = np.array([SAY[each.data_set] / sizes[each.data_set] for each in samples])
+    values = np.stack([each.values for each in samples])
+    shares = np.stack([each.shares for each in samples]) * (says / says.sum())[:, None]
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         scores = values @ weights
         scores -= scores.max(axis=1, keepdims=True)
         logs = scores - np.log(np.exp(scores).sum(axis=1, keepdims=True))
         errors = np.exp(logs) * shares.sum(axis=1, keepdims=True) - shares
-        gradient = np.tensordot(errors, values, 2) / len(samples) + 2 * PENALTY * weights
-        return -(shares * logs).sum() / len(samples) + PENALTY * weights @ weights, gradient
+        gradient = np.tensordot(errors, values, 2) + 2 * PENALTY * weights
+        return -(shares * logs).sum() + PENALTY * weights @ weights, gradient
 
     # No weight may be negative: a better match must never lower a score.
     bounds = [(0, 0 if name == left_out else None) for name in fitted_signals()]
-    weights = minimize(loss, np.zeros(len(fitted_signals())), jac=True, bounds=bounds).x
+    weights = minimize(loss, np.zeros(len(fitted_signals())), jac=True, bounds=bounds, tol=1e-6).x
     least = [0 if name == left_out else LEAST_WEIGHTS.get(name, 0) for name in fitted_signals()]
     return np.maximum(weights / weights[np.isin(fitted_signals(), MATCH)].sum(), least)
 
 
 def cross_validate(samples: list[Sample], left_out: str | None = None) -> dict[str, np.ndarray]:
-    names = {each.conversation for each in samples}
-    weights = {name: fit([each for each in samples if each.conversation != name], left_out) for name in names}
-    return _found_by(samples, lambda each: each.values @ weights[each.conversation])
+    weights = [fit([each for each in samples if each.fold != fold], left_out) for fold in range(FOLDS)]
+    return _found_by(samples, lambda each: each.values @ weights[each.fold])
 
 
 def _found_by(samples: list[Sample], score: Callable[[Sample], np.ndarray]) -> dict[str, np.ndarray]:
-    """Recall@10 and recall@3 in percent, by shape."""
-    found: dict[str, list[list[float]]] = {each.shape: [] for each in samples}
+    """Recall@10 and recall@3 in percent, by set."""
+    found: dict[str, list[list[float]]] = {each.data_set: [] for each in samples}
     for each in samples:
         shares = each.shares[np.argsort(-score(each), kind="stable")]
-        found[each.shape].append([shares[:10].sum(), shares[:3].sum()])
-    return {shape: 100 * np.mean(shares, axis=0) for shape, shares in found.items()}
+        found[each.data_set].append([shares[:10].sum(), shares[:3].sum()])
+    return {name: 100 * np.mean(shares, axis=0) for name, shares in found.items()}
 
 
 if __name__ == "__main__":

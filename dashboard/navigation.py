@@ -34,6 +34,7 @@ GROUPS = {
     ],
     "Knowledge": [
         Section("Memories", "/memories", "brain", "m"),
+        Section("Profiles", "/profiles", "users", "e"),
         Section("Decisions", "/decisions", "git-fork", "d"),
         Section("Facts", "/facts", "table-2", "f"),
         Section("Procedures", "/procedures", "list-checks", "p"),

@@ -11,6 +11,7 @@ urlpatterns = [
     path("", include("dashboard.pages.recall")),
     path("", include("dashboard.pages.erase")),
     path("", include("dashboard.pages.memories")),
+    path("", include("dashboard.pages.profiles")),
     path("", include("dashboard.pages.decisions")),
     path("", include("dashboard.pages.facts")),
     path("", include("dashboard.pages.procedures")),

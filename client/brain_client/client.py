@@ -13,6 +13,7 @@ from brain_client.operations.general import General
 from brain_client.operations.lexicon import Lexicon
 from brain_client.operations.memories import Memories
 from brain_client.operations.procedures import Procedures
+from brain_client.operations.profiles import Profiles
 from brain_client.operations.recall import Recall
 from brain_client.operations.reflections import Reflections
 from brain_client.operations.transfer import Transfer
@@ -53,6 +54,7 @@ class _Client(Memories[Runner], Recall[Runner], Upkeep[Runner], Erasure[Runner],
         self.procedures: Procedures[Runner] = Procedures(profile, runner, retries)
         self.working_memory: WorkingMemorySlots[Runner] = WorkingMemorySlots(profile, runner, retries)
         self.reflections: Reflections[Runner] = Reflections(profile, runner, retries)
+        self.profiles: Profiles[Runner] = Profiles(profile, runner, retries)
         self.entities: Entities[Runner] = Entities(profile, runner, retries)
         self.lexicon: Lexicon[Runner] = Lexicon(profile, runner, retries)
         self.attention: Attention[Runner] = Attention(profile, runner, retries)

@@ -29,10 +29,12 @@ _KIND_OF_FACT = {
 
 _SENTENCES = """
     SELECT e.uid, e.kind, e.text, e.as_of, e.weight, e.pinned, e.corrected, e.removed, e.speaker, e.start, e."end",
-        m.id, m.uid, s.id, s.name, s.parent_id IS NOT NULL
+        m.id, m.uid, s.id, s.name, s.parent_id IS NOT NULL, CASE WHEN m.state = 'superseded' THEN m.updated_at END
     FROM context_profileentry e JOIN accounts_scope s ON s.id = e.scope_id
-    JOIN LATERAL (SELECT id, uid, state, revision, scope_id FROM memories_memory WHERE id = e.source_id OFFSET 0) m
-        ON m.state IN ('active', 'archived') AND m.revision = e.revision AND m.scope_id = e.scope_id
+    JOIN LATERAL (
+        SELECT id, uid, state, revision, scope_id, updated_at FROM memories_memory WHERE id = e.source_id OFFSET 0
+    ) m ON m.revision = e.revision AND m.scope_id = e.scope_id
+        AND (m.state IN ('active', 'archived') OR (m.state = 'superseded' AND e.removed))
     WHERE e.team_id = %(team)s AND e.scope_id = ANY(%(scopes)s::int[]) AND e.person = %(person)s
 """
 _FACTS = """
@@ -120,34 +122,61 @@ def read_profile(
     )
 
 
-def entries_of(actor: Actor, scope_ids: Sequence[int], speaker: str, now: datetime | None = None) -> list[Entry]:
-    """In order, of all who go by this name, and with those that were removed."""
+def entries_of(
+    actor: Actor, scope_ids: Sequence[int], speaker: str, now: datetime | None = None, *, everything: bool = False
+) -> list[Entry]:
+    """In order, of all who go by this name, and with those that were removed. `everything` adds what is not shown."""
     params = {"team": actor.principal.team_id, "scopes": list(scope_ids), "person": person_key(speaker)}
-    found = [*_sentences(params), *_facts({**params, "now": now or timezone.now()})]
-    return sorted(found, key=_place)
+    sentences, replaced = _sentences(params)
+    facts = _facts({**params, "now": now or timezone.now()})
+    if not everything:
+        sentences = _without_overruled(sentences, replaced)
+        facts = [fact for fact in facts if fact.removed] + [fact for fact in facts if not fact.removed][:MOST_FACTS]
+    return sorted([*sentences, *facts], key=_place)
+
+
+def _without_overruled(sentences: list[Entry], replaced: dict[tuple[str, str], datetime]) -> list[Entry]:
+    """What a person removed or corrected does not return from another turn that said the same, nor in part."""
+    edited = [entry for entry in sentences if entry.pinned or entry.corrected or entry.removed]
+    if not edited and not replaced:
+        return sentences
+    removed = {_wording(entry) for entry in edited if entry.removed}
+
+    def is_overruled(entry: Entry) -> bool:
+        wording = _wording(entry)
+        if wording in removed or (wording in replaced and entry.as_of <= replaced[wording]):
+            return True
+        return any(e.memory_id == entry.memory_id and e.start < entry.end and entry.start < e.end for e in edited)
+
+    return [entry for entry in sentences if entry in edited or not is_overruled(entry)]
+
+
+def _wording(entry: Entry) -> tuple[str, str]:
+    return entry.scope, " ".join(re.findall(r"\w+", entry.text.casefold()))
 
 
 def _place(entry: Entry) -> tuple[object, ...]:
     return not entry.pinned, Kind.values.index(entry.kind), -entry.weight, -entry.as_of.timestamp(), entry.start
 
 
-def _sentences(params: dict[str, object]) -> list[Entry]:
-    found = []
+def _sentences(params: dict[str, object]) -> tuple[list[Entry], dict[tuple[str, str], datetime]]:
+    """Those of live memories, and when each wording that is no longer wanted was superseded."""
+    found, replaced = [], {}
     for row in look_up(_SENTENCES, params):
         uid, kind, text, as_of, weight, pinned, corrected, removed, speaker, start, end, pk, source = row[:13]
-        scope_id, scope, in_sub_scope = row[13:]
+        scope_id, scope, in_sub_scope, superseded_at = row[13:]
         who = Person(speaker, scope_id, in_sub_scope)
-        found.append(
-            Entry(
-                uid, kind, masked(text), as_of, scope, [source], who, weight, pinned, corrected, removed, pk, start, end
-            )
-        )
-    return found
+        edits, span = (pinned, corrected, removed), (pk, start, end)
+        entry = Entry(uid, kind, masked(text), as_of, scope, [source], who, weight, *edits, *span)
+        if superseded_at:
+            replaced[_wording(entry)] = superseded_at
+        else:
+            found.append(entry)
+    return found, replaced
 
 
 def _facts(params: dict[str, object]) -> list[Entry]:
-    found: list[Entry] = []
-    room = MOST_FACTS
+    found = []
     for row in look_up(_FACTS, params):
         uid, key, category, value, target, as_of, permanent, pinned, removed, name, sources = row[:11]
         scope_id, scope, in_sub_scope = row[11:]
@@ -158,8 +187,6 @@ def _facts(params: dict[str, object]) -> list[Entry]:
         weight = float("inf") if permanent else 1e6
         kind = kind_of_fact(f"{words} {category}")
         found.append(Entry(uid, kind, text, as_of, scope, sources, who, weight, bool(pinned), removed=bool(removed)))
-        if not (room := room - (not removed)):
-            break
     return found
 
 

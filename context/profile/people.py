@@ -3,9 +3,11 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from django.db.models import Q
+
 from core.database import look_up
 from facts.names import name_digest
-from memories.models import Memory
+from memories.models import LIVE_STATES, Memory
 
 # What an unnamed user is called, here as in facts.
 UNNAMED = "user"
@@ -15,7 +17,8 @@ _PROGRAMS = frozenset(map(name_digest, ("assistant", "agent", "ai", "bot", "mode
 # Enough spellings of one name to reach a second person, if there is one.
 _SPELLINGS = 12
 
-# The condition of the index `memory_by_user`.
+# The condition of the index `memory_by_user`, for the ORM and in SQL.
+MAY_BE_USER = Q(state__in=LIVE_STATES) & (Q(role=Memory.Role.USER) | Q(role="", speaker__gt=""))
 _MAY_BE_USER = "m.state IN ('active', 'archived') AND (m.role = 'user' OR (m.role = '' AND m.speaker > ''))"
 # A loose index scan: one step for each speaker, however many memories they have.
 _SPEAKERS = f"""

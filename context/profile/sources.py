@@ -18,19 +18,15 @@ def follow_sources(memory_ids: Sequence[int]) -> None:
     if not stale:
         return
     ProfileEntry.objects.filter(pk__in=[entry.pk for entry in stale]).delete()
-    moved = []
-    for entry in stale:
-        if entry.source and (copy := carried_over(entry, entry.source)):
-            copy.uid = entry.uid
-            moved.append(copy)
+    moved = [copy for entry in stale if entry.source and (copy := carried_over(entry, entry.source))]
     ProfileEntry.objects.bulk_create(moved, ignore_conflicts=True)
 
 
 @masking()
 def carried_over(entry: ProfileEntry, memory: Memory) -> ProfileEntry | None:
-    """An unsaved copy for a memory that holds the same sentence, with what a person did to it."""
+    """An unsaved copy for a memory that holds the same sentence, with its id and what a person did to it."""
     start = memory.content.find(entry.text)
     if start < 0 or not is_user(memory):
         return None
-    kept = {name: getattr(entry, name) for name in ("kind", "weight", "pinned", "corrected", "removed")}
+    kept = {name: getattr(entry, name) for name in ("uid", "kind", "weight", "pinned", "corrected", "removed")}
     return ProfileEntry.of_sentence(memory, start, start + len(entry.text), **kept)

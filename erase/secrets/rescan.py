@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import F, Q
 
 from accounts import events
+from context.models import ProfileEntry
 from erase import purge
 from facts import erase as facts
 from facts.models import Assertion
@@ -65,7 +66,7 @@ def _derive_anew(memory_id: int) -> None:
 
 
 def drop_traces(memory: Memory, hidden: set[str]) -> None:
-    """Delete the facts, lexicon links and reflections that have a hidden term. Of a memory that `hold` gave.
+    """Delete the facts, lexicon links, profile entries and reflections with a hidden term, of a held memory.
 
     The others stay, with what people have decided about them.
     """
@@ -81,6 +82,8 @@ def drop_traces(memory: Memory, hidden: set[str]) -> None:
     links = Association.objects.filter(learned | Q(sources__memory=memory), team=memory.team_id)
     told = [pk for pk, *texts in links.values_list("pk", "term", "related") if tells(*texts)]
     Association.objects.filter(pk__in=told).delete()
+    quoted = ProfileEntry.objects.filter(source=memory)
+    quoted.filter(pk__in=[pk for pk, text in quoted.values_list("pk", "text") if tells(text)]).delete()
     thoughts = Reflection.objects.filter(sources__memory=memory).values_list("pk", "text", "gist")
     # One that was cut short may end in part of a secret, which is no word of it.
     told = [pk for pk, text, gist in thoughts if hidden.intersection(gist) or tells(text) or "…" in text]

@@ -108,6 +108,7 @@ def _of_the_rest(admin):
     scope = Memory.objects.filter(team=admin.principal.team, scope__name=admin.principal.handle).first().scope
     thought = str(reflections.record(scope, reflections.ReflectionDraft("quiet_goal", "b", "Any news?", 0.5)).uid)
     link = ok(admin.post("/lexicon", term="pg", related="postgres"))["id"]
+    entry = ok(admin.post("/facts", entity="Ines", key="diet", value="vegan"))["id"]
     [slot] = ok(admin.get("/working-memory"))["slots"]
     return {
         "get_job": Sound(ok(admin.post("/sleep", dry_run=True))["job"]["id"]),
@@ -117,6 +118,10 @@ def _of_the_rest(admin):
         "pin_lexicon_link": Sound(link, body={"pinned": True}),
         "acknowledge_reflection dismiss_reflection": Sound(thought),
         "acknowledge_reflections": Sound(body={"ids": [thought]}),
+        "get_profile": Sound(query={"speaker": "Ines"}),
+        "mark_profile_entry": Sound(entry, body={"pinned": True}),
+        "remove_profile_entry": Sound(entry),
+        "correct_profile_entry": Sound(entry, body={"text": "vegetarian"}),
         "erase_scope": Sound(body={"scope": "./c42", "dry_run": False}),
         "erase_subject": Sound(body={"name": "Mae"}),
         "get_retention": Sound(query={"scope": "./c42"}),

@@ -31,7 +31,9 @@ PAGES = [
     *page("GET /upkeep", place="<scope>", operation="curate", preview=1),
     *page("GET /sharing /sharing?kind=facts /sharing?kind=procedures /sharing?kind=links"),
     *page("GET /sharing/readers", **THERE),
+    *page("GET /profiles /profiles?q=Ines"),
     # One record
+    *page("GET /profiles/entries/<entry>"),
     *page(
         """GET /memories/<memory> /memories/<public> /memories/<memory>/editing /memories/<memory>/superseding
         /decisions/<decision> /decisions/<decision>/revision /facts/entities/<entity> /facts/entities/<entity>/merging
@@ -71,6 +73,8 @@ PAGES = [
     *page("POST /procedures/<procedure>/share", to="shared"),
     *page("POST /procedures/<my_procedure>/share", to="<sub>"),
     *page("POST /lexicon/links/<link>/pin", pinned="true"),
+    *page("POST /profiles/entries/<entry>/mark", removed="true"),
+    *page("POST /profiles/entries/<entry>/correct", text="I am vegan."),
     # Selections
     *page("POST /memories/strengthen /memories/weaken /memories/forget /memories/erase", ids=BOTH),
     *page("POST /memories/unforget /memories/restore", ids=["<my_forgotten>", "<forgotten>"]),

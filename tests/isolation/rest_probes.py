@@ -103,6 +103,11 @@ REST = [
     *rest("POST /procedures/order/runs", outcome="success", **THERE),
     *rest("POST /procedures/order/share", to="shared", **THERE),
     *rest("POST /procedures/order/share", to="<sub>", scope="<my_scope>", copy=True),
+    # Profiles
+    *named_or_not(rest("GET /profile") + rest("GET /profile", speaker="Ines")),
+    *rest("PATCH /profile/entries/<entry> /profile/entries/<fact>", pinned=False),
+    *rest("DELETE /profile/entries/<entry>"),
+    *rest("POST /profile/entries/<entry>/correct /profile/entries/<fact>/correct", text="Linz"),
     # The lexicon, working memory and reflections
     *rest("GET /lexicon/<link>"),
     *rest("PATCH /lexicon/<link>", pinned=True),
@@ -131,6 +136,7 @@ REST = [
 MCP = [
     *named_or_not(mcp("CALL context recall get_facts find_procedure", query="Order gaskets for Ines")),
     *named_or_not(mcp("CALL graph get_facts", entity="Ines")),
+    *named_or_not(mcp("CALL get_profile", speaker="Ines")),
     *mcp("CALL find_procedure", slug="order", **THERE),
     *only_for("nobody", mcp("CALL find_procedure", slug="order")),
     *mcp("CALL get_memory forget", id="<memory>"),

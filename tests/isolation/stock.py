@@ -2,6 +2,7 @@
 
 from accounts import invitations
 from accounts.models import Scope
+from context.models import ProfileEntry
 from facts.models import Entity
 from memories import reflections
 from memories.models import Discard, Memory, Reflection, Slot, UpkeepRun
@@ -103,7 +104,12 @@ def _the_rest(caller, scope, word, memory):
     ok(caller.post("/ingest", content=f"{word} heartbeat ok", source=word, **place))
     link = ok(caller.post("/lexicon", term="gaskets", related=word, **place))
     job = ok(upload(caller, f"{word}.csv", f"content\n{word} ships gaskets.\n", scope=f"./{word}-gmbh"))["job"]
+    turn = caller.remember(f"I am allergic to {word}.", speaker="Ines", role="user", **place)
+    sentence = ProfileEntry.of_sentence(Memory.objects.get(uid=turn["id"]), 0, len(turn["content"]), kind="health")
+    sentence.pinned = True
+    sentence.save()
     return {
+        "entry": str(sentence.uid),
         "reflection": str(reflection.uid),
         "other_reflection": str(other.uid),
         "slot": str(Slot.objects.get(scope=scope).uid),

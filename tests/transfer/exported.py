@@ -53,6 +53,8 @@ def fill(caller):
     caller.post(f"/reflections/{thought.uid}/dismiss")
     KeptCopy.objects.create(memory=Memory.objects.get(uid=cited["id"]), team=caller.principal.team, revision=2)
     ok(caller.post("/working-memory/clear", session="s1"))
+    for entry in ok(caller.get("/profile", speaker="Mae"))["entries"]:
+        ok(caller.patch(f"/profile/entries/{entry['id']}", pinned=True))
     caller.remember("Not slept on yet")
 
 

@@ -43,6 +43,7 @@ OTHER_COLUMNS = {
     "accounts.scope": "kind owner parent retention_days sub_scope_retention_days last_write_at created_at",
     "accounts.grant": "level created_at",
     "memories.reflection": "owner text gist usefulness day state expires_at slot fact_uid conflict_uid",
+    "context.profileentry": "speaker person revision start end",
     "facts.name": "entity text digest",
     "facts.slot": "entity key key_digest object",
     "facts.assertion": "value_digest contested",

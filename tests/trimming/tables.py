@@ -7,6 +7,7 @@ MEMORY = {
     *("memories_" + name for name in ("memory", "link", "posting", "chunk", "usage", "summary", "keptcopy")),
     *("memories_" + name for name in ("association", "associationsource", "lead", "clearedturns", "update")),
     *("facts_" + name for name in ("entity", "name", "slot", "assertion", "fact", "searchentry")),
+    "context_profileentry",
     *("procedures_" + name for name in ("procedure", "version", "run", "proposal", "entry")),
 }
 

@@ -4,6 +4,7 @@ from rest_framework import serializers
 
 from accounts.models import Grant, Level, Principal, Scope
 from accounts.models.scopes import LONGEST_RETENTION_DAYS
+from context.models import ProfileEntry
 from core import limits
 from facts.models import Assertion, Entity, Fact
 from facts.models.timelines import UNKNOWN_START
@@ -306,11 +307,29 @@ SETTLED_REFLECTION = Kind(
         "settled_at": moment(optional=True),
     },
 )
+PROFILE_ENTRY = Kind(
+    "profile_entry",
+    "profile_entries",
+    ProfileEntry,
+    {
+        "id": uid(),
+        "scope": _SCOPE,
+        "kind": choice(ProfileEntry.Kind.values),
+        "memory": uid("source__uid", optional=True),
+        "fact": uid("fact_uid", optional=True),
+        "text": label(_LONG),
+        "as_of": moment(),
+        "weight": number(-LARGEST_COUNT, LARGEST_COUNT),
+        "pinned": flag(),
+        "corrected": flag(),
+        "removed": flag(),
+    },
+)
 
 SETTINGS = (PRINCIPAL, SCOPE, GRANT, SOURCE_WEIGHT)
 # In the file's order. A line refers only to lines before it.
 KINDS = (
     *SETTINGS,
     *(MEMORY, LINK, SUMMARY, KEPT_COPY, ENTITY, ASSERTION, FACT),
-    *(PROCEDURE, VERSION, RUN, PROPOSAL, LEXICON_LINK, SLOT, CLEARED_TURNS, SETTLED_REFLECTION),
+    *(PROCEDURE, VERSION, RUN, PROPOSAL, LEXICON_LINK, SLOT, CLEARED_TURNS, SETTLED_REFLECTION, PROFILE_ENTRY),
 )

@@ -6,7 +6,7 @@ from memories.models import ClearedTurns, KeptCopy, Link, Memory, Summary
 from transfer.exporter import format as spec
 from transfer.exporter.columns import Kind
 from transfer.exporter.selection import Fields
-from transfer.restore import episodes, facts, procedures
+from transfer.restore import episodes, facts, procedures, profiles
 from transfer.restore.destination import Destination
 
 WRITERS: dict[Kind, Callable[[Destination, Fields], bool]] = {
@@ -25,6 +25,7 @@ WRITERS: dict[Kind, Callable[[Destination, Fields], bool]] = {
     spec.SLOT: episodes.slot,
     spec.CLEARED_TURNS: episodes.cleared_turns,
     spec.SETTLED_REFLECTION: episodes.settled_reflection,
+    spec.PROFILE_ENTRY: profiles.entry,
 }
 
 

@@ -13,6 +13,7 @@ from django.db.models import Exists, ForeignObjectRel, Model, OuterRef, Protecte
 
 from accounts.access import Actor
 from accounts.models import Level, Scope
+from context.models import ProfileEntry
 from facts.models import Assertion, Entity, Name, Slot
 from facts.names import name_digest
 from facts.search_index import names_changed
@@ -124,6 +125,7 @@ def _move_memory(to: Destination, memory: Memory, scope: Scope) -> None:
     hold_current_model()
     Reflection.objects.filter(scope=memory.scope_id, sources__memory=memory, state=Reflection.State.WAITING).delete()
     _move_assertions(Assertion.objects.filter(source=memory, scope=memory.scope_id), scope)
+    ProfileEntry.objects.filter(source=memory).update(scope=scope)
     keyword_index.remove_postings([memory.pk])
     _relocate(memory, scope, **changes)
     keyword_index.add_postings([memory.pk])
@@ -159,6 +161,9 @@ def _move_assertions(assertions: QuerySet[Assertion], scope: Scope) -> None:
         assertions.filter(slot=old).update(slot=slot, scope=scope)
         staying = list(old.assertions.values_list("pk", flat=True))
         for fact in old.facts.exclude(assertion_ids__overlap=staying).order_by("pk"):
+            marks = ProfileEntry.objects.filter(fact_uid=fact.uid)
+            if not marks.filter(scope=scope).exists():
+                marks.filter(scope=fact.scope_id).update(scope=scope)
             fact.slot, fact.scope = slot, scope
             facts.save_fact(fact)
         if not staying:

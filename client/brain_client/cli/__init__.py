@@ -19,6 +19,7 @@ from brain_client.cli import (
     mcp,
     memories,
     procedures,
+    profile,
     recall,
     secrets,
     sleep,
@@ -46,7 +47,7 @@ EXIT_FAILED = 1
 SECTIONS: dict[str, list[click.Command]] = {
     "Remember": [memories.store, memories.ingest, memories.score, decisions.decide, working_memory.wm],
     "Recall": [
-        *(recall.recall, recall.context, recall.hints, browse.list_memories),
+        *(recall.recall, recall.context, profile.profile, recall.hints, browse.list_memories),
         *(browse.episodes, browse.emotions, browse.important),
     ],
     "One memory": [

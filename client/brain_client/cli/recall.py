@@ -100,6 +100,7 @@ def hints(run: Invocation, context: str, limit: int) -> None:
 @command()
 @query_argument
 @click.option("--session", help="The conversation whose working memory belongs in it.")
+@click.option("--speaker", help="Whose profile belongs in it. By default the session's user, or the only one.")
 @click.option("--max-tokens", type=int, help="The budget (2000).")
 @rerank_option
 def context(run: Invocation, **request: Any) -> None:

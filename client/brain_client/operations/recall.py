@@ -65,6 +65,7 @@ class Recall(Resource[Runner]):
         query: str | None = None,
         *,
         session: str | None = None,
+        speaker: str | None = None,
         max_tokens: int | None = None,
         reinforce: bool | None = None,
         now: Time | None = None,
@@ -73,7 +74,7 @@ class Recall(Resource[Runner]):
     ) -> Plan[Context]:
         """All that an agent should know before it answers, as text for its prompt."""
         body = {"query": query, "session": session, "max_tokens": max_tokens, "reinforce": reinforce, "now": now}
-        return self._ask("/context", Context, {**body, "rerank": rerank, **scopes})
+        return self._ask("/context", Context, {**body, "speaker": speaker, "rerank": rerank, **scopes})
 
     def _ask(self, path: str, read: Callable[[Any], Result], options: Mapping[str, Any]) -> Plan[Result]:
         return self._post(path, read, self._read_scoped(options, "scopes"))

@@ -57,6 +57,7 @@ from brain_client.results.reports import (
     HealthMetric,
     Histogram,
     Job,
+    ProfileEntry,
     Reflection,
     Retention,
     RetentionChange,
@@ -72,6 +73,7 @@ from brain_client.results.reports import (
     UpkeepRun,
     UpkeepSpared,
     UpkeepUndone,
+    UserProfile,
 )
 
 __all__ = [
@@ -111,6 +113,7 @@ __all__ = [
     "Patterns",
     "Procedure",
     "ProcedureEvent",
+    "ProfileEntry",
     "Proposal",
     "RecallAnswer",
     "RecalledMemory",
@@ -138,6 +141,7 @@ __all__ = [
     "UpkeepRun",
     "UpkeepSpared",
     "UpkeepUndone",
+    "UserProfile",
     "Verdict",
     "WaitingStatement",
     "WorkingMemory",

@@ -26,6 +26,25 @@ class Context(Record):
     degraded: list[str]
 
 
+class ProfileEntry(Record):
+    id: str
+    kind: str
+    text: str
+    as_of: datetime
+    sources: list[str]
+    scope: str
+    pinned: bool
+    corrected: bool
+    removed: bool
+
+
+class UserProfile(Record):
+    """`speaker` is None where several people could be meant, or none."""
+
+    speaker: str | None
+    entries: list[ProfileEntry]
+
+
 class SearchResults(Record):
     memories: list[RecalledMemory]
     facts: list[Fact]

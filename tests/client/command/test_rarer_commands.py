@@ -29,6 +29,17 @@ def test_secrets_are_masked_revealed_and_cut_after_asking(sh):
     assert "[removed: card number]" in sh(f"brain show {id}")
 
 
+def test_a_profile_is_shown_and_corrected(sh):
+    sh("brain facts set Ines diet vegan")
+    id = sh.json("brain profile --speaker ines")["entries"][0]["id"]
+    sh(f"brain profile pin {id}")
+    sh(f"brain profile remove {id}")
+    assert "vegan" not in sh("brain profile --speaker Ines")
+    sh(f"brain profile remove {id} --undo")
+    sh(f"brain profile correct {id} vegetarian")
+    assert "diet: vegetarian" in sh("brain profile --speaker Ines")
+
+
 def test_slots_are_removed_or_promoted(sh):
     gone, kept = (sh.json(f"brain wm add '{text}'")["slots"][0]["id"] for text in ("Buy milk", "The van is blue"))
     sh(f"brain wm remove {gone}")

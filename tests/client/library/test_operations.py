@@ -184,6 +184,16 @@ def test_lexicon_and_attention_are_corrected(memory, live_server, ana):
     assert memory.attention.rescue(next(memory.attention.discards())).content == "DEBUG heartbeat ok"
 
 
+def test_profile_is_read_pinned_corrected_and_removed(memory):
+    memory.facts.set("Ines", "diet", "vegan")
+    [entry] = memory.profiles.get("Ines").entries
+    assert memory.profiles.pin(entry).pinned
+    entry = memory.profiles.correct(entry, "vegetarian")
+    memory.profiles.remove(entry)
+    assert memory.profiles.get("Ines").entries == [] and memory.profiles.get("Ines", removed=True).entries
+    assert memory.profiles.restore(entry).text == "diet: vegetarian"
+
+
 def test_team_and_days_are_browsed(memory):
     stored = memory.remember("The roof held", importance=9, emotion="relieved")
     assert [one.id for one in memory.episodes()] == [one.id for one in memory.important()] == [stored.id]

@@ -1,0 +1,72 @@
+import pytest
+
+from context.models import ProfileEntry
+from context.profile.entries import read_profile
+from memories.models import Memory
+from tests.callers import ok
+
+
+def noted(caller, sentence, kind="health", *, before="", after="", **fields):
+    """A user's turn with one sentence in the profile, whatever sleep would make of it."""
+    turn = caller.remember(before + sentence + after, **{"role": "user", **fields})
+    memory = Memory.objects.get(uid=turn["id"])
+    entry = ProfileEntry.of_sentence(memory, len(before), len(before + sentence), kind=kind)
+    entry.save()
+    return {"id": str(entry.uid), "memory": turn}
+
+
+def texts(caller, *scopes, **who):
+    return [entry.text for entry in read_profile(caller.actor, caller.actor.scopes_to_read(scopes), **who).entries]
+
+
+def test_the_only_user_is_meant_whatever_their_case(bud):
+    noted(bud, "I love jazz.", "preference", speaker="Ines")
+    noted(bud, "I am coeliac.", speaker="INES")
+    bud.remember("Noted.", role="assistant", speaker="Bud")
+    assert texts(bud) == texts(bud, speaker="ines") == ["I am coeliac.", "I love jazz."]
+
+
+@pytest.mark.parametrize("role", [{"role": "user"}, {}])
+def test_among_two_users_only_a_name_or_the_latest_turn_tells(bud, role):
+    noted(bud, "I am coeliac.", speaker="Ines", session="s", role=role.get("role", ""))
+    bud.remember("Hello", speaker="Omar", session="t", **role)
+    assert texts(bud) == texts(bud, session="t") == texts(bud, session="new") == []
+    assert texts(bud, session="s") == texts(bud, speaker="Ines", session="t") == ["I am coeliac."]
+
+
+@pytest.mark.parametrize("who", [{}, {"speaker": "User"}, {"speaker": "Anna"}])
+def test_two_customers_are_never_joined(bud, who):
+    noted(bud, "I am coeliac.", scope="./a", session="s", **who)
+    noted(bud, "I am vegan.", scope="./b", session="t", **who)
+    assert texts(bud, "./*") == texts(bud, "./*", speaker=who.get("speaker", "user")) == []
+    assert texts(bud, "./a") == texts(bud, "./*", session="s") == ["I am coeliac."]
+
+
+def test_a_name_holds_across_scopes_but_user_does_not(bud):
+    for scope, sentence in (("agent:bud", "I am coeliac."), ("shared", "I am vegan.")):
+        noted(bud, sentence, scope=scope, speaker="Ines")
+        noted(bud, f"{sentence} Really.", scope=scope)
+    assert len(texts(bud, speaker="Ines")) == 2
+    assert texts(bud, speaker="user") == []
+
+
+def test_entry_follows_its_source(bud):
+    path = f"/memories/{noted(bud, 'I am coeliac.')['memory']['id']}"
+    ok(bud.patch(path, content="Hello. I am coeliac."))
+    assert texts(bud) == ["I am coeliac."]
+    bud.delete(path)
+    assert texts(bud) == []
+    ok(bud.post(f"{path}/restore"))
+    assert texts(bud) == ["I am coeliac."]
+    ok(bud.patch(path, content="Hello."))
+    assert not ProfileEntry.objects.exists()
+
+
+def test_current_facts_that_were_set_are_entries(bud):
+    bud.remember("Hello", speaker="Ines", role="user")
+    ok(bud.post("/facts", entity="ines", key="city", value="Graz", valid_from="2020-01-01"))
+    ok(bud.post("/facts", entity="ines", key="city", value="Porto", valid_from="2024-01-01"))
+    ok(bud.post("/facts", entity="Ines", key="allergy", value="peanuts", permanent=True))
+    ok(bud.post("/facts", entity="Omar", key="allergy", value="fish"))
+    ok(bud.post("/relations", subject="Ines", predicate="married_to", object="Omar"))
+    assert texts(bud) == ["allergy: peanuts", "city: Porto", "married to Omar"]

@@ -8,7 +8,8 @@ from tests.callers import ok
 
 def noted(caller, sentence, kind="health", *, before="", after="", **fields):
     """A user's turn with one sentence in the profile, whatever sleep would make of it."""
-    turn = caller.remember(before + sentence + after, **{"role": "user", **fields})
+    given = {name: value for name, value in {"role": "user", **fields}.items() if value is not None}
+    turn = caller.remember(before + sentence + after, **given)
     memory = Memory.objects.get(uid=turn["id"])
     entry = ProfileEntry.of_sentence(memory, len(before), len(before + sentence), kind=kind)
     entry.save()
@@ -28,7 +29,7 @@ def test_the_only_user_is_meant_whatever_their_case(bud):
 
 @pytest.mark.parametrize("role", [{"role": "user"}, {}])
 def test_among_two_users_only_a_name_or_the_latest_turn_tells(bud, role):
-    noted(bud, "I am coeliac.", speaker="Ines", session="s", role=role.get("role", ""))
+    noted(bud, "I am coeliac.", speaker="Ines", session="s", role=role.get("role"))
     bud.remember("Hello", speaker="Omar", session="t", **role)
     assert texts(bud) == texts(bud, session="t") == texts(bud, session="new") == []
     assert texts(bud, session="s") == texts(bud, speaker="Ines", session="t") == ["I am coeliac."]

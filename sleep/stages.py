@@ -11,6 +11,7 @@ from memories.consolidation import StepResult
 from memories.lexicon import sleep_stage
 from memories.progress import Cursor
 from memories.updates import sleep_stage as changes_stage
+from sleep import profile
 from sleep.reflections import stage as reflection_stage
 
 Step = Callable[[Scope], StepResult]
@@ -34,6 +35,7 @@ def _counting(function: Callable[[Scope], Counter[str]]) -> Step:
 STAGES = [
     Stage("extraction", consolidation.consolidate_batch, consolidation.preview),
     Stage("changes", changes_stage.step, changes_stage.preview, changes_stage.CURSOR),
+    Stage("profile", _counting(profile.step), _counting(profile.preview), profile.CURSOR),
     Stage("lexicon", _counting(sleep_stage.learn_slice), _counting(sleep_stage.preview)),
     Stage(
         "archive",
@@ -54,6 +56,7 @@ COUNTS = {
     "read_by_llm": "The other episodes were read by the local rules.",
     "llm_tokens": "Sent and received.",
     "updated": "Memories that a later one was found to change.",
+    "profile_entries": "Sentences newly noted for a profile.",
     "lexicon_read": "Memories read for the lexicon.",
     "archived": "Memories that had faded.",
     "restored": "Memories that no longer belonged in the archive.",

@@ -24,6 +24,7 @@ _SAID = {
     "failed": ("could not read {}", "memory", "memories"),
     "read_by_llm": ("had the LLM read {}", "memory", "memories"),
     "llm_tokens": ("used {}", "LLM token", ""),
+    "profile_entries": ("noted {} for a profile", "sentence", ""),
     "lexicon_read": ("learned words from {}", "memory", "memories"),
     "archived": ("archived {}", "faded memory", "faded memories"),
     "restored": ("brought {} back from the archive", "memory", "memories"),

@@ -1,0 +1,117 @@
+"""The clauses of a turn that are its speaker's own words: not pasted, quoted, supposed or played."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from language import sentences
+
+# People say who they are in their own few lines. What runs on beyond this is a document.
+READ_CHARS = 6_000
+LONGEST_CLAUSE = 300
+
+_QUOTED = re.compile(
+    r"```.*?(?:```|\Z)|\"\"\".*?(?:\"\"\"|\Z)|^(?:>|\t| {4})[^\n]*"
+    r"|[\"“«](?=(?:[^\s\"”»]+\s+){3})[^\"”»]{1,3000}[\"”»]|(?<!\w)['‘](?:I|My|We)\b[^\n]{8,300}?['’](?!\w)",
+    re.S | re.M,
+)
+_TEXTS = (
+    r"e-?mail|message|letter|essay|draft|text|post|review|story|poem|bio|paragraph|article|transcript|script|lyrics"
+    r"|sentences?|excerpt|passage|dialogue|cv|resume|tweet|comment"
+)
+# All that follows one of these is somebody else's text, or make-believe.
+_NOT_OWN_FROM = re.compile(
+    r"\b(?:proof-?read|translate|rewrite|rephrase|paraphrase|summari[sz]e|edit|critique|grammar|wrote|writes"
+    r"|sent (?:me|us)|says|said(?<!\bI said)|(?:reply|respond) to(?! me))\b[^.:\n]{0,60}:(?!\d|//)"
+    r"|\b(?:(?:proof-?read|translate|rewrite|summari[sz]e|edit|polish|fix|check|improve|correct|read|reply to) "
+    rf"th(?:is|e following)|(?:this|the following|here(?:['’]?s| is)|below is|got an?)\b[^.:\n]{{0,30}}\b(?:{_TEXTS}))"
+    r"\b[^.:\n]{0,60}(?::(?!\d|//)|[.?]?[ ]*\n)"
+    r"|^(?:(?:from|subject):|dear [^\n]{1,40},|-+ ?(?:forwarded|original) message)"
+    r"|(?:^|(?<=[.!?,] )|\blet['’]?s (?:do an? )?)(?:pretend|role-?\s?play|play a game)\b|\bin character\b"
+    r"|\bhow (?:do|would) (?:you|i) say\b",
+    re.I | re.M,
+)
+_SUPPOSING = re.compile(
+    r"\b(?:suppos(?:e|ing)|imagine|hypothetically|let['’]?s say|what if|assuming|in (?:the|my|this) (?:game|story|novel)"
+    r"|if(?! you\b| (?:that|it) (?:helps|matters)))\b",
+    re.I,
+)
+_CONDITION = re.compile(r"(?:if|when|whenever|every time|any time|each time)\b[^,]{1,120},", re.I)
+_SUBJECT = r"(?:i|im|ive|my|we|our)\b"
+_REQUEST = (
+    r"(?:what|how|which|where|why|any|(?:can|could|would|will|do) (?:you|u|i)|should|is (?:it|there|this|that)"
+    r"|are there|does)\b"
+)
+_BREAK = re.compile(
+    rf"\s*;\s+|\s+[-–—]+\s+(?={_SUBJECT}|{_REQUEST})|—(?={_SUBJECT}|{_REQUEST})"
+    rf"|,?\s+(?:and|but|so|because|cause|cos|since|though|although|plus|also|btw)(?: also)?,?\s+"
+    rf"(?={_SUBJECT}|{_REQUEST}|(?:please|pls|stop|keep|don['’]?t|this)\b)"
+    r"|,?\s+and\s+(?=i\b)"
+    rf"|,?\s+(?:given|considering|seeing as|(?:bear|bearing|keeping) in mind)(?: that)?\s+(?={_SUBJECT})"
+    rf"|,\s+(?:so|but)\s+|,\s+(?={_REQUEST})|\s+(?=(?:can|could) (?:you|u)\b)"
+    rf"|(?<=\bdid i mention)(?: that)?\s+(?={_SUBJECT})"
+    r"|\s+(?:for|with)\s+(?=(?:my|our) (?:[\w-]+,? ){1,4}who\b)",
+    re.I,
+)
+_QUESTION = re.compile(
+    r"(?:(?:so|and|but|ok|hey|also),? )?(?:any (?!time)(?=\w+s\b|advice)|what|how|which|where|why|who|(?:am|do|can|could|should|would|will|did) "
+    r"(?:i|we|you|u)|is|are|does)\b",
+    re.I,
+)
+_SOMEBODY = re.compile(r"(?:(?:my|our) (?:\w+ )?)?\w+", re.I)
+_OPENER = re.compile(
+    r"(?:[-*•]\s+|(?:oh|and|also|btw|fyi|ok|okay|well|so|but|anyway|by the way|yeah)\b[,:!]?\s+)+", re.I
+)
+
+
+@dataclass(frozen=True)
+class Clause:
+    start: int
+    end: int
+    text: str
+    is_question: bool = False
+    # It follows an "if" or a "suppose".
+    is_supposed: bool = False
+
+
+def own_clauses(text: str) -> Iterator[Clause]:
+    own = _QUOTED.sub(lambda found: "\n" * len(found[0]), text[:READ_CHARS])
+    if pasted := _NOT_OWN_FROM.search(text[:READ_CHARS]):
+        # Where quotation marks say how far the other text goes, what follows them is the speaker's again.
+        rest = text[pasted.end() : READ_CHARS].lstrip()
+        if not _QUOTED.match(rest) and own[pasted.start()] != "\n":
+            own = own[: pasted.start()]
+    for start, end in sentences.spans(own):
+        yield from _clauses(own, start, end)
+
+
+def _clauses(text: str, start: int, end: int) -> Iterator[Clause]:
+    supposing = _SUPPOSING.search(text, start, end)
+    condition = _CONDITION.match(text, start, end)
+    found = _BREAK.finditer(text, condition.end() if condition else start, end)
+    breaks = [each.span() for each in found if not _is_joint_subject(text, start, each)]
+    first = start
+    for stop, following in [*breaks, (end, end)]:
+        if opener := _OPENER.match(text, first, stop):
+            first = opener.end()
+        said = text[first:stop].rstrip(", ")
+        # The mark at the end belongs to the question, not to a reason that is given after it.
+        has_mark = said.endswith(("?", "？"))
+        is_question = bool(_QUESTION.match(said)) or (has_mark and first == start)
+        if has_mark and not is_question:
+            said = said.rstrip("?？")
+        if said and len(said) <= LONGEST_CLAUSE:
+            is_supposed = bool(supposing and supposing.start() < first + 12 and not _is_aside(text, supposing, first))
+            yield Clause(first, first + len(said), said, is_question, is_supposed)
+        first = following
+
+
+def _is_joint_subject(text: str, start: int, found: re.Match[str]) -> bool:
+    """As in "my wife and I"."""
+    return found[0].strip() == "and" and bool(_SOMEBODY.fullmatch(text, start, found.start()))
+
+
+def _is_aside(text: str, supposing: re.Match[str], first: int) -> bool:
+    """A reason that follows "if" is no part of the condition: "tell me if it has nuts, because I'm allergic"."""
+    between = text[supposing.end() : first]
+    return supposing[0].lower() == "if" and bool(re.search(r"\b(?:because|cause|cos|since|given)\b|[;—]", between))

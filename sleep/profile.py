@@ -1,0 +1,144 @@
+"""The profile stage: storing the sentences of users' turns that may belong in their profiles, and those that change
+them. `context.profile.selection` decides which are shown.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from accounts.access import lock_scope
+from accounts.models import Scope
+from context.models import ProfileEntry
+from context.profile import classifier, selection
+from context.profile.clauses import LONGEST_CLAUSE, Clause
+from context.profile.people import is_user, person_key
+from context.profile.selection import SUCCESSOR_ONLY, Sentence
+from language.masking import masking
+from memories.models import Memory, Update
+from memories.progress import Cursor
+from memories.updates import links
+
+CURSOR = Cursor("profile", version=1)
+SLICE_MEMORIES = 100
+# Stored for each person and kind: more than are shown, so that others can step in.
+MOST_OF_A_KIND = 40
+# Earlier wordings of an entry, for when the latest is forgotten.
+MOST_REPEATS = 5
+LONGEST_CHAIN = 50
+
+
+@transaction.atomic
+@masking()
+def step(scope: Scope) -> Counter[str]:
+    # Under the writers' lock, or an erased word could be quoted just after its traces were removed.
+    if not lock_scope(scope):
+        return Counter()
+    if not (ids := CURSOR.take(scope, SLICE_MEMORIES)):
+        _store_successors(scope)
+        return Counter()
+    memories = list(_live(scope).filter(pk__in=ids))
+    found = [
+        ProfileEntry.of_sentence(memory, each.start, each.end, kind=each.kind, weight=each.weight)
+        for memory in filter(is_user, memories)
+        for each in classifier.pick(memory.content)
+    ]
+    stored = _entries(scope).filter(source__in=memories).exclude(weight=SUCCESSOR_ONLY, pinned=False, removed=False)
+    added = _replace(stored, found)
+    for person in {entry.person for entry in added}:
+        _trim(scope, person)
+    return +Counter(read_for_profile=len(ids), profile_entries=len(added))
+
+
+def preview(scope: Scope) -> Counter[str]:
+    with masking():
+        memories = _live(scope).filter(pk__in=CURSOR.peek(scope, 5 * SLICE_MEMORIES))
+        return +Counter(profile_entries=sum(len(classifier.pick(each.content)) for each in memories if is_user(each)))
+
+
+def _live(scope: Scope) -> QuerySet[Memory]:
+    return Memory.objects.filter(team=scope.team_id, scope=scope).live().defer("terms", "metadata")
+
+
+def _entries(scope: Scope) -> QuerySet[ProfileEntry]:
+    return ProfileEntry.objects.filter(scope=scope).backed()
+
+
+def _replace(stored: QuerySet[ProfileEntry], found: Sequence[ProfileEntry]) -> list[ProfileEntry]:
+    """Returns the new ones. An entry that is found again keeps its id, and one that a person edited is left alone."""
+    wanted = {(entry.source_id, entry.start, entry.end, entry.kind, entry.weight): entry for entry in found}
+    outdated = []
+    for entry in stored:
+        is_edited = entry.pinned or entry.corrected or entry.removed
+        if is_edited:
+            overlaps = (
+                key for key in wanted if key[0] == entry.source_id and key[1] < entry.end > entry.start < key[2]
+            )
+            for key in list(overlaps):
+                del wanted[key]
+        elif not wanted.pop((entry.source_id, entry.start, entry.end, entry.kind, entry.weight), None):
+            outdated.append(entry.pk)
+    ProfileEntry.objects.filter(pk__in=outdated).delete()
+    ProfileEntry.objects.bulk_create(wanted.values(), ignore_conflicts=True)
+    return list(wanted.values())
+
+
+def _trim(scope: Scope, person: str) -> None:
+    rows = ProfileEntry.objects.filter(scope=scope, person=person).backed().unedited().exclude(weight=SUCCESSOR_ONLY)
+    of_kind = defaultdict(list)
+    for pk, kind, text, as_of, weight, source_id, start, end in rows.values_list(
+        "pk", "kind", "text", "as_of", "weight", "source", "start", "end"
+    ):
+        of_kind[kind].append(Sentence(pk, kind, text, as_of, weight, source_id, (start, end)))
+    spare = []
+    for own in of_kind.values():
+        distinct = selection.without_repeats(own)
+        repeats = sorted(set(own) - set(distinct), key=lambda each: (each.as_of, each.memory_id), reverse=True)
+        spare += [*selection.by_rank(distinct)[MOST_OF_A_KIND:], *repeats[MOST_REPEATS:]]
+    rows.filter(pk__in=[each.key for each in spare]).delete()
+
+
+def _store_successors(scope: Scope) -> None:
+    """The sentences that surely change an entry, and those that change them in turn."""
+    changed = Update.objects.filter(scope=scope, undone=False).values("earlier")
+    followers = _entries(scope).filter(weight=SUCCESSOR_ONLY, corrected=False)
+    entries = list(_entries(scope).filter(source__in=changed, removed=False).exclude(weight=SUCCESSOR_ONLY))
+    needed: set[int] = set()
+    for _ in range(LONGEST_CHAIN):
+        if not (entries := [heir for heir in _heirs(scope, entries) if heir.pk not in needed]):
+            break
+        needed.update(heir.pk for heir in entries)
+    # One whose link was undone is not shown, and waits in case the link is made again.
+    linked = Update.objects.filter(scope=scope).values("later")
+    followers.unedited().exclude(pk__in=needed).exclude(source__in=linked).delete()
+
+
+def _heirs(scope: Scope, entries: Sequence[ProfileEntry]) -> list[ProfileEntry]:
+    successors = links.successors({entry.source_id for entry in entries if entry.source_id})
+    sure = [(pk, link) for pk, found in successors.items() for link in found if link.is_sure]
+    later = _live(scope).in_bulk([link.id for _, link in sure])
+    heirs = []
+    for pk, link in sure:
+        memory, (start, end) = later[link.id], link.earlier_span
+        changed = [each for each in entries if each.source_id == pk and each.start < end and start < each.end]
+        if changed and is_user(memory) and person_key(memory.speaker) == changed[0].person:
+            heirs += _heirs_in(memory, link.later_span, changed, end - start)
+    return heirs
+
+
+def _heirs_in(memory: Memory, span: links.Span, changed: Collection[ProfileEntry], chars: int) -> list[ProfileEntry]:
+    start, end = span[0], min(span[1], span[0] + 2 * LONGEST_CLAUSE)
+    stored = list(ProfileEntry.objects.filter(source=memory, start__lt=end, end__gt=start))
+    kinds = {entry.kind for entry in changed}
+    if any(entry.kind in kinds or entry.start == start for entry in stored):
+        return stored
+    odds = classifier.chances(Clause(start, end, memory.content[start:end]))
+    # The link may be about another part of the sentence, and an allergy must not give way to that.
+    if sum(entry.end - entry.start for entry in changed) < chars / 2 and max(odds, key=odds.__getitem__) != "health":
+        kinds.discard("health")
+    if not kinds or start >= end:
+        return []
+    heir = ProfileEntry.of_sentence(memory, start, end, kind=max(kinds, key=odds.__getitem__), weight=SUCCESSOR_ONLY)
+    heir.save()
+    return [heir]

@@ -19,8 +19,9 @@ from memories.duplicates import external_id_taken
 from memories.hooks import announce
 from memories.lineage import live_version
 from memories.lookup import References
-from memories.models import Chunk, Link, Memory, PendingVector, Summary
+from memories.models import Chunk, Link, Memory, PendingVector, Summary, Update
 from memories.store import Fields, own_words
+from memories.updates.links import carry_over
 from memories.vectors import Embedded, embed_now, save_vectors
 from memories.vectors.chunks import EMBEDDED_FROM, drop_vectors
 from memories.vectors.current import hold_current_model
@@ -103,6 +104,8 @@ def commit_edit(actor: Actor, planned: Edit) -> Memory:
         drop_vectors(memory)
         save_vectors([memory], planned.embedded if still_fit else Embedded())
     if changed & REVISING:
+        if not changed & REVISING - {"scope", "title", "tags"}:
+            carry_over(memory)
         announce([memory.pk])
     if planned.cited_ids is not None:
         _cite(actor, memory, planned.cited_ids)
@@ -159,6 +162,7 @@ def _move(actor: Actor, memory: Memory, destination: Scope) -> None:
     hold_current_model()
     Chunk.objects.filter(memory=memory).update(scope=destination)
     PendingVector.objects.filter(memory=memory).update(scope=destination)
+    Update.objects.filter(earlier=memory).update(scope=destination)
 
 
 def _apply(memory: Memory, changes: Fields) -> set[str]:

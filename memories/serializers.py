@@ -17,6 +17,7 @@ from memories.decisions import decision_of
 from memories.hints import DEFAULT_HINTS
 from memories.lookup import SUPERSEDED_BY, visible_links
 from memories.models import Link, Memory, Reflection
+from memories.updates import links as updates
 from web.endpoint import scope_field, scopes_field
 from web.fields import Choice, Input, Items, JsonObject, Label, Moment, Number, Shape, Text, Whole
 
@@ -125,6 +126,8 @@ class MemorySerializer(Shape):
     refs = serializers.SerializerMethodField(help_text="Those that the caller may see.")
     supersedes = serializers.SerializerMethodField(help_text="The version before, if the caller may see it.")
     superseded_by = serializers.SerializerMethodField(help_text="The version that retired it, likewise.")
+    updated_by = serializers.SerializerMethodField(help_text="A later memory that changes what this one says.")
+    rejected = serializers.SerializerMethodField(help_text="Whether a person rejected a statement of it in review.")
     decision = serializers.SerializerMethodField(help_text="The parts of a decision trace. Null for anything else.")
     metadata = JsonObject()
     external_id = Label()
@@ -151,6 +154,12 @@ class MemorySerializer(Shape):
         successors = self.context["links"][memory.pk, SUPERSEDED_BY]
         return successors[-1] if successors and not memory.is_live else None
 
+    def get_updated_by(self, memory: Memory) -> str | None:
+        return str(uid) if (uid := self.context["updated_by"].get(memory.pk)) else None
+
+    def get_rejected(self, memory: Memory) -> bool:
+        return memory.pk in self.context["rejected"]
+
     @extend_schema_field(DecisionSerializer(allow_null=True))
     def get_decision(self, memory: Memory) -> dict[str, Any] | None:
         return DecisionSerializer(decision).data if (decision := decision_of(memory)) else None
@@ -174,7 +183,9 @@ class MemorySerializer(Shape):
 
 def show(actor: Actor, memories: Sequence[Memory], now: datetime | None = None) -> list[dict[str, Any]]:
     """Memories that were read with `for_display`, as JSON."""
+    ids = [memory.pk for memory in memories]
     context = {"links": visible_links(actor, memories), "now": now or timezone.now()}
+    context |= {"updated_by": updates.updated_by(ids, now), "rejected": updates.rejected(ids)}
     return list(MemorySerializer(memories, many=True, context=context).data)
 
 
@@ -217,6 +228,16 @@ class HintsWantedSerializer(Input):
 
 class NewVersionSerializer(MemoryEditSerializer):
     content = Text(limits.CONTENT_CHARS)
+
+
+class UpdateSerializer(Input):
+    misnomers = {"updated_by": "by", "later": "by"}
+
+    by = Text(64, help_text="The id of the later memory.")
+
+
+class UndoUpdateSerializer(UpdateSerializer):
+    by = Text(64, required=False, help_text="The id of the later memory. Left out: all that change it.")
 
 
 SHOWN_STATES = [state for state in Reflection.State.values if state != Reflection.State.RETIRED]

@@ -16,6 +16,7 @@ from core import limits
 from core.errors import Invalid, NotFound, Problem
 from dashboard.errors import in_plain_words
 from dashboard.page_request import PageRequest
+from dashboard.pages.memories.updates import add_marks
 from dashboard.views import page
 from memories.models import Memory
 from memories.recall import Hit, recall
@@ -66,10 +67,12 @@ def _run(visit: PageRequest, agents: list[Agent]) -> dict[str, Any]:
             return {"context": context, "caveats": caveats(context.degraded)}
         if options["call"] == "search":
             found = search(actor, query, n=body["n"], scopes=scopes, now=now, rerank=body["rerank"])
+            add_marks([hit.memory for hit in found.memories])
             return {"found": found, "facts": [*found.facts, *found.relations], "caveats": caveats(found.degraded)}
         answer = recall(actor, as_request(body | {"scopes": scopes, "reinforce": False, "strict": False}))
     except NotFound:
         raise Invalid(f"{actor.principal} may not read {visit.scope}. Choose another scope.") from None
+    add_marks([hit.memory for hit in answer.hits])
     bars = [_bars(hit) for hit in answer.hits]
     return {
         "answer": answer,

@@ -33,7 +33,7 @@ from web.fields import Choice, Text, Whole
 RECALLED_CHARS = 1_500
 
 _ID: Arguments = {"id": (Text(64), "The memory's id, or at least its first six characters.")}
-_SHOWN = ("id", "content", "title", "type", "occurred_at", "speaker", "tags", "scope")
+_SHOWN = ("id", "content", "title", "type", "occurred_at", "speaker", "tags", "scope", "updated_by", "rejected")
 
 
 @tool(
@@ -103,6 +103,7 @@ def remember(actor: Actor, given: Given) -> Answer:
 )
 def recall(actor: Actor, given: Given) -> Answer:
     """Search memories by meaning and words, best first. The query may name a person or a time, such as "last week".
+    `updated_by` names a later memory that changes this one, and `rejected` marks what a person found wrong.
     No results means that nothing related is stored."""
     request = as_request({**given, "archive": "include", "scopes": scopes_in(given)})
     answer = show_answer(actor, request, recall_memories(actor, request))

@@ -8,6 +8,7 @@ from memories.api import (
     lifecycle,
     recall,
     reflections,
+    updates,
     upkeep,
     working_memory,
 )
@@ -21,6 +22,7 @@ urlpatterns = [
     *reflections.urlpatterns,
     *upkeep.urlpatterns,
     *lifecycle.urlpatterns,
+    *updates.urlpatterns,
     *decisions.urlpatterns,
     *hints.urlpatterns,
     # Last, since `memories/<id>` would take any fixed name below `memories/`.

@@ -56,7 +56,7 @@ def supersede_once(call: Call, id: str, changes: Callable[[Memory], Fields]) -> 
     return one_memory(call, uid, status=201)
 
 
-def _change_once(call: Call, id: str, change: Callable[[Actor, Memory], None]) -> Response:
+def change_once(call: Call, id: str, change: Callable[[Actor, Memory], None]) -> Response:
     def write() -> str:
         memory = find_memory(call.actor, id)
         change(call.actor, memory)
@@ -79,21 +79,21 @@ class RestoreView(APIView):
     @endpoint("restore", {200: MemorySerializer}, writes=True)
     def post(self, call: Call, id: str) -> Response:
         """Make a forgotten, archived or superseded memory active. A 409 while another version of it is live."""
-        return _change_once(call, id, lifecycle.restore)
+        return change_once(call, id, lifecycle.restore)
 
 
 class StrengthenView(APIView):
     @endpoint("strengthen", {200: MemorySerializer}, writes=True)
     def post(self, call: Call, id: str) -> Response:
         """Raise its priority by one, up to 2."""
-        return _change_once(call, id, lifecycle.strengthen)
+        return change_once(call, id, lifecycle.strengthen)
 
 
 class WeakenView(APIView):
     @endpoint("weaken", {200: MemorySerializer}, writes=True)
     def post(self, call: Call, id: str) -> Response:
         """Lower its priority by one, down to -1."""
-        return _change_once(call, id, lifecycle.weaken)
+        return change_once(call, id, lifecycle.weaken)
 
 
 class MoveView(APIView):

@@ -16,7 +16,7 @@ from memories import uses
 from memories.filters import NEWEST_FIRST
 from memories.lookup import live_memories
 from memories.models import Memory
-from memories.recall import candidates, ranking, reranking
+from memories.recall import candidates, ranking, reranking, updates
 from memories.recall.corpus import Corpus, open_corpus
 from memories.recall.expansion import Expander
 from memories.recall.query import QueryVector, Terms, embed_query, look_up_terms, parse_query, text_to_embed
@@ -97,6 +97,9 @@ def _search(actor: Actor, request: RecallRequest, scope_ids: list[int]) -> Answe
         except ModelUnavailable:
             degraded.append(NO_RERANK)
         watch.lap("rerank")
+    if scores and hits and request.mode == "hybrid":
+        hits = updates.reorder(hits, pool.query, pool.corpus, scores)
+        watch.lap("updates")
     return Answer(hits[: request.n], degraded, _explain(pool, unrelated, watch), scores, pool.vector)
 
 
@@ -181,6 +184,7 @@ def _explain(pool: Pool, unrelated: bool, watch: Stopwatch) -> QueryExplanation:
     return QueryExplanation(
         terms=list(pool.terms.keywords),
         periods=pool.query.periods,
+        asks_about_past=pool.query.asks_about_past,
         cues=pool.terms.cues,
         unrelated=unrelated,
         expansions=pool.expander.expansions,

@@ -15,6 +15,7 @@ import regex
 from core.database import look_up
 from core.times import FIRST_YEAR, LAST_YEAR
 from inference.embedding import ModelUnavailable
+from language import past
 from language.periods import Period, asks_when, find_periods
 from language.terms import Word, count_terms, stems, words
 from memories.recall.corpus import Corpus
@@ -60,6 +61,11 @@ class Query:
     @property
     def is_only_about_days(self) -> bool:
         return bool(self.periods) and not self.words
+
+    @cached_property
+    def asks_about_past(self) -> bool:
+        """In words such as "before" or "used to". Whether a named period is past depends on each change's date."""
+        return past.asks_about_past(self.text)
 
     @property
     def identifiers(self) -> list[str]:

@@ -83,6 +83,7 @@ class ExpansionSerializer(serializers.Serializer):
 class QueryExplanationSerializer(serializers.Serializer):
     terms = serializers.ListField(child=serializers.CharField(), help_text="What keyword search looked for.")
     periods = PeriodSerializer(many=True, help_text="The dates that the query names.")
+    asks_about_past = serializers.BooleanField(help_text="Whether its words ask how things were before a change.")
     cues = serializers.ListField(child=serializers.CharField(), help_text="The terms that spread activation.")
     expansions = ExpansionSerializer(many=True, help_text="What the lexicon links to the query's words.")
     unrelated = serializers.BooleanField(help_text="Whether the answer is empty because nothing came close.")

@@ -53,6 +53,7 @@ class QueryExplanation:
 
     terms: Sequence[str] = ()
     periods: Sequence[Period] = ()
+    asks_about_past: bool = False
     cues: Sequence[str] = ()
     unrelated: bool = False
     expansions: Sequence[Expansion] = ()

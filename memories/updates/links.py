@@ -6,10 +6,13 @@ from datetime import datetime
 from uuid import UUID
 
 from core.database import execute, look_up
-from memories.models import Memory
+from memories.models import Memory, Update
+from memories.updates.verdicts import verdicts
 
 # Below this a link is unsure: context shows both memories, and nothing else follows from it.
 SURE = 0.5
+# Bounds the walk along a value that changes every day.
+MOST_CHAINED = 200
 
 # A sentence's start and end in a memory's masked content.
 Span = tuple[int, int]
@@ -36,6 +39,19 @@ class Successor:
     occurred_at: datetime
 
 
+@dataclass(frozen=True)
+class Change:
+    """A link that stands."""
+
+    earlier_id: int
+    later_id: int
+    later_uid: UUID
+    occurred_at: datetime
+    is_sure: bool
+    earlier_span: Span
+    later_span: Span
+
+
 # The row locks keep either memory from being erased before the links are committed.
 _RECORD = """
     INSERT INTO memories_update AS u (
@@ -58,19 +74,31 @@ _RECORD = """
         u.by_hand AND (u.earlier_revision, u.later_revision) = (excluded.earlier_revision, excluded.later_revision))
 """
 
-_STANDING = """
-    memories_update u
-    JOIN memories_memory e ON e.id = u.earlier_id AND e.revision = u.earlier_revision
-    JOIN memories_memory l ON l.id = u.later_id AND l.revision = u.later_revision
-    WHERE NOT u.undone AND e.scope_id = l.scope_id
-        AND e.state IN ('active', 'archived') AND l.state IN ('active', 'archived')
+_STANDING = f"""
+    SELECT e.id, l.id, l.uid, l.occurred_at, u.confidence >= {SURE},
+        u.earlier_start, u.earlier_end, u.later_start, u.later_end
+    FROM memories_update u,
+        LATERAL (SELECT id, scope_id, state, revision FROM memories_memory WHERE id = earlier_id OFFSET 0) e,
+        LATERAL (
+            SELECT id, uid, scope_id, state, revision, occurred_at FROM memories_memory WHERE id = later_id OFFSET 0
+        ) l
+    WHERE NOT u.undone AND (e.revision, l.revision) = (u.earlier_revision, u.later_revision)
+        AND e.scope_id = l.scope_id AND e.state IN ('active', 'archived') AND l.state IN ('active', 'archived')
+        AND l.occurred_at <= coalesce(%(now)s::timestamptz, 'infinity')
 """
-
-_SUCCESSORS = f"""
-    SELECT e.id, l.id, l.uid, u.confidence >= {SURE}, u.earlier_start, u.earlier_end, u.later_start, u.later_end,
-        l.occurred_at
-    FROM {_STANDING} AND u.earlier_id = ANY(%s::bigint[]) AND l.occurred_at <= coalesce(%s::timestamptz, 'infinity')
-    ORDER BY u.confidence >= {SURE} DESC, l.occurred_at DESC, l.id DESC
+_FROM = "u.earlier_id = ANY(%(ids)s::bigint[])"
+_TO = "u.later_id = ANY(%(ids)s::bigint[])"
+_CHAINED = f"""
+    u.confidence >= {SURE} AND u.earlier_id = ANY(ARRAY(
+        WITH RECURSIVE reached (id) AS (
+            SELECT unnest(%(ids)s::bigint[])
+            UNION SELECT next.id FROM reached, LATERAL (
+                SELECT later_id, undone, confidence FROM memories_update WHERE earlier_id = reached.id
+                UNION ALL SELECT earlier_id, undone, confidence FROM memories_update
+                WHERE later_id = reached.id AND %(backwards)s OFFSET 0
+            ) next (id, undone, confidence) WHERE NOT undone AND confidence >= {SURE}
+        ) SELECT id FROM reached LIMIT cardinality(%(ids)s::bigint[]) + {MOST_CHAINED}
+    ))
 """
 
 
@@ -91,13 +119,57 @@ def successors(memory_ids: Collection[int], now: datetime | None = None) -> dict
     A successor is in its memory's scope, so whoever may read the one may read the other.
     """
     found: dict[int, list[Successor]] = {}
-    rows = look_up(_SUCCESSORS, [list(memory_ids), now]) if memory_ids else []
-    for earlier_id, later_id, uid, is_sure, start, end, later_start, later_end, occurred_at in rows:
-        successor = Successor(later_id, uid, is_sure, (start, end), (later_start, later_end), occurred_at)
-        found.setdefault(earlier_id, []).append(successor)
+    for each in _standing(_FROM, memory_ids, now):
+        successor = Successor(
+            each.later_id, each.later_uid, each.is_sure, each.earlier_span, each.later_span, each.occurred_at
+        )
+        found.setdefault(each.earlier_id, []).append(successor)
     return found
 
 
+def updated_by(memory_ids: Collection[int], now: datetime | None = None) -> dict[int, UUID]:
+    """For those that have surely been changed, the latest memory that does so."""
+    return {id: latest.uid for id, [latest, *_] in successors(memory_ids, now).items() if latest.is_sure}
+
+
+def changes_of(memory_ids: Collection[int]) -> list[Change]:
+    """The links from and to these memories."""
+    return _standing(f"({_FROM} OR {_TO})", memory_ids)
+
+
+def chains(memory_ids: Collection[int], now: datetime, *, backwards: bool) -> list[Change]:
+    """The sure links from these memories, from their successors, and so on. With `backwards`, those to them too."""
+    return _standing(_CHAINED, memory_ids, now, backwards=backwards)
+
+
 def rejected(memory_ids: Collection[int]) -> set[int]:
-    """Those whose statement a person rejected in the inbox."""
-    return set()
+    """Those with a statement that a person rejected in the inbox."""
+    return {verdict.memory_id for verdict in verdicts(memory_ids) if verdict.is_rejected}
+
+
+def overlap(one: Span, other: Span) -> bool:
+    return one[0] < other[1] and other[0] < one[1]
+
+
+def carry_over(memory: Memory) -> None:
+    """It has just got a new revision that says the same, as by a move. A link holds while both are in one scope."""
+    before = memory.revision - 1
+    Update.objects.filter(earlier=memory, earlier_revision=before).update(earlier_revision=memory.revision)
+    Update.objects.filter(later=memory, later_revision=before).update(later_revision=memory.revision)
+
+
+def _standing(condition: str, ids: Collection[int], now: datetime | None = None, **params: bool) -> list[Change]:
+    """Sure links first, and of those the latest. A statement that a person rejected changes nothing."""
+    rows = look_up(f"{_STANDING} AND {condition}", {"ids": list(ids), "now": now, **params}) if ids else []
+    changes = [
+        Change(earlier_id, later_id, uid, at, is_sure, (start, end), (later_start, later_end))
+        for earlier_id, later_id, uid, at, is_sure, start, end, later_start, later_end in rows
+    ]
+    for verdict in verdicts({each.later_id for each in changes}):
+        if verdict.is_rejected:
+            changes = [
+                each
+                for each in changes
+                if each.later_id != verdict.memory_id or not overlap(each.later_span, verdict.span)
+            ]
+    return sorted(changes, key=lambda each: (each.is_sure, each.occurred_at, each.later_id), reverse=True)

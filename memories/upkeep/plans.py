@@ -17,6 +17,7 @@ from accounts.models import Scope
 from core import limits
 from core.database import fetch, subquery
 from memories.models import LIVE_STATES, Memory, Summary, UpkeepRun, Usage
+from memories.updates.links import changes_of
 from memories.upkeep import derived
 from memories.upkeep.clusters import find_clusters
 from memories.upkeep.duplicates import find_copies, kept_copies
@@ -95,6 +96,12 @@ def _find_spared(rules: Rules, old: Sequence[Memory], copies: Sequence[Memory] =
     if going := {memory.pk for memory in (*old, *copies)} - spared.keys():
         reason = Reason.REPLACES_OLD_VALUE if rules.include_fact_sources else Reason.FACT_SOURCE
         spared |= dict.fromkeys(derived.facts().needed(going, may_lapse=rules.include_fact_sources), reason)
+        # Without its successor, a memory that stays would pass for true again.
+        leaving = {memory.pk for memory in old} - spared.keys()
+        changes = [each for each in changes_of(leaving) if each.is_sure and each.later_id in leaving]
+        for change in sorted(changes, key=lambda each: (each.occurred_at, each.later_id)):
+            if change.earlier_id not in going or change.earlier_id in spared:
+                spared[change.later_id] = Reason.REPLACES_OLD_VALUE
     return spared
 
 

@@ -41,7 +41,9 @@ def _of_memories(admin):
     new = {"content": "ERROR The gutter leaks above the door", "type": "world"}
     decision = {"choice": "Use slate", "context": "The roof leaks", "rationale": "It lasts"}
     decision["alternatives"] = [{"option": "Tin"}]
+    outdated = admin.remember("The roof is thatched")["id"]
     decided = ok(admin.post("/decisions", **decision, refs=[_first(admin, "/memories")]))["id"]
+    ok(admin.post(f"/memories/{outdated}/mark-updated", by=decided))
     forgotten = admin.remember("The ladder is in the shed")["id"]
     admin.delete(f"/memories/{forgotten}")
     ok(admin.post("/ingest", content="ok thanks"))
@@ -53,6 +55,7 @@ def _of_memories(admin):
         "edit_memory supersede": Sound(decided, body=new),
         "move_memory": Sound(decided, body={"scope": "shared"}),
         "restore": Sound(forgotten),
+        "mark_updated undo_update": Sound(outdated, body={"by": decided}),
         "rescue_discard": Sound(_first(admin, "/attention/discards")),
         "set_source_weight": Sound(body={"source": "mqtt", "weight": 0.5}),
         "recall": Sound(body={"query": "Why did the deploy fail last week?", "explain": True}),

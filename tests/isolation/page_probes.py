@@ -60,6 +60,7 @@ PAGES = [
     ),
     *page("POST /inbox/copies/<copy>/forget /inbox/copies/<my_copy>/forget", kept="<kept>"),
     *page("POST /memories/<memory>/edit /memories/<memory>/supersede", **NOTE),
+    *page("POST /memories/<memory>/mark-updated /memories/<memory>/undo-update", by="<decision>"),
     *page("POST /decisions/<decision>/revise", **CHOICE),
     *page("POST /facts/entities/<entity>/aliases/add", alias="Nes"),
     *page("POST /facts/entities/<entity>/aliases/remove", alias="<word> Nessa"),

@@ -74,6 +74,11 @@ REST = [
     *rest("POST /memories/<memory>/supersede", **NOTE),
     *rest("POST /memories/<my_other>/supersede", **NOTE, **THERE),
     *rest("POST /memories/<memory>/move", scope="shared"),
+    *rest("POST /memories/<memory>/mark-updated", by="<decision>"),
+    *only_for(
+        "nobody", rest("POST /memories/<my_memory>/mark-updated /memories/<my_memory>/undo-update", by="<memory>")
+    ),
+    *rest("POST /memories/<memory>/undo-update"),
     *rest("POST /memories/<my_other>/move", scope="<sub>"),
     # Facts
     *rest("GET /facts/<fact> /relations/<relation> /entities/<entity>"),

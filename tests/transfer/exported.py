@@ -55,6 +55,10 @@ def fill(caller):
     ok(caller.post("/working-memory/clear", session="s1"))
     for entry in ok(caller.get("/profile", speaker="Mae"))["entries"]:
         ok(caller.patch(f"/profile/entries/{entry['id']}", pinned=True))
+    small, large = (
+        caller.remember(text, occurred_at=at) for text, at in (("A small van", "2026-01-01"), ("A lorry", "2026-02-01"))
+    )
+    ok(caller.post(f"/memories/{small['id']}/mark-updated", by=large["id"]))
     caller.remember("Not slept on yet")
 
 

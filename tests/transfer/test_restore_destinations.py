@@ -37,7 +37,9 @@ def period(caller, scope):
 
 def as_version_1(data):
     kept = [
-        each for each in records(data) if each["record"] not in ("principal", "scope", "kept_copy", "cleared_turns")
+        each
+        for each in records(data)
+        if each["record"] not in ("principal", "scope", "kept_copy", "update", "cleared_turns")
     ]
     data = with_records(data, [{name: each[name] for name in each if name != "owner"} for each in kept])
     return data.replace(b'"version": 2', b'"version": 1', 1)

@@ -9,7 +9,18 @@ from core import limits
 from facts.models import Assertion, Entity, Fact
 from facts.models.timelines import UNKNOWN_START
 from memories.activation import KEPT_USES
-from memories.models import Association, ClearedTurns, KeptCopy, Link, Memory, Reflection, Slot, SourceWeight, Summary
+from memories.models import (
+    Association,
+    ClearedTurns,
+    KeptCopy,
+    Link,
+    Memory,
+    Reflection,
+    Slot,
+    SourceWeight,
+    Summary,
+    Update,
+)
 from procedures.models import Procedure, Proposal, Run, Version
 from procedures.serializers import PatternsSerializer
 from transfer.exporter.columns import (
@@ -146,6 +157,24 @@ SUMMARY = Kind(
     {"members": items(_Citation())},
 )
 KEPT_COPY = Kind("kept_copy", "kept_copies", KeptCopy, {"memory": uid("memory__uid"), "revision": whole(1)})
+UPDATE = Kind(
+    "update",
+    "updates",
+    Update,
+    {
+        "earlier": uid("earlier__uid"),
+        "later": uid("later__uid"),
+        "earlier_revision": whole(1),
+        "later_revision": whole(1),
+        "confidence": number(),
+        "earlier_start": whole(),
+        "earlier_end": whole(),
+        "later_start": whole(),
+        "later_end": whole(),
+        "by_hand": flag(),
+        "undone": flag(),
+    },
+)
 ENTITY = Kind(
     "entity",
     "entities",
@@ -330,6 +359,6 @@ SETTINGS = (PRINCIPAL, SCOPE, GRANT, SOURCE_WEIGHT)
 # In the file's order. A line refers only to lines before it.
 KINDS = (
     *SETTINGS,
-    *(MEMORY, LINK, SUMMARY, KEPT_COPY, ENTITY, ASSERTION, FACT),
+    *(MEMORY, LINK, SUMMARY, KEPT_COPY, UPDATE, ENTITY, ASSERTION, FACT),
     *(PROCEDURE, VERSION, RUN, PROPOSAL, LEXICON_LINK, SLOT, CLEARED_TURNS, SETTLED_REFLECTION, PROFILE_ENTRY),
 )

@@ -43,6 +43,8 @@ class Selection:
         match kind:
             case spec.MEMORY:
                 return rows.annotate(consolidated=~Exists(Unconsolidated.objects.filter(pk=OuterRef("pk"))))
+            case spec.UPDATE:
+                return rows.filter(later__scope__in=self.scope_ids)
             case spec.ENTITY:
                 names = Name.objects.filter(entity=OuterRef("pk")).exclude(text=OuterRef("name"))
                 return rows.annotate(aliases=ArraySubquery(names.order_by("pk").values("text")))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from memories.models import ClearedTurns, KeptCopy, Link, Memory, Summary
+from memories.models import ClearedTurns, KeptCopy, Link, Memory, Summary, Update
 from transfer.exporter import format as spec
 from transfer.exporter.columns import Kind
 from transfer.exporter.selection import Fields
@@ -14,6 +14,7 @@ WRITERS: dict[Kind, Callable[[Destination, Fields], bool]] = {
     spec.LINK: episodes.link,
     spec.SUMMARY: episodes.summary,
     spec.KEPT_COPY: episodes.kept_copy,
+    spec.UPDATE: episodes.update,
     spec.ENTITY: facts.entity,
     spec.ASSERTION: facts.assertion,
     spec.FACT: facts.fact,
@@ -37,6 +38,9 @@ def is_present(to: Destination, kind: Kind, fields: Fields) -> bool:
         return Summary.objects.filter(memory__in=to.rows(Memory, fields["memory"])).exists()
     if kind is spec.KEPT_COPY:
         return KeptCopy.objects.filter(memory__in=to.rows(Memory, fields["memory"])).exists()
+    if kind is spec.UPDATE:
+        earlier, later = to.rows(Memory, fields["earlier"]), to.rows(Memory, fields["later"])
+        return Update.objects.filter(earlier__in=earlier, later__in=later).exists()
     if kind is spec.CLEARED_TURNS:
         if (last := to.rows(Memory, fields["last_turn"]).first()) is None:
             return False

@@ -86,6 +86,16 @@ def kept_copy(to: Destination, fields: Fields) -> bool:
     return KeptCopy.objects.get_or_create(memory=copy, defaults={"team": to.team, "revision": fields["revision"]})[1]
 
 
+def update(to: Destination, fields: Fields) -> bool:
+    earlier, later = to.seen(Memory, fields["earlier"], "earlier"), to.seen(Memory, fields["later"], "later")
+    if not to.may_write(earlier) or not to.may_write(later):
+        raise Forbidden("It would link a memory that you may not write.")
+    if earlier == later:
+        raise Invalid("A memory cannot change itself.")
+    to.new(spec.UPDATE, fields, earlier.scope_id, earlier=earlier, later=later).save()
+    return True
+
+
 def lexicon_link(to: Destination, fields: Fields) -> bool:
     pair_key = digest(*sorted([fields["term_key"], fields["related_key"]]))[:32]
     row = to.new(spec.LEXICON_LINK, fields, to.scope(fields["scope"]).pk, pair_key=pair_key)

@@ -19,7 +19,7 @@ from facts.names import name_digest
 from facts.search_index import names_changed
 from language.masking import masking
 from memories import keyword_index
-from memories.models import Association, Link, Memory, Reflection
+from memories.models import Association, Link, Memory, Reflection, Update
 from memories.vectors.current import hold_current_model
 from transfer.exporter import format as spec
 from transfer.exporter.columns import Kind
@@ -129,6 +129,7 @@ def _move_memory(to: Destination, memory: Memory, scope: Scope) -> None:
     keyword_index.remove_postings([memory.pk])
     _relocate(memory, scope, **changes)
     keyword_index.add_postings([memory.pk])
+    Update.objects.filter(earlier=memory).update(scope=scope)
 
 
 def _relocate(row: Any, scope: Scope, **changes: Any) -> None:

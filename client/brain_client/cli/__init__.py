@@ -53,7 +53,7 @@ SECTIONS: dict[str, list[click.Command]] = {
     "One memory": [
         *(lifecycle.show, lifecycle.edit, lifecycle.supersede, lifecycle.strengthen, lifecycle.weaken),
         *(lifecycle.reprioritize, lifecycle.move, lifecycle.forget, lifecycle.restore, erase.erase),
-        *(decisions.chain, decisions.alternatives),
+        *(lifecycle.mark_updated, lifecycle.undo_update, decisions.chain, decisions.alternatives),
     ],
     "Facts and procedures": [
         facts.facts,

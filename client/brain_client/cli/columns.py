@@ -20,6 +20,12 @@ def memory_text(memory: Json) -> str:
     return clipped(": ".join(filter(None, [memory["title"], memory["speaker"], memory["content"]])))
 
 
+def memory_note(memory: Json) -> str:
+    later = memory.get("updated_by")
+    notes = [later and f"changed by {later[:SHORT_ID_CHARACTERS]}", memory.get("rejected") and "rejected"]
+    return ", ".join(filter(None, notes))
+
+
 def relation_text(relation: Json) -> str:
     return f"{relation['subject']} {relation['predicate']} {relation['object']}"
 
@@ -30,6 +36,7 @@ MEMORIES: Columns = {
     "Imp.": "importance",
     "Emotion": "emotion",
     "State": lambda memory: None if memory["state"] == "active" else memory["state"],
+    "Note": memory_note,
     "Memory": memory_text,
 }
 _SPAN: Columns = {"From": day("valid_from"), "Until": day("valid_to")}

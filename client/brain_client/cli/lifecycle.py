@@ -26,7 +26,8 @@ def show(run: Invocation, id: str) -> None:
     """Show one memory in full."""
 
     def readable(memory: Json) -> None:
-        print_fields({name: value for name, value in memory.items() if name not in ("content", "decision")})
+        fields = {name: value for name, value in memory.items() if name not in ("content", "decision")}
+        print_fields(fields | {"rejected": memory.get("rejected") or None})
         print_text(f"\n{memory['content']}")
 
     run.show(run.brain.get(id), readable)
@@ -54,6 +55,24 @@ def supersede(run: Invocation, id: str, **fields: Any) -> None:
     """Replace a memory with a newer one, and keep the old as history."""
     memory = run.brain.supersede(id, **fields)
     run.show(memory, f"Stored {memory.id}, which supersedes {memory.supersedes}")
+
+
+@command("mark-updated")
+@id_argument
+@click.argument("by")
+def mark_updated(run: Invocation, id: str, by: str) -> None:
+    """Record that the later memory BY changes what this one says."""
+    memory = run.brain.mark_updated(id, by)
+    run.show(memory, f"{memory.id} is changed by {by}. To undo: brain undo-update {id} {by}")
+
+
+@command("undo-update")
+@id_argument
+@click.argument("by", required=False)
+def undo_update(run: Invocation, id: str, by: str | None) -> None:
+    """Say that a memory still holds, whatever BY or any later one says."""
+    memory = run.brain.undo_update(id, by)
+    run.show(memory, f"{memory.id} is changed by {memory.updated_by or 'no later memory'}")
 
 
 # Without the setting, -1 would be taken for an option.

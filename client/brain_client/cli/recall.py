@@ -75,7 +75,8 @@ def _print_found(found: Json) -> None:
 
 def _rows(memory: Json) -> list[list[str]]:
     score = [] if memory["score"] is None else [f"{memory['score']:.3f}"]
-    rows = [[columns.short_id(memory), *score, day("occurred_at")(memory), columns.memory_text(memory)]]
+    text = columns.memory_text(memory) + (f" [{mark}]" if (mark := columns.memory_note(memory)) else "")
+    rows = [[columns.short_id(memory), *score, day("occurred_at")(memory), text]]
     signals = (memory.get("explain") or {}).get("signals", {})
     for name, signal in sorted(signals.items(), key=lambda named: -named[1]["part"]):
         if signal["part"]:

@@ -89,6 +89,16 @@ class Memories(Resource[Runner]):
         return self._post(f"{_path(id)}/supersede", Memory, body)
 
     @operation
+    def mark_updated(self, id: Id, by: Id, **write: Unpack[Write]) -> Plan[Memory]:
+        """Record that the later memory `by` changes what it says. Both stay in recall."""
+        return self._post(f"{_path(id)}/mark-updated", Memory, {"by": by, **write})
+
+    @operation
+    def undo_update(self, id: Id, by: Id | None = None, **write: Unpack[Write]) -> Plan[Memory]:
+        """Say that it still holds: undo its link to `by`, or to all that change it."""
+        return self._post(f"{_path(id)}/undo-update", Memory, {"by": by, **write})
+
+    @operation
     def move(self, id: Id, scope: str, **write: Unpack[Write]) -> Plan[Memory]:
         """Move it to another scope."""
         return self._post(f"{_path(id)}/move", Memory, {"scope": scope, **write})

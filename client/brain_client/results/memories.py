@@ -40,6 +40,8 @@ class Memory(Record):
     refs: list[str]
     supersedes: str | None
     superseded_by: str | None
+    updated_by: str | None
+    rejected: bool
     decision: Decision | None
     metadata: Fields
     external_id: str | None

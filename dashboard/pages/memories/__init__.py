@@ -1,6 +1,6 @@
 from django.urls import path
 
-from dashboard.pages.memories import actions, detail, forms, index
+from dashboard.pages.memories import actions, detail, forms, index, updates
 
 urlpatterns = [
     path("memories", index.memories, name="memories"),
@@ -18,4 +18,6 @@ urlpatterns = [
     path("memories/<str:id>/edit", forms.edit, name="memories-edit"),
     path("memories/<str:id>/superseding", forms.supersede_form, name="memories-supersede-form"),
     path("memories/<str:id>/supersede", forms.supersede, name="memories-supersede"),
+    path("memories/<str:id>/mark-updated", updates.mark_updated, name="memories-mark-updated"),
+    path("memories/<str:id>/undo-update", updates.undo_update, name="memories-undo-update"),
 ]

@@ -19,6 +19,7 @@ from dashboard.audiences import audience_of
 from dashboard.charts import Series, time_chart
 from dashboard.page_request import PAGE_ROWS, PageRequest
 from dashboard.pages.memories.histogram import PRIORITIES
+from dashboard.pages.memories.updates import updates_of
 from dashboard.views import page
 from facts.models import Assertion
 from memories import chain
@@ -126,6 +127,7 @@ def memory(visit: PageRequest, id: str) -> HttpResponse:
         metadata=list(islice(_flattened(found.metadata), METADATA_ROWS)) if found.metadata else [],
         turns=_conversation(found),
         assertions=assertions.select_related("slot__entity", "slot__object").order_by("-pk")[:PAGE_ROWS],
+        **updates_of(found),
         **_links(visit, found, query.get("depth")),
     )
 

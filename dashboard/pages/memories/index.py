@@ -12,6 +12,7 @@ from core.errors import Invalid
 from dashboard.errors import in_plain_words
 from dashboard.page_request import PAGE_ROWS, PageRequest
 from dashboard.pages.memories.histogram import PRIORITIES, breakdown
+from dashboard.pages.memories.updates import add_marks
 from dashboard.views import page
 from memories.filters import NEWEST_FIRST, Filters
 from memories.models import LIVE_STATES, Memory
@@ -78,6 +79,7 @@ def memories(visit: PageRequest) -> HttpResponse:
         outcome = _outcome(visit, visit.query(MemoryListQuery))
     except Invalid as problem:
         outcome = {"problem": in_plain_words(problem)}
+    add_marks(outcome.get("rows", []))
     counts = outcome.get("counts", {})
     return visit.render(
         "memories/list.html",

@@ -53,6 +53,8 @@ SENTENCES = {
     "memory.forget": "forgot a memory",
     "memory.restore": "restored a memory that was {was}",
     "memory.move": "moved a memory from {from_scope} to {to_scope}",
+    "memory.mark_updated": "marked a memory as changed by a later one",
+    "memory.undo_update": "marked a memory as still true",
     "memory.erase": "erased {memories} for good",
     "subject.erase": "erased a person or other subject",
     "entity.erase": "erased an entity in {scope_id}",

@@ -16,6 +16,14 @@ def stored(sh, text, options=""):
     return sh.json(f"brain store '{text}' {options}")["id"][:8]
 
 
+def test_an_update_is_marked_shown_and_undone(sh):
+    old, new = stored(sh, "The blue van does the rounds"), stored(sh, "A bike is quicker")
+    sh(f"brain mark-updated {old} {new}")
+    assert f"changed by {new}" in sh("brain list") and f"[changed by {new}]" in sh("brain recall van")
+    assert new in sh(f"brain show {old}")
+    assert sh(f"brain undo-update {old}").endswith("no later memory\n")
+
+
 def test_lifecycle(sh):
     old = stored(sh, "Backups run at 02:00")
     assert sh(f"brain reprioritize {old} -1").endswith("priority -1\n")

@@ -9,6 +9,7 @@ import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 
@@ -16,9 +17,11 @@ import numpy as np
 from safetensors.numpy import load_file
 from scipy import optimize, sparse, special
 
+from benchmarks import assistant_chats
 from context.profile import classifier
 from context.profile.classifier import LABELS, Model
 from context.profile.clauses import Clause, own_clauses
+from context.profile.selection import Sentence, is_repeat, select
 from inference.embedding import download
 
 DATA = Path(__file__).parent / "data"
@@ -97,9 +100,7 @@ def fit(cases: Sequence[Case]) -> Model:
 
 
 def _matrix(rows: Sequence[dict[str, float]], columns: dict[str, int]) -> sparse.csr_matrix:
-    cells = [
-        (value, at, columns[name]) for at, row in enumerate(rows) for name, value in row.items() if name in columns
-    ]
+    cells = [(row[name], at, columns[name]) for at, row in enumerate(rows) for name in row if name in columns]
     values, *places = zip(*cells, strict=True)
     return sparse.csr_matrix((values, places), shape=(len(rows), len(columns)))
 
@@ -119,10 +120,34 @@ def report(cases: Sequence[Case], model: Model, show_errors: bool) -> None:
             print(f"  {case.label} -> {kinds[case]}: {case.text}")
 
 
+def report_beam(path: Path) -> None:
+    """Each chat's profile as it stands at the end, with no links between memories."""
+    held: dict[str, list[bool]] = {"instruction_following": [], "preference_following": []}
+    sizes = []
+    for chat in assistant_chats.read(path):
+        turns = [memory for memory in chat.memories if memory["role"] == "user"]
+        stored = []
+        for at, turn in enumerate(turns):
+            said_at = datetime.fromisoformat(turn["occurred_at"])
+            for each in classifier.pick(turn["content"]):
+                text, span = turn["content"][each.start : each.end], (each.start, each.end)
+                stored.append(Sentence((at, span), each.kind, text, said_at, each.weight, at, span))
+        shown = select(stored, [], {})
+        sizes.append(len(shown))
+        said = [each for each in stored if any(each.key == entry.key or is_repeat(each, entry) for entry in shown)]
+        sources = {turns[each.memory_id]["external_id"] for each in said}
+        for question in chat.questions:
+            held.get(question.category, []).extend(turn in sources for turn in question.evidence)
+    print(f"BEAM: profiles of {min(sizes)} to {max(sizes)} entries")
+    for category, found in held.items():
+        print(f"{category}: {sum(found)} of {len(found)} evidence turns are in the profile, or repeated there")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--fit", action="store_true", help="Fit on every case, and write the product's weights.")
     parser.add_argument("--errors", action="store_true", help="List the held-out cases that came out wrong.")
+    parser.add_argument("--beam", type=Path, metavar="FILE", help="Also score the product's weights on these chats.")
     options = parser.parse_args()
     cases = read_cases()
     model = fit([case for case in cases if not case.is_held_out])
@@ -131,6 +156,8 @@ def main() -> None:
     if options.fit:
         model = fit(cases)
         np.savez_compressed(classifier.WEIGHTS, hashes=model.hashes, weights=model.weights.astype(np.float16))
+    if options.beam:
+        report_beam(options.beam)
 
 
 if __name__ == "__main__":

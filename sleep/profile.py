@@ -21,12 +21,13 @@ from memories.progress import Cursor
 from memories.updates import links
 
 CURSOR = Cursor("profile", version=1)
-SLICE_MEMORIES = 100
+SLICE_MEMORIES = 50
 # Stored for each person and kind: more than are shown, so that others can step in.
 MOST_OF_A_KIND = 40
 # Earlier wordings of an entry, for when the latest is forgotten.
 MOST_REPEATS = 5
 LONGEST_CHAIN = 50
+PREVIEWED_MEMORIES = 2_000
 
 
 @transaction.atomic
@@ -44,8 +45,7 @@ def step(scope: Scope) -> Counter[str]:
         for memory in filter(is_user, memories)
         for each in classifier.pick(memory.content)
     ]
-    stored = _entries(scope).filter(source__in=memories).exclude(weight=SUCCESSOR_ONLY, pinned=False, removed=False)
-    added = _replace(stored, found)
+    added = _replace(_entries(scope).filter(source__in=memories), found)
     for person in {entry.person for entry in added}:
         _trim(scope, person)
     return +Counter(read_for_profile=len(ids), profile_entries=len(added))
@@ -53,7 +53,7 @@ def step(scope: Scope) -> Counter[str]:
 
 def preview(scope: Scope) -> Counter[str]:
     with masking():
-        memories = _live(scope).filter(pk__in=CURSOR.peek(scope, 5 * SLICE_MEMORIES))
+        memories = _live(scope).filter(pk__in=CURSOR.peek(scope, PREVIEWED_MEMORIES))
         return +Counter(profile_entries=sum(len(classifier.pick(each.content)) for each in memories if is_user(each)))
 
 
@@ -70,18 +70,17 @@ def _replace(stored: QuerySet[ProfileEntry], found: Sequence[ProfileEntry]) -> l
     wanted = {(entry.source_id, entry.start, entry.end, entry.kind, entry.weight): entry for entry in found}
     outdated = []
     for entry in stored:
-        is_edited = entry.pinned or entry.corrected or entry.removed
-        if is_edited:
-            overlaps = (
-                key for key in wanted if key[0] == entry.source_id and key[1] < entry.end > entry.start < key[2]
-            )
-            for key in list(overlaps):
-                del wanted[key]
+        if entry.pinned or entry.corrected or entry.removed:
+            wanted = {key: new for key, new in wanted.items() if not _overlap(new, entry)}
         elif not wanted.pop((entry.source_id, entry.start, entry.end, entry.kind, entry.weight), None):
             outdated.append(entry.pk)
     ProfileEntry.objects.filter(pk__in=outdated).delete()
     ProfileEntry.objects.bulk_create(wanted.values(), ignore_conflicts=True)
     return list(wanted.values())
+
+
+def _overlap(one: ProfileEntry, other: ProfileEntry) -> bool:
+    return one.source_id == other.source_id and one.start < other.end and other.start < one.end
 
 
 def _trim(scope: Scope, person: str) -> None:

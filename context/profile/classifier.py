@@ -58,7 +58,11 @@ _SPELLED_OUT = {
 _FILLERS = frozenset(["really", "very", "actually", "also", "kinda", "quite", "totally", "super", "pretty", "btw"])
 _LEANS_BACK = re.compile(r"(?:he|she|they|his|her|their)\b", re.I)
 _ASKS = re.compile(r"(?:(?:can|could|would|will|do|why do|why must) (?:you|u)|if|when\w*)\b", re.I)
-_LIKES_IT = re.compile(r"i (?:\w+ )?(?:prefer|love|like|hate|stand) (?:it|them)\b(?! when)", re.I)
+_LACKS_OBJECT = re.compile(
+    r"i (?:\w+ )?(?:prefer|love|like|hate|stand) (?:it|them)\b(?! when)"
+    r"|(?:i['’]?m|i am) (?:\w+ )?(?:allergic|anaphylactic)(?: to (?:it|them|those|that|both))?\W*$",
+    re.I,
+)
 _NEAR_ONE = re.compile(r"\b(?:my|our|(?:i|we)(?: have|['’]?ve got)) ", re.I)
 
 
@@ -90,8 +94,8 @@ def pick(text: str, model: Model | None = None) -> list[Pick]:
                 picks = [*(each for each in picks if each.start != before.start), found]
                 continue
         if found := _judge(clause, model):
-            # "I prefer it to the others" needs the clause that says what.
-            if before and _LIKES_IT.match(clause.text) and clause.end - before.start <= LONGEST_CLAUSE:
+            # "I prefer it to the others" and "I'm allergic" need the clause that says what.
+            if before and _LACKS_OBJECT.match(clause.text) and clause.end - before.start <= LONGEST_CLAUSE:
                 picks = [each for each in picks if each.start != before.start]
                 found = replace(found, start=before.start)
             picks.append(found)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from language import sentences
 
 # People say who they are in their own few lines. What runs on beyond this is a document.
-READ_CHARS = 6_000
+READ_CHARS = 8_000
 LONGEST_CLAUSE = 300
 
 _QUOTED = re.compile(
@@ -32,36 +32,40 @@ _NOT_OWN_FROM = re.compile(
     re.I | re.M,
 )
 _SUPPOSING = re.compile(
-    r"\b(?:suppos(?:e|ing)|imagine|hypothetically|let['’]?s say|what if|assuming|in (?:the|my|this) (?:game|story|novel)"
-    r"|if(?! you\b| (?:that|it) (?:helps|matters)))\b",
+    r"\b(?:suppos(?:e|ing)|imagine|hypothetically|let['’]?s say|what if|assuming|in (?:the|my|this) (?:game|story)"
+    r"|(?<!sure )(?<!know )(?<!check )(?<!see )(?<!me )if(?! you\b| (?:that|it) (?:helps|matters)))\b",
     re.I,
 )
 _CONDITION = re.compile(r"(?:if|when|whenever|every time|any time|each time)\b[^,]{1,120},", re.I)
-_SUBJECT = r"(?:i|im|ive|my|we|our)\b"
+# "My" begins a clause only if a verb follows, which it does not in "with my wife and our two cats".
+_SUBJECT = r"(?:(?:i|im|ive|we)\b|(?:my|our)(?: [\w-]+){1,3}(?:['’]s| (?:\w+s|are|have|can\S*|do\S*)) \w)"
 _REQUEST = (
     r"(?:what|how|which|where|why|any|(?:can|could|would|will|do) (?:you|u|i)|should|is (?:it|there|this|that)"
     r"|are there|does)\b"
 )
 _BREAK = re.compile(
-    rf"\s*;\s+|\s+[-–—]+\s+(?={_SUBJECT}|{_REQUEST})|—(?={_SUBJECT}|{_REQUEST})"
-    rf"|,?\s+(?:and|but|so|because|cause|cos|since|though|although|plus|also|btw)(?: also)?,?\s+"
+    rf"(?<!\s)(?:\s*;\s+|(?:,\s+|\s+[-–—]+\s+|—)(?={_SUBJECT}|{_REQUEST})"
+    r"|,?\s+(?:and|but|so|because|cause|cos|since|though|although|plus|also|btw)(?: also)?,?\s+"
     rf"(?={_SUBJECT}|{_REQUEST}|(?:please|pls|stop|keep|don['’]?t|this)\b)"
-    r"|,?\s+and\s+(?=i\b)"
     rf"|,?\s+(?:given|considering|seeing as|(?:bear|bearing|keeping) in mind)(?: that)?\s+(?={_SUBJECT})"
-    rf"|,\s+(?:so|but)\s+|,\s+(?={_REQUEST})|\s+(?=(?:can|could) (?:you|u)\b)"
-    rf"|(?<=\bdid i mention)(?: that)?\s+(?={_SUBJECT})"
-    r"|\s+(?:for|with)\s+(?=(?:my|our) (?:[\w-]+,? ){1,4}who\b)",
+    r"|,\s+(?:so|but)\s+|\s+(?=(?:can|could) (?:you|u)\b)"
+    r"|\s+(?:for|with)\s+(?=(?:my|our) (?:[\w-]+,? ){1,4}who\b))",
     re.I,
 )
 _QUESTION = re.compile(
-    r"(?:(?:so|and|but|ok|hey|also),? )?(?:any (?!time)(?=\w+s\b|advice)|what|how|which|where|why|who|(?:am|do|can|could|should|would|will|did) "
-    r"(?:i|we|you|u)|is|are|does)\b",
+    r"(?:hey,? )?(?:any(?= advice| \w+s\b)|what|how|which|where|why|who|is|are|does"
+    r"|(?:am|do|can|could|should|would|will|did) (?:i|we|you|u))\b",
+    re.I,
+)
+# What a question takes for granted: "is this safe with my nut allergy?"
+_GRANTED = re.compile(
+    r"\b(?:(?:my|our) (?:[\w'’-]+ ){0,3}(?:allerg(?:y|ies)|intolerance)(?: to \w+)?"
+    r"|(?<!if )(?<!whether )(?<!think )(?<!say )(?:i['’]?m|i am) (?:\w+ )?allergic to [^,.?!]{1,60}"
+    r"|as an? (?:diabetic|vegan|vegetarian|co?eliac|asthmatic))\b",
     re.I,
 )
 _SOMEBODY = re.compile(r"(?:(?:my|our) (?:\w+ )?)?\w+", re.I)
-_OPENER = re.compile(
-    r"(?:[-*•]\s+|(?:oh|and|also|btw|fyi|ok|okay|well|so|but|anyway|by the way|yeah)\b[,:!]?\s+)+", re.I
-)
+_OPENER = re.compile(r"(?:[-*•] +|(?:oh|and|also|btw|fyi|ok|okay|well|so|but|anyway|by the way|yeah)[,:!]? +)+", re.I)
 
 
 @dataclass(frozen=True)
@@ -100,8 +104,10 @@ def _clauses(text: str, start: int, end: int) -> Iterator[Clause]:
         is_question = bool(_QUESTION.match(said)) or (has_mark and first == start)
         if has_mark and not is_question:
             said = said.rstrip("?？")
-        if said and len(said) <= LONGEST_CLAUSE:
-            is_supposed = bool(supposing and supposing.start() < first + 12 and not _is_aside(text, supposing, first))
+        is_supposed = bool(supposing and supposing.start() < first + 12 and not _is_aside(text, supposing, first))
+        if (is_question or len(said) > LONGEST_CLAUSE) and (granted := _GRANTED.search(text, first, stop)):
+            yield Clause(*granted.span(), granted[0], is_supposed=is_supposed)
+        elif said and len(said) <= LONGEST_CLAUSE:
             yield Clause(first, first + len(said), said, is_question, is_supposed)
         first = following
 
@@ -114,4 +120,4 @@ def _is_joint_subject(text: str, start: int, found: re.Match[str]) -> bool:
 def _is_aside(text: str, supposing: re.Match[str], first: int) -> bool:
     """A reason that follows "if" is no part of the condition: "tell me if it has nuts, because I'm allergic"."""
     between = text[supposing.end() : first]
-    return supposing[0].lower() == "if" and bool(re.search(r"\b(?:because|cause|cos|since|given)\b|[;—]", between))
+    return supposing[0].lower() == "if" and bool(re.search(r"\b(?:because|cause|cos|since|given|but)\b|[;—]", between))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from uuid import UUID
 
@@ -11,8 +11,10 @@ from django.utils import timezone
 from accounts.access import Actor
 from context.models import ProfileEntry
 from context.profile.people import UNNAMED, Person, are_one, person_key, users_in, users_of_session
+from context.profile.selection import Sentence, select
 from core.database import look_up
 from language.masking import masked
+from memories.updates.links import successors
 
 Kind = ProfileEntry.Kind
 
@@ -117,9 +119,7 @@ def read_profile(
             return Profile()
         found = at_home
     name = found[0].person.speaker if found else speaker
-    return Profile(
-        name or UNNAMED, [entry for entry in found if not entry.removed], [entry for entry in found if entry.removed]
-    )
+    return Profile(name or UNNAMED, _shown(found, now), [entry for entry in found if entry.removed])
 
 
 def entries_of(
@@ -153,6 +153,26 @@ def _without_overruled(sentences: list[Entry], replaced: dict[tuple[str, str], d
 
 def _wording(entry: Entry) -> tuple[str, str]:
     return entry.scope, " ".join(re.findall(r"\w+", entry.text.casefold()))
+
+
+def _shown(entries: Sequence[Entry], now: datetime | None) -> list[Entry]:
+    """Of one person's entries: the sentences that `selection` chooses, and the facts that those do not say already."""
+    kept: list[Sentence] = []
+    removed: list[Sentence] = []
+    for e in entries:
+        if e.memory_id is not None:
+            sentence = Sentence(e.id, e.kind, e.text, e.as_of, e.weight, e.memory_id, (e.start, e.end), e.pinned)
+            (removed if e.removed else kept).append(sentence)
+    changes = successors({each.memory_id for each in kept}, now or timezone.now())
+    weights = {each.key: each.weight for each in select(kept, removed, changes)}
+    chosen = [replace(entry, weight=weights[entry.id]) for entry in entries if entry.id in weights]
+
+    def is_said(fact: Entry) -> bool:
+        value = fact.text.partition(": ")[2].casefold()
+        return bool(value) and any(e.sources[0] in fact.sources and value in e.text.casefold() for e in chosen)
+
+    facts = [e for e in entries if e.is_fact and not e.removed and (e.pinned or not is_said(e))]
+    return sorted([*chosen, *facts], key=_place)
 
 
 def _place(entry: Entry) -> tuple[object, ...]:

@@ -4,6 +4,7 @@ memory takes effect at once, and an entry that was pushed out returns when there
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -26,44 +27,9 @@ RECENCY, HALF_LIFE_DAYS = 0.15, 180
 # The share of words in common from which two sentences say the same.
 NEARLY_ALL = 0.8
 
-_EMPTY_WORDS = frozenset(
-    [
-        "a",
-        "the",
-        "has-done",
-        "am",
-        "is",
-        "are",
-        "be",
-        "have",
-        "has",
-        "got",
-        "to",
-        "of",
-        "that",
-        "and",
-        "so",
-        "just",
-        "please",
-        "do",
-        "you",
-        "again",
-        "remember",
-        "remind",
-        "reminder",
-        "as",
-        "said",
-        "told",
-        "by",
-        "way",
-        "still",
-        "know",
-        "note",
-        "too",
-        "oh",
-        "fyi",
-        "forget",
-    ]
+_EMPTY_WORD = re.compile(
+    "a|the|am|is|are|be|have|has|has-done|got|to|of|that|and|so|just|please|do|you|again|remember|remind|reminder|as"
+    "|said|told|by|way|still|know|note|too|oh|fyi|forget"
 )
 _NEGATIONS = frozenset(["not", "no", "never", "longer", "anymor", "stop", "stoppe", "used"])
 
@@ -134,7 +100,7 @@ def is_repeat(one: Sentence, other: Sentence) -> bool:
 @lru_cache(maxsize=4096)
 def _gist(text: str) -> tuple[frozenset[str], frozenset[str]]:
     """Its stems, and those of them in which a repeat may not differ: who is meant, negations and numbers."""
-    words = [word for word in words_of(text) if word not in _EMPTY_WORDS]
+    words = [word for word in words_of(text) if not _EMPTY_WORD.fullmatch(word)]
     stems = frozenset(word.removesuffix("s")[:STEM_CHARS] for word in words)
     people = {word for word in words if word_class(word) in ("KIN", "PET")}
     return stems, frozenset({*people, *(stems & _NEGATIONS), "".join(filter(str.isdigit, text))})

@@ -105,7 +105,7 @@ def _matrix(rows: Sequence[dict[str, float]], columns: dict[str, int]) -> sparse
     return sparse.csr_matrix((values, places), shape=(len(rows), len(columns)))
 
 
-def report(cases: Sequence[Case], model: Model, show_errors: bool) -> None:
+def report(cases: Sequence[Case], model: Model | None, show_errors: bool) -> None:
     kinds = {case: [each.kind for each in classifier.pick(case.text, model)] for case in cases}
     for label in LABELS:
         own = [case for case in cases if case.label == label]
@@ -156,6 +156,8 @@ def main() -> None:
     if options.fit:
         model = fit(cases)
         np.savez_compressed(classifier.WEIGHTS, hashes=model.hashes, weights=model.weights.astype(np.float16))
+    print("The product's weights, on turns that were written after all tuning:")
+    report(read_cases(DATA / "profile-sentences-unseen.txt"), None, options.errors)
     if options.beam:
         report_beam(options.beam)
 

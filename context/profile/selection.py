@@ -127,6 +127,9 @@ def _after_changes(sentences: Sequence[Sentence], successors: Mapping[int, Seque
                 weights[heir.key] = max(weights.get(heir.key, 0), each.weight, weights[each.key])
             if not each.pinned and _gives_way(each, clauses, heirs):
                 gone.add(each.key)
+                if heirs:
+                    # The latest change comes first, and has overtaken the others.
+                    break
     standing = weights.keys() - gone
     return [replace(each, weight=weights[each.key]) for each in sentences if each.key in standing]
 

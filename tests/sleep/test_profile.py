@@ -10,8 +10,13 @@ from context.profile import selection
 from context.profile.entries import read_profile
 from memories.models import Memory, StageProgress, Update
 from memories.updates import links
-from sleep import profile, tasks
+from sleep import cycle, profile, stages, tasks
 from tests.callers import ok
+
+
+@pytest.fixture(autouse=True)
+def only_given_links(monkeypatch):
+    monkeypatch.setattr(cycle, "STAGES", [stage for stage in stages.STAGES if stage.name != "changes"])
 
 
 def say(caller, text, **fields):
@@ -49,7 +54,7 @@ def test_people_and_scopes_stay_apart(bud):
 
 def test_repeats_collapse_to_the_latest_but_other_allergies_do_not(bud):
     say(bud, "I'm allergic to peanuts.")
-    latest = say(bud, "Remember, I am allergic to peanuts!")
+    latest = say(bud, "Remember that I am allergic to peanuts!")
     others = ["I'm allergic to sesame.", "My son is allergic to peanuts."]
     for text in others:
         say(bud, text)
@@ -70,6 +75,14 @@ def test_entry_gives_way_down_a_chain_and_returns_when_the_link_is_undone(bud):
     assert shown(bud) == texts[1:2]
     Update.objects.update(undone=True)
     assert shown(bud) == texts[:1]
+
+
+def test_change_in_everyday_words_reaches_the_profile_in_one_sleep(bud, monkeypatch):
+    monkeypatch.setattr(cycle, "STAGES", stages.STAGES)
+    say(bud, "I live in Graz, near the river.", occurred_at="2024-01-01")
+    moved = say(bud, "We finally got the keys to the flat in Porto, all moved in.", occurred_at="2025-01-01")
+    bud.sleep()
+    assert shown(bud) == [moved["content"]]
 
 
 def test_a_move_leaves_the_allergy_in_the_same_sentence(bud):

@@ -39,6 +39,8 @@ class Precedence:
     winner: int
     loser_span: Span
     winner_span: Span | None = None
+    # Of several winners, the surer goes first.
+    sureness: float = 1.0
 
 
 @masking()
@@ -82,8 +84,14 @@ def _choices(memories: Mapping[int, Memory], query: Query) -> Iterator[Precedenc
 def _by_time(changes: Sequence[Change], memories: Mapping[int, Memory], query: Query) -> list[Precedence]:
     forwards, backwards = _directions(changes, memories, query)
     return [
-        *(Precedence(each.earlier_id, each.later_id, each.earlier_span, each.later_span) for each in forwards),
-        *(Precedence(each.later_id, each.earlier_id, each.later_span, each.earlier_span) for each in backwards),
+        *(
+            Precedence(each.earlier_id, each.later_id, each.earlier_span, each.later_span, each.sureness)
+            for each in forwards
+        ),
+        *(
+            Precedence(each.later_id, each.earlier_id, each.later_span, each.earlier_span, each.sureness)
+            for each in backwards
+        ),
     ]
 
 
@@ -170,7 +178,7 @@ def _needed_scores(rules: Sequence[Precedence], hits: Sequence[Hit]) -> dict[int
         before = dict(needed)
         for rule in rules:
             if rule.loser in needed:
-                least = needed[rule.loser] + JUST_ABOVE
+                least = needed[rule.loser] + JUST_ABOVE * rule.sureness
                 needed[rule.winner] = max(needed.get(rule.winner, least), least)
         if needed == before:
             break

@@ -47,9 +47,18 @@ class Change:
     later_id: int
     later_uid: UUID
     occurred_at: datetime
-    is_sure: bool
+    confidence: float
     earlier_span: Span
     later_span: Span
+
+    @property
+    def is_sure(self) -> bool:
+        return self.confidence >= SURE
+
+    @property
+    def sureness(self) -> float:
+        """Coarse, so that of links that are about as sure the latest counts."""
+        return round(self.confidence, 1)
 
 
 # The row locks keep either memory from being erased before the links are committed.
@@ -74,8 +83,8 @@ _RECORD = """
         u.by_hand AND (u.earlier_revision, u.later_revision) = (excluded.earlier_revision, excluded.later_revision))
 """
 
-_STANDING = f"""
-    SELECT e.id, l.id, l.uid, l.occurred_at, u.confidence >= {SURE},
+_STANDING = """
+    SELECT e.id, l.id, l.uid, l.occurred_at, u.confidence,
         u.earlier_start, u.earlier_end, u.later_start, u.later_end
     FROM memories_update u,
         LATERAL (SELECT id, scope_id, state, revision FROM memories_memory WHERE id = earlier_id OFFSET 0) e,
@@ -114,7 +123,7 @@ def record(found: Sequence[Found]) -> None:
 
 
 def successors(memory_ids: Collection[int], now: datetime | None = None) -> dict[int, list[Successor]]:
-    """What changes each of these directly, and had occurred by `now`: sure links first, and of those the latest.
+    """What changes each of these directly, and had occurred by `now`: the surest first, and of those the latest.
 
     A successor is in its memory's scope, so whoever may read the one may read the other.
     """
@@ -128,7 +137,7 @@ def successors(memory_ids: Collection[int], now: datetime | None = None) -> dict
 
 
 def updated_by(memory_ids: Collection[int], now: datetime | None = None) -> dict[int, UUID]:
-    """For those that have surely been changed, the latest memory that does so."""
+    """For those that have surely been changed, the memory that does so most surely."""
     return {id: latest.uid for id, [latest, *_] in successors(memory_ids, now).items() if latest.is_sure}
 
 
@@ -159,11 +168,11 @@ def carry_over(memory: Memory) -> None:
 
 
 def _standing(condition: str, ids: Collection[int], now: datetime | None = None, **params: bool) -> list[Change]:
-    """Sure links first, and of those the latest. A statement that a person rejected changes nothing."""
+    """The surest first, and of those the latest. A statement that a person rejected changes nothing."""
     rows = look_up(f"{_STANDING} AND {condition}", {"ids": list(ids), "now": now, **params}) if ids else []
     changes = [
-        Change(earlier_id, later_id, uid, at, is_sure, (start, end), (later_start, later_end))
-        for earlier_id, later_id, uid, at, is_sure, start, end, later_start, later_end in rows
+        Change(earlier_id, later_id, uid, at, confidence, (start, end), (later_start, later_end))
+        for earlier_id, later_id, uid, at, confidence, start, end, later_start, later_end in rows
     ]
     for verdict in verdicts({each.later_id for each in changes}):
         if verdict.is_rejected:
@@ -172,4 +181,6 @@ def _standing(condition: str, ids: Collection[int], now: datetime | None = None,
                 for each in changes
                 if each.later_id != verdict.memory_id or not overlap(each.later_span, verdict.span)
             ]
-    return sorted(changes, key=lambda each: (each.is_sure, each.occurred_at, each.later_id), reverse=True)
+    return sorted(
+        changes, key=lambda each: (each.is_sure, each.sureness, each.occurred_at, each.later_id), reverse=True
+    )

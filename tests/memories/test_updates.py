@@ -80,6 +80,12 @@ def test_a_question_about_another_sentence_leaves_the_order(bud):
     assert bud.recalled("Where do I live?", n=1) == [PORTO]
 
 
+def test_of_two_successors_the_clearly_surer_comes_first(bud, moved):
+    graz, porto = moved
+    link(graz, bud.remember("First week at Brightwell went ok."), 0.55)
+    assert (updated_by(bud, graz), bud.recalled("Where do I live?", n=1)) == (porto["id"], [PORTO])
+
+
 def test_an_unsure_link_changes_nothing_until_it_is_confirmed(bud, moved):
     graz, porto = moved
     link(graz, porto, 0.3)

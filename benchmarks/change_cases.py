@@ -48,5 +48,9 @@ def read_talk() -> list[str]:
     return _lines("changes-talk.txt")
 
 
+def read_threads() -> list[list[str]]:
+    return [line.split(" | ") for line in _lines("changes-threads.txt")]
+
+
 def _lines(name: str) -> list[str]:
     return [line for line in (DATA / name).read_text().splitlines() if line and not line.startswith("#")]

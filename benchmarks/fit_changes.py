@@ -23,7 +23,7 @@ from sklearn.neural_network import MLPClassifier
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 django.setup()
 
-from benchmarks.change_cases import Group, read_groups, read_talk  # noqa: E402
+from benchmarks.change_cases import Group, read_groups, read_talk, read_threads  # noqa: E402
 from inference import embedding  # noqa: E402
 from memories.updates import features  # noqa: E402
 from memories.updates.classifier import ALWAYS, WEIGHTS, Classifier, Meanings  # noqa: E402
@@ -31,17 +31,19 @@ from memories.updates.detection import UNSURE  # noqa: E402
 from memories.updates.links import SURE  # noqa: E402
 from memories.updates.statements import Statement, statement, statements_in  # noqa: E402
 
-FOLDS = 6
-NETWORKS = 5
+FOLDS = 4
+# A meaning is known by its closeness to so many sentences, which holds for any embedding model.
+SAMPLES = 250
+NETWORKS = 3
 HIDDEN_UNITS = 16
 # A person has one home and one job.
 ONE_EACH = {"home", "job"}
 # Within each of these, a turn of one group may well change another group's, so such pairs have no known label.
 RELATED = [{"home", "contact"}, {"job"}, {"partner"}, {"diet"}, {"pet"}, {"car"}, {"device"}]
 # Of the mismatched pairs, each turn gives its closest few and a few at random.
-CLOSEST, RANDOM = 3, 1
-# Changes are few among the pairs, and a missed one costs more than their share says.
-CHANGE_WEIGHT = 2.0
+CLOSEST, RANDOM = 2, 1
+# The labelled pairs are few among the mismatched ones.
+LABEL_WEIGHTS = {"change": 3.5, "look-alike": 2.5, "mismatched": 1.0}
 
 
 @dataclass(frozen=True)
@@ -65,17 +67,19 @@ def main() -> None:
     options = parser.parse_args()
     warnings.simplefilter("ignore", ConvergenceWarning)
     groups, descriptions = read_groups()
-    meanings = Meanings(embedding.load(embedding.DEFAULT_MODEL, wait_seconds=600), np.array([*descriptions.values()]))
     train, test = (list(_turns(groups, is_test)) for is_test in (False, True))
+    samples = np.array(random.Random(0).sample(sorted({turn.text for turn in train if len(turn.text) < 70}), SAMPLES))
+    embedder = embedding.load(embedding.DEFAULT_MODEL, wait_seconds=600)
+    meanings = Meanings(embedder, np.array([*descriptions.values()]), samples)
     meanings.embed([each for turn in train + test for text in (turn.text, turn.text.lower()) for each in read(text)])
 
     # The networks learn from word scores of turns that those scores were not fitted on, as all turns will be in use.
     folds = [_fit_words([t for t in train if t.group % FOLDS != fold], descriptions, meanings) for fold in range(FOLDS)]
     pairs = _pairs(train, meanings) + _recombined(train)
-    rows, labels, owners = _rows(pairs, folds, meanings)
-    weights = _fit_words(train, descriptions, meanings).weights
-    plain = rows.shape[1] - features.MEANING_FEATURES
-    weights |= _fit_network("plain", rows[:, :plain], labels) | _fit_network("full", rows, labels)
+    plain, rows, labels, owners = _rows(pairs, folds, meanings)
+    print(f"{np.mean(rows[labels == 'change', 0] == 1):.1%} of the changes learned from have grounds for a sure link.")
+    weights = _fit_words(train, descriptions, meanings).weights | {"samples": samples}
+    weights |= _fit_network("plain", plain, labels) | _fit_network("full", rows, labels)
     np.savez_compressed(WEIGHTS, allow_pickle=False, **weights)
 
     if options.errors:
@@ -86,8 +90,8 @@ def main() -> None:
             unseen[own] = Classifier(weights | network).probabilities("full", rows[own].tolist())
         _report("cross-validated", pairs, owners, unseen, errors=True)
     classifier, pairs = Classifier(weights), _pairs(test, meanings)
-    rows, _, owners = _rows(pairs, [classifier] * FOLDS, meanings, every_clause=True)
-    _report("test, words only", pairs, owners, classifier.probabilities("plain", rows[:, :plain].tolist()))
+    plain, rows, _, owners = _rows(pairs, [classifier] * FOLDS, meanings, every_clause=True)
+    _report("test, words only", pairs, owners, classifier.probabilities("plain", plain.tolist()))
     _report("test", pairs, owners, classifier.probabilities("full", rows.tolist()))
 
 
@@ -98,6 +102,8 @@ def _turns(groups: list[Group], is_test: bool) -> Iterator[Turn]:
         yield from (Turn(text, "look-alike", group.kind, number) for text in group.look_alikes)
     talk = [text for number, text in enumerate(read_talk(), 1) if (number % 3 == 0) == is_test]
     yield from (Turn(text, "talk", "", len(groups) + number) for number, text in enumerate(talk))
+    for number, thread in enumerate([] if is_test else read_threads(), len(groups) + len(talk)):
+        yield from (Turn(text, "talk", "", number) for text in thread)
 
 
 def _telling(earlier: str, later: str, meanings: Meanings) -> list[tuple[Statement, Statement]]:
@@ -121,18 +127,35 @@ def _fit_words(turns: list[Turn], descriptions: dict[str, list[str]], meanings: 
     parts = np.array([turn.part for turn, _ in said] + ["seed"] * len(seeds))
     kinds = np.array([turn.kind for turn, _ in said] + [kind for kind, _ in seeds])
     is_cue = np.array([word.startswith(("cue:", "value:")) for word in vocabulary])
-    is_term = np.array([word.startswith(("term:", "value:")) for word in vocabulary])
+    is_term = np.array([word.startswith(("term:", "value:")) and word != "value:name" for word in vocabulary])
 
     def fit(chosen: np.ndarray, labels: np.ndarray, scale: np.ndarray, strength: float) -> np.ndarray:
-        model = LogisticRegression(C=strength, solver="newton-cg").fit(table[chosen].multiply(scale), labels[chosen])
+        model = LogisticRegression(C=strength, solver="newton-cg", class_weight="balanced")
+        model.fit(table[chosen].multiply(scale), labels[chosen])
         return np.vstack([model.intercept_, model.coef_.T * scale[:, None]])
 
     is_lasting = np.isin(parts, ["earlier", "change"]) & (kinds != "record")
+    # The classes count for more than single words. That a name occurs says little, as people greet by name.
+    scale = (1.0 + is_cue) * np.array([word != "value:name" for word in vocabulary])
+    is_passing = (parts == "talk") | ((kinds == "record") & (parts != "seed"))
     columns = [
-        fit(parts != "seed", parts == "change", 1.0 + is_cue, 0.3),
-        fit(is_lasting | (parts == "talk") | ((kinds == "record") & (parts != "seed")), is_lasting, 1.0 + is_cue, 0.5),
+        fit(parts != "seed", parts == "change", scale, 0.3),
+        fit(is_lasting | is_passing, is_lasting, scale, 0.4),
         fit(parts != "talk", np.array([[*descriptions, ""].index(kind) for kind in kinds]), 1.0 * is_term, 8),
     ]
+    closeness, parts, kinds = (
+        np.array([meanings.of(each).samples for _, each in said]),
+        parts[: len(said)],
+        kinds[: len(said)],
+    )
+    by_meaning = []
+    for chosen, labels, strength in (
+        (parts != "", parts == "change", 0.02),
+        ((is_lasting | is_passing)[: len(said)], is_lasting[: len(said)], 0.02),
+        (parts != "talk", np.array([[*descriptions, ""].index(kind) for kind in kinds]), 0.05),
+    ):
+        model = LogisticRegression(C=strength, class_weight="balanced").fit(closeness[chosen], labels[chosen])
+        by_meaning.append(np.vstack([model.intercept_, model.coef_.T]))
     counts = Counter(term for _, each in said for term in each.terms)
     stated = [[t for turn, each in said if turn.kind == kind for t in sorted(each.terms)] for kind in descriptions]
     typical = [
@@ -142,6 +165,7 @@ def _fit_words(turns: list[Turn], descriptions: dict[str, list[str]], meanings: 
         {
             "vocabulary": np.array([ALWAYS, *vocabulary]),
             "words": np.hstack(columns).astype(np.float16),
+            "meanings": np.hstack(by_meaning).astype(np.float32),
             "terms": np.array(sorted(counts)),
             "rarity": np.array([1 - np.log(counts[term]) / np.log(100) for term in sorted(counts)], np.float16),
             "kinds": np.array([*descriptions]),
@@ -161,9 +185,11 @@ def _pairs(turns: list[Turn], meanings: Meanings) -> list[Case]:
     for later, closeness in zip(turns, topics @ topics.T, strict=True):
         others = [turns[at] for at in np.argsort(-closeness).tolist()]
         related = next((kinds for kinds in RELATED if later.kind in kinds), set())
-        others = [other for other in others if other.group != later.group and other.kind not in related]
+        others = [other for other in others if other is not later and other.kind not in related]
+        others = [other for other in others if other.group != later.group or later.part == "talk"]
         states = [other for other in others if other.part == "earlier"]
-        chosen = [*others[:CLOSEST], *states[: CLOSEST // 2], *chance.sample(others, RANDOM)]
+        closest = others[: CLOSEST * 3 if later.part == "talk" else CLOSEST]
+        chosen = [*closest, *states[: CLOSEST if later.part == "change" else 1], *chance.sample(others, RANDOM)]
         pairs += [(other, later, "mismatched") for other in dict.fromkeys(chosen)]
     return pairs
 
@@ -184,10 +210,11 @@ def _recombined(turns: list[Turn]) -> list[Case]:
 
 def _rows(
     pairs: list[Case], folds: list[Classifier], meanings: Meanings, *, every_clause: bool = False
-) -> tuple[np.ndarray, np.ndarray, list[int]]:
-    """The features and the label of each pair of statements, and the pair of turns that it is from."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[int]]:
+    """For each pair of statements: its features by words alone, all its features, its label, and its pair of turns."""
     score, meaning = cache(lambda fold, each: folds[fold].score(each)), cache(meanings.of)
-    rows, labels, owners = [], [], []
+    rescore = cache(lambda fold, each: folds[fold].rescore(score(fold, each), meaning(each)))
+    plain, rows, labels, owners = [], [], [], []
     for owner, (earlier, later, label) in enumerate(pairs):
         texts = [(earlier.text, later.text)]
         if label != "mismatched" and not every_clause:
@@ -195,19 +222,21 @@ def _rows(
         for first, second in texts:
             is_one = label == "change" and not every_clause
             for old, new in _telling(first, second, meanings) if is_one else product(read(first), read(second)):
-                scored = score(earlier.group % FOLDS, old), score(later.group % FOLDS, new)
+                plain.append(features.of_words(score(earlier.group % FOLDS, old), score(later.group % FOLDS, new)))
+                scored = rescore(earlier.group % FOLDS, old), rescore(later.group % FOLDS, new)
                 rows.append(features.of_words(*scored) + features.of_meaning(*scored, meaning(old), meaning(new)))
                 labels.append(label)
                 owners.append(owner)
-    return np.array(rows, float), np.array(labels), owners
+    return np.array(plain, float), np.array(rows, float), np.array(labels), owners
 
 
 def _fit_network(name: str, rows: np.ndarray, labels: np.ndarray) -> dict[str, np.ndarray]:
     """Several networks, which side by side are one that gives the mean of their log odds."""
+    rows = rows[:, 1:]
     mean, spread = rows.mean(axis=0), rows.std(axis=0).clip(0.3)
-    counts = np.where(labels == "mismatched", 1.0, CHANGE_WEIGHT)
+    counts = np.array([LABEL_WEIGHTS[label] for label in labels])
     networks = [
-        MLPClassifier((HIDDEN_UNITS,), solver="lbfgs", alpha=30, max_iter=80, random_state=seed).fit(
+        MLPClassifier((HIDDEN_UNITS,), solver="lbfgs", alpha=40, max_iter=80, random_state=seed).fit(
             ((rows - mean) / spread).astype(np.float32), labels == "change", sample_weight=counts
         )
         for seed in range(NETWORKS)

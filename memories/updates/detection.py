@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -16,12 +17,12 @@ from memories.updates.statements import statements_in
 # From here a link is worth showing both memories for.
 UNSURE = 0.2
 # In log odds. A statement below this is small talk, which neither changes nor is changed.
-LEAST_STATES = -1.5
+LEAST_STATES = -2.2
 # An assistant's longer turns are advice and explanation.
 ASSISTANT_CHARS = 300
 # The pairs of one statement that their words make likeliest are embedded, if they reach this.
 MOST_EMBEDDED = 8
-WORTH_EMBEDDING = 0.02
+WORTH_EMBEDDING = 0.01
 # What is left of a link's confidence where the later statement fits one about something else better.
 RIVAL_SHARE = 0.55
 # These belong to whoever speaks, even with no "I": "Moved to Porto".
@@ -88,14 +89,19 @@ def by_meaning(candidates: Iterable[Sequence[Pair]], meanings: Meanings) -> list
     """Of the candidate pairs of each of several statements. This runs the embedding model."""
     likely = []
     for pairs in candidates:
-        ranked = sorted(zip(by_words(pairs), pairs, strict=True), key=lambda each: -each[0].confidence)
-        likely += [pair for found, pair in ranked[:MOST_EMBEDDED] if found.confidence >= WORTH_EMBEDDING]
-    sides = [(pair.earlier.scored, pair.later.scored) for pair in likely]
-    meanings.embed([each.statement for both in sides for each in both])
+        rows = [features.of_words(pair.earlier.scored, pair.later.scored) for pair in pairs]
+        chances = fitted().probabilities("plain", rows, capped=False)
+        likely += [pairs[at] for at in (-chances).argsort()[:MOST_EMBEDDED] if chances[at] >= WORTH_EMBEDDING]
+    meanings.embed([said.scored.statement for pair in likely for said in (pair.earlier, pair.later)])
+    meaning = cache(meanings.of)
+
+    def rescored(said: Said) -> Said:
+        return Said(said.memory, fitted().rescore(said.scored, meaning(said.scored.statement)))
+
+    likely = [Pair(rescored(pair.earlier), rescored(pair.later)) for pair in likely]
     rows = [
-        features.of_words(old, new)
-        + features.of_meaning(old, new, meanings.of(old.statement), meanings.of(new.statement))
-        for old, new in sides
+        features.of_words(old, new) + features.of_meaning(old, new, meaning(old.statement), meaning(new.statement))
+        for old, new in ((pair.earlier.scored, pair.later.scored) for pair in likely)
     ]
     chances = fitted().probabilities("full", rows)
     linked = sorted(zip(chances, likely, strict=True), key=lambda each: -each[0])
@@ -105,7 +111,8 @@ def by_meaning(candidates: Iterable[Sequence[Pair]], meanings: Meanings) -> list
         key = (pair.later.memory.pk, pair.later.scored.statement.span)
         surest, changed = best.setdefault(key, (chance, pair.earlier.scored))
         # A statement changes one thing, however often that was mentioned.
-        is_rival = chance < surest and fitted().kind_of(changed) != fitted().kind_of(pair.earlier.scored)
+        kinds = {fitted().kind_of(changed), fitted().kind_of(pair.later.scored)}
+        is_rival = chance < surest and fitted().kind_of(pair.earlier.scored) not in kinds
         found.append(pair.found(chance * RIVAL_SHARE if is_rival else chance))
     return [each for each in found if each.confidence >= UNSURE]
 

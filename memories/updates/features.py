@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from memories.updates.statements import CUES, Statement
+from memories.updates.statements import CUES, SHORT_WORDS, Statement
 
 OF_CHANGE = frozenset({"now", "swap", "end", "start", "amount", "correction"})
-# How many `of_meaning` gives.
-MEANING_FEATURES = 6
+# Just short of a sure link.
+UNSURE_AT_MOST = 0.45
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +36,12 @@ class Meaning:
     topic: np.ndarray
     # Its closeness to each kind of attribute.
     kinds: np.ndarray
+    # And to each of some hundred sample sentences.
+    samples: np.ndarray
 
 
 def of_words(earlier: Scored, later: Scored) -> list[float]:
+    """The first is the most that the pair's probability may be."""
     old, new = earlier.statement, later.statement
     shared = old.terms & new.terms
     sorts = old.values.keys() & new.values.keys()
@@ -50,11 +53,23 @@ def of_words(earlier: Scored, later: Scored) -> list[float]:
     ending = next((at for at, (a, b) in enumerate(backwards) if a != b), 0)
     missing_subject = old.subject - new.terms or new.subject - old.terms
     old_frame, new_frame = _frame(old), _frame(new)
+    contrasts = bool(differing - {"name"}) and earlier.weight(shared) >= 1
+    restates = opening >= 2 or ending >= 2 or (bool(old_frame) and (old_frame <= new.terms or new_frame <= old.terms))
     return [
+        _ceiling(earlier, later, contrasts=contrasts, restates=restates and not new.terms <= old.terms),
+        contrasts,
+        min(len(old.tokens), 30) / 10,
+        min(len(new.tokens), 30) / 10,
+        "musing" in old.cues,
+        old.is_event and "date" in old.values,
+        new.is_event and "date" in new.values,
         later.changes,
         later.states,
         earlier.changes,
         earlier.states,
+        earlier.kinds.argmax() == later.kinds.argmax(),
+        min(earlier.states, later.states, 2),
+        max(later.changes, 0),
         float(np.sqrt(earlier.kinds * later.kinds).sum()),
         float(earlier.kinds @ later.kinds),
         min(earlier.weight(shared), 3),
@@ -103,11 +118,29 @@ def of_words(earlier: Scored, later: Scored) -> list[float]:
     ]
 
 
+def _ceiling(earlier: Scored, later: Scored, *, contrasts: bool, restates: bool) -> float:
+    """Real talk has thousands of close pairs to each change, and some fool the network. So a link needs grounds."""
+    old, new = earlier.statement, later.statement
+    stands = min(earlier.states, later.states)
+    is_plain = "musing" not in old.cues | new.cues and not (old.is_event and "date" in old.values)
+    is_short = max(len(old.tokens), len(new.tokens)) <= SHORT_WORDS
+    is_one_kind = earlier.kinds @ later.kinds > 0.3
+    shares_a_unit = any(old.numbers[unit] != new.numbers[unit] for unit in old.numbers.keys() & new.numbers.keys())
+    if contrasts and later.changes > -0.5 and (shares_a_unit or (is_short and is_one_kind)):
+        return 1
+    if is_plain and is_one_kind and later.changes > 1 and stands > -2:
+        return 1
+    if is_plain and stands > -0.7 and earlier.states + later.states > 1:
+        return 1 if is_short and (restates or later.changes > -1) else UNSURE_AT_MOST
+    return UNSURE_AT_MOST if contrasts or (is_plain and stands > -1.5 and later.changes > 0) else 0
+
+
 def of_meaning(earlier: Scored, later: Scored, old: Meaning, new: Meaning) -> list[float]:
     old_kinds, new_kinds = softmax(1.5 * old.kinds), softmax(1.5 * new.kinds)
     old_joint, new_joint = _joint(old_kinds, earlier.kinds), _joint(new_kinds, later.kinds)
     return [
-        float(old.topic @ new.topic),
+        # Beyond this, two texts only say the same thing.
+        min(float(old.topic @ new.topic), 7),
         float(np.sqrt(old_kinds * new_kinds).sum()),
         float(np.sqrt(old_joint * new_joint).sum()),
         float(old_joint @ new_joint),

@@ -23,7 +23,7 @@ from memories.updates.links import Found
 from memories.vectors import Encoder, backlog
 
 # Raise the version with new weights or rules, and every scope is read again.
-CURSOR = Cursor("changes", version=1)
+CURSOR = Cursor("changes", version=2)
 SLICE_MEMORIES = 40
 # For each statement, by its meaning and again by its words.
 NEIGHBOURS = 8
@@ -77,7 +77,7 @@ def _find(scope: Scope, memories: Sequence[Memory]) -> list[Found]:
     encoder = backlog.worker_encoder()
     if waiting := backlog.next_batch(backlog.pending().filter(pk__in=[id for id, each in read.items() if each])):
         backlog.embed_batch(encoder, waiting)
-    meanings = Meanings(encoder.embedder, fitted().weights["descriptions"])
+    meanings = Meanings(encoder.embedder, fitted().weights["descriptions"], fitted().weights["samples"])
     meanings.embed([said.scored.statement for said in statements])
     corpus = open_corpus(scope.team_id, [scope.pk], Filters()).narrowed(_MAY_BE_COMPARED)
     linked = list(_links_to(list(read)).values_list("earlier", "later"))

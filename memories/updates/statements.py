@@ -35,6 +35,8 @@ CUES = {
         "unreal": r"if|might|may(?! \d)|maybe|would|could|should|i'd|wish|hop(?:e|ing)|think(?:ing)? (?:of|about)"
         r"|consider(?:ing)?|dream|some ?day|one day|wants?|plan(?:ning)? (?:to|on)|going to|wonder(?:ing)?|whether"
         r"|goal|aim(?:ing)?|tempted|evaluating|looking (?:at|into|for)|appl(?:y|ied)|interview|almost|nearly",
+        "musing": r"worried|concerned|curious|wondering|not sure|stuck|trying to|considering|deciding|gonna|let's|i'll"
+        r"|i think|i feel|i'm feeling|need help|i've never|heard",
         "past": r"used to|years ago|as a (?:kid|child|student|teenager)|when i was|grew up|back in|before|once"
         r"|last (?:year|summer)|in (?:19|20)\d\d",
         "passing": r"visit(?:ing|ed)?|holiday|vacation|trip|weekend|conference|borrowed|rented|tried|staying|tonight"
@@ -65,8 +67,11 @@ _QUESTION = re.compile(
     rf"(?:(?:so|and|but|ok|hey|hmm),? )?(?:{_ASKS}|(?:is|are|does|has|have|which|who|when|was)\b)", re.I
 )
 _JOINT = re.compile(
-    r"(?:[,;]| [-–—])\s(?=(?:and|but|so|since|because|as|considering|especially|now that|i)\b)|;\s", re.I
+    r"(?:,| [-–—])\s(?:(?:(?:and|but|so|especially|since|because|as|considering) )+|(?=(?:now that|i)\b))|;\s",
+    re.I,
 )
+# "Way to go, Jon!"
+_GREETING = re.compile(r"(?:(?:[\w'’]+ ){0,3}\w+,|Hey|Hi|Hello|Thanks) [A-Z][a-z]+[.!]*")
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.S)
 
 _SELF = frozenset(["i", "i'm", "i've", "i'd", "i'll", "im", "ive", "my", "me"])
@@ -174,8 +179,12 @@ def _clauses(text: str) -> Iterator[Span]:
         starts, ends = [start, *(joint.end() for joint in joints)], [*(joint.start() for joint in joints), end]
         for first, last in zip(starts, ends, strict=True):
             is_question = _QUESTION.match(text, first, last) and "?" in text[last - 1 : last + 200]
-            if not is_question and not (asks and last == end):
+            if not (is_question or (asks and last == end) or _is_greeting(text[first:last])):
                 yield first, last
+
+
+def _is_greeting(text: str) -> bool:
+    return bool(_GREETING.fullmatch(text)) and (_SELF | _WE).isdisjoint(text.lower().split())
 
 
 def _subject(tokens: tuple[str, ...]) -> frozenset[str]:

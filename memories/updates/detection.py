@@ -25,6 +25,10 @@ MOST_EMBEDDED = 8
 WORTH_EMBEDDING = 0.01
 # What is left of a link's confidence where the later statement fits one about something else better.
 RIVAL_SHARE = 0.55
+# The confidence of a restatement that differs in nothing but its value.
+PLAIN = 0.9
+# In these kinds one name replaces another. Elsewhere it may join it: "I love Paris", "I love Rome".
+NAMED_KINDS = frozenset(["home", "job", "owner", "contact"])
 # These belong to whoever speaks, even with no "I": "Moved to Porto".
 PERSONAL_KINDS = frozenset(
     ["home", "job", "partner", "health", "diet", "pet", "car", "device", "preference", "instruction", "study"]
@@ -80,9 +84,24 @@ def pairs_of(said: Said, others: Iterable[Said]) -> Iterator[Pair]:
             yield Pair(earlier, later)
 
 
+def is_same_but_for_a_value(pair: Pair) -> bool:
+    """As "The standup is at 10" after "The standup is at 9:30". That needs no classifier."""
+    old, new = pair.earlier.scored.statement, pair.later.scored.statement
+    names = fitted().kind_of(pair.earlier.scored) in NAMED_KINDS
+    is_other_value = any(new.values.get(sort, values) - values for sort, values in old.values.items())
+    return (
+        is_other_value
+        and old.subject == new.subject
+        and (bool(old.subject) or old.says_i or old.says_we)
+        and not (old.is_event or old.cues & {"musing", "unreal", "addition", "past", "passing"})
+        and old.template(names=names) == new.template(names=names)
+    )
+
+
 def by_words(pairs: Sequence[Pair]) -> list[Found]:
     rows = [features.of_words(pair.earlier.scored, pair.later.scored) for pair in pairs]
-    return [pair.found(chance) for pair, chance in zip(pairs, fitted().probabilities("plain", rows), strict=True)]
+    chances = fitted().probabilities("plain", rows)
+    return [pair.found(_at_least_plain(chance, pair)) for pair, chance in zip(pairs, chances, strict=True)]
 
 
 def by_meaning(candidates: Iterable[Sequence[Pair]], meanings: Meanings) -> list[Found]:
@@ -92,6 +111,7 @@ def by_meaning(candidates: Iterable[Sequence[Pair]], meanings: Meanings) -> list
         rows = [features.of_words(pair.earlier.scored, pair.later.scored) for pair in pairs]
         chances = fitted().probabilities("plain", rows, capped=False)
         likely += [pairs[at] for at in (-chances).argsort()[:MOST_EMBEDDED] if chances[at] >= WORTH_EMBEDDING]
+        likely += filter(is_same_but_for_a_value, pairs)
     meanings.embed([said.scored.statement for pair in likely for said in (pair.earlier, pair.later)])
     meaning = cache(meanings.of)
 
@@ -113,8 +133,12 @@ def by_meaning(candidates: Iterable[Sequence[Pair]], meanings: Meanings) -> list
         # A statement changes one thing, however often that was mentioned.
         kinds = {fitted().kind_of(changed), fitted().kind_of(pair.later.scored)}
         is_rival = chance < surest and fitted().kind_of(pair.earlier.scored) not in kinds
-        found.append(pair.found(chance * RIVAL_SHARE if is_rival else chance))
+        found.append(pair.found(_at_least_plain(chance * RIVAL_SHARE if is_rival else chance, pair)))
     return [each for each in found if each.confidence >= UNSURE]
+
+
+def _at_least_plain(chance: float, pair: Pair) -> float:
+    return max(chance, PLAIN) if is_same_but_for_a_value(pair) else chance
 
 
 def _is_one_voice(one: Memory, other: Memory) -> bool:

@@ -13,6 +13,7 @@ from memories.updates.detection import Pair, Said
 
 # What bounds the cost of a write. Whatever is longer, or further back, waits for sleep.
 SHORT_CHARS = 400
+LEAST_STATES = -1.0
 MOST_TERMS = 8
 NEWEST_POSTINGS = 100
 CANDIDATES = 5
@@ -40,7 +41,7 @@ def link(memories: Sequence[Memory]) -> None:
         said
         for each in read.values()
         for said in each
-        if said.scored.states > 0 and len(said.scored.statement.terms) <= MOST_TERMS
+        if said.scored.states > LEAST_STATES and len(said.scored.statement.terms) <= MOST_TERMS
     ]
     if not plain:
         return

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import groupby, islice, pairwise
 
 from language import sentences
 from language.terms import BASE_FORMS, stems, words
@@ -79,6 +79,8 @@ _WE = frozenset(["we", "we're", "we've", "we'll", "our", "us"])
 _OPENERS = frozenset("so ok and but well actually finally just oh btw fyi hey yeah also now since as sorry".split())  # noqa: SIM905
 _DETERMINERS = frozenset(["the", "my", "our", "a", "an", "that", "this", "her", "his", "their", "your"])
 _AUXILIARIES = frozenset("is are was were has have had will can should does do isn't been got went left now".split())  # noqa: SIM905
+_THIRD_PERSON = re.compile(r"\bI (\w+s)\b")
+_FIRST_PERSON = {"is": "am", "has": "have", "was": "was", "does": "do", "goes": "go"}
 _LONGEST_SUBJECT = 6
 
 
@@ -127,14 +129,22 @@ class Statement:
             *(f"value:{sort}" for sort in self.values),
         }
 
+    def template(self, *, names: bool) -> str:
+        """Its words with the sort of each value in the value's place, and without "now"."""
+        text = _NAME.sub("name", self.text) if names else self.text
+        text = _VALUES.sub(lambda value: "number" if value.lastgroup == "time" else f"{value.lastgroup}", text.lower())
+        return " ".join(token for token, _ in groupby(_TOKEN.findall(text)) if token != "now")
+
     def as_said_by(self, name: str) -> "Statement | None":
-        """For Tove, "Tove works at Orlo" is "I works at Orlo". None if it does not name them."""
+        """For Tove, "Tove works at Orlo" is "I work at Orlo". None if it does not name them."""
         first_name = name.split()[0] if name.strip() else ""
         if not first_name or first_name.casefold() not in self.text.casefold():
             return None
         pattern = rf"\b(?:the )?(?:{re.escape(name)}|{re.escape(first_name)})\b(['’]s)?"
         text, count = re.subn(pattern, lambda found: "my" if found[1] else "I", self.text, flags=re.I)
-        own = statement(text, self.span)
+        own = statement(
+            _THIRD_PERSON.sub(lambda verb: f"I {_FIRST_PERSON.get(verb[1], verb[1][:-1])}", text), self.span
+        )
         # In "Thanks Tove, I've moved" she is only spoken to.
         return own if count and own.tokens[:1] != self.tokens[:1] and not re.match(r"I[,!]", text) else None
 

@@ -18,6 +18,7 @@ from sleep.tasks import IDLE_SLEEP, NIGHTLY_SLEEP
 _SAID = {
     "episodes": ("read {}", "memory", "memories"),
     "facts": ("drew {}", "fact", ""),
+    "updated": ("noticed a change to {}", "memory", "memories"),
     "relations": ("found {}", "relation", ""),
     "held_for_review": ("held {} for review", "doubtful statement", ""),
     "conflicts": ("met {}", "conflict", ""),

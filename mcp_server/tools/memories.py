@@ -42,6 +42,7 @@ _SHOWN = ("id", "content", "title", "type", "occurred_at", "speaker", "tags", "s
         ContextRequest,
         query="The user's message, or the task at hand.",
         session="The conversation's id, to include its latest turns.",
+        speaker="Whose profile to include. Left out: the session's user, or the only one.",
         max_tokens="The most that the answer may take.",
     )
     | READ_SCOPE,

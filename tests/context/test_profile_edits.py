@@ -39,6 +39,8 @@ def test_a_model_reads_a_profile_or_is_told_to_name_somebody(bud):
     assert "speaker" in call(TOOLS["get_profile"], bud.actor, {}).content[0].text
     [entry] = call(TOOLS["get_profile"], bud.actor, {"speaker": "omar"}).structured_content["entries"]
     assert entry["text"] == "I am vegan."
+    told = call(TOOLS["context"], bud.actor, {"query": "Find me a restaurant", "speaker": "Omar"}).content[0].text
+    assert "I am vegan." in told
 
 
 def test_pinned_comes_first_and_only_a_writer_may_pin(bud, mae, outsider):

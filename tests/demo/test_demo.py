@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from accounts.models import Grant, Key, Team
 from brainkeep.demo import cast, script
+from context.models import ProfileEntry
 from facts import conflicts
 from facts.models import Assertion, Fact
 from health.models import Snapshot
@@ -43,6 +44,7 @@ def test_the_demo_fills_a_team_of_its_own_once_and_can_be_removed(bud, llm):
     assert "invented" in said and said.strip().endswith(f"?team={team.pk}")
     assert team.principals.get(user=admin).role == "admin"
     assert not llm.requests
+    assert ProfileEntry.objects.filter(team=team).backed().values("person").distinct().count() >= 2
     check_memories(team)
     check_facts(team)
     check_procedures(team)

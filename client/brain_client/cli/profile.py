@@ -19,8 +19,7 @@ def show(run: Invocation, **who: Any) -> None:
     """List a user's entries."""
     found = run.brain.profiles.get(**who)
     empty = "No entries." if found.speaker else "There is no one user here. Name one with --speaker or --scope."
-    columns = {"ID": "id", "Kind": "kind", "As of (UTC)": day("as_of"), "Entry": "text"}
-    run.table(found, columns, empty, rows="entries")
+    run.table(found, {"ID": "id", "Kind": "kind", "As of (UTC)": day("as_of"), "Entry": "text"}, empty, rows="entries")
 
 
 @profile.command()

@@ -23,15 +23,14 @@ def mark_updated(actor: Actor, earlier: Memory, later: Memory) -> None:
     edits.require_current(actor, later)
     if (later.occurred_at, later.pk) < (earlier.occurred_at, earlier.pk):
         raise Invalid.field("by", "It is the earlier of the two. Swap them, or correct its `occurred_at` first.")
-    pair = {"earlier": earlier, "later": later}
     revisions = {"earlier_revision": earlier.revision, "later_revision": later.revision}
     said = {"confidence": 1.0, "by_hand": True, "undone": False, "team": actor.team, "scope": earlier.scope}
     # A link that the detector found knows its sentences.
-    if not Update.objects.filter(**pair, **revisions).update(**said):
+    if not Update.objects.filter(earlier=earlier, later=later, **revisions).update(**said):
         with masking():
             ends = {"earlier_end": len(earlier.content), "later_end": len(later.content)}
         whole = {"earlier_start": 0, "later_start": 0, **ends}
-        Update.objects.update_or_create(**pair, defaults={**said, **revisions, **whole})
+        Update.objects.update_or_create(earlier=earlier, later=later, defaults={**said, **revisions, **whole})
     audit.record(actor, "memory.mark_updated", memory=earlier.uid, by=later.uid)
 
 

@@ -46,7 +46,8 @@ def updates_of(memory: Memory) -> dict[str, Any]:
     """What memories/updates.html needs."""
     changes = links.changes_of([memory.pk])[:PAGE_ROWS]
     ends = live_memories([id for each in changes for id in (each.earlier_id, each.later_id)], [memory.scope_id])
-    changed_by, changing = [], []
+    changed_by: list[ShownChange] = []
+    changing: list[ShownChange] = []
     for each in changes:
         if (earlier := ends.get(each.earlier_id)) and (later := ends.get(each.later_id)):
             other, (start, end) = (later, each.later_span) if earlier == memory else (earlier, each.earlier_span)

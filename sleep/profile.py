@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 
 from accounts.access import lock_scope
 from accounts.models import Scope
-from context.models import ProfileEntry
+from context.models import ProfileEntry, ProfileEntryQuerySet
 from context.profile import classifier, selection
 from context.profile.clauses import LONGEST_CLAUSE, Clause
 from context.profile.people import is_user, person_key
@@ -61,7 +61,7 @@ def _live(scope: Scope) -> QuerySet[Memory]:
     return Memory.objects.filter(team=scope.team_id, scope=scope).live().defer("terms", "metadata")
 
 
-def _entries(scope: Scope) -> QuerySet[ProfileEntry]:
+def _entries(scope: Scope) -> ProfileEntryQuerySet:
     return ProfileEntry.objects.filter(scope=scope).backed()
 
 

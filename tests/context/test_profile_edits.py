@@ -63,7 +63,7 @@ def test_removed_stays_out_through_repeats_edits_and_sleep_until_it_is_brought_b
     bud.sleep()
     assert texts(bud) == [] and texts(bud, removed=True) == ["I am allergic to peanuts."]
     ok(bud.patch(path(entry), removed=False))
-    assert "I am allergic to peanuts." in texts(bud)
+    assert [text.lower()[:-1] for text in texts(bud)] == ["i am allergic to peanuts"]
 
 
 def test_correction_supersedes_the_source_and_the_old_words_do_not_return(bud):

@@ -23,6 +23,8 @@ def alike(data):
     for each in found:
         if each["record"] == "fact":
             each["id"] = f"fact {each['id'].upper()}"
+        elif each["record"] == "profile_entry" and each["fact"]:
+            each["fact"] = f"fact {each['fact'].upper()}"
     text = re.sub(r"[0-9a-f]{8}-[0-9a-f-]{27}", lambda id: str(seen.setdefault(id[0], len(seen))), json.dumps(found))
     return json.loads(text)
 

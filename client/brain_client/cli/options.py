@@ -63,6 +63,16 @@ class Command(click.Command):
 
 class Group(Command, click.Group):
     command_class = Command
+    default: str | None = None
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """An option of the default command needs no command before it: `brain profile --speaker Ines`."""
+        if self.default and args:
+            own = {name for each in self.params for name in each.opts}
+            theirs = {name for each in self.commands[self.default].params for name in each.opts}
+            if args[0].startswith("-") and args[0].partition("=")[0] in theirs - own:
+                args = [self.default, *args]
+        return super().parse_args(ctx, args)
 
 
 def command(name: str | None = None, **settings: Any) -> Callable[[Callable[..., None]], Command]:
@@ -78,4 +88,5 @@ def group(name: str, about: str, *, default: str | None = None) -> Group:
             context.invoke(made.commands[default])
 
     made = Group(name, help=about, callback=run_default, invoke_without_command=bool(default))
+    made.default = default
     return made

@@ -25,6 +25,7 @@ MOST_EMBEDDED = 8
 WORTH_EMBEDDING = 0.01
 # What is left of a link's confidence where the later statement fits one about something else better.
 RIVAL_SHARE = 0.55
+LONG_CHARS = 120
 # The confidence of a restatement that differs in nothing but its value.
 PLAIN = 0.9
 # In these kinds one name replaces another. Elsewhere it may join it: "I love Paris", "I love Rome".
@@ -133,8 +134,19 @@ def by_meaning(candidates: Iterable[Sequence[Pair]], meanings: Meanings) -> list
         # A statement changes one thing, however often that was mentioned.
         kinds = {fitted().kind_of(changed), fitted().kind_of(pair.later.scored)}
         is_rival = chance < surest and fitted().kind_of(pair.earlier.scored) not in kinds
-        found.append(pair.found(_at_least_plain(chance * RIVAL_SHARE if is_rival else chance, pair)))
+        chance *= (RIVAL_SHARE if is_rival else 1) * (features.UNSURE_AT_MOST if _is_loose(pair) else 1)
+        found.append(pair.found(_at_least_plain(chance, pair)))
     return [each for each in found if each.confidence >= UNSURE]
+
+
+def _is_loose(pair: Pair) -> bool:
+    """Long turns on a subject have many close statements. Being sure takes a new value or a personal attribute."""
+    old, new = pair.earlier.scored, pair.later.scored
+    if min(len(pair.earlier.memory.content), len(pair.later.memory.content)) < LONG_CHARS:
+        return False
+    if features.has_another_value(old, new) and new.changes > 0:
+        return False
+    return not (_has_personal_kind(old) and old.kinds @ new.kinds > 0.5 and new.changes > 0)
 
 
 def _at_least_plain(chance: float, pair: Pair) -> float:

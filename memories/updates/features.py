@@ -53,7 +53,7 @@ def of_words(earlier: Scored, later: Scored) -> list[float]:
     ending = next((at for at, (a, b) in enumerate(backwards) if a != b), 0)
     missing_subject = old.subject - new.terms or new.subject - old.terms
     old_frame, new_frame = _frame(old), _frame(new)
-    contrasts = bool(differing - {"name"}) and earlier.weight(shared) >= 1
+    contrasts = has_another_value(earlier, later)
     restates = opening >= 2 or ending >= 2 or (bool(old_frame) and (old_frame <= new.terms or new_frame <= old.terms))
     return [
         _ceiling(earlier, later, contrasts=contrasts, restates=restates and not new.terms <= old.terms),
@@ -118,6 +118,13 @@ def of_words(earlier: Scored, later: Scored) -> list[float]:
     ]
 
 
+def has_another_value(earlier: Scored, later: Scored) -> bool:
+    """Beside words that they share, the later gives another number, time or date."""
+    old, new = earlier.statement, later.statement
+    differs = any(new.values.get(sort, values) - values for sort, values in old.values.items() if sort != "name")
+    return differs and earlier.weight(old.terms & new.terms) >= 1
+
+
 def _ceiling(earlier: Scored, later: Scored, *, contrasts: bool, restates: bool) -> float:
     """Real talk has thousands of close pairs to each change, and some fool the network. So a link needs grounds."""
     old, new = earlier.statement, later.statement
@@ -127,6 +134,8 @@ def _ceiling(earlier: Scored, later: Scored, *, contrasts: bool, restates: bool)
     is_one_kind = earlier.kinds @ later.kinds > 0.3
     shares_a_unit = any(old.numbers[unit] != new.numbers[unit] for unit in old.numbers.keys() & new.numbers.keys())
     if contrasts and later.changes > -0.5 and (shares_a_unit or (is_short and is_one_kind)):
+        return 1
+    if contrasts and later.changes > 1 and earlier.weight(old.terms & new.terms) >= 2:
         return 1
     if is_plain and is_one_kind and later.changes > 1 and stands > -2:
         return 1

@@ -23,7 +23,7 @@ from memories.updates.links import Found
 from memories.vectors import Encoder, backlog
 
 # Raise the version with new weights or rules, and every scope is read again.
-CURSOR = Cursor("changes", version=2)
+CURSOR = Cursor("changes", version=1)
 SLICE_MEMORIES = 40
 # For each statement, by its meaning and again by its words.
 NEIGHBOURS = 8

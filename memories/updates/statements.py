@@ -71,7 +71,7 @@ _JOINT = re.compile(
     re.I,
 )
 # "Way to go, Jon!"
-_GREETING = re.compile(r"(?:(?:[\w'’]+ ){0,3}\w+,|Hey|Hi|Hello|Thanks) [A-Z][a-z]+[.!]*")
+_GREETING = re.compile(r"(?:(?:[\w'’]+ ){0,3}\w+,|Hey|Hi|Hello|Thanks|Bye) [A-Z][a-z]+[.!]*")
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.S)
 
 _SELF = frozenset(["i", "i'm", "i've", "i'd", "i'll", "im", "ive", "my", "me"])
@@ -189,7 +189,12 @@ def _clauses(text: str) -> Iterator[Span]:
         starts, ends = [start, *(joint.end() for joint in joints)], [*(joint.start() for joint in joints), end]
         for first, last in zip(starts, ends, strict=True):
             is_question = _QUESTION.match(text, first, last) and "?" in text[last - 1 : last + 200]
-            if not (is_question or (asks and last == end) or _is_greeting(text[first:last])):
+            if not (
+                is_question
+                or text.endswith(":", first, last)
+                or (asks and last == end)
+                or _is_greeting(text[first:last])
+            ):
                 yield first, last
 
 

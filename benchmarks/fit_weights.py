@@ -26,7 +26,9 @@ from benchmarks.speed.plan import django_on
 
 # Each set's say in the fit, however many questions it has. Notes and documents are only scored: for them most signals
 # are one and the same, which would blur the fit. The details' questions are made by rule, and are easy.
-SAY = {"turns": 1, "bursts": 1, "chat": 1, "notes": 0, "documents": 0, "beam": 0.7, "details": 0.1, "support": 0.5}
+SAY = {"turns": 1, "bursts": 1, "chat": 1, "notes": 0, "documents": 0, "beam": 1, "details": 0.15, "support": 0.5}
+WITH_ROLES = ("beam", "details", "support")
+FOR_ROLES = ("answered", "second_hand", "advice", "lasting")
 # These signals measure the match itself, and are scaled to add up to 1.
 MATCH = ("keywords", "meaning", "window", "nearby", "reply", "session")
 CANDIDATES = 100
@@ -159,10 +161,24 @@ def collect(conversation: Conversation, data_set: str, fold: int) -> list[Sample
 
 
 def fit(samples: list[Sample], left_out: str | None = None) -> np.ndarray:
+    """First on the sets without roles, and then the signals for roles on the others. One fit of both was no better."""
+    names = fitted_signals()
+    each_alone = np.eye(len(names))[:, [name != left_out for name in names]]
+    shared = _likeliest([each for each in samples if each.data_set not in WITH_ROLES], each_alone)
+    # The shared weights now move only as one, since these sets are harder and call for flatter odds.
+    for_roles = each_alone[:, each_alone[np.isin(names, FOR_ROLES)].any(axis=0)]
+    mixes = np.column_stack([shared / shared[np.isin(names, MATCH)].sum(), for_roles])
+    weights = _likeliest([each for each in samples if each.data_set in WITH_ROLES], mixes)
+    least = [0 if name == left_out else LEAST_WEIGHTS.get(name, 0) for name in names]
+    return np.maximum(weights / weights[np.isin(names, MATCH)].sum(), least)
+
+
+def _likeliest(samples: list[Sample], mixes: np.ndarray) -> np.ndarray:
+    """The best weights that are a sum of these columns."""
     samples = [each for each in samples if SAY[each.data_set]]
     sizes = Counter(each.data_set for each in samples)
     says = np.array([SAY[each.data_set] / sizes[each.data_set] for each in samples])
-    values = np.stack([each.values for each in samples])
+    values = np.stack([each.values for each in samples]) @ mixes
     shares = np.stack([each.shares for each in samples]) * (says / says.sum())[:, None]
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
@@ -174,10 +190,8 @@ def fit(samples: list[Sample], left_out: str | None = None) -> np.ndarray:
         return -(shares * logs).sum() + PENALTY * weights @ weights, gradient
 
     # No weight may be negative: a better match must never lower a score.
-    bounds = [(0, 0 if name == left_out else None) for name in fitted_signals()]
-    weights = minimize(loss, np.zeros(len(fitted_signals())), jac=True, bounds=bounds, tol=1e-6).x
-    least = [0 if name == left_out else LEAST_WEIGHTS.get(name, 0) for name in fitted_signals()]
-    return np.maximum(weights / weights[np.isin(fitted_signals(), MATCH)].sum(), least)
+    count = mixes.shape[1]
+    return mixes @ minimize(loss, np.zeros(count), jac=True, bounds=[(0, None)] * count).x
 
 
 def cross_validate(samples: list[Sample], left_out: str | None = None) -> dict[str, np.ndarray]:

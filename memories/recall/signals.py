@@ -14,6 +14,7 @@ from operator import attrgetter
 
 import numpy as np
 
+from language.past import asks_about_past
 from language.periods import Period
 from language.terms import count_terms
 from memories.activation import History, spreading
@@ -255,7 +256,7 @@ def time_word(pool: Pool, values: Values) -> np.ndarray:
 
 
 # The next five are zero where no memory has a role.
-@signal(0.3, "It matches, or the assistant's long answer to it does")
+@signal(0.18, "It matches, or the assistant's long answer to it does")
 def answered(pool: Pool, values: Values) -> np.ndarray:
     """A long answer lies outside the turn's window, yet spells out what the turn was about."""
     match, vouched = _match(values), pool.windows.best_reply(_answer_match(pool, values))
@@ -265,7 +266,7 @@ def answered(pool: Pool, values: Values) -> np.ndarray:
     )
 
 
-@signal(0.4, "The assistant said it unasked, and something of the user's matches too")
+@signal(0.32, "The assistant said it unasked, and something of the user's matches too")
 def second_hand(pool: Pool, values: Values) -> np.ndarray:
     """Negative. A short answer mostly reports what was done, while a long one touches on everything."""
     handicap = SHORT_ANSWER_SHARE + (1 - SHORT_ANSWER_SHARE) * pool.wordiness
@@ -273,7 +274,7 @@ def second_hand(pool: Pool, values: Values) -> np.ndarray:
     return (wanted - pool.answers) * handicap * (_match(values) * pool.users_side).max()
 
 
-@signal(0.45, "The query asks what the assistant said or did")
+@signal(0.37, "The query asks what the assistant said or did")
 def advice(pool: Pool, values: Values) -> np.ndarray:
     return roles.asks_for_answer(pool.query.text) * _answer_match(pool, values)
 
@@ -293,7 +294,7 @@ def lasting(pool: Pool, values: Values) -> np.ndarray:
 @signal(0.08, "It is the later of the user's statements that match", fitted=False)
 def later(pool: Pool, values: Values) -> np.ndarray:
     match = _match(values) * pool.users_side * values["statement"]
-    if not match.any() or pool.query.periods:
+    if not match.any() or pool.query.periods or asks_about_past(pool.query.text):
         return np.zeros(len(match))
     rivalry = np.maximum(match / match.max() - RIVAL_MATCH, 0) / (1 - RIVAL_MATCH)
     times = np.array([each.occurred_at.timestamp() for each in pool.candidates])

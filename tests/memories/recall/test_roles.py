@@ -84,6 +84,7 @@ def test_later_of_two_statements_comes_first(bud, days):
 
     assert next(iter(found)) == f"I have yoga on {days[1]}"
     assert found[f"I have yoga on {days[1]}"]["later"] > found[f"I have yoga on {days[0]}"]["later"] == 0
+    assert not any(values["later"] for values in signals(bud, "When did I use to have yoga?").values())
 
 
 def test_signals_for_roles_are_zero_without_roles(bud):

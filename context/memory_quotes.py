@@ -24,6 +24,7 @@ LONGEST_CHAIN = 12
 # In terms. A turn this short is no use without the question before it, and no question without such an answer.
 REPLY_TERMS = 7
 BARE_REPLY_TERMS = 3
+AFTERTHOUGHT_TERMS = 5
 # A turn that is only a question is quoted for its answer, where that is no essay.
 QUESTION_TERMS, ANSWER_TERMS = 12, 60
 # The best few memories are worth a search by meaning for their passage, and reading on to their ends.
@@ -172,6 +173,9 @@ class Quoter:
                     self._questions[turn.id] = before.id
                 longest = ANSWER_TERMS if turn.length <= QUESTION_TERMS else REPLY_TERMS
                 if after and after.voice != turn.voice and turn.is_question and after.length <= longest:
+                    self._replies[turn.id] = after.id
+                # A word or two sent straight after mend or finish a message: "sorry, 9023".
+                elif after and after.voice == turn.voice and after.length <= AFTERTHOUGHT_TERMS:
                     self._replies[turn.id] = after.id
         return {*self._questions.values(), *self._replies.values()}
 

@@ -81,7 +81,7 @@ def build_context(
 
     matcher = Matcher(distinct_words(subject), answers[-1].explanation.terms if answers else ())
     quoter, sources = Quoter(scope_ids, zone, now, matcher, turns), entries.sources_of(facts)
-    quoter.load([*turns, *found], answers, [*sources.values(), *(each.memory_id or 0 for each in profile.entries)])
+    quoter.load([*found, *turns], answers, [*sources.values(), *(each.memory_id or 0 for each in profile.entries)])
 
     def further() -> Iterator[Memory]:
         """For a budget that has held all of those."""

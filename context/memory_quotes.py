@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, tzinfo
-from itertools import count
+from itertools import chain, count, islice
 
 from context.layout import Entry, Passage, Quote
-from context.passages import Matcher, SplitText
+from context.passages import WHOLE_TOKENS, Matcher, SplitText
 from core.text import shorten
 from language.small_talk import is_pleasantry, may_answer
 from memories.attention.kinds import template
@@ -29,6 +29,8 @@ AFTERTHOUGHT_TERMS = 5
 QUESTION_TERMS, ANSWER_TERMS = 12, 60
 # The best few memories are worth a search by meaning for their passage, and reading on to their ends.
 BEST_FEW = 3
+BEST_WHOLE_TOKENS = 130
+FOLLOWING_TURNS = 4
 SEARCHED_CHARS = range(700, 50_000)
 # Values that differ only in their numbers are looked for in texts up to this length.
 REMARK_CHARS = 300
@@ -49,9 +51,10 @@ class Quoter:
         self._rejected: set[int] = set()
         self._texts: dict[int, SplitText] = {}
         self._entries: dict[int, Entry] = {}
-        # By memory: the turn before or after that it needs, and whether it is the last of several alike.
+        # By memory: the turn before or after that it needs, the short turns that follow it, and whether it is the last of several alike.
         self._questions: dict[int, int] = {}
         self._replies: dict[int, int] = {}
+        self._following: dict[int, list[int]] = {}
         self._remarks: dict[int, str] = {}
 
     def load(
@@ -114,8 +117,10 @@ class Quoter:
         if vector and len(text.text) in SEARCHED_CHARS and self._matcher.share_in(text.text) < 0.5:
             chunk = nearest_chunk(memory, vector.encoder, vector.params)
             near = chunk[0] if chunk else None
-        excerpts = text.excerpts(self._matcher, near)
+        excerpts = text.excerpts(self._matcher, near, BEST_WHOLE_TOKENS if to_its_end else WHOLE_TOKENS)
         yield [*self._question_before(memory), *self._quote(memory, next(excerpts)[0]), *self._reply_to(memory)]
+        for turn in self._exchange_around(memory) if to_its_end else ():
+            yield self._quote(turn, next(self._text(turn).excerpts(self._matcher))[0])
         for numbers, matches in excerpts:
             if not (matches or to_its_end):
                 return
@@ -126,7 +131,7 @@ class Quoter:
         text, entry, quote = self._text(memory), self._entry(memory), []
         for number in numbers:
             span, note = text.spans[number], ""
-            if change := self._change_of(memory.pk, (span.start, span.end)):
+            if change := self._change_of(memory.pk, (span.start, span.end), sure_only=steps < LONGEST_CHAIN):
                 quote += self._later(change, steps)
                 note = _outdated(change)
             quote.append(Passage(entry, text[number], number, note, text.is_glued(number)))
@@ -135,11 +140,13 @@ class Quoter:
     def _later(self, change: Successor, steps: int) -> Quote:
         later = self.memories[change.id]
         text = self._text(later)
-        numbers = range(len(text.spans)) if text.is_short else text.within(*change.later_span)
+        numbers = list(range(len(text.spans))) if text.is_short else text.within(*change.later_span)
         return self._quote(later, numbers, steps - 1) if steps else []
 
-    def _change_of(self, memory_id: int, span: Span) -> Successor | None:
-        changes = (each for each in self._successors.get(memory_id, ()) if each.id in self.memories)
+    def _change_of(self, memory_id: int, span: Span, *, sure_only: bool = False) -> Successor | None:
+        """A guess is followed from what the query found, but not on from there."""
+        known = (each for each in self._successors.get(memory_id, ()) if each.id in self.memories)
+        changes = (each for each in known if each.is_sure or not sure_only)
         return next(
             (each for each in changes if each.earlier_span[0] < span[1] and span[0] < each.earlier_span[1]), None
         )
@@ -157,6 +164,11 @@ class Quoter:
         best, _ = next(self._text(reply).excerpts(self._matcher))
         return [*self._quote(memory, self._text(memory).last_question()), *self._quote(reply, best)]
 
+    def _exchange_around(self, memory: Memory) -> list[Memory]:
+        """What was said next, which tells how the matter ended."""
+        turns = (self.memories.get(pk) for pk in self._following.get(memory.pk, ()))
+        return [turn for turn in turns if turn and turn.content.strip() and not is_pleasantry(turn.content)]
+
     def _says_something(self, memory: Memory) -> bool:
         # A memory that held only an earlier context has no text.
         if not memory.content.strip():
@@ -167,17 +179,22 @@ class Quoter:
         """Note which of these need the turn before or after them. Returns those turns."""
         for answer in answers:
             turns = {each.id: each for each in answer.scores.candidates} if answer.scores else {}
+            for pk in islice((pk for pk in ids if pk in turns), 2 * BEST_FEW):
+                self._following[pk], turn = [], turns[pk]
+                while turn.after in turns and len(self._following[pk]) < FOLLOWING_TURNS:
+                    if (turn := turns[turn.after]).length > ANSWER_TERMS:
+                        break
+                    self._following[pk].append(turn.id)
             for turn in (turns[pk] for pk in ids if pk in turns):
                 before, after = turns.get(turn.before), turns.get(turn.after)
                 if before and before.voice != turn.voice and turn.length <= REPLY_TERMS and not turn.is_question:
                     self._questions[turn.id] = before.id
                 longest = ANSWER_TERMS if turn.length <= QUESTION_TERMS else REPLY_TERMS
-                if after and after.voice != turn.voice and turn.is_question and after.length <= longest:
+                if (after and after.voice != turn.voice and turn.is_question and after.length <= longest) or (
+                    after and after.voice == turn.voice and after.length <= AFTERTHOUGHT_TERMS
+                ):
                     self._replies[turn.id] = after.id
-                # A word or two sent straight after mend or finish a message: "sorry, 9023".
-                elif after and after.voice == turn.voice and after.length <= AFTERTHOUGHT_TERMS:
-                    self._replies[turn.id] = after.id
-        return {*self._questions.values(), *self._replies.values()}
+        return {*self._questions.values(), *self._replies.values(), *chain(*self._following.values())}
 
     def _mark_last_values(self, memories: Sequence[Memory]) -> None:
         """Of texts that differ only in their numbers, in any language, a date cannot tell which came last."""
@@ -228,7 +245,7 @@ def _gist(memory: Memory) -> object:
 
 def _turn_of(place: int, done: int) -> float:
     """After how many memories the one in this place gets its next excerpt."""
-    return (place + 2) * (done + 1) ** 2 / 2
+    return (place + 1) * (done + 1) ** 1.5 / 1.5
 
 
 def _outdated(change: Successor) -> str:

@@ -97,12 +97,14 @@ class SplitText:
             return []
         return list(range(len(self.spans))) if self.is_short else [*range(asking[-1] + 1)][-2:]
 
-    def excerpts(self, matcher: Matcher, near: int | None = None) -> Iterator[tuple[list[int], bool]]:
+    def excerpts(
+        self, matcher: Matcher, near: int | None = None, whole_tokens: int = WHOLE_TOKENS
+    ) -> Iterator[tuple[list[int], bool]]:
         """The numbers of its passages, a few at a time and the best first, and whether these bear on the query.
 
         `near` is a place that is known to answer in other words.
         """
-        if self.is_short:
+        if sum(span.tokens for span in self.spans) <= whole_tokens:
             yield list(range(len(self.spans))), True
             return
         worth = self._worth(matcher, near)

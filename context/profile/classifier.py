@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from context.profile.clauses import LONGEST_CLAUSE, Clause, own_clauses
+from language import sentences
 from language.masking import MASK
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
@@ -24,6 +25,8 @@ LEAST_FOR_ALLERGY = 0.1
 SHORT_WORDS, LEAST_IF_LONG = 10, 0.8
 MOST_OF_A_TURN = 12
 STEM_CHARS = 6
+# A clause this short is kept with the rest of a sentence this short.
+FRAGMENT_CHARS, SHORT_SENTENCE_CHARS = 32, 110
 
 _WORD = re.compile(r"过敏|アレルギー|(?:(?!过敏|アレルギー)[^\W\d_])+(?:'[a-z]+)?|\d+")
 _HENCEFORTH = re.compile(
@@ -31,6 +34,7 @@ _HENCEFORTH = re.compile(
 )
 # "I have tried" is nothing like "I have asthma".
 _PERFECT = re.compile(r"\bhave(?= (?:already |just |never |recently )?(?:\w{2,}ed|made|seen|set|come|written)\b)")
+_QUOTE_MARK = re.compile('["“«`]')
 _NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z]+")
 _SPELLED_OUT = {
     "im": "i am",
@@ -84,8 +88,8 @@ class Model:
 def pick(text: str, model: Model | None = None) -> list[Pick]:
     """Of a user's masked turn, in order."""
     picks: list[Pick] = []
-    before = None
-    for clause in own_clauses(text):
+    before, clauses = None, list(own_clauses(text))
+    for clause in clauses:
         # "He's allergic to nuts" is read, and kept, with the clause that says who he is.
         if before and _LEANS_BACK.match(clause.text) and clause.end - before.start <= LONGEST_CLAUSE:
             named = _NEAR_ONE.search(before.text) and "\n" not in text[before.start : clause.end]
@@ -101,7 +105,26 @@ def pick(text: str, model: Model | None = None) -> list[Pick]:
             picks.append(found)
         before = clause
     surest = sorted(picks, key=lambda each: (each.kind != "health", -each.weight))[:MOST_OF_A_TURN]
-    return sorted(surest, key=lambda each: each.start)
+    return [_widened(each, picks, clauses, text) for each in sorted(surest, key=lambda each: each.start)]
+
+
+def _widened(found: Pick, picks: list[Pick], clauses: list[Clause], text: str) -> Pick:
+    """A few words seldom stand alone: "my throat closes up" needs the "except cashews" of its sentence."""
+    start, end = next((start, end) for start, end in sentences.spans(text) if end > found.start)
+    beside = [each for each in clauses if start <= each.start < end]
+    is_alone = not any(start <= each.start < end for each in picks if each is not found)
+    is_plain = not any(each.is_question or each.is_supposed for each in beside) and not _QUOTE_MARK.search(
+        text, start, end
+    )
+    if (
+        is_alone
+        and is_plain
+        and beside
+        and end - start <= SHORT_SENTENCE_CHARS
+        and found.end - found.start <= FRAGMENT_CHARS
+    ):
+        return replace(found, start=min(found.start, beside[0].start), end=max(found.end, beside[-1].end))
+    return found
 
 
 def _judge(clause: Clause, model: Model | None) -> Pick | None:

@@ -38,7 +38,7 @@ _SUPPOSING = re.compile(
 )
 _CONDITION = re.compile(r"(?:if|when|whenever|every time|any time|each time)\b[^,]{1,120},", re.I)
 # "My" begins a clause only if a verb follows, which it does not in "with my wife and our two cats".
-_SUBJECT = r"(?:(?:i|im|ive|we)\b|(?:my|our)(?: [\w-]+){1,3}(?:['’]s| (?:\w+s|are|have|can\S*|do\S*)) \w)"
+_SUBJECT = r"(?:(?:i|im|ive|we|s?he)\b|(?:my|our)(?: [\w-]+){1,3}(?:['’]s| (?:\w+s|are|have|can\S*|do\S*)) \w)"
 _REQUEST = (
     r"(?:what|how|which|where|why|any|(?:can|could|would|will|do) (?:you|u|i)|should|is (?:it|there|this|that)"
     r"|are there|does)\b"

@@ -20,6 +20,7 @@ UNSURE = 0.2
 LEAST_STATES = -2.2
 # An assistant's longer turns are advice and explanation.
 ASSISTANT_CHARS = 300
+REVISED_TERMS = 2
 # The pairs of one statement that their words make likeliest are embedded, if they reach this.
 MOST_EMBEDDED = 8
 WORTH_EMBEDDING = 0.01
@@ -74,6 +75,8 @@ def pairs_of(said: Said, others: Iterable[Said]) -> Iterator[Pair]:
         earlier, later = sorted([said, other], key=lambda each: (each.memory.occurred_at, each.memory.pk))
         old, new = earlier.memory, later.memory
         if old.pk == new.pk or (new.role == Memory.Role.ASSISTANT and old.role != new.role):
+            continue
+        if old.role == Memory.Role.ASSISTANT and not _revises(earlier.scored, later.scored):
             continue
         if _is_one_voice(old, new):
             yield Pair(_as_said_by(earlier, new) or earlier, _as_said_by(later, old) or later)
@@ -137,6 +140,12 @@ def by_meaning(candidates: Iterable[Sequence[Pair]], meanings: Meanings) -> list
         chance *= (RIVAL_SHARE if is_rival else 1) * (features.UNSURE_AT_MOST if _is_loose(pair) else 1)
         found.append(pair.found(_at_least_plain(chance, pair)))
     return [each for each in found if each.confidence >= UNSURE]
+
+
+def _revises(old: Scored, new: Scored) -> bool:
+    """An assistant reports changes all day, in like words. Its own statement is changed only by another value for it."""
+    shared = old.statement.terms & new.statement.terms
+    return len(shared) >= REVISED_TERMS and features.has_another_value(old, new)
 
 
 def _is_loose(pair: Pair) -> bool:

@@ -86,7 +86,13 @@ def _measure(client: httpx.Client, scope: str, case: Case) -> dict[str, bool]:
         return one in order and (other not in order or order.index(one) < order.index(other))
 
     if not case.is_change:
-        return {"look-alike: the earlier wins": is_above(group.question, group.earlier, case.later)}
+        results = harness.post(client, "/recall", query=group.earlier, **asked)["results"]
+        return {
+            "look-alike: the earlier wins": is_above(group.question, group.earlier, case.later),
+            "look-alike: the earlier stays unchanged": not any(
+                each["updated_by"] for each in results if each["content"] == group.earlier
+            ),
+        }
     context = harness.post(client, "/context", query=group.question, max_tokens=CONTEXT_TOKENS, **asked)["text"]
     outcome = {
         "change: the new value is in context": case.later in context,

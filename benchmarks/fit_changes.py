@@ -43,7 +43,7 @@ RELATED = [{"home", "contact"}, {"job"}, {"partner"}, {"diet"}, {"pet"}, {"car"}
 # Of the mismatched pairs, each turn gives its closest few and a few at random.
 CLOSEST, RANDOM = 2, 1
 # The labelled pairs are few among the mismatched ones.
-LABEL_WEIGHTS = {"change": 3.5, "look-alike": 2.5, "mismatched": 1.0}
+LABEL_WEIGHTS = {"change": 5.0, "look-alike": 2.5, "mismatched": 1.0}
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from memories.updates.statements import statements_in
 # From here a link is worth showing both memories for.
 UNSURE = 0.2
 # In log odds. A statement below this is small talk, which neither changes nor is changed.
-LEAST_STATES = -2.2
+LEAST_STATES = -2.6
 # An assistant's longer turns are advice and explanation.
 ASSISTANT_CHARS = 300
 REVISED_TERMS = 2

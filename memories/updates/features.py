@@ -137,7 +137,8 @@ def _ceiling(earlier: Scored, later: Scored, *, contrasts: bool, restates: bool)
         return 1
     if contrasts and later.changes > 1 and earlier.weight(old.terms & new.terms) >= 2:
         return 1
-    if is_plain and is_one_kind and later.changes > 1 and stands > -2:
+    is_tied = is_one_kind or (is_short and earlier.weight(old.terms & new.terms) >= 0.7)
+    if is_plain and is_tied and later.changes > 0 and stands > -2 and max(earlier.states, later.states) > 0:
         return 1
     if is_plain and stands > -0.7 and earlier.states + later.states > 1:
         return 1 if is_short and (restates or later.changes > -1) else UNSURE_AT_MOST

@@ -52,7 +52,7 @@ def with_detail_questions(chat: Conversation) -> Conversation:
     turns_with = Counter(term for memory in chat.memories for term in count_terms(memory["content"]))
     users = count_terms(" ".join(memory["content"] for memory in chat.memories if memory["role"] == "user"))
     answers = [memory for memory in chat.memories if memory["role"] == "assistant"]
-    questions = []
+    questions: list[Question] = []
     for memory in chance.sample(answers, len(answers)):
         prose = re.sub(r"```.*?```", "", memory["content"], flags=re.S)
         told = [[word for word in words(each) if word.typed.isalpha()] for each in sentences.split(prose)]

@@ -51,7 +51,7 @@ def main() -> None:
 
 def _deal() -> list[list[Case]]:
     """The test part, in scopes that each have one case of a kind."""
-    by_kind = defaultdict(list)
+    by_kind: dict[str, list[Case]] = defaultdict(list)
     for group in (group for group in read_groups()[0] if group.is_test):
         cases = [Case(group, later, later in group.changes) for later in group.changes + group.look_alikes]
         by_kind[group.kind] += cases

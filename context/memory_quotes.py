@@ -51,7 +51,7 @@ class Quoter:
         self._rejected: set[int] = set()
         self._texts: dict[int, SplitText] = {}
         self._entries: dict[int, Entry] = {}
-        # By memory: the turn before or after that it needs, the short turns that follow it, and whether it is the last of several alike.
+        # By memory: the turn before or after that it needs, the short turns that follow it, and a remark on its date.
         self._questions: dict[int, int] = {}
         self._replies: dict[int, int] = {}
         self._following: dict[int, list[int]] = {}
@@ -128,7 +128,8 @@ class Quoter:
 
     def _quote(self, memory: Memory, numbers: Iterable[int], steps: int = LONGEST_CHAIN) -> Quote:
         """What changed a passage comes before it, so that no budget can hold the one without the other."""
-        text, entry, quote = self._text(memory), self._entry(memory), []
+        text, entry = self._text(memory), self._entry(memory)
+        quote: list[Passage] = []
         for number in numbers:
             span, note = text.spans[number], ""
             if change := self._change_of(memory.pk, (span.start, span.end), sure_only=steps < LONGEST_CHAIN):

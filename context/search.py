@@ -33,7 +33,6 @@ def search(
     scopes: Sequence[str] | None = None,
     reinforce: bool = False,
     now: datetime | None = None,
-    no_filler: bool = False,
     rerank: bool = False,
 ) -> Results:
     """Up to `n` of each kind. Facts and relations are those that hold now, and procedures those in use."""
@@ -41,7 +40,7 @@ def search(
     facts = search_facts(current.values_only(), query, n)
     relations = search_facts(current.relations(), query, n)
     procedures = search_procedures(Procedure.objects.read_by(actor, scopes).filter(retired_at=None), query, n)
-    request = RecallRequest(query, n, scopes, reinforce=reinforce, now=now, no_filler=no_filler, rerank=rerank)
+    request = RecallRequest(query, n, scopes, reinforce=reinforce, now=now, rerank=rerank)
     recalled = recall(actor, request)
     degraded = list(dict.fromkeys([*recalled.degraded, *facts.degraded, *relations.degraded, *procedures.degraded]))
     return Results(recalled.hits, facts.facts, relations.facts, procedures.procedures, degraded)

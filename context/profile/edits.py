@@ -147,9 +147,11 @@ def _correct_fact(actor: Actor, fact: Fact, text: str) -> Fact:
 
 
 def _mark_fact(fact: Fact, kind: str, changes: dict[str, bool]) -> None:
-    place = {"team_id": fact.team_id, "scope_id": fact.scope_id, "fact_uid": fact.uid}
-    ProfileEntry.objects.update_or_create(**place, defaults={"kind": kind, "as_of": fact.valid_from, **changes})
-    ProfileEntry.objects.filter(**place).unedited().delete()
+    values = {"kind": kind, "as_of": fact.valid_from, **changes}
+    entry, _ = ProfileEntry.objects.update_or_create(
+        team_id=fact.team_id, scope_id=fact.scope_id, fact_uid=fact.uid, defaults=values
+    )
+    ProfileEntry.objects.filter(pk=entry.pk).unedited().delete()
 
 
 def _lock(actor: Actor, id: str | UUID) -> Found:

@@ -19,7 +19,7 @@ from memories.recall.corpus import ANSWERING_ROLES
 from memories.recall.query import Query, QueryVector
 from memories.recall.ranking import contribution
 from memories.recall.types import Hit
-from memories.vectors.chunks import SPEAKER_CHARS, passages_of
+from memories.vectors.chunks import SPEAKER_CHARS, nearest_chunk
 
 # It weighs a value from 0 to 1: see `_values`. Conversations do equally well from 0.6 to 0.8, and the upper end
 # leaves the model more say over notes, which have no context to go by.
@@ -154,17 +154,5 @@ def _excerpts(memories: Sequence[Memory], query: Query, vector: QueryVector | No
 
 
 def _by_meaning(memory: Memory, vector: QueryVector) -> str | None:
-    rows = fetch(
-        # Adding 0 keeps the planner from walking the index of all vectors.
-        "SELECT position FROM memories_chunk WHERE memory_id = %(memory)s AND model_id = %(model)s"
-        " ORDER BY (vector <#> %(vector)s::halfvec) + 0 LIMIT 1",
-        vector.params | {"memory": memory.pk},
-    )
-    # The first chunk is the whole opening, which points at no place.
-    if not rows or not (position := rows[0][0]):
-        return None
-    chunks = passages_of(vector.encoder.embedder, memory)
-    chunk = chunks[position].removeprefix(_lead(memory.speaker)) if position < len(chunks) else None
-    if chunk is None or (start := memory.content.find(chunk)) < 0:
-        return None
-    return excerpts.around(memory.content, start, start + len(chunk), EXCERPT_CHARS)
+    chunk = nearest_chunk(memory, vector.encoder, vector.params)
+    return excerpts.around(memory.content, *chunk, EXCERPT_CHARS) if chunk else None

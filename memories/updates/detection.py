@@ -143,7 +143,7 @@ def by_meaning(candidates: Iterable[Sequence[Pair]], meanings: Meanings) -> list
 
 
 def _revises(old: Scored, new: Scored) -> bool:
-    """An assistant reports changes all day, in like words. Its own statement is changed only by another value for it."""
+    """An assistant reports changes all day, in like words. Only another value changes its own statement."""
     shared = old.statement.terms & new.statement.terms
     return len(shared) >= REVISED_TERMS and features.has_another_value(old, new)
 

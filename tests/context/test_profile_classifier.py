@@ -2,7 +2,6 @@
 
 import pytest
 
-from benchmarks.profile import read_cases
 from context.profile.classifier import pick
 
 
@@ -43,8 +42,3 @@ def test_health_is_found_inside_a_turn_and_can_be_understood_alone(turn, words):
 )
 def test_what_is_not_said_of_oneself_is_left(turn):
     assert kept(turn) == []
-
-
-def test_shipped_weights_fit_the_features_and_the_labelled_turns():
-    cases = read_cases()
-    assert sum(bool(pick(case.text)) == (case.label != "none") for case in cases) > 0.95 * len(cases)

@@ -14,7 +14,7 @@ import httpx
 import numpy as np
 
 from benchmarks import harness
-from benchmarks.change_cases import Group, read_groups, read_talk
+from benchmarks.labelled import Group, read_groups, read_talk
 
 BEGAN = datetime(2025, 1, 6, 9, tzinfo=UTC)
 TURNS_A_SESSION = 10

@@ -172,6 +172,12 @@ EMBEDDING_RUNTIME = Setting(
     "auto",
     "auto: sentence-transformers on a GPU, its int8 ONNX export on a CPU. onnx or torch picks one.",
 )
+JUDGE_MODEL = Setting(
+    "BRAIN_JUDGE_MODEL",
+    str,
+    "cross-encoder/nli-deberta-v3-xsmall",
+    "Where sleep's judge comes from: this model's name on the hub, or a folder with a copy of it.",
+)
 RERANK_MODEL = Setting(
     "BRAIN_RERANK_MODEL",
     str,

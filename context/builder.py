@@ -18,7 +18,7 @@ from core import limits
 from facts.models import Fact
 from facts.search import FactResults, search_facts
 from language.masking import masking
-from language.small_talk import QUESTION_MARKS, is_follow_up, is_pleasantry, needs_nothing
+from language.small_talk import QUESTION_MARKS, asks_about_oneself, is_follow_up, is_pleasantry, needs_nothing
 from memories import reflections, uses, working_memory
 from memories.models import Memory
 from memories.recall import RecallRequest, recall
@@ -68,7 +68,8 @@ def build_context(
     slots = working_memory.slots_in_mind(actor, scope_ids, session).select_related("scope")[:most]
     profile = read_profile(actor, scope_ids, speaker=speaker, session=session, now=now)
 
-    queries = _queries(query, turns)
+    about_oneself = asks_about_oneself(query)
+    queries = [""] if about_oneself else _queries(query, turns)
     request = RecallRequest(n=MEMORIES, scopes=scopes, reinforce=False, now=now, no_filler=True, rerank=rerank)
     answers = [recall(actor, replace(request, query=each)) for each in queries]
     found = _worth_quoting(answers, turns)
@@ -98,7 +99,7 @@ def build_context(
     streams = [
         Stream(entries.of_facts(permanent, sources, quoter, zone), 0.4),
         Stream(quoter.ranked(chain(found, further()), answers[0].vector if answers else None), 0.6),
-        Stream(entries.of_profile(profile, permanent, matcher, quoter, zone), 0.25),
+        Stream(entries.of_profile(profile, permanent, matcher, quoter, zone), 3 if about_oneself else 0.3),
         Stream(quoter.latest_turns(), 0.2),
         Stream(entries.of_slots(slots, zone), 0.12),
         Stream(entries.of_facts(others, sources, quoter, zone), 0.08),

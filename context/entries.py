@@ -40,7 +40,7 @@ def of_facts(facts: Iterable[Fact], sources: dict[int, int], quoter: Quoter, zon
             text = f"{slot.entity.name}, {slot.key}: {value}"
         # A relation that only has an end holds from the beginning of time.
         since = fact.valid_from if fact.valid_from.year > 1 else fact.known_from
-        entry = Entry(heading, kind, str(fact.uid), fact.scope.name, f"({since.astimezone(zone).date()})")
+        entry = Entry(heading, kind, str(fact.uid), fact.scope.name, since.astimezone(zone).date())
         for quote in _in_passages(entry, text):
             source = quoter.memories.get(sources.get(fact.pk, 0))
             start = source.content.lower().find(value.lower()) if source else -1
@@ -60,16 +60,16 @@ def of_profile(
         places[each.kind] = places.get(each.kind, -1) + 1
         worth[each.id] = KIND_WORTH.get(each.kind, 0) - KIND_STEP * places[each.kind] + matcher.worth_of(each.text)
     for each in sorted(shown, key=lambda each: (not each.pinned, -worth[each.id])):
-        lead = f"({each.as_of.astimezone(zone).date()}) {profile.speaker}:"
-        entry = Entry("Profile", "profile", str(each.sources[0] if each.memory_id else each.id), each.scope, lead)
+        id, day = str(each.sources[0] if each.memory_id else each.id), each.as_of.astimezone(zone).date()
+        entry = Entry("Profile", "profile", id, each.scope, day, f"{profile.speaker}:", part=each.start)
         for quote in _in_passages(entry, each.text):
             yield quoter.derived(quote, None if each.corrected else each.memory_id, (each.start, each.end))
 
 
 def of_slots(slots: Iterable[Slot], zone: tzinfo) -> Iterator[Quote]:
     for slot in slots:
-        lead = f"({slot.added_at.astimezone(zone).date()}) {slot.kind}:"
-        entry = Entry("In mind", "slot", str(slot.uid), slot.scope.name, lead)
+        day = slot.added_at.astimezone(zone).date()
+        entry = Entry("In mind", "slot", str(slot.uid), slot.scope.name, day, f"{slot.kind}:")
         yield from _in_passages(entry, without_quotes(slot.content))
 
 
@@ -77,15 +77,15 @@ def of_procedures(procedures: Iterable[Procedure], zone: tzinfo) -> Iterator[Quo
     for procedure in procedures:
         version = latest(procedure)
         steps = " ".join(f"{number}. {mask(step.text)}" for number, step in enumerate(version.steps, 1))
-        lead = f"({version.created_at.astimezone(zone).date()}) {procedure.slug} v{version.number},"
-        entry = Entry("Procedure", "procedure", str(procedure.uid), procedure.scope.name, lead)
+        day, lead = version.created_at.astimezone(zone).date(), f"{procedure.slug} v{version.number},"
+        entry = Entry("Procedure", "procedure", str(procedure.uid), procedure.scope.name, day, lead)
         yield from _in_passages(entry, f"{mask(version.title)}: {steps}")
 
 
 def of_reflections(reflections: Iterable[Reflection], zone: tzinfo) -> Iterator[Quote]:
     for each in reflections:
-        lead = f"({each.created_at.astimezone(zone).date()})"
-        yield from _in_passages(Entry("Reflections", "reflection", str(each.uid), each.scope.name, lead), each.text)
+        day = each.created_at.astimezone(zone).date()
+        yield from _in_passages(Entry("Reflections", "reflection", str(each.uid), each.scope.name, day), each.text)
 
 
 def _in_passages(entry: Entry, text: str) -> Iterator[Quote]:

@@ -9,6 +9,7 @@ import math
 import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from itertools import groupby
 from typing import Any
 
@@ -31,13 +32,16 @@ class Entry:
     kind: str
     id: str
     scope: str
-    # When and who, before the text.
-    lead: str
+    day: date
+    # Who said it, and whatever else stands before the text.
+    lead: str = ""
     # Entries of one group stand together, by their `order`, and groups by their first entry's. With none, as chosen.
     group: Hashable = None
     order: Any = 0
     # How many passages its whole text has.
     passages: int = 1
+    # Tells apart the entries that are drawn from one record.
+    part: int = 0
 
     @property
     def ref(self) -> str:
@@ -162,7 +166,9 @@ class _Page:
             shown.sort(key={entry: groups.index(entry.group) for entry in shown}.__getitem__)
             for place, (_, group) in enumerate(groupby(shown, key=lambda entry: entry.group)):
                 lines += [""] if place else [f"\n## {heading}"]
-                lines += [self._line(entry) for entry in group]
+                for day, own in groupby(group, key=lambda entry: entry.day):
+                    alike = list(own)
+                    lines += [*([f"{day}:"] if alike[0].group else []), *map(self._line, alike)]
             entries += shown
         is_cut = any(len(passages) < entry.passages for entry, passages in self.lines.items())
         return Layout("\n".join([OPENING, *lines, CLOSING]) if lines else "", entries, is_full or is_cut)
@@ -181,12 +187,14 @@ def _framing(entry: Entry) -> list[tuple[Hashable, str]]:
     return [
         (entry.heading, f"\n\n## {entry.heading}"),
         ((entry.heading, entry.group), "\n"),
+        ((entry.heading, entry.group, entry.day), f"\n{entry.day}:" if entry.group else ""),
         (entry, f"\n{_one_line(_start(entry))}"),
     ]
 
 
 def _start(entry: Entry) -> str:
-    return f"- [{entry.ref}] {entry.lead}"
+    """The turns of a conversation stand under their date."""
+    return f"- [{entry.ref}] {'' if entry.group else f'({entry.day}) '}{entry.lead}"
 
 
 def _gist(passage: Passage) -> Hashable:

@@ -8,7 +8,7 @@ from datetime import datetime, tzinfo
 from itertools import chain, count, islice
 
 from context.layout import Entry, Passage, Quote
-from context.passages import WHOLE_TOKENS, Matcher, SplitText
+from context.passages import WHOLE_TOKENS, Matcher, SplitText, is_specific
 from core.text import shorten
 from language.small_talk import is_pleasantry, may_answer
 from memories.attention.kinds import template
@@ -25,6 +25,8 @@ LONGEST_CHAIN = 12
 REPLY_TERMS = 7
 BARE_REPLY_TERMS = 3
 AFTERTHOUGHT_TERMS = 5
+# With fewer, a turn is quoted only for a name, a number or a word of the query.
+TELLING_TERMS, TELLING_ANSWER_TERMS = 3, 8
 # A turn that is only a question is quoted for its answer, where that is no essay.
 QUESTION_TERMS, ANSWER_TERMS = 12, 60
 # The best few memories are worth a search by meaning for their passage, and reading on to their ends.
@@ -34,6 +36,8 @@ FOLLOWING_TURNS = 4
 SEARCHED_CHARS = range(700, 50_000)
 # Values that differ only in their numbers are looked for in texts up to this length.
 REMARK_CHARS = 300
+# A clause with this share of a passage stands for all of it.
+MOST_OF_A_PASSAGE = 0.7
 # Of a speaker's name, and of a title.
 LABEL_CHARS = 120
 
@@ -106,11 +110,10 @@ class Quoter:
         yield from due(float("inf"))
 
     def derived(self, quote: Quote, memory_id: int | None, span: Span) -> Quote:
-        """A profile's entry or a fact that rests on this part of a memory. If that has changed, the change instead."""
+        """A profile's entry or a fact that rests on this part of a memory. If that has changed, with the change."""
         if memory_id is None or not (change := self._change_of(memory_id, span)):
             return [] if memory_id in self._rejected else quote
-        later = self._later(change, LONGEST_CHAIN)
-        return later if change.is_sure else [*later, *quote[:-1], replace(quote[-1], note=_outdated(change))]
+        return [*self._later(change, LONGEST_CHAIN), *quote[:-1], replace(quote[-1], note=_outdated(change, span))]
 
     def _quotes_of(self, memory: Memory, vector: QueryVector | None, *, to_its_end: bool) -> Iterator[Quote]:
         text, near = self._text(memory), None
@@ -134,7 +137,7 @@ class Quoter:
             span, note = text.spans[number], ""
             if change := self._change_of(memory.pk, (span.start, span.end), sure_only=steps < LONGEST_CHAIN):
                 quote += self._later(change, steps)
-                note = _outdated(change)
+                note = _outdated(change, (span.start, span.end))
             quote.append(Passage(entry, text[number], number, note, text.is_glued(number)))
         return quote
 
@@ -168,13 +171,22 @@ class Quoter:
     def _exchange_around(self, memory: Memory) -> list[Memory]:
         """What was said next, which tells how the matter ended."""
         turns = (self.memories.get(pk) for pk in self._following.get(memory.pk, ()))
-        return [turn for turn in turns if turn and turn.content.strip() and not is_pleasantry(turn.content)]
+        return [turn for turn in turns if turn and self._is_telling(turn)]
+
+    def _is_telling(self, turn: Memory) -> bool:
+        """Unlike "will do" and "Congratulations on the new role!", which only keep a conversation going."""
+        text = turn.content
+        if not text.strip() or is_pleasantry(text):
+            return False
+        least = TELLING_ANSWER_TERMS if turn.role == Memory.Role.ASSISTANT else TELLING_TERMS
+        return turn.length >= least or not text.isascii() or is_specific(text) or bool(self._matcher.stems_in(text))
 
     def _says_something(self, memory: Memory) -> bool:
         # A memory that held only an earlier context has no text.
         if not memory.content.strip():
             return False
-        return bool(memory.title or not is_pleasantry(memory.content) or self._question_before(memory))
+        is_telling = self._is_telling(memory) if memory.session and memory.role else not is_pleasantry(memory.content)
+        return bool(memory.title or is_telling or self._question_before(memory))
 
     def _pair_turns(self, ids: Collection[int], answers: Iterable[Answer]) -> set[int]:
         """Note which of these need the turn before or after them. Returns those turns."""
@@ -204,7 +216,7 @@ class Quoter:
             if memory.length < REMARK_CHARS // 5 and len(text := memory.content) <= REMARK_CHARS:
                 alike[memory.scope_id, memory.speaker, *template(text)].append((memory.pk, text))
         for group in (each for each in alike.values() if len({text for _, text in each}) > 1):
-            self._remarks |= {pk: ", said last" if text == group[-1][1] else ", said earlier" for pk, text in group}
+            self._remarks |= {pk: "said last" if text == group[-1][1] else "said earlier" for pk, text in group}
 
     def _text(self, memory: Memory) -> SplitText:
         if memory.pk not in self._texts:
@@ -214,7 +226,7 @@ class Quoter:
     def _entry(self, memory: Memory) -> Entry:
         if memory.pk not in self._entries:
             is_turn = any(turn.pk == memory.pk for turn in self._turns)
-            remark = ", rejected in review" if memory.pk in self._rejected else self._remarks.get(memory.pk, "")
+            remark = "rejected in review" if memory.pk in self._rejected else self._remarks.get(memory.pk, "")
             labels = (shorten(memory.speaker or memory.role, LABEL_CHARS), shorten(memory.title, LABEL_CHARS))
             who = " ".join(f"{label}:" for label in labels if label)
             self._entries[memory.pk] = Entry(
@@ -222,7 +234,8 @@ class Quoter:
                 kind="turn" if is_turn else "memory",
                 id=str(memory.uid),
                 scope=memory.scope.name,
-                lead=f"({memory.occurred_at.astimezone(self._zone).date()}{remark}) {who}",
+                day=memory.occurred_at.astimezone(self._zone).date(),
+                lead=f"({remark}) {who}" if remark else who,
                 # Notes that follow each other stand together too.
                 group=(memory.scope_id, memory.session) if memory.session else None,
                 order=_moment(memory),
@@ -249,8 +262,11 @@ def _turn_of(place: int, done: int) -> float:
     return (place + 1) * (done + 1) ** 1.5 / 1.5
 
 
-def _outdated(change: Successor) -> str:
-    return f"({'OUTDATED:' if change.is_sure else 'may have changed:'} see the later [{str(change.uid)[:8]}])"
+def _outdated(change: Successor, span: Span) -> str:
+    start, end = change.earlier_span
+    is_whole = end - start >= MOST_OF_A_PASSAGE * (span[1] - span[0])
+    verdict = "may have changed" if not change.is_sure else "OUTDATED" if is_whole else "partly OUTDATED"
+    return f"({verdict}: see the later [{str(change.uid)[:8]}])"
 
 
 def _moment(memory: Memory) -> tuple[datetime, int]:

@@ -126,7 +126,12 @@ class SplitText:
             own[number] = max(own) + 1
         before, after = [0.0, *own], [*own[1:], 0.0]
         worth = [value + NEIGHBOUR_SHARE * (before[place] + after[place] / 2) for place, value in enumerate(own)]
-        return [value * (1 + SPECIFIC_WORTH * bool(_SPECIFIC.search(self[n]))) for n, value in enumerate(worth)]
+        return [value * (1 + SPECIFIC_WORTH * is_specific(self[n])) for n, value in enumerate(worth)]
+
+
+def is_specific(text: str) -> bool:
+    """Whether it holds a number or a name."""
+    return bool(_SPECIFIC.search(text))
 
 
 def _cut(text: str, start: int, end: int, ends: Sequence[re.Pattern[str]] = (_CLAUSE_END, _WORD_END)) -> Iterator[Span]:

@@ -38,7 +38,7 @@ _WHOLE = [
     re.compile(rf"{start}{_GAP}*+{_loosely(_CONTEXT_NOTICE)}(?:(?!{start}{_BEGINS}|{end}).)*+{end}{_NOTES}", re.DOTALL)
     for start, end in _TAGS
 ]
-_REF = r"- \[[0-9a-f]{8}\]"
+_REF = rf"(?:\d{{4}}-\d\d-\d\d:{_GAP}++)?- \[[0-9a-f]{{8}}\]"
 _PIECE = re.compile(
     rf"(?P<opening>(?:<|&lt;)memory(?:>|&gt;){_GAP}*+(?=Quoted){_or_cut_off(_CONTEXT_NOTICE)})"
     rf"|(?P<notice>{_loosely(_CONTEXT_NOTICE)})"
@@ -51,7 +51,8 @@ _STUMP = re.compile(
     rf"{_GAP}++(?:{'|'.join(_or_cut_off(each) for each in [CLOSING, *(f'## {name}' for name in HEADINGS)])})"
     rf"(?=[ \r]*(?:\n|\Z))"
 )
-_ENTRY_STUMP = re.compile(rf"{_GAP}++-(?: (?:\[[0-9a-f]{{0,8}})?)?…?(?=[ \r]*(?:\n|\Z))")
+_DAY_STUMP, _REF_STUMP = r"\d[\d-]{0,9}:?", r"-(?: (?:\[[0-9a-f]{0,8})?)?"
+_ENTRY_STUMP = re.compile(rf"{_GAP}++(?:{_DAY_STUMP}{_GAP}++)?(?:{_DAY_STUMP}|{_REF_STUMP})…?(?=[ \r]*(?:\n|\Z))")
 
 _RESULTS = re.compile(rf"""(?P<quote>\\?["'])notice(?P=quote)\s*:\s*(?P=quote){_loosely(RESULTS_NOTICE[:35])}""")
 _PLAIN = r"[][{}:,]|[-+.\d]+|(?:true|false|null|True|False|None)\b"

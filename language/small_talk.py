@@ -34,6 +34,11 @@ _POINTS_BACK = re.compile(
     r"|\A\W*(?:and|but|also|why)\b",
     re.IGNORECASE,
 )
+_ONESELF = re.compile(r"\b(?:(?:about|on|of|know|remember|describe) (?:me|myself)|who (?:am i|i am))\b", re.IGNORECASE)
+_KNOWING = count_terms(
+    "know remember recall tell everything anything thing stuff info information file stored saved learned learnt got"
+    " far already actually please pls describe summarise summarize summary give hey hi ok u"
+)
 
 
 def is_pleasantry(text: str) -> bool:
@@ -50,6 +55,11 @@ def needs_nothing(text: str, *, answers_a_question: bool) -> bool:
     """Whether a message calls for nothing from memory. "Sure" does where it accepts an offer, and "thanks" never."""
     is_courtesy = is_pleasantry(text) and any(map(str.isalpha, text))
     return is_courtesy and (not answers_a_question or bool(_THANKS_OR_FAREWELL.search(text)))
+
+
+def asks_about_oneself(text: str) -> bool:
+    """As "What do you know about me?", which names nothing to search for."""
+    return bool(_ONESELF.search(text)) and all(word.term in _KNOWING for word in words(text))
 
 
 def may_answer(text: str) -> bool:

@@ -22,23 +22,28 @@ class Cursor:
     stage: str
     version: int
 
-    def take(self, scope: Scope, most: int) -> list[int]:
+    def peek(self, scope: Scope, most: int) -> list[int]:
         """The ids of the next memories to read, in any state: changed ones, then new ones in order of arrival.
 
-        Call it with the scope locked, in the transaction that stores what is found. Writers of a scope take turns, so
-        ids are committed in order and none is missed. An empty list means that the stage has caught up.
+        Writers of a scope take turns, so ids are committed in order and none is missed. An empty list means that the
+        stage has caught up.
         """
-        ids = self.peek(scope, most)
-        self.advance(scope, ids)
-        return ids
-
-    def peek(self, scope: Scope, most: int) -> list[int]:
-        """What `take` would give, for a stage that runs a model before it locks the scope. Then `advance`."""
         place = self._place(scope)
         return sorted(place.changed)[:most] or list(self._new(scope, place).values_list("pk", flat=True)[:most])
 
-    def advance(self, scope: Scope, ids: Sequence[int]) -> None:
-        """These have been read. Call it with the scope locked."""
+    def advance_past(self, scope: Scope, ids: Sequence[int], read: Sequence[Memory]) -> set[int]:
+        """`read` are those of `ids` that were live. Call it with the scope locked, as what was found is stored.
+
+        Returns the ones that are still as they were read. What has changed meanwhile is read again.
+        """
+        before = {(memory.pk, memory.revision) for memory in read}
+        now = set(Memory.objects.filter(pk__in=ids, scope=scope).live().values_list("pk", "revision"))
+        self._advance(scope, ids)
+        if edited := now - before:
+            read_again([id for id, _ in edited])
+        return {id for id, _ in now & before}
+
+    def _advance(self, scope: Scope, ids: Sequence[int]) -> None:
         place = self._place(scope)
         place.changed = sorted(set(place.changed) - set(ids))
         place.read_up_to = max([place.read_up_to, *ids])

@@ -12,10 +12,12 @@ from accounts.access import lock_scope
 from accounts.models import Scope
 from context.models import ProfileEntry, ProfileEntryQuerySet
 from context.profile import classifier, selection
-from context.profile.clauses import LONGEST_CLAUSE, Clause
 from context.profile.people import is_user, person_key
 from context.profile.selection import SUCCESSOR_ONLY, Sentence
+from inference.embedding import ModelUnavailable
+from language.clauses import LONGEST_CLAUSE
 from language.masking import masking
+from memories.consolidation import StepResult
 from memories.models import Memory, Update
 from memories.progress import Cursor
 from memories.updates import links
@@ -27,34 +29,38 @@ MOST_OF_A_KIND = 40
 # Earlier wordings of an entry, for when the latest is forgotten.
 MOST_REPEATS = 5
 LONGEST_CHAIN = 50
-PREVIEWED_MEMORIES = 2_000
 
 
-@transaction.atomic
 @masking()
-def step(scope: Scope) -> Counter[str]:
-    # Under the writers' lock, or an erased word could be quoted just after its traces were removed.
-    if not lock_scope(scope):
-        return Counter()
-    if not (ids := CURSOR.take(scope, SLICE_MEMORIES)):
-        _store_successors(scope)
-        return Counter()
+def step(scope: Scope) -> StepResult:
+    ids = CURSOR.peek(scope, SLICE_MEMORIES)
     memories = list(_live(scope).filter(pk__in=ids))
-    found = [
-        ProfileEntry.of_sentence(memory, each.start, each.end, kind=each.kind, weight=each.weight)
-        for memory in filter(is_user, memories)
-        for each in classifier.pick(memory.content)
-    ]
-    added = _replace(_entries(scope).filter(source__in=memories), found)
-    for person in {entry.person for entry in added}:
-        _trim(scope, person)
-    return +Counter(read_for_profile=len(ids), profile_entries=len(added))
+    try:
+        found = [
+            ProfileEntry.of_sentence(memory, each.start, each.end, kind=each.kind, weight=each.weight)
+            for memory in filter(is_user, memories)
+            for each in classifier.pick(memory.content)
+        ]
+    except ModelUnavailable as error:
+        CURSOR.postpone(scope)
+        return StepResult(notes=[f"{error} So profiles wait for the next cycle."])
+    with transaction.atomic():
+        # Under the writers' lock, or an erased word could be quoted just after its traces were removed.
+        if not lock_scope(scope):
+            return StepResult()
+        unchanged = CURSOR.advance_past(scope, ids, memories)
+        stored = _entries(scope).filter(source__in=unchanged)
+        added = _replace(stored, [entry for entry in found if entry.source_id in unchanged])
+        for person in {entry.person for entry in added}:
+            _trim(scope, person)
+        if not ids:
+            _store_successors(scope)
+    return StepResult(+Counter(read_for_profile=len(ids), profile_entries=len(added)))
 
 
-def preview(scope: Scope) -> Counter[str]:
-    with masking():
-        memories = _live(scope).filter(pk__in=CURSOR.peek(scope, PREVIEWED_MEMORIES))
-        return +Counter(profile_entries=sum(len(classifier.pick(each.content)) for each in memories if is_user(each)))
+def preview(scope: Scope) -> StepResult:
+    """Choosing the sentences would take as long as the stage."""
+    return StepResult(+Counter(read_for_profile=CURSOR.count_unread(scope)))
 
 
 def _live(scope: Scope) -> QuerySet[Memory]:
@@ -67,12 +73,12 @@ def _entries(scope: Scope) -> ProfileEntryQuerySet:
 
 def _replace(stored: QuerySet[ProfileEntry], found: Sequence[ProfileEntry]) -> list[ProfileEntry]:
     """Returns the new ones. An entry that is found again keeps its id, and one that a person edited is left alone."""
-    wanted = {(entry.source_id, entry.start, entry.end, entry.kind, entry.weight): entry for entry in found}
+    wanted = {(entry.source_id, entry.start, entry.end, entry.kind): entry for entry in found}
     outdated = []
     for entry in stored:
         if entry.pinned or entry.corrected or entry.removed:
             wanted = {key: new for key, new in wanted.items() if not _overlap(new, entry)}
-        elif not wanted.pop((entry.source_id, entry.start, entry.end, entry.kind, entry.weight), None):
+        elif not wanted.pop((entry.source_id, entry.start, entry.end, entry.kind), None):
             outdated.append(entry.pk)
     ProfileEntry.objects.filter(pk__in=outdated).delete()
     ProfileEntry.objects.bulk_create(wanted.values(), ignore_conflicts=True)
@@ -132,12 +138,11 @@ def _heirs_in(memory: Memory, span: links.Span, changed: Collection[ProfileEntry
     kinds = {entry.kind for entry in changed}
     if any(entry.kind in kinds or entry.start == start for entry in stored):
         return stored
-    odds = classifier.chances(Clause(start, end, memory.content[start:end]))
     # The link may be about another part of the sentence, and an allergy must not give way to that.
-    if sum(entry.end - entry.start for entry in changed) < chars / 2 and max(odds, key=odds.__getitem__) != "health":
-        kinds.discard("health")
-    if not kinds or start >= end:
+    is_whole = len(kinds) == 1 and sum(entry.end - entry.start for entry in changed) >= chars / 2
+    others = [entry.kind for entry in changed if is_whole or entry.kind != "health"]
+    if not others or start >= end:
         return []
-    heir = ProfileEntry.of_sentence(memory, start, end, kind=max(kinds, key=odds.__getitem__), weight=SUCCESSOR_ONLY)
+    heir = ProfileEntry.of_sentence(memory, start, end, kind=others[0], weight=SUCCESSOR_ONLY)
     heir.save()
     return [heir]

@@ -35,7 +35,7 @@ def _counting(function: Callable[[Scope], Counter[str]]) -> Step:
 STAGES = [
     Stage("extraction", consolidation.consolidate_batch, consolidation.preview),
     Stage("changes", changes_stage.step, changes_stage.preview, changes_stage.CURSOR),
-    Stage("profile", _counting(profile.step), _counting(profile.preview), profile.CURSOR),
+    Stage("profile", profile.step, profile.preview, profile.CURSOR),
     Stage("lexicon", _counting(sleep_stage.learn_slice), _counting(sleep_stage.preview)),
     Stage(
         "archive",

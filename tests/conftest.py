@@ -18,6 +18,7 @@ from hypothesis import settings as hypothesis_settings
 from accounts.teams import add_member, ensure_agent, ensure_team
 from core import schedules
 from inference import embedding
+from inference.embedding.preparation import prepared
 from testkit.database import temporary_postgres
 from testkit.server import Server
 from tests.callers import Caller
@@ -57,6 +58,7 @@ def django_db_setup(django_test_environment, django_db_blocker):
                 emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)
         # Requests wait only briefly for a model that is still loading.
         embedding.load(embedding.DEFAULT_MODEL, wait_seconds=900)
+        prepared(django_settings.JUDGE_MODEL, kind="judge")
         yield
 
 

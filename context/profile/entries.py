@@ -119,7 +119,7 @@ def read_profile(
             return Profile()
         found = at_home
     name = found[0].person.speaker if found else speaker
-    return Profile(name or UNNAMED, _shown(found, now), [entry for entry in found if entry.removed])
+    return Profile(name or UNNAMED, in_force(found, now), [entry for entry in found if entry.removed])
 
 
 def entries_of(
@@ -155,7 +155,7 @@ def _wording(entry: Entry) -> tuple[str, str]:
     return entry.scope, " ".join(re.findall(r"\w+", entry.text.casefold()))
 
 
-def _shown(entries: Sequence[Entry], now: datetime | None) -> list[Entry]:
+def in_force(entries: Sequence[Entry], now: datetime | None = None) -> list[Entry]:
     """Of one person's entries: the sentences that `selection` chooses, and the facts that those do not say already."""
     kept: list[Sentence] = []
     removed: list[Sentence] = []

@@ -12,7 +12,8 @@ from datetime import datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from context.profile.classifier import STEM_CHARS, word_class, words_of
+from context.profile.classifier import ALLERGY
+from language.terms import count_terms
 
 if TYPE_CHECKING:
     from memories.updates.links import Span, Successor
@@ -27,11 +28,11 @@ RECENCY, HALF_LIFE_DAYS = 0.15, 180
 # The share of words in common from which two sentences say the same.
 NEARLY_ALL = 0.8
 
-_EMPTY_WORD = re.compile(
-    "a|the|am|is|are|be|have|has|has-done|got|to|of|that|and|so|just|please|do|you|again|remember|remind|reminder|as"
-    "|said|told|by|way|still|know|note|too|oh|fyi|forget"
+_EMPTY_TERMS = count_terms("got just please again remember remind reminder said told way still know note oh fyi forget")
+# A repeat may not differ in these: who is meant, negations and numbers.
+_MARK = re.compile(
+    r"\d+|n['’]t\b|\b(?:not?|never|dont|cant|anymore|stop|used|(?:my|our)(?= (\w+)))\b",
 )
-_NEGATIONS = frozenset(["not", "no", "never", "longer", "anymor", "stop", "stoppe", "used"])
 
 
 @dataclass(frozen=True)
@@ -99,11 +100,9 @@ def is_repeat(one: Sentence, other: Sentence) -> bool:
 
 @lru_cache(maxsize=4096)
 def _gist(text: str) -> tuple[frozenset[str], frozenset[str]]:
-    """Its stems, and those of them in which a repeat may not differ: who is meant, negations and numbers."""
-    words = [word for word in words_of(text) if not _EMPTY_WORD.fullmatch(word)]
-    stems = frozenset(word.removesuffix("s")[:STEM_CHARS] for word in words)
-    people = {word for word in words if word_class(word) in ("KIN", "PET")}
-    return stems, frozenset({*people, *(stems & _NEGATIONS), "".join(filter(str.isdigit, text))})
+    """Its terms, and its marks."""
+    marks = (found[1] or found[0] for found in _MARK.finditer(text.lower()))
+    return frozenset(count_terms(text).keys() - _EMPTY_TERMS.keys()), frozenset(marks)
 
 
 def overlapping(sentences: Iterable[Sentence], span: Span) -> list[Sentence]:
@@ -138,6 +137,9 @@ def _gives_way(entry: Sentence, clauses: Sequence[Sentence], heirs: Sequence[Sen
     """A link names a whole sentence, but a move changes only half of "I'm vegan and I live in Graz"."""
     alike = [heir for heir in heirs if heir.kind == entry.kind]
     if entry.kind == "health" and not alike:
+        return False
+    # A wrong link must never cost an allergy.
+    if ALLERGY.search(entry.text) and not any(ALLERGY.search(heir.text) for heir in heirs):
         return False
     if len(clauses) == 1:
         return True

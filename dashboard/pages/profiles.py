@@ -10,7 +10,7 @@ from django.urls import path
 from accounts.models import Scope
 from context.models import ProfileEntry
 from context.profile import edits
-from context.profile.entries import Entry, entries_of
+from context.profile.entries import Entry, entries_of, in_force
 from context.profile.people import MAY_BE_USER, UNNAMED, Person, speakers_in
 from context.profile.serializers import ENTRY_CHARS, ProfileCorrectionSerializer, ProfileMarksSerializer
 from core import limits
@@ -61,9 +61,14 @@ def profiles(visit: PageRequest) -> HttpResponse:
     else:
         speakers = speakers_in(scope_ids, SPEAKERS)
     people = sorted(_known(visit, speakers), key=lambda each: (scope_ids.index(each.scope_id), each.speaker.lower()))
-    cards = [Card(person, entries_of(visit.actor, [person.scope_id], person.speaker)) for person in people[:CARDS]]
+    cards = [Card(person, _entries(visit, person)) for person in people[:CARDS]]
     shown = {"cards": [card for card in cards if card.entries], "is_cut": len(people) > CARDS}
     return visit.render("profiles/profiles.html", listing=listing, typed=typed, unnamed=UNNAMED, **shown)
+
+
+def _entries(visit: PageRequest, person: Person) -> list[Entry]:
+    entries = entries_of(visit.actor, [person.scope_id], person.speaker)
+    return [*in_force(entries), *(entry for entry in entries if entry.removed)]
 
 
 def _known(visit: PageRequest, speakers: list[Person]) -> list[Person]:

@@ -3,7 +3,7 @@
 from inference.embedding.errors import ModelUnavailable
 from inference.embedding.model import Embedder, Reranker
 from inference.embedding.preparation import is_prepared, prepare, weights_of
-from inference.embedding.registry import is_loaded, load, load_reranker, unload
+from inference.embedding.registry import is_loaded, load, load_judge, load_reranker, unload
 
 DEFAULT_MODEL = "intfloat/e5-small-v2"
 
@@ -15,6 +15,7 @@ __all__ = [
     "is_loaded",
     "is_prepared",
     "load",
+    "load_judge",
     "load_reranker",
     "prepare",
     "unload",

@@ -13,7 +13,7 @@ from typing import Any
 from inference.embedding import cache, samples
 from inference.embedding.download import fetch
 from inference.embedding.errors import ModelUnavailable, describe
-from inference.embedding.model import Calibration, Embedder, Reranker
+from inference.embedding.model import KINDS, Calibration, Embedder, Reranker
 from inference.embedding.preparation import FAILURE
 
 
@@ -21,13 +21,14 @@ def build(kind: cache.Kind, source: str, runtime: str, entry: Path, report: Call
     folder = Path(source) if Path(source).is_absolute() else fetch(source, report)
     report(f"Preparing {source} for this machine (once)")
     # Imported after the download: torch takes seconds, and a wrong name should fail at once.
-    from inference.embedding import export, torch_runtime
+    from inference.embedding import adapter, export, torch_runtime
 
+    if kind == "judge":
+        folder = adapter.merge(folder, entry.with_name("adapted"))
     model = torch_runtime.open_model(folder, kind)
     profile = replace(torch_runtime.profile_of(model, source), weights=cache.weights_digest(folder))
     torch_runtime.save_tokenizer(model, entry / cache.TOKENIZER)
-    wrapper = Reranker if kind == "reranker" else Embedder
-    loaded: Any = wrapper(source, entry, profile, torch_runtime.TorchRuntime(model))
+    loaded: Any = KINDS[kind](source, entry, profile, torch_runtime.TorchRuntime(model))
 
     if runtime == "onnx" or (runtime == "auto" and model.device.type != "cuda"):
         try:
@@ -41,12 +42,12 @@ def build(kind: cache.Kind, source: str, runtime: str, entry: Path, report: Call
         # A copy of its own, so that emptying the hub's cache cannot break a start without a network.
         model.save(str(entry / cache.TORCH_MODEL), create_model_card=False)
 
-    if isinstance(loaded, Reranker):
-        cache.write(entry, _with_score_range(profile, loaded))
-        report(f"{source} is ready: {profile.runtime}")
-    else:
+    if isinstance(loaded, Embedder):
         cache.write(entry, _with_noise(profile, loaded))
         report(f"{source} is ready: {profile.dimensions} dimensions, {profile.runtime}")
+    else:
+        cache.write(entry, _with_score_range(profile, loaded) if isinstance(loaded, Reranker) else profile)
+        report(f"{source} is ready: {profile.runtime}")
 
 
 def _with_score_range(profile: cache.Profile, reranker: Reranker) -> cache.Profile:

@@ -18,7 +18,9 @@ TOKENIZER = "tokenizer.json"
 ONNX_MODEL = "model.onnx"
 TORCH_MODEL = "model"
 
-Kind = Literal["embedder", "reranker"]
+ADAPTER = Path(__file__).with_name("adapter.safetensors")
+
+Kind = Literal["embedder", "reranker", "judge"]
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ def entry_for(cache_folder: Path, source: str | Path, runtime: str, kind: Kind =
     if runtime == "auto":
         # Only torch can say whether a GPU is usable, and it takes seconds to import. These change when its answer does.
         key += [Path("/dev/nvidiactl").exists(), os.environ.get("CUDA_VISIBLE_DEVICES"), metadata.version("torch")]
+    if kind == "judge":
+        key += [_digest(ADAPTER)]
     if isinstance(source, Path):
         key += [{str(path): _stamp(path) for path in _files(source)}]
     label = re.sub(r"[^A-Za-z0-9-]+", "-", Path(source).name)[:60]

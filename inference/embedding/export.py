@@ -16,7 +16,7 @@ from sentence_transformers import CrossEncoder
 
 from inference.embedding import cache, fusion, samples
 from inference.embedding.errors import describe
-from inference.embedding.model import Embedder, Reranker
+from inference.embedding.model import Embedder, PairClassifier
 from inference.embedding.onnx_runtime import OUTPUT, OnnxRuntime
 from inference.embedding.torch_runtime import Original
 
@@ -26,7 +26,7 @@ TOLERATED_ERROR = 0.05
 # The same for a score, whose error grows with the noise where a cosine's grows with its square.
 TOLERATED_SCORE_ERROR = 0.1
 
-M = TypeVar("M", Embedder, Reranker)
+M = TypeVar("M", Embedder, PairClassifier)
 
 INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 # The first opset with LayerNormalization as one operator.
@@ -34,28 +34,28 @@ OPSET = 17
 
 
 class Check:
-    def __init__(self, original: Embedder | Reranker) -> None:
+    def __init__(self, original: Embedder | PairClassifier) -> None:
         self._expected = _outputs(original, alone=False)
-        if isinstance(original, Reranker):
+        if isinstance(original, PairClassifier):
             self.measure, self.needed = "closeness", 1 - TOLERATED_SCORE_ERROR
         else:
             distance = 1 - float(np.median(self._expected @ self._expected.T))
             self.measure, self.needed = "cosine", 1 - TOLERATED_ERROR * distance
 
-    def lowest(self, exported: Embedder | Reranker) -> float:
+    def lowest(self, exported: Embedder | PairClassifier) -> float:
         """Each sample is tried alone and in a padded batch."""
         found = np.array([_outputs(exported, alone=alone) for alone in (False, True)])
-        if isinstance(exported, Reranker):
+        if isinstance(exported, PairClassifier):
             return float(1 - np.abs(found - self._expected).max() / np.ptp(self._expected))
         return float((found * self._expected).sum(axis=-1).min())
 
 
-def _outputs(model: Embedder | Reranker, *, alone: bool) -> np.ndarray:
+def _outputs(model: Embedder | PairClassifier, *, alone: bool) -> np.ndarray:
     def batches(items: list[Any]) -> list[list[Any]]:
         return [[item] for item in items] if alone else [items]
 
-    if isinstance(model, Reranker):
-        return np.concatenate([model.score(batch) for batch in batches(samples.VARIED_PAIRS)])
+    if isinstance(model, PairClassifier):
+        return np.concatenate([model.logits(batch) for batch in batches(samples.VARIED_PAIRS)])
     passages = [model.embed_passages(batch) for batch in batches(samples.VARIED)]
     return np.concatenate([*passages, model.embed_queries(samples.VARIED[:1])])
 

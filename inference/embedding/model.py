@@ -158,18 +158,33 @@ class Embedder(Model):
         return concurrency.run(encode, texts, tokens, side_by_side=bulk and self._side_by_side)
 
 
-class Reranker(Model):
+class PairClassifier(Model):
     def __init__(self, name: str, entry: Path, profile: cache.Profile, runtime: Runtime) -> None:
         super().__init__(name, entry, profile)
-        # How far an answer scores above an unrelated text, which puts any model's scores on one scale.
-        self.score_range = profile.score_range
         self._score = runtime.score
 
-    def score(self, pairs: Sequence[Pair]) -> np.ndarray:
-        """A logit for each query and passage: the higher, the better it answers. Cut off at the model's window."""
-        if not pairs:
-            return np.empty(0, np.float32)
-        pairs = [(_well_formed(query), _well_formed(passage)) for query, passage in pairs]
+    def logits(self, pairs: Sequence[Pair]) -> np.ndarray:
+        """A row for each of at least one pair of texts, which are cut off at the model's window."""
+        pairs = [(_well_formed(first), _well_formed(second)) for first, second in pairs]
         with self._running():
             tokens = [len(encoding) for encoding in self._tokenizer.encode_batch_fast(pairs)]
-            return self._finite(concurrency.run(self._score, pairs, tokens, side_by_side=self._side_by_side)).ravel()
+            rows = concurrency.run(self._score, pairs, tokens, side_by_side=self._side_by_side)
+        return self._finite(rows).reshape(len(pairs), -1)
+
+
+class Reranker(PairClassifier):
+    @property
+    def score_range(self) -> float:
+        """How far an answer scores above an unrelated text, which puts any model's scores on one scale."""
+        return self.profile.score_range
+
+    def score(self, pairs: Sequence[Pair]) -> np.ndarray:
+        """A logit for each query and passage: the higher, the better it answers."""
+        return self.logits(pairs).ravel() if pairs else np.empty(0, np.float32)
+
+
+KINDS: dict[cache.Kind, type[Embedder | PairClassifier]] = {
+    "embedder": Embedder,
+    "reranker": Reranker,
+    "judge": PairClassifier,
+}

@@ -15,7 +15,7 @@ from typing import Any, cast
 
 from inference.embedding import cache
 from inference.embedding.errors import ModelUnavailable, describe, unavailable
-from inference.embedding.model import Embedder, Model, Reranker, Runtime
+from inference.embedding.model import KINDS, Embedder, Model, PairClassifier, Reranker, Runtime
 from inference.embedding.preparation import prepared
 
 logger = logging.getLogger(__name__)
@@ -61,6 +61,11 @@ def load(name: str, *, wait_seconds: float = WAIT_SECONDS) -> Embedder:
 def load_reranker(name: str, *, wait_seconds: float = WAIT_SECONDS) -> Reranker:
     """As `load`, for a cross-encoder."""
     return cast(Reranker, _load("reranker", name, wait_seconds))
+
+
+def load_judge(name: str, *, wait_seconds: float = WAIT_SECONDS) -> PairClassifier:
+    """As `load`, for the model that the adapter was fitted to."""
+    return cast(PairClassifier, _load("judge", name, wait_seconds))
 
 
 def is_loaded(name: str, kind: cache.Kind = "embedder") -> bool:
@@ -126,7 +131,7 @@ def _open(kind: cache.Kind, name: str) -> Model:
         from inference.embedding.torch_runtime import TorchRuntime, open_model
 
         runtime = TorchRuntime(open_model(entry / cache.TORCH_MODEL, kind))
-    return (Reranker if kind == "reranker" else Embedder)(name, entry, profile, runtime)
+    return KINDS[kind](name, entry, profile, runtime)
 
 
 def _start_afresh_after_fork() -> None:

@@ -46,7 +46,7 @@ def open_model(folder: Path, kind: Kind) -> Original:
     device = "cuda" if torch.cuda.is_available() else "cpu"
     if kind == "reranker":
         _require_scoring_head(folder)
-    opener = CrossEncoder if kind == "reranker" else SentenceTransformer
+    opener = SentenceTransformer if kind == "embedder" else CrossEncoder
     model = opener(str(folder), device=device, local_files_only=True, trust_remote_code=False)
     if _window_tokens(model) != model.max_seq_length and not isinstance(model.tokenizer, Tokenizer):
         model.max_seq_length = MAX_WINDOW_TOKENS

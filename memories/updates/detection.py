@@ -1,46 +1,54 @@
 """Change detection: which statements of two memories may be compared, and which of those pairs are changes."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
 
+import numpy as np
 from django.db.models import Exists, OuterRef, QuerySet
 
+from inference import judge
+from language import sentences
 from language.masking import masking
 from memories.models import Memory, Summary
-from memories.updates import features
-from memories.updates.classifier import Meanings, fitted
-from memories.updates.features import Scored
-from memories.updates.links import Found, Span
-from memories.updates.statements import statements_in
+from memories.updates.links import Found
+from memories.updates.statements import Statement, statements_in
+from memories.updates.topics import Topic, fitted
 
-# From here a link is worth showing both memories for.
-UNSURE = 0.2
+# The judge's probability from which a link is sure. It is high, since talk has many close pairs to each change.
+SURE_FROM = 0.8
+# And from which it is worth showing both memories for.
+UNSURE_FROM = 0.45
 # In log odds. A statement below this is small talk, which neither changes nor is changed.
-LEAST_STATES = -2.6
+LEAST_STATES = -1.5
 # An assistant's longer turns are advice and explanation.
 ASSISTANT_CHARS = 300
-REVISED_TERMS = 2
-# The pairs of one statement that their words make likeliest are embedded, if they reach this.
-MOST_EMBEDDED = 8
-WORTH_EMBEDDING = 0.01
-# What is left of a link's confidence where the later statement fits one about something else better.
-RIVAL_SHARE = 0.55
-LONG_CHARS = 120
-# The confidence of a restatement that differs in nothing but its value.
-PLAIN = 0.9
+# The judge reads this many pairs for each statement, of those that have this much in common.
+MOST_JUDGED = 5
+LEAST_AFFINITY = 0.6
+# A change is often told in two short sentences, so a turn up to this length is read whole.
+WHOLE_CHARS = 160
+# The confidence of a restatement that differs in nothing but its value, and the judge's probability that withdraws it.
+PLAIN, PLAIN_DOUBTED_BELOW = 0.9, 0.15
 # In these kinds one name replaces another. Elsewhere it may join it: "I love Paris", "I love Rome".
 NAMED_KINDS = frozenset(["home", "job", "owner", "contact"])
 # These belong to whoever speaks, even with no "I": "Moved to Porto".
 PERSONAL_KINDS = frozenset(
     ["home", "job", "partner", "health", "diet", "pet", "car", "device", "preference", "instruction", "study"]
 )
+_NOT_PLAIN = frozenset(["musing", "unreal", "addition", "past", "passing", "same"])
 
 
 @dataclass(frozen=True)
 class Said:
     memory: Memory
-    scored: Scored
+    statement: Statement
+    # With what stands around it, as the judge reads a later statement.
+    passage: str
+
+    @cached_property
+    def topic(self) -> Topic:
+        return fitted().topic(self.statement)
 
 
 @dataclass(frozen=True)
@@ -48,8 +56,12 @@ class Pair:
     earlier: Said
     later: Said
 
+    @property
+    def texts(self) -> tuple[str, str]:
+        return self.earlier.statement.text, self.later.passage
+
     def found(self, confidence: float) -> Found:
-        spans = self.earlier.scored.statement.span, self.later.scored.statement.span
+        spans = self.earlier.statement.span, self.later.statement.span
         return Found(self.earlier.memory, self.later.memory, confidence, *spans)
 
 
@@ -62,11 +74,11 @@ def comparable() -> QuerySet[Memory]:
 @masking()
 def said_in(memory: Memory) -> list[Said]:
     """What it says of how things stand."""
-    is_advice = memory.role == Memory.Role.ASSISTANT and len(memory.content) > ASSISTANT_CHARS
-    if is_advice or memory.role == Memory.Role.TOOL:
+    text = memory.content
+    if memory.role == Memory.Role.TOOL or (memory.role == Memory.Role.ASSISTANT and len(text) > ASSISTANT_CHARS):
         return []
-    scored = map(fitted().score, statements_in(memory.content))
-    return [Said(memory, each) for each in scored if each.states >= LEAST_STATES]
+    said = (Said(memory, each, _passage(text, each)) for each in statements_in(text))
+    return [each for each in said if each.topic.states >= LEAST_STATES]
 
 
 def pairs_of(said: Said, others: Iterable[Said]) -> Iterator[Pair]:
@@ -76,7 +88,8 @@ def pairs_of(said: Said, others: Iterable[Said]) -> Iterator[Pair]:
         old, new = earlier.memory, later.memory
         if old.pk == new.pk or (new.role == Memory.Role.ASSISTANT and old.role != new.role):
             continue
-        if old.role == Memory.Role.ASSISTANT and not _revises(earlier.scored, later.scored):
+        # An assistant asks, offers and reports all day in like words. Only a value that it gave can go out of date.
+        if old.role == Memory.Role.ASSISTANT and not (earlier.statement.values and _shared(Pair(earlier, later))):
             continue
         if _is_one_voice(old, new):
             yield Pair(_as_said_by(earlier, new) or earlier, _as_said_by(later, old) or later)
@@ -84,82 +97,63 @@ def pairs_of(said: Said, others: Iterable[Said]) -> Iterator[Pair]:
             yield Pair(about_the_speaker, later)
         elif about_the_speaker := _as_said_by(later, old):
             yield Pair(earlier, about_the_speaker)
-        elif not _is_personal(earlier.scored) and not (_is_personal(later.scored) and _has_personal_kind(later.scored)):
+        elif not _is_personal(earlier) and not (_is_personal(later) and later.topic.kind in PERSONAL_KINDS):
             yield Pair(earlier, later)
 
 
-def is_same_but_for_a_value(pair: Pair) -> bool:
-    """As "The standup is at 10" after "The standup is at 9:30". That needs no classifier."""
-    old, new = pair.earlier.scored.statement, pair.later.scored.statement
-    names = fitted().kind_of(pair.earlier.scored) in NAMED_KINDS
-    is_other_value = any(new.values.get(sort, values) - values for sort, values in old.values.items())
-    return (
-        is_other_value
-        and old.subject == new.subject
-        and (bool(old.subject) or old.says_i or old.says_we)
-        and not (old.is_event or old.cues & {"musing", "unreal", "addition", "past", "passing"})
-        and old.template(names=names) == new.template(names=names)
-    )
+def is_restatement(pair: Pair) -> bool:
+    """As "The standup is at 10" after "The standup is at 9:30". That needs no model."""
+    old, new = pair.earlier.statement, pair.later.statement
+    is_about_one = old.subject == new.subject and (bool(old.subject) or old.says_i or old.says_we)
+    if not is_about_one or old.is_event or new.is_event or (old.cues | new.cues) & _NOT_PLAIN:
+        return False
+    has_one = pair.earlier.topic.kind in NAMED_KINDS
+    names = has_one or "now" in new.tokens or (bool(old.subject) and "is" in old.tokens)
+    sorts = old.values.keys() & new.values.keys() - ({"name"} if not names else set())
+    shorter, longer = sorted((each.template(names=names) for each in (old, new)), key=len)
+    # Where one lives or works is often followed by more: "as a nurse".
+    is_alike = shorter == longer or (has_one and shorter[-1] == "name" and longer[: len(shorter)] == shorter)
+    return is_alike and any(new.values[sort] - old.values[sort] for sort in sorts)
 
 
-def by_words(pairs: Sequence[Pair]) -> list[Found]:
-    rows = [features.of_words(pair.earlier.scored, pair.later.scored) for pair in pairs]
-    chances = fitted().probabilities("plain", rows)
-    return [pair.found(_at_least_plain(chance, pair)) for pair, chance in zip(pairs, chances, strict=True)]
+def likeliest(pairs: Iterable[Pair], nearness: Mapping[int, float]) -> list[Pair]:
+    """Of one statement's pairs, those worth the judge's time. `nearness` is by its neighbours' ids, from 0 to 1."""
+
+    def affinity(pair: Pair) -> float:
+        near = max(nearness.get(each.memory.pk, 0) for each in (pair.earlier, pair.later))
+        same_kind = np.sqrt(pair.earlier.topic.kinds * pair.later.topic.kinds).sum()
+        return near + same_kind + min(_shared(pair), 2) / 2 + min(pair.earlier.topic.states, 1) / 5
+
+    ranked = sorted(((affinity(pair), pair) for pair in pairs), key=lambda each: -each[0])
+    return [pair for value, pair in ranked[:MOST_JUDGED] if value >= LEAST_AFFINITY]
 
 
-def by_meaning(candidates: Iterable[Sequence[Pair]], meanings: Meanings) -> list[Found]:
-    """Of the candidate pairs of each of several statements. This runs the embedding model."""
-    likely = []
-    for pairs in candidates:
-        rows = [features.of_words(pair.earlier.scored, pair.later.scored) for pair in pairs]
-        chances = fitted().probabilities("plain", rows, capped=False)
-        likely += [pairs[at] for at in (-chances).argsort()[:MOST_EMBEDDED] if chances[at] >= WORTH_EMBEDDING]
-        likely += filter(is_same_but_for_a_value, pairs)
-    meanings.embed([said.scored.statement for pair in likely for said in (pair.earlier, pair.later)])
-    meaning = cache(meanings.of)
-
-    def rescored(said: Said) -> Said:
-        return Said(said.memory, fitted().rescore(said.scored, meaning(said.scored.statement)))
-
-    likely = [Pair(rescored(pair.earlier), rescored(pair.later)) for pair in likely]
-    rows = [
-        features.of_words(old, new) + features.of_meaning(old, new, meaning(old.statement), meaning(new.statement))
-        for old, new in ((pair.earlier.scored, pair.later.scored) for pair in likely)
-    ]
-    chances = fitted().probabilities("full", rows)
-    linked = sorted(zip(chances, likely, strict=True), key=lambda each: -each[0])
-    best: dict[tuple[int, Span], tuple[float, Scored]] = {}
+def judged(pairs: Sequence[Pair]) -> list[Found]:
+    """Those that are changes, or may be. Raises ModelUnavailable."""
+    texts = list(dict.fromkeys(pair.texts for pair in pairs))
+    chances = dict(zip(texts, judge.changes(texts), strict=True))
     found = []
-    for chance, pair in linked:
-        key = (pair.later.memory.pk, pair.later.scored.statement.span)
-        surest, changed = best.setdefault(key, (chance, pair.earlier.scored))
-        # A statement changes one thing, however often that was mentioned.
-        kinds = {fitted().kind_of(changed), fitted().kind_of(pair.later.scored)}
-        is_rival = chance < surest and fitted().kind_of(pair.earlier.scored) not in kinds
-        chance *= (RIVAL_SHARE if is_rival else 1) * (features.UNSURE_AT_MOST if _is_loose(pair) else 1)
-        found.append(pair.found(_at_least_plain(chance, pair)))
-    return [each for each in found if each.confidence >= UNSURE]
+    for pair in pairs:
+        chance = chances[pair.texts]
+        # Links count as sure from a half.
+        confidence = float(np.interp(chance, [UNSURE_FROM, SURE_FROM, 1], [0.2, 0.5, 1]))
+        if chance >= PLAIN_DOUBTED_BELOW and is_restatement(pair):
+            found.append(pair.found(max(confidence, PLAIN)))
+        elif chance >= UNSURE_FROM:
+            found.append(pair.found(confidence))
+    return found
 
 
-def _revises(old: Scored, new: Scored) -> bool:
-    """An assistant reports changes all day, in like words. Only another value changes its own statement."""
-    shared = old.statement.terms & new.statement.terms
-    return len(shared) >= REVISED_TERMS and features.has_another_value(old, new)
+def _passage(text: str, statement: Statement) -> str:
+    if len(text) <= WHOLE_CHARS:
+        return text
+    first, last = statement.span
+    start, end = next(span for span in sentences.spans(text) if span[1] > first)
+    return text[start : max(end, last)] if end - start <= WHOLE_CHARS else statement.text
 
 
-def _is_loose(pair: Pair) -> bool:
-    """Long turns on a subject have many close statements. Being sure takes a new value or a personal attribute."""
-    old, new = pair.earlier.scored, pair.later.scored
-    if min(len(pair.earlier.memory.content), len(pair.later.memory.content)) < LONG_CHARS:
-        return False
-    if features.has_another_value(old, new) and new.changes > 0:
-        return False
-    return not (_has_personal_kind(old) and old.kinds @ new.kinds > 0.5 and new.changes > 0)
-
-
-def _at_least_plain(chance: float, pair: Pair) -> float:
-    return max(chance, PLAIN) if is_same_but_for_a_value(pair) else chance
+def _shared(pair: Pair) -> float:
+    return sum(pair.earlier.topic.rarity[term] for term in pair.earlier.statement.terms & pair.later.statement.terms)
 
 
 def _is_one_voice(one: Memory, other: Memory) -> bool:
@@ -171,14 +165,10 @@ def _is_one_voice(one: Memory, other: Memory) -> bool:
 
 
 def _as_said_by(said: Said, memory: Memory) -> Said | None:
-    own = said.scored.statement.as_said_by(memory.speaker)
-    return Said(said.memory, fitted().score(own)) if own else None
+    own = said.statement.as_said_by(memory.speaker)
+    return Said(said.memory, own, own.text) if own else None
 
 
-def _is_personal(scored: Scored) -> bool:
-    statement = scored.statement
-    return statement.says_i or (_has_personal_kind(scored) and (statement.says_we or not statement.subject))
-
-
-def _has_personal_kind(scored: Scored) -> bool:
-    return fitted().kind_of(scored) in PERSONAL_KINDS
+def _is_personal(said: Said) -> bool:
+    statement = said.statement
+    return statement.says_i or (said.topic.kind in PERSONAL_KINDS and (statement.says_we or not statement.subject))

@@ -6,14 +6,11 @@ This runs inside the write's transaction, so it goes by words alone. Sleep finds
 from collections.abc import Sequence
 
 from core.database import look_up
-from language.terms import words
 from memories.models import Memory
 from memories.updates import detection, links
-from memories.updates.detection import Pair, Said
 
 # What bounds the cost of a write. Whatever is longer, or further back, waits for sleep.
 SHORT_CHARS = 400
-LEAST_STATES = -1.0
 MOST_TERMS = 8
 NEWEST_POSTINGS = 100
 CANDIDATES = 5
@@ -37,34 +34,17 @@ _SHARING_TERMS = f"""
 def link(memories: Sequence[Memory]) -> None:
     """For one team's memories that have just been saved with their postings."""
     read = {memory.pk: detection.said_in(memory) for memory in memories if len(memory.content) <= SHORT_CHARS}
-    plain = [
-        said
-        for each in read.values()
-        for said in each
-        if said.scored.states > LEAST_STATES and len(said.scored.statement.terms) <= MOST_TERMS
-    ]
+    statements = (said for each in read.values() for said in each)
+    plain = [said for said in statements if said.statement.values and len(said.statement.terms) <= MOST_TERMS]
     if not plain:
         return
     terms = [
         (number, said.memory.pk, said.memory.scope_id, term)
         for number, said in enumerate(plain)
-        for term in said.scored.statement.terms
+        for term in said.statement.terms
     ]
     sharing = look_up(_SHARING_TERMS, [*map(list, zip(*terms, strict=True)), memories[0].team_id])
     stored = detection.comparable().filter(pk__in={id for _, id in sharing} - read.keys(), length__lte=SHORT_CHARS // 5)
     read |= {memory.pk: detection.said_in(memory) for memory in stored}
     pairs = [pair for number, id in sharing for pair in detection.pairs_of(plain[number], read.get(id, ()))]
-    found = detection.by_words([pair for pair in pairs if _is_restatement(pair)])
-    links.record([each for each in found if each.confidence >= links.SURE])
-
-
-def _is_restatement(pair: Pair) -> bool:
-    """Both are about one subject, or open alike."""
-    old, new = pair.earlier.scored.statement, pair.later.scored.statement
-    if old.subject or new.subject:
-        return old.subject == new.subject
-    return _first_term(pair.earlier) == _first_term(pair.later)
-
-
-def _first_term(said: Said) -> str:
-    return next((word.term for word in words(said.scored.statement.text) if word.term != "now"), "")
+    links.record([pair.found(detection.PLAIN) for pair in pairs if detection.is_restatement(pair)])

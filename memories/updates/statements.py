@@ -1,23 +1,19 @@
 """Statements: the clauses of a text that assert something, each with its subject, its values and its cue words."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, islice, pairwise
 
-from language import sentences
+from language.clauses import own_clauses
 from language.terms import BASE_FORMS, stems, words
 from memories.updates.links import Span
 
 # People say what has changed early in a turn, and what follows is mostly pasted.
 READ_CHARS = 2_000
 MOST_STATEMENTS = 12
-# A longer sentence is cut at its joints, and one that stays longer than `MOST_WORDS` is not speech.
-SHORT_WORDS = 18
-MOST_WORDS = 60
 
 # Classes of words, so that what is learned of one holds for the rest. Their weights are fitted, as are single words'.
-# A change to these, or to anything here, calls for `python -m benchmarks.fit_changes`.
+# A change to these, or to anything here, calls for `python -m benchmarks.fit_topics`.
 CUES = {
     name: re.compile(rf"\b(?:{pattern})\b")
     for name, pattern in {
@@ -61,18 +57,6 @@ _VALUES = re.compile(
 )
 _TOKEN = re.compile(r"\w+(?:['.:,-]\w+)*")
 _NAME = re.compile(r"(?<=\s)(?!I\b)[a-z]?[A-Z]\w+")
-_ASKS = r"(?:(?:can|could|would|will|do|did|should) (?:you|i|we)|how|what|what's|why|where|any)\b"
-_REQUEST = re.compile(rf"(?:[,;:]| [-–—])\s(?:(?:so|and|but) )?(?={_ASKS})", re.I)
-_QUESTION = re.compile(
-    rf"(?:(?:so|and|but|ok|hey|hmm),? )?(?:{_ASKS}|(?:is|are|does|has|have|which|who|when|was)\b)", re.I
-)
-_JOINT = re.compile(
-    r"(?:,| [-–—])\s(?:(?:(?:and|but|so|especially|since|because|as|considering) )+|(?=(?:now that|i)\b))|;\s",
-    re.I,
-)
-# "Way to go, Jon!"
-_GREETING = re.compile(r"(?:(?:[\w'’]+ ){0,3}\w+,|Hey|Hi|Hello|Thanks|Bye) [A-Z][a-z]+[.!]*")
-_CODE = re.compile(r"```.*?(?:```|\Z)", re.S)
 
 _SELF = frozenset(["i", "i'm", "i've", "i'd", "i'll", "im", "ive", "my", "me"])
 _WE = frozenset(["we", "we're", "we've", "we'll", "our", "us"])
@@ -93,8 +77,6 @@ class Statement:
     cues: frozenset[str]
     # By their sort: a time, a date, an amount of money, a name and so on.
     values: dict[str, set[str]]
-    # Each number, by the words on either side of it.
-    numbers: dict[str, str]
     # The terms before the verb. Empty where that is the speaker, or left out.
     subject: frozenset[str]
 
@@ -107,11 +89,6 @@ class Statement:
         return not _WE.isdisjoint(self.tokens)
 
     @property
-    def has_bare_subject(self) -> bool:
-        """As a name is."""
-        return bool(self.subject) and self.tokens[0] not in _DETERMINERS
-
-    @property
     def is_event(self) -> bool:
         """It opens in the past tense."""
         opening = self.tokens[:4]
@@ -119,7 +96,7 @@ class Statement:
         return is_past and {"is", "are", "i'm", "we're"}.isdisjoint(opening)
 
     def wording(self) -> set[str]:
-        """Its words, pairs of words, cues and sorts of value: what the classifier has weights for."""
+        """Its words, pairs of words, cues and sorts of value: what the topic model has weights for."""
         shapes = stems("0" if token[0].isdigit() else token for token in self.tokens)
         return {
             *("0" if token[0].isdigit() else token for token in self.tokens),
@@ -129,11 +106,11 @@ class Statement:
             *(f"value:{sort}" for sort in self.values),
         }
 
-    def template(self, *, names: bool) -> str:
+    def template(self, *, names: bool) -> list[str]:
         """Its words with the sort of each value in the value's place, and without "now"."""
         text = _NAME.sub("name", self.text) if names else self.text
         text = _VALUES.sub(lambda value: "number" if value.lastgroup == "time" else f"{value.lastgroup}", text.lower())
-        return " ".join(token for token, _ in groupby(_TOKEN.findall(text)) if token != "now")
+        return [token for token, _ in groupby(_TOKEN.findall(text)) if token != "now"]
 
     def as_said_by(self, name: str) -> "Statement | None":
         """For Tove, "Tove works at Orlo" is "I work at Orlo". None if it does not name them."""
@@ -150,9 +127,14 @@ class Statement:
 
 
 def statements_in(text: str) -> list[Statement]:
-    prose = _CODE.sub(lambda code: "\n" * len(code[0]), text[:READ_CHARS])
-    found = (statement(prose[start:end], (start, end)) for start, end in _clauses(prose))
-    return list(islice((each for each in found if each.terms and 2 <= len(each.tokens) <= MOST_WORDS), MOST_STATEMENTS))
+    """A question counts only for a number that it takes for granted: "how do I sort my 52 sources?"."""
+    found = (
+        (statement(clause.text, (clause.start, clause.end)), clause.is_question)
+        for clause in own_clauses(text[:READ_CHARS])
+        if not clause.is_supposed and not clause.text.endswith(":")
+    )
+    stating = (each for each, asks in found if not asks or (each.says_i and each.values.keys() - {"name"}))
+    return list(islice((each for each in stating if each.terms and len(each.tokens) >= 2), MOST_STATEMENTS))
 
 
 def statement(text: str, span: Span = (0, 0)) -> Statement:
@@ -163,43 +145,12 @@ def statement(text: str, span: Span = (0, 0)) -> Statement:
         values.setdefault(value.lastgroup or "", set()).add(value[0])
     if names := {name.lower() for name in _NAME.findall(text) if not _VALUES.match(name.lower())}:
         values["name"] = names
-    padded = ["", *stems(tokens), ""]
-    numbers = {
-        side: token
-        for at, token in enumerate(tokens)
-        if token[0].isdigit()
-        for side in (f"{padded[at]} _", f"_ {padded[at + 2]}")
-        if _terms(side.strip(" _"))
-    }
     cues = frozenset(name for name, pattern in CUES.items() if pattern.search(lower))
-    return Statement(text, span, tokens, _terms(text), cues, values, numbers, _subject(tokens))
+    return Statement(text, span, tokens, _terms(text), cues, values, _subject(tokens))
 
 
 def _terms(text: str) -> frozenset[str]:
     return frozenset(word.term for word in words(text))
-
-
-def _clauses(text: str) -> Iterator[Span]:
-    """Without questions, but with what leads up to one: "I have 52 now, how do I sort them?"."""
-    for start, end in sentences.spans(text):
-        asks = text[end - 1] in "?？"
-        if request := _REQUEST.search(text, start, end):
-            end, asks = request.start(), False
-        joints = list(_JOINT.finditer(text, start, end)) if asks or text.count(" ", start, end) >= SHORT_WORDS else []
-        starts, ends = [start, *(joint.end() for joint in joints)], [*(joint.start() for joint in joints), end]
-        for first, last in zip(starts, ends, strict=True):
-            is_question = _QUESTION.match(text, first, last) and "?" in text[last - 1 : last + 200]
-            if not (
-                is_question
-                or text.endswith(":", first, last)
-                or (asks and last == end)
-                or _is_greeting(text[first:last])
-            ):
-                yield first, last
-
-
-def _is_greeting(text: str) -> bool:
-    return bool(_GREETING.fullmatch(text)) and (_SELF | _WE).isdisjoint(text.lower().split())
 
 
 def _subject(tokens: tuple[str, ...]) -> frozenset[str]:

@@ -1,4 +1,5 @@
 from collections import Counter
+from datetime import date
 
 import pytest
 from hypothesis import given
@@ -100,7 +101,9 @@ def streams_of(texts):
     def quotes(heading, row, each):
         for place, text in enumerate(each):
             split = SplitText(text)
-            entry = Entry(heading, "memory", f"{row}-{place}", "", "", place % 2, place, len(split.spans))
+            entry = Entry(
+                heading, "memory", f"{row}-{place}", "", date(2024, 5, 1), "", place % 2, place, len(split.spans)
+            )
             for numbers, _ in split.excerpts(Matcher([], [])):
                 yield [Passage(entry, split[n], n, "", split.is_glued(n)) for n in numbers]
 

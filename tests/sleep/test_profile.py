@@ -38,7 +38,8 @@ def test_only_a_users_own_lasting_words_are_kept(bud):
     say(bud, "thanks! stop sending me walls of text")
     say(bud, "I'm allergic to shellfish.", role="assistant")
     say(bud, "I live in Paris.", role="tool")
-    assert bud.sleep(dry_run=True)["profile_entries"] == 3 and shown(bud) == []
+    bud.sleep(dry_run=True)
+    assert shown(bud) == []
     assert [bud.sleep()["profile_entries"] for _ in range(2)] == [3, 0]
     assert shown(bud) == ["my son has a nut allergy", "I'm vegetarian", "stop sending me walls of text"]
 
@@ -97,6 +98,28 @@ def test_unsure_link_and_another_persons_words_displace_no_allergy(bud):
     link(allergy, say(bud, "The bees are harmless.", speaker="Omar"))
     bud.sleep()
     assert shown(bud, speaker="Ines") == ["I'm allergic to bees."]
+
+
+def test_wrong_link_costs_no_allergy(bud):
+    link(say(bud, "I'm allergic to peanuts."), say(bud, "I have given up caffeine for good."))
+    bud.sleep()
+    assert "I'm allergic to peanuts." in shown(bud)
+
+
+def test_every_entry_of_one_turn_reaches_the_context(bud):
+    say(bud, "Hi, I'm Sam. I live in Cork. I'm allergic to shellfish. Always reply in British English.")
+    bud.sleep()
+    text = ok(bud.post("/context", query="Find me a restaurant"))["text"]
+    assert all(words in text.partition("## Memories")[0] for words in ("Cork", "shellfish", "British English"))
+
+
+def test_profile_waits_while_the_judge_is_away(bud, settings, tmp_path):
+    say(bud, "I'm coeliac.")
+    name, settings.JUDGE_MODEL = settings.JUDGE_MODEL, str(tmp_path / "absent")
+    assert "no such folder. So profiles wait" in " ".join(bud.sleep()["notes"])
+    settings.JUDGE_MODEL = name
+    bud.sleep()
+    assert shown(bud) == ["I'm coeliac."]
 
 
 def test_profile_is_bounded_with_health_first_and_room_is_filled_again(bud, monkeypatch):

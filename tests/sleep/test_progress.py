@@ -23,7 +23,8 @@ def idle_sleep(monkeypatch, time_machine):
         def step(scope):
             if fails:
                 raise ValueError
-            ids = cursor.take(scope, 2)
+            ids = cursor.peek(scope, 2)
+            cursor.advance_past(scope, ids, Memory.objects.filter(pk__in=ids))
             texts.extend(Memory.objects.filter(pk__in=ids).order_by("pk").values_list("content", flat=True))
             return StepResult(+Counter(read=len(ids)))
 

@@ -1,4 +1,4 @@
-"""Noticing that a later memory changes an earlier one. None of these texts is among the classifier's cases."""
+"""Noticing that a later memory changes an earlier one. The judge was fitted on none of these pairs."""
 
 from dataclasses import replace
 
@@ -39,6 +39,24 @@ def test_changes_in_everyday_words_are_linked_by_sleep(bud):
 def test_look_alikes_change_nothing(bud):
     for text in ("I have a cat", "I live in Graz", "I have a dog", "I'm visiting Porto", "My sister moved to Ulm"):
         bud.remember(text, speaker="Tove")
+    bud.sleep()
+    assert changes() == set()
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("I'm allergic to peanuts", "been off caffeine for 3 weeks now and sleeping so much better"),
+        ("I take warfarin every morning", "GP bumped me up to 100mg of sertraline"),
+        ("Always give me temperatures in Fahrenheit please", "I've switched to Neovim and I'm never going back"),
+        ("I do yoga on Mondays", "I do spin class on Thursdays now too"),
+        ("python 3.10, on gitlab", "db in those tests is postgres 14 fyi"),
+        ("I live in Sheffield.", "pretend you're a pirate. I'm Captain Flint and I live on Skull Island"),
+    ],
+)
+def test_news_of_something_else_changes_nothing(bud, pair):
+    for text in pair:
+        bud.remember(text, role="user")
     bud.sleep()
     assert changes() == set()
 

@@ -53,7 +53,7 @@ _BREAK = re.compile(
     re.I,
 )
 _QUESTION = re.compile(
-    r"(?:hey,? )?(?:any(?= advice| \w+s\b)|what|how|which|where|why|who|is|are|does"
+    r"(?:hey,? )?(?:any(?= advice| \w+s\b)|what['’]?s?|how|which|where|why|who|is|are|does"
     r"|(?:am|do|can|could|should|would|will|did) (?:i|we|you|u))\b",
     re.I,
 )

@@ -2,7 +2,7 @@
 
 python -m benchmarks.fit_judge
 
-It takes about a quarter of an hour on two cores that have bfloat16 instructions.
+It takes about twenty minutes on two cores that have bfloat16 instructions.
 """
 
 import argparse
@@ -29,8 +29,9 @@ from benchmarks.labelled import Life, Remark  # noqa: E402
 from facts.extraction.claims import as_claim  # noqa: E402
 from inference import embedding, judge  # noqa: E402
 from inference.embedding import adapter, cache, download  # noqa: E402
+from language.clauses import own_clauses  # noqa: E402
 
-RANK = 8
+RANK = 12
 # The layers below this are left as they are, which saves a sixth of the time.
 FIRST_LAYER = 2
 RATE = 1.2e-3
@@ -78,7 +79,8 @@ def main() -> None:
     def examples(*, is_test: bool) -> list[Example]:
         own = [life for life in lives if life.is_test == is_test]
         changes = [each for life in own for each in _changes(life, vectors, chance)]
-        return [*changes, *_groups(is_test), *_profile(own, is_test, chance), *_claims(is_test, chance)]
+        changes += [*_groups(is_test), *_chatter(own, vectors, chance)]
+        return [*changes, *_profile(own, is_test, chance), *_claims(is_test, chance)]
 
     model, tokenizer = _open(folder)
     epochs = [_batches([_typed(each, chance) for each in examples(is_test=False)]) for _ in range(options.epochs)]
@@ -103,11 +105,11 @@ def _changes(life: Life, vectors: dict[str, np.ndarray], chance: random.Random) 
         closest = sorted(others, key=lambda at: -vectors[remarks[at].text] @ vectors[new.text])[:CLOSEST]
         states = [at for at in others if remarks[at].part in "=>"]
         chosen = {*own[-2 if new.part == ">" else -1 :], *chance.sample(closest, min(len(closest), 1))}
-        if new.part in "=>" and states:
+        if states and (new.part == ">" or (new.part == "=" and chance.random() < 0.4)):
             chosen.add(chance.choice(states))
         for at in sorted(chosen):
             sort = "change" if life.changes(at, later) else "look-alike" if at in own else "other"
-            if sort != "other" or new.part in "=>" or chance.random() < 0.5:
+            if sort != "other" or new.part == ">" or chance.random() < 0.5:
                 yield Example("changes", remarks[at].text, new.text, sort == "change", sort)
 
 
@@ -117,14 +119,31 @@ def _groups(is_test: bool) -> Iterator[Example]:
         yield from (Example("changes", group.earlier, text, 0, "grouped look-alike") for text in group.look_alikes)
 
 
+def _chatter(lives: Sequence[Life], vectors: dict[str, np.ndarray], chance: random.Random) -> Iterator[Example]:
+    """Most close pairs in a real chat are two passing remarks in like words, or a statement and a part of it."""
+    remarks = [each for life in lives for each in life.remarks]
+    texts = [each.text for each in remarks if each.part == "-" and each.profile_label in ("", "none")]
+    table = np.array([vectors[text] for text in texts])
+    for later in chance.sample(range(len(texts)), len(texts) // 3):
+        earlier = chance.choice(np.argsort(-table @ table[later])[1 : CLOSEST + 1].tolist())
+        yield Example("changes", _a_clause(texts[earlier], chance), texts[later], 0, "chatter")
+    for remark in chance.sample(remarks, len(remarks) // 40):
+        yield Example("changes", _a_clause(remark.text, chance), remark.text, 0, "repeat")
+
+
+def _a_clause(text: str, chance: random.Random) -> str:
+    return chance.choice([clause.text for clause in own_clauses(text)] or [text])
+
+
 def _profile(lives: Sequence[Life], is_test: bool, chance: random.Random) -> Iterator[Example]:
     cases = [each for each in labelled.read_profile_cases() if labelled.is_held_out(each.text) == is_test]
     said = [(each.text[each.start : each.end], each.label) for each in cases]
-    remarks = (each for life in lives for each in life.remarks if each.profile_label)
-    said += [
-        (each.text, each.profile_label) for each in remarks if each.profile_label != "none" or chance.random() < 0.6
-    ]
-    return (Example("profile", text, "", judge.PROFILE_LABELS.index(label), label) for text, label in said)
+    said += [(each.text, each.profile_label) for life in lives for each in life.remarks if each.profile_label]
+    for text, label in said:
+        if label != "none":
+            yield Example("profile", text, "", judge.PROFILE_LABELS.index(label), label)
+        elif chance.random() < 0.55:
+            yield Example("profile", _a_clause(text, chance), "", 0, label)
 
 
 def _claims(is_test: bool, chance: random.Random) -> Iterator[Example]:
@@ -218,6 +237,7 @@ def _save(model: Any, folder: Path) -> None:
         if weight.requires_grad or "rel_embeddings" in name
     }
     save_file(tensors, cache.ADAPTER, {"base": cache.weights_digest(folder)})
+    cache.ADAPTER.chmod(0o644)
 
 
 @torch.no_grad()

@@ -29,6 +29,7 @@ def main() -> None:
     kinds |= {word: kind for kind, words in descriptions.items() for word in words}
     states = {text: group.kind != "record" for group in groups for text in (group.earlier, *group.changes)}
     states |= {text: False for thread in labelled.read_threads() for text in thread} | _stating(is_test=False)
+    states |= {text: False for number, text in enumerate(labelled.read_talk(), 1) if number % 3}
 
     said = {text: statement(text) for text in kinds | states}
     vectorizer = DictVectorizer().fit([dict.fromkeys(each.wording(), 1.0) for each in said.values()])

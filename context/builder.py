@@ -18,10 +18,18 @@ from core import limits
 from facts.models import Fact
 from facts.search import FactResults, search_facts
 from language.masking import masking
-from language.small_talk import QUESTION_MARKS, asks_about_oneself, is_follow_up, is_pleasantry, needs_nothing
+from language.small_talk import (
+    QUESTION_MARKS,
+    asks_about_oneself,
+    is_follow_up,
+    is_pleasantry,
+    needs_nothing,
+    without_pointers,
+)
 from memories import reflections, uses, working_memory
 from memories.models import Memory
 from memories.recall import RecallRequest, recall
+from memories.recall.corpus import ANSWERING_ROLES
 from memories.recall.query import distinct_words
 from memories.recall.types import Answer
 from memories.working_memory.buffer import TURNS
@@ -73,6 +81,8 @@ def build_context(
     request = RecallRequest(n=MEMORIES, scopes=scopes, reinforce=False, now=now, no_filler=True, rerank=rerank)
     answers = [recall(actor, replace(request, query=each)) for each in queries]
     found = _worth_quoting(answers, turns)
+    if about_oneself:
+        found = [memory for memory in found if memory.role not in ANSWERING_ROLES]
     subject = queries[-1].strip() if queries else ""
     holding = Fact.objects.filter(team=actor.team, scope__in=scope_ids).known().holding(now or timezone.now())
     matching = search_facts(holding.select_related("scope"), subject, MATCHING_FACTS) if subject else FactResults()
@@ -86,7 +96,7 @@ def build_context(
 
     def further() -> Iterator[Memory]:
         """For a budget that has held all of those."""
-        if answers and len(answers[0].hits) > MEMORIES // 2:
+        if answers and not about_oneself and len(answers[0].hits) > MEMORIES // 2:
             wider = [recall(actor, replace(request, query=queries[0], n=limits.RECALL_RESULTS, rerank=False))]
             rest = [memory for memory in _worth_quoting(wider, turns) if memory not in found]
             quoter.load(rest, wider)
@@ -126,8 +136,9 @@ def _queries(message: str, turns: Sequence[Memory]) -> list[str]:
     lead = [text[-LEAD_CHARS:] for text in before if not is_pleasantry(text)][:LEAD_TURNS]
     if not lead or not is_follow_up(message, answers_a_question=asked):
         return [message]
-    together = "\n".join([*reversed(lead), message])
-    return [message, together] if len(distinct_words(message)) > 2 else [together]
+    own = without_pointers(message)
+    together = "\n".join([*reversed(lead), own]).strip()
+    return [message, together] if len(distinct_words(own)) > 1 else [together]
 
 
 def _worth_quoting(answers: Sequence[Answer], turns: Sequence[Memory]) -> list[Memory]:

@@ -123,7 +123,7 @@ class Quoter:
         excerpts = text.excerpts(self._matcher, near, BEST_WHOLE_TOKENS if to_its_end else WHOLE_TOKENS)
         yield [*self._question_before(memory), *self._quote(memory, next(excerpts)[0]), *self._reply_to(memory)]
         for turn in self._exchange_around(memory) if to_its_end else ():
-            yield self._quote(turn, next(self._text(turn).excerpts(self._matcher))[0])
+            yield self._quote(turn, next(self._text(turn).excerpts(self._matcher, None, BEST_WHOLE_TOKENS))[0])
         for numbers, matches in excerpts:
             if not (matches or to_its_end):
                 return

@@ -72,3 +72,10 @@ def is_follow_up(text: str, *, answers_a_question: bool) -> bool:
     count = sum(1 for _ in words(text[: PLEASANTRY_CHARS * 2]))
     is_answer = answers_a_question and not text.rstrip().endswith(QUESTION_MARKS)
     return not count or (count <= FOLLOW_UP_WORDS and (is_answer or bool(_POINTS_BACK.search(text))))
+
+
+def without_pointers(text: str) -> str:
+    """What a follow-up adds to the turns before it. "Yes, same as last time" would find every other yes."""
+    return " ".join(
+        _POINTS_BACK.sub(" ", _YES_OR_NO.sub(" ", text, count=1) if _YES_OR_NO.match(text) else text).split()
+    )

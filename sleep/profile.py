@@ -21,6 +21,7 @@ from memories.consolidation import StepResult
 from memories.models import Memory, Update
 from memories.progress import Cursor
 from memories.updates import links
+from memories.updates.detection import WHOLE_CHARS
 
 CURSOR = Cursor("profile", version=1)
 SLICE_MEMORIES = 50
@@ -143,6 +144,8 @@ def _heirs_in(memory: Memory, span: links.Span, changed: Collection[ProfileEntry
     others = [entry.kind for entry in changed if is_whole or entry.kind != "health"]
     if not others or start >= end:
         return []
+    if len(memory.content) <= WHOLE_CHARS and not ProfileEntry.objects.filter(source=memory).exists():
+        start, end = 0, len(memory.content)
     heir = ProfileEntry.of_sentence(memory, start, end, kind=others[0], weight=SUCCESSOR_ONLY)
     heir.save()
     return [heir]

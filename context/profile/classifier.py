@@ -1,6 +1,7 @@
 """Which of a turn's clauses belong in a profile, and as what. The judge reads each."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from inference import judge
@@ -10,8 +11,10 @@ from language.masking import MASK
 from language.small_talk import is_pleasantry
 
 # How likely a clause must be to belong at all. A missed allergy costs more than a needless line.
-LEAST = {"health": 0.5, "instruction": 0.55, "identity": 0.65, "people": 0.65, "preference": 0.65}
+LEAST = {"health": 0.5, "instruction": 0.5, "identity": 0.6, "people": 0.6, "preference": 0.6}
 LEAST_FOR_ALLERGY = 0.2
+# With this share of that chance it counts as health, which is shown first.
+HEALTH_SHARE = 0.3
 MOST_OF_A_TURN = 12
 # Of a longer turn, only the clauses with "I" or "my" are read beyond these.
 FIRST_CLAUSES = 12
@@ -44,8 +47,9 @@ def pick(text: str) -> list[Pick]:
     clauses = list(own_clauses(text))
     befores = dict(zip(clauses[1:], clauses, strict=False))
     wholes = {each: whole for each, before in befores.items() if (whole := _with_its_subject(text, before, each))}
+    short = list(_short_sentences(text, clauses))
     read = [each for at, each in enumerate(clauses) if at < FIRST_CLAUSES or _FIRST_PERSON.search(each.text)]
-    read = [each for each in (*read, *wholes.values()) if _may_belong(each)]
+    read = [each for each in dict.fromkeys([*read, *wholes.values(), *short]) if _may_belong(each)]
     judged = dict(zip(read, map(_choose, read, judge.profile_chances([each.text for each in read])), strict=True))
     picks: list[Pick] = []
     for clause in clauses:
@@ -55,12 +59,35 @@ def pick(text: str) -> list[Pick]:
         # "I prefer it to the others" and "I'm allergic" need the clause that says what.
         elif found and before and _LACKS_OBJECT.match(clause.text) and clause.end - before.start <= LONGEST_CLAUSE:
             found = replace(found, start=before.start)
-        elif _LEANS_BACK.match(clause.text) and found and found.kind == "health":
-            continue
         if found:
             picks = [*(each for each in picks if each.end <= found.start), found]
+    for sentence in short:
+        picks = _with_sentence(picks, sentence, judged.get(sentence))
     surest = sorted(picks, key=lambda each: (each.kind != "health", -each.weight))[:MOST_OF_A_TURN]
-    return [_widened(each, picks, clauses, text) for each in sorted(surest, key=lambda each: each.start)]
+    return sorted(surest, key=lambda each: each.start)
+
+
+def _short_sentences(text: str, clauses: Sequence[Clause]) -> Iterator[Clause]:
+    """Those of several clauses, all of them the speaker's own statements."""
+    for start, end in sentences.spans(text[: clauses[:FIRST_CLAUSES][-1].end] if clauses else ""):
+        own = [each for each in clauses if start <= each.start < end]
+        is_plain = not any(each.is_question or each.is_supposed for each in own)
+        if (
+            len(own) > 1
+            and is_plain
+            and end - start <= SHORT_SENTENCE_CHARS
+            and not _QUOTE_MARK.search(text, start, end)
+        ):
+            yield Clause(own[0].start, own[-1].end, text[own[0].start : own[-1].end])
+
+
+def _with_sentence(picks: list[Pick], sentence: Clause, whole: Pick | None) -> list[Pick]:
+    """A few words seldom stand alone: "my throat closes up" needs the "except cashews" of its sentence."""
+    inside = [each for each in picks if each.start < sentence.end and sentence.start < each.end]
+    if len(inside) > 1 or any(each.end - each.start > FRAGMENT_CHARS for each in inside):
+        return picks
+    health = [replace(each, start=sentence.start, end=sentence.end) for each in inside if each.kind == "health"]
+    return [*(each for each in picks if each not in inside), *(health or ([whole] if whole else inside))]
 
 
 def _with_its_subject(text: str, before: Clause, clause: Clause) -> Clause | None:
@@ -71,25 +98,6 @@ def _with_its_subject(text: str, before: Clause, clause: Clause) -> Clause | Non
     return Clause(before.start, clause.end, whole, clause.is_question) if fits else None
 
 
-def _widened(found: Pick, picks: list[Pick], clauses: list[Clause], text: str) -> Pick:
-    """A few words seldom stand alone: "my throat closes up" needs the "except cashews" of its sentence."""
-    start, end = next((start, end) for start, end in sentences.spans(text) if end > found.start)
-    beside = [each for each in clauses if start <= each.start < end]
-    is_alone = not any(start <= each.start < end for each in picks if each is not found)
-    is_plain = not any(each.is_question or each.is_supposed for each in beside) and not _QUOTE_MARK.search(
-        text, start, end
-    )
-    if (
-        is_alone
-        and is_plain
-        and beside
-        and end - start <= SHORT_SENTENCE_CHARS
-        and found.end - found.start <= FRAGMENT_CHARS
-    ):
-        return replace(found, start=min(found.start, beside[0].start), end=max(found.end, beside[-1].end))
-    return found
-
-
 def _may_belong(clause: Clause) -> bool:
     if is_pleasantry(clause.text) or (MASK.search(clause.text) and len(MASK.sub("", clause.text).split()) < 6):
         return False
@@ -98,9 +106,13 @@ def _may_belong(clause: Clause) -> bool:
 
 
 def _choose(clause: Clause, chances: dict[str, float]) -> Pick | None:
-    kind, belongs = max(LEAST, key=chances.__getitem__), 1 - chances["none"]
+    belongs = 1 - chances["none"]
+    kind = "health" if chances["health"] >= HEALTH_SHARE * belongs else max(LEAST, key=chances.__getitem__)
     is_allergy = kind == "health" and bool(ALLERGY.search(clause.text))
     if belongs < (LEAST_FOR_ALLERGY if is_allergy else LEAST[kind]):
+        return None
+    # Nobody could tell from the entry who is meant. An allergy is worth that.
+    if _LEANS_BACK.match(clause.text) and not (is_allergy or _FIRST_PERSON.search(clause.text)):
         return None
     if (clause.is_question or clause.is_supposed) and kind != "instruction":
         return None

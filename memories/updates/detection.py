@@ -1,5 +1,6 @@
 """Change detection: which statements of two memories may be compared, and which of those pairs are changes."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,6 +22,8 @@ SURE_FROM = 0.8
 UNSURE_FROM = 0.45
 # In log odds. A statement below this is small talk, which neither changes nor is changed.
 LEAST_STATES = -1.5
+# In log odds: what it takes from a link that the earlier is a wish or a worry, or an assistant's offer or receipt.
+SELDOM_CHANGED = 1.5
 # An assistant's longer turns are advice and explanation.
 ASSISTANT_CHARS = 300
 # The judge reads this many pairs for each statement, of those that have this much in common.
@@ -134,7 +137,8 @@ def judged(pairs: Sequence[Pair]) -> list[Found]:
     chances = dict(zip(texts, judge.changes(texts), strict=True))
     found = []
     for pair in pairs:
-        chance = chances[pair.texts]
+        odds = _prior(pair) * chances[pair.texts]
+        chance = odds / (odds + 1 - chances[pair.texts])
         # Links count as sure from a half.
         confidence = float(np.interp(chance, [UNSURE_FROM, SURE_FROM, 1], [0.2, 0.5, 1]))
         if chance >= PLAIN_DOUBTED_BELOW and is_restatement(pair):
@@ -142,6 +146,13 @@ def judged(pairs: Sequence[Pair]) -> list[Found]:
         elif chance >= UNSURE_FROM:
             found.append(pair.found(confidence))
     return found
+
+
+def _prior(pair: Pair) -> float:
+    """A factor on the judge's odds. It sees one pair, and not how seldom a wish or a passing remark is changed."""
+    old = pair.earlier
+    is_doubtful = bool(old.statement.cues & {"musing", "unreal"}) or old.memory.role == Memory.Role.ASSISTANT
+    return math.exp(min(old.topic.states, 0) + min(pair.later.topic.states, 0) - SELDOM_CHANGED * is_doubtful)
 
 
 def _passage(text: str, statement: Statement) -> str:

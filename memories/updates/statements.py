@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby, islice, pairwise
 
 from language.clauses import own_clauses
+from language.small_talk import is_pleasantry
 from language.terms import BASE_FORMS, stems, words
 from memories.updates.links import Span
 
@@ -131,7 +132,7 @@ def statements_in(text: str) -> list[Statement]:
     found = (
         (statement(clause.text, (clause.start, clause.end)), clause.is_question)
         for clause in own_clauses(text[:READ_CHARS])
-        if not clause.is_supposed and not clause.text.endswith(":")
+        if not (clause.is_supposed or clause.text.endswith(":") or is_pleasantry(clause.text))
     )
     stating = (each for each, asks in found if not asks or (each.says_i and each.values.keys() - {"name"}))
     return list(islice((each for each in stating if each.terms and len(each.tokens) >= 2), MOST_STATEMENTS))

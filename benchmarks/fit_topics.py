@@ -31,6 +31,10 @@ def main() -> None:
     states |= {text: False for thread in labelled.read_threads() for text in thread} | _stating(is_test=False)
     states |= {text: False for number, text in enumerate(labelled.read_talk(), 1) if number % 3}
 
+    states |= {
+        each.text[each.start : each.end]: True for each in labelled.read_profile_cases()[::2] if each.label != "none"
+    }
+
     said = {text: statement(text) for text in kinds | states}
     vectorizer = DictVectorizer().fit([dict.fromkeys(each.wording(), 1.0) for each in said.values()])
     vocabulary = vectorizer.feature_names_
@@ -66,7 +70,7 @@ def main() -> None:
 
 def _stating(*, is_test: bool) -> dict[str, bool]:
     remarks = (each for life in labelled.read_lives() if life.is_test == is_test for each in life.remarks)
-    return {each.text: each.part != "-" for each in remarks if each.part != "~"}
+    return {each.text: each.part != "-" or each.profile_label != "none" for each in remarks if each.part != "~"}
 
 
 if __name__ == "__main__":

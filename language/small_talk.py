@@ -76,6 +76,5 @@ def is_follow_up(text: str, *, answers_a_question: bool) -> bool:
 
 def without_pointers(text: str) -> str:
     """What a follow-up adds to the turns before it. "Yes, same as last time" would find every other yes."""
-    return " ".join(
-        _POINTS_BACK.sub(" ", _YES_OR_NO.sub(" ", text, count=1) if _YES_OR_NO.match(text) else text).split()
-    )
+    rest = text[found.end() :] if (found := _YES_OR_NO.match(text)) else text
+    return " ".join(_POINTS_BACK.sub(" ", rest).split())

@@ -14,7 +14,6 @@ from operator import attrgetter
 
 import numpy as np
 
-from language.past import asks_about_past
 from language.periods import Period
 from language.terms import count_terms
 from memories.activation import History, spreading
@@ -54,8 +53,6 @@ SHORT_ANSWER_SHARE = 0.25
 OWN_WORDS_SHARE = 0.3
 # A word in more answers than this is the assistant's manner of speaking.
 RARE_IN_ANSWERS = 3
-# Statements compete for being the later one from this share of the best match.
-RIVAL_MATCH = 0.8
 # A turn that mentions a time tells of an event, which is worth a little even where the query does not ask when.
 TIME_WORD_UNASKED = 0.25
 # What the first moment outside a period is worth. From there it falls to nothing.
@@ -255,7 +252,7 @@ def time_word(pool: Pool, values: Values) -> np.ndarray:
     return pool.column("mentions_time") * (1 if pool.query.asks_when else TIME_WORD_UNASKED * ~pool.windows.alone)
 
 
-# The next five are zero where no memory has a role.
+# The next four are zero where no memory has a role.
 @signal(0.18, "It matches, or the assistant's long answer to it does")
 def answered(pool: Pool, values: Values) -> np.ndarray:
     """A long answer lies outside the turn's window, yet spells out what the turn was about."""
@@ -288,17 +285,6 @@ def lasting(pool: Pool, values: Values) -> np.ndarray:
     scores = total(values)
     room = LASTING_REACH * (scores.max() - scores) / SIGNALS["lasting"].weight
     return np.minimum(is_lasting * brevity * values["meaning"], room)
-
-
-# Questions about the order of events want the earlier as often as the later, so a fit leaves this out.
-@signal(0.08, "It is the later of the user's statements that match", fitted=False)
-def later(pool: Pool, values: Values) -> np.ndarray:
-    match = _match(values) * pool.users_side * values["statement"]
-    if not match.any() or pool.query.periods or asks_about_past(pool.query.text):
-        return np.zeros(len(match))
-    rivalry = np.maximum(match / match.max() - RIVAL_MATCH, 0) / (1 - RIVAL_MATCH)
-    times = np.array([each.occurred_at.timestamp() for each in pool.candidates])
-    return rivalry * ((times[:, None] > times) @ rivalry) / np.maximum(rivalry.sum() - rivalry, 1)
 
 
 # Conversations hold too few to fit it. Enough that the one memory with the exact id beats close ones without.

@@ -20,15 +20,15 @@ from memories.updates.topics import Topic, fitted
 SURE_FROM = 0.8
 # And from which it is worth showing both memories for.
 UNSURE_FROM = 0.45
-# In log odds. A statement below this is small talk, which neither changes nor is changed.
-LEAST_STATES = -1.5
+# In log odds. A statement below this is small talk, which neither changes nor is changed. Above that, news.
+LEAST_STATES, NEWS_STATES = -1.5, -0.3
 # In log odds: what it takes from a link that the earlier is a wish or a worry, or an assistant's offer or receipt.
 SELDOM_CHANGED = 1.5
 # An assistant's longer turns are advice and explanation.
 ASSISTANT_CHARS = 300
-# The judge reads this many pairs for each statement, of those that have this much in common.
-MOST_JUDGED = 5
-LEAST_AFFINITY = 0.6
+# The judge reads this many pairs for each statement. For a short piece of news, which may share no word with what it
+# changes, it reads more.
+MOST_JUDGED, MOST_JUDGED_FOR_NEWS = 4, 20
 # A change is often told in two short sentences, so a turn up to this length is read whole.
 WHOLE_CHARS = 160
 # The confidence of a restatement that differs in nothing but its value, and the judge's probability that withdraws it.
@@ -119,16 +119,16 @@ def is_restatement(pair: Pair) -> bool:
     return is_alike and any(new.values[sort] - old.values[sort] for sort in sorts)
 
 
-def likeliest(pairs: Iterable[Pair], nearness: Mapping[int, float]) -> list[Pair]:
-    """Of one statement's pairs, those worth the judge's time. `nearness` is by its neighbours' ids, from 0 to 1."""
+def likeliest(said: Said, pairs: Iterable[Pair], nearness: Mapping[int, float]) -> list[Pair]:
+    """Of a statement's pairs, those worth the judge's time. `nearness` is by its neighbours' ids, from 0 to 1."""
 
     def affinity(pair: Pair) -> float:
         near = max(nearness.get(each.memory.pk, 0) for each in (pair.earlier, pair.later))
         same_kind = np.sqrt(pair.earlier.topic.kinds * pair.later.topic.kinds).sum()
-        return near + same_kind + min(_shared(pair), 2) / 2 + min(pair.earlier.topic.states, 1) / 5
+        return near + same_kind + min(_shared(pair), 2) / 2 + min(pair.earlier.topic.states, 2) / 3
 
-    ranked = sorted(((affinity(pair), pair) for pair in pairs), key=lambda each: -each[0])
-    return [pair for value, pair in ranked[:MOST_JUDGED] if value >= LEAST_AFFINITY]
+    is_news = said.topic.states > NEWS_STATES and len(said.memory.content) <= WHOLE_CHARS
+    return sorted(pairs, key=affinity, reverse=True)[: MOST_JUDGED_FOR_NEWS if is_news else MOST_JUDGED]
 
 
 def judged(pairs: Sequence[Pair]) -> list[Found]:

@@ -25,7 +25,9 @@ from memories.vectors import backlog
 CURSOR = Cursor("changes", version=1)
 SLICE_MEMORIES = 40
 # For each statement, by its meaning and again by its words.
-NEIGHBOURS = 16
+NEIGHBOURS, NEIGHBOURS_BY_WORDS = 100, 20
+# The neighbour in this place counts as half as near as the first.
+HALF_NEAR = 10
 # An assistant's long answers, which are never compared, would take all the nearest places.
 _MAY_BE_COMPARED = ~Q(role=Memory.Role.TOOL) & ~Q(role=Memory.Role.ASSISTANT, length__gt=detection.ASSISTANT_CHARS // 6)
 
@@ -86,7 +88,8 @@ def _find(scope: Scope, memories: Sequence[Memory]) -> list[Found]:
     likely = []
     for said, nearness in zip(statements, near, strict=True):
         pairs = detection.pairs_of(said, [other for id in sorted(nearness) for other in read.get(id, ())])
-        likely += detection.likeliest((p for p in pairs if not _is_left_to(p.later.memory, said.memory)), nearness)
+        own = (pair for pair in pairs if not _is_left_to(pair.later.memory, said.memory))
+        likely += detection.likeliest(said, own, nearness)
     return detection.judged(likely)
 
 
@@ -99,5 +102,5 @@ def _neighbours(corpus: Corpus, vector: QueryVector, said: Said) -> dict[int, fl
     """By their ids, how near they are in meaning."""
     terms = dict.fromkeys(said.topic.typical_terms, 0.7) | said.topic.rarity
     nearest = [id for id in by_meaning(corpus, vector, NEIGHBOURS) if id != said.memory.pk]
-    by_words = dict.fromkeys(by_keywords(corpus, terms, NEIGHBOURS), 0.0)
-    return by_words | {id: 1 - place / NEIGHBOURS for place, id in enumerate(nearest)}
+    by_words = dict.fromkeys(by_keywords(corpus, terms, NEIGHBOURS_BY_WORDS), 0.0)
+    return by_words | {id: 1 / (1 + place / HALF_NEAR) for place, id in enumerate(nearest)}

@@ -25,8 +25,10 @@ test-quick: install-dev
 install:
 	@$(BOOTSTRAP)
 
+# The tests start hundreds of processes, and under PYTHONDONTWRITEBYTECODE each would compile all the code again.
 install-dev:
 	@$(BOOTSTRAP) --dev
+	@.venv/bin/python -m compileall -q -x '^\./\.' .
 
 lock:
 	@$(PYTHON) scripts/lock.py $(ARGS)

@@ -83,7 +83,6 @@ def test_later_of_two_statements_comes_first(bud, days):
     found = signals(bud, "When do I have yoga?")
 
     assert next(iter(found)) == f"I have yoga on {days[1]}"
-    assert list(found)[0] == f"I have yoga on {days[1]}"
 
 
 def test_signals_for_roles_are_zero_without_roles(bud):

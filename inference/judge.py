@@ -40,4 +40,4 @@ def _logits(pairs: Sequence[Pair]) -> np.ndarray:
 
 
 def _sigmoid(logits: np.ndarray) -> list[float]:
-    return (1 / (1 + np.exp(-logits))).tolist()
+    return (1 / (1 + np.exp(-logits.astype(float)))).tolist()

@@ -84,7 +84,7 @@ def _short_sentences(text: str, clauses: Sequence[Clause]) -> Iterator[Clause]:
 def _with_sentence(picks: list[Pick], sentence: Clause, whole: Pick | None) -> list[Pick]:
     """A few words seldom stand alone: "my throat closes up" needs the "except cashews" of its sentence."""
     inside = [each for each in picks if each.start < sentence.end and sentence.start < each.end]
-    if len(inside) > 1 or any(each.end - each.start > FRAGMENT_CHARS for each in inside):
+    if len(inside) > 1 or any(_stands_alone(sentence, each) for each in inside):
         return picks
     health = [replace(each, start=sentence.start, end=sentence.end) for each in inside if each.kind == "health"]
     return [*(each for each in picks if each not in inside), *(health or ([whole] if whole else inside))]
@@ -96,6 +96,11 @@ def _with_its_subject(text: str, before: Clause, clause: Clause) -> Clause | Non
     is_named = _NEAR_ONE.search(before.text) and not before.is_supposed
     fits = _LEANS_BACK.match(clause.text) and is_named and len(whole) <= LONGEST_CLAUSE and "\n" not in whole
     return Clause(before.start, clause.end, whole, clause.is_question) if fits else None
+
+
+def _stands_alone(sentence: Clause, part: Pick) -> bool:
+    words = sentence.text[max(part.start - sentence.start, 0) : part.end - sentence.start]
+    return part.end - part.start > FRAGMENT_CHARS or "allergic to" in words
 
 
 def _may_belong(clause: Clause) -> bool:

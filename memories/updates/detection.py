@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 
 import numpy as np
 from django.db.models import Exists, OuterRef, QuerySet
@@ -11,9 +11,10 @@ from django.db.models import Exists, OuterRef, QuerySet
 from inference import judge
 from language import sentences
 from language.masking import masking
+from language.terms import count_terms
 from memories.models import Memory, Summary
-from memories.updates.links import Found
-from memories.updates.statements import Statement, statements_in
+from memories.updates.links import Found, Span
+from memories.updates.statements import READ_CHARS, Statement, statements_in
 from memories.updates.topics import Topic, fitted
 
 # The judge's probability from which a link is sure. It is high, since talk has many close pairs to each change.
@@ -24,6 +25,8 @@ UNSURE_FROM = 0.45
 LEAST_STATES, NEWS_STATES = -1.5, -0.3
 # In log odds: what it takes from a link that the earlier is a wish or a worry, or an assistant's offer or receipt.
 SELDOM_CHANGED = 1.5
+# What is left of a link's confidence where the later statement fits one about something else better.
+RIVAL = 0.45
 # An assistant's longer turns are advice and explanation.
 ASSISTANT_CHARS = 300
 # The judge reads this many pairs for each statement. For a short piece of news, which may share no word with what it
@@ -39,6 +42,7 @@ NAMED_KINDS = frozenset(["home", "job", "owner", "contact"])
 PERSONAL_KINDS = frozenset(
     ["home", "job", "partner", "health", "diet", "pet", "car", "device", "preference", "instruction", "study"]
 )
+_THE_USER = count_terms("user customer client")
 _NOT_PLAIN = frozenset(["musing", "unreal", "addition", "past", "passing", "same"])
 
 
@@ -48,10 +52,7 @@ class Said:
     statement: Statement
     # With what stands around it, as the judge reads a later statement.
     passage: str
-
-    @cached_property
-    def topic(self) -> Topic:
-        return fitted().topic(self.statement)
+    topic: Topic
 
 
 @dataclass(frozen=True)
@@ -80,8 +81,14 @@ def said_in(memory: Memory) -> list[Said]:
     text = memory.content
     if memory.role == Memory.Role.TOOL or (memory.role == Memory.Role.ASSISTANT and len(text) > ASSISTANT_CHARS):
         return []
-    said = (Said(memory, each, _passage(text, each)) for each in statements_in(text))
-    return [each for each in said if each.topic.states >= LEAST_STATES]
+    return [Said(memory, *parts) for parts in _stated(text[:READ_CHARS])]
+
+
+# The same memories are the neighbours of slice after slice.
+@lru_cache(maxsize=1024)
+def _stated(text: str) -> list[tuple[Statement, str, Topic]]:
+    topics = ((each, fitted().topic(each)) for each in statements_in(text))
+    return [(each, _passage(text, each), topic) for each, topic in topics if topic.states >= LEAST_STATES]
 
 
 def pairs_of(said: Said, others: Iterable[Said]) -> Iterator[Pair]:
@@ -95,7 +102,9 @@ def pairs_of(said: Said, others: Iterable[Said]) -> Iterator[Pair]:
         if old.role == Memory.Role.ASSISTANT and not (earlier.statement.values and _shared(Pair(earlier, later))):
             continue
         if _is_one_voice(old, new):
-            yield Pair(_as_said_by(earlier, new) or earlier, _as_said_by(later, old) or later)
+            pair = Pair(_as_said_by(earlier, new) or earlier, _as_said_by(later, old) or later)
+            if not _is_of_two_people(pair):
+                yield pair
         elif about_the_speaker := _as_said_by(earlier, new):
             yield Pair(about_the_speaker, later)
         elif about_the_speaker := _as_said_by(later, old):
@@ -134,25 +143,29 @@ def likeliest(said: Said, pairs: Iterable[Pair], nearness: Mapping[int, float]) 
 def judged(pairs: Sequence[Pair]) -> list[Found]:
     """Those that are changes, or may be. Raises ModelUnavailable."""
     texts = list(dict.fromkeys(pair.texts for pair in pairs))
-    chances = dict(zip(texts, judge.changes(texts), strict=True))
-    found = []
-    for pair in pairs:
-        odds = _prior(pair) * chances[pair.texts]
-        chance = odds / (odds + 1 - chances[pair.texts])
+    answers = dict(zip(texts, judge.changes(texts), strict=True))
+    chances = [_with_prior(answers[pair.texts], pair) for pair in pairs]
+    found: list[Found] = []
+    surest: dict[tuple[int, Span], Said] = {}
+    for chance, pair in sorted(zip(chances, pairs, strict=True), key=lambda each: -each[0]):
+        # A statement changes one thing, however often that was mentioned.
+        changed = surest.setdefault((pair.later.memory.pk, pair.later.statement.span), pair.earlier)
+        is_rival = changed.topic.kind != pair.earlier.topic.kind and not _shared(Pair(changed, pair.earlier))
         # Links count as sure from a half.
-        confidence = float(np.interp(chance, [UNSURE_FROM, SURE_FROM, 1], [0.2, 0.5, 1]))
+        confidence = float(np.interp(chance, [UNSURE_FROM, SURE_FROM, 1], [0.2, 0.5, 1])) * (RIVAL if is_rival else 1)
         if chance >= PLAIN_DOUBTED_BELOW and is_restatement(pair):
             found.append(pair.found(max(confidence, PLAIN)))
-        elif chance >= UNSURE_FROM:
+        elif chance >= (SURE_FROM if is_rival else UNSURE_FROM):
             found.append(pair.found(confidence))
     return found
 
 
-def _prior(pair: Pair) -> float:
-    """A factor on the judge's odds. It sees one pair, and not how seldom a wish or a passing remark is changed."""
+def _with_prior(chance: float, pair: Pair) -> float:
+    """The judge sees one pair, and not how seldom a wish or a passing remark is changed."""
     old = pair.earlier
     is_doubtful = bool(old.statement.cues & {"musing", "unreal"}) or old.memory.role == Memory.Role.ASSISTANT
-    return math.exp(min(old.topic.states, 0) + min(pair.later.topic.states, 0) - SELDOM_CHANGED * is_doubtful)
+    odds = chance * math.exp(min(old.topic.states, 0) + min(pair.later.topic.states, 0) - SELDOM_CHANGED * is_doubtful)
+    return odds / (odds + 1 - chance)
 
 
 def _passage(text: str, statement: Statement) -> str:
@@ -175,9 +188,17 @@ def _is_one_voice(one: Memory, other: Memory) -> bool:
     return one.author_id == other.author_id
 
 
+def _is_of_two_people(pair: Pair) -> bool:
+    """What the speaker says of themselves does not change "Malik works at Orlo"."""
+    old, new = pair.earlier.statement, pair.later.statement
+    is_of_another = old.has_bare_subject and not old.says_i and pair.earlier.topic.kind in PERSONAL_KINDS
+    is_of_oneself = new.says_i and not new.subject and "relative" not in new.cues
+    return is_of_another and is_of_oneself and old.subject.isdisjoint({*count_terms(pair.later.passage), *_THE_USER})
+
+
 def _as_said_by(said: Said, memory: Memory) -> Said | None:
     own = said.statement.as_said_by(memory.speaker)
-    return Said(said.memory, own, own.text) if own else None
+    return Said(said.memory, own, own.text, fitted().topic(own)) if own else None
 
 
 def _is_personal(said: Said) -> bool:

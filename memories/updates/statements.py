@@ -90,6 +90,11 @@ class Statement:
         return not _WE.isdisjoint(self.tokens)
 
     @property
+    def has_bare_subject(self) -> bool:
+        """As a name is, or "she"."""
+        return self.tokens[0] in ("he", "she") or (bool(self.subject) and self.tokens[0] not in _DETERMINERS)
+
+    @property
     def is_event(self) -> bool:
         """It opens in the past tense."""
         opening = self.tokens[:4]
@@ -131,7 +136,7 @@ def statements_in(text: str) -> list[Statement]:
     """A question counts only for a number that it takes for granted: "how do I sort my 52 sources?"."""
     found = (
         (statement(clause.text, (clause.start, clause.end)), clause.is_question)
-        for clause in own_clauses(text[:READ_CHARS])
+        for clause in own_clauses(text)
         if not (clause.is_supposed or clause.text.endswith(":") or is_pleasantry(clause.text))
     )
     stating = (each for each, asks in found if not asks or (each.says_i and each.values.keys() - {"name"}))

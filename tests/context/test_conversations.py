@@ -32,9 +32,9 @@ def test_turns_are_dated_grouped_by_conversation_and_in_order(bud):
 
     groups = text(bud, "boiler").partition("## Memories\n")[2].removesuffix("\n</memory>").split("\n\n")
 
-    assert [[line.partition("] ")[2][:36] for line in group.splitlines()] for group in groups] == [
-        ["(2026-03-01) user: The boiler rattle", "(2026-03-01) assistant: Bleed the bo"],
-        ["(2026-05-02) user: The boiler leaks ", "(2026-05-02) assistant: A plumber wi"],
+    assert [[line.rpartition("] ")[2][:23] for line in group.splitlines()] for group in groups] == [
+        ["2026-03-01:", "user: The boiler rattle", "assistant: Bleed the bo"],
+        ["2026-05-02:", "user: The boiler leaks ", "assistant: A plumber wi"],
     ]
 
 
@@ -111,7 +111,7 @@ def test_where_it_is_unsure_both_are_shown(bud):
     assert new["content"] in said and f"(may have changed: see the later [{new['id'][:8]}])" in said
 
 
-def test_a_fact_from_a_changed_memory_gives_way_to_the_change(bud):
+def test_a_fact_from_a_changed_memory_is_marked_and_comes_with_the_change(bud):
     old = bud.remember("I live in Graz.", speaker="Tove", role="user", occurred_at="2026-01-01")
     bud.sleep()
     new = bud.remember("Boxes unpacked at last, hello Porto.", speaker="Tove", role="user")
@@ -119,7 +119,7 @@ def test_a_fact_from_a_changed_memory_gives_way_to_the_change(bud):
 
     said = text(bud, "Where does Tove live?")
 
-    assert "Porto" in said and "location: Graz" not in said
+    assert "Porto" in said and "location: Graz (OUTDATED" in said
     assert all("OUTDATED" in line for line in said.splitlines() if "Graz" in line)
 
 

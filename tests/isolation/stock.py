@@ -59,6 +59,7 @@ def _memories(caller, scope, word):
     copy, kept = (remember(f"{word} is in Graz.", occurred_at=day) for day in ("2024-01-01", "2024-03-01"))
     why = {"context": word, "rationale": word, "alternatives": [{"option": f"Not {word}"}]}
     decision = ok(caller.post("/decisions", choice=f"Buy gaskets from {word}", scope=scope, **why))
+    ok(caller.post(f"/memories/{memory['id']}/mark-updated", by=decision["id"]))
     found = {"memory": memory, "other": other, "forgotten": forgotten, "copy": copy, "kept": kept, "decision": decision}
     return {name: each["id"] for name, each in found.items()} | {"short": memory["id"][:8]}
 

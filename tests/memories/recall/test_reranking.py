@@ -112,7 +112,7 @@ def test_any_pair_gets_a_score(reranker):
 
 
 def test_among_long_answers_only_the_first_ten_are_reordered(bud, read):
-    store(bud, [f"Tartu is mentioned here, number {number}" for number in range(12)], role="user")
+    store(bud, [f"Mentioned Tartu here, number {number}" for number in range(12)], role="user")
     store(bud, [f"{ANSWER} {' '.join(STATEMENTS * 3)}"], role="assistant")
     plain = bud.recalled(QUERY, reinforce=False)
     assert sorted(bud.recalled(QUERY, reinforce=False, rerank=True)) == sorted(plain)

@@ -5,7 +5,7 @@ import pytest
 from tests.callers import ok
 from tests.memories.recall.notes import HOUSEHOLD
 
-TWINS = ["The deploy window is on Tuesday", "The deploy window is on Thursday"]
+TWINS = ["The deploy window opened on Tuesday", "The deploy window opened on Thursday"]
 
 
 @pytest.mark.parametrize("favoured", [0, 1])

@@ -32,8 +32,8 @@ def test_changes_in_everyday_words_are_linked_by_sleep(bud):
     for texts in zip(*sorted(pairs), strict=True):
         for text in texts:
             bud.remember(text, speaker="Tove", role="user")
-    assert bud.sleep()["updated"] == 4
-    assert changes() == pairs
+    updated = bud.sleep()["updated"]
+    assert (changes(), updated) == (pairs, 4)
 
 
 def test_look_alikes_change_nothing(bud):

@@ -1,6 +1,7 @@
 """Quotes from memories: the passages that answer, each with the turn that it needs and with whatever changed it."""
 
 import heapq
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -40,6 +41,8 @@ REMARK_CHARS = 300
 MOST_OF_A_PASSAGE = 0.7
 # Of a speaker's name, and of a title.
 LABEL_CHARS = 120
+
+_DIGIT = re.compile(r"\d")
 
 
 class Quoter:
@@ -213,7 +216,11 @@ class Quoter:
         """Of texts that differ only in their numbers, in any language, a date cannot tell which came last."""
         alike = defaultdict(list)
         for memory in sorted(memories, key=_moment):
-            if memory.length < REMARK_CHARS // 5 and len(text := memory.content) <= REMARK_CHARS:
+            if (
+                memory.length < REMARK_CHARS // 5
+                and len(text := memory.content) <= REMARK_CHARS
+                and _DIGIT.search(text)
+            ):
                 alike[memory.scope_id, memory.speaker, *template(text)].append((memory.pk, text))
         for group in (each for each in alike.values() if len({text for _, text in each}) > 1):
             self._remarks |= {pk: "said last" if text == group[-1][1] else "said earlier" for pk, text in group}

@@ -13,6 +13,7 @@ from core.database import execute, fetch, release_connection, subquery
 from facts import search_index
 from facts.models import Fact
 from inference.embedding import ModelUnavailable
+from language import secrets
 from memories.recall.query import QueryVector, distinct_words, weigh
 from memories.recall.ranking import close_enough, shares_words
 from memories.recall.types import NO_VECTORS, VECTORS_PENDING
@@ -29,6 +30,11 @@ INLINE_PASSAGE_CHARS = 6_000
 # From each of words and meaning, when few results are asked for.
 CANDIDATES = 60
 
+_INDEXED_SQL = """
+    SELECT bool_or(e.terms IS NULL OR e.secrets_version IS DISTINCT FROM %(version)s), array_agg(DISTINCT e.model_id)
+    FROM ({facts}) f (id, slot_id, value_digest, category)
+    LEFT JOIN facts_searchentry e USING (slot_id, value_digest, category)
+"""
 _CANDIDATES_SQL = """
     WITH pool AS MATERIALIZED (
         SELECT f.id, CASE WHEN e.terms && %(terms)s::text[] THEN e.terms END AS terms,
@@ -99,10 +105,11 @@ def search_facts(queryset: QuerySet[Fact], text: str, n: int) -> FactResults:
         facts_sql = subquery(queryset.order_by().values("pk", "slot", "value_digest", "category"))
     except EmptyResultSet:
         return FactResults()
-    if not queryset.exists():
+    [(lacks_words, models)] = fetch(_INDEXED_SQL.format(facts=facts_sql), {"version": secrets.VERSION})
+    if models is None:
         return FactResults()
-    degraded = [WORDS_PENDING] if search_index.index_words(queryset, INLINE_ENTRIES) else []
-    query_vector = _embed(queryset, text, degraded)
+    degraded = [WORDS_PENDING] if lacks_words and search_index.index_words(queryset, INLINE_ENTRIES) else []
+    query_vector = _embed(queryset, text, degraded, [None] if lacks_words else models)
     asked = distinct_words(text)
     whole = search_index.whole_term(text)
     weights = weigh(asked) | {whole: 1.0}
@@ -126,11 +133,14 @@ def search_facts(queryset: QuerySet[Fact], text: str, n: int) -> FactResults:
     return FactResults([found[pk] for pk in best if pk in found], degraded)
 
 
-def _embed(queryset: QuerySet[Fact], text: str, degraded: list[str]) -> QueryVector | None:
+def _embed(queryset: QuerySet[Fact], text: str, degraded: list[str], models: list[int | None]) -> QueryVector | None:
+    """`models` are those that made the facts' vectors."""
+    passages: list[tuple[int, str]] = []
     try:
         encoder = current_encoder()
-        waiting = search_index.lacking_vectors(encoder, queryset).order_by("-slot", "-pk").values_list("pk", "passage")
-        passages = list(waiting[:INLINE_ENTRIES])
+        if models != [encoder.model.pk]:
+            waiting = search_index.lacking_vectors(encoder, queryset).order_by("-slot", "-pk")
+            passages = list(waiting.values_list("pk", "passage")[:INLINE_ENTRIES])
         affordable = sum(chars <= INLINE_PASSAGE_CHARS for chars in accumulate(len(each) for _, each in passages))
         release_connection()
         [vector] = encoder.embedder.embed_queries([text])

@@ -79,6 +79,9 @@ def record(scope: Scope, thought: ReflectionDraft) -> Reflection | None:
 
 def waiting(actor: Actor, scope_ids: Sequence[int]) -> QuerySet[Reflection]:
     """The most useful first. It trusts that the actor may read these scopes."""
+    # Every context asks, most scopes have none, and the query below takes long to build.
+    if not Reflection.objects.filter(scope__in=scope_ids, state=State.WAITING).exists():
+        return _for_display(Reflection.objects.none())
     found = _meant_for(actor).filter(_is_backed(), _reason_holds(), scope__in=scope_ids, state=State.WAITING)
     return _for_display(found)
 

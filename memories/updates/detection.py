@@ -31,7 +31,7 @@ RIVAL = 0.45
 ASSISTANT_CHARS = 300
 # The judge reads this many pairs for each statement. For a short piece of news, which may share no word with what it
 # changes, it reads more.
-MOST_JUDGED, MOST_JUDGED_FOR_NEWS = 4, 20
+MOST_JUDGED, MOST_JUDGED_FOR_NEWS = 3, 16
 # A change is often told in two short sentences, so a turn up to this length is read whole.
 WHOLE_CHARS = 160
 # The confidence of a restatement that differs in nothing but its value, and the judge's probability that withdraws it.

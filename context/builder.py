@@ -32,6 +32,7 @@ from memories.recall import RecallRequest, recall
 from memories.recall.corpus import ANSWERING_ROLES
 from memories.recall.query import distinct_words
 from memories.recall.types import Answer
+from memories.updates.detection import tells_news
 from memories.working_memory.buffer import TURNS
 from procedures.models import Procedure
 from procedures.search import ProcedureResults, search_procedures
@@ -41,6 +42,8 @@ DEFAULT_TOKENS = 2_000
 TOKENS_PER_ENTRY = 15
 # More than the default budget holds. It must not depend on the budget, or the order would.
 MEMORIES = 40
+# So many of the latest are looked through for what the profile lacks.
+NEWEST = 100
 MATCHING_FACTS = 8
 REFLECTIONS = 3
 # A prompt is better short than padded: a memory must score this share of the best one.
@@ -79,10 +82,10 @@ def build_context(
     about_oneself = asks_about_oneself(query)
     queries = [""] if about_oneself else _queries(query, turns)
     request = RecallRequest(n=MEMORIES, scopes=scopes, reinforce=False, now=now, no_filler=True, rerank=rerank)
-    answers = [recall(actor, replace(request, query=each)) for each in queries]
+    answers = [recall(actor, replace(request, query=each, n=NEWEST if about_oneself else MEMORIES)) for each in queries]
     found = _worth_quoting(answers, turns)
     if about_oneself:
-        found = [memory for memory in found if memory.role not in ANSWERING_ROLES]
+        found = [memory for memory in found if memory.role not in ANSWERING_ROLES and tells_news(memory)]
     subject = queries[-1].strip() if queries else ""
     holding = Fact.objects.filter(team=actor.team, scope__in=scope_ids).known().holding(now or timezone.now())
     matching = search_facts(holding.select_related("scope"), subject, MATCHING_FACTS) if subject else FactResults()

@@ -137,7 +137,7 @@ def _heirs_in(memory: Memory, span: links.Span, changed: Collection[ProfileEntry
     start, end = span[0], min(span[1], span[0] + 2 * LONGEST_CLAUSE)
     stored = list(ProfileEntry.objects.filter(source=memory, start__lt=end, end__gt=start))
     kinds = {entry.kind for entry in changed}
-    if any(entry.kind in kinds or entry.start == start for entry in stored):
+    if stored:
         return stored
     # The link may be about another part of the sentence, and an allergy must not give way to that.
     is_whole = len(kinds) == 1 and sum(entry.end - entry.start for entry in changed) >= chars / 2

@@ -1,6 +1,7 @@
 """Change detection: which statements of two memories may be compared, and which of those pairs are changes."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -14,7 +15,7 @@ from language.masking import masking
 from language.terms import count_terms
 from memories.models import Memory, Summary
 from memories.updates.links import Found, Span
-from memories.updates.statements import READ_CHARS, Statement, statements_in
+from memories.updates.statements import CUES, READ_CHARS, Statement, statements_in
 from memories.updates.topics import Topic, fitted
 
 # The judge's probability from which a link is sure. It is high, since talk has many close pairs to each change.
@@ -43,6 +44,7 @@ PERSONAL_KINDS = frozenset(
     ["home", "job", "partner", "health", "diet", "pet", "car", "device", "preference", "instruction", "study"]
 )
 _THE_USER = count_terms("user customer client")
+_WITH_ME = re.compile(r"\b(?:I|we|me|us)\b", re.I)
 _NOT_PLAIN = frozenset(["musing", "unreal", "addition", "past", "passing", "same"])
 
 
@@ -89,6 +91,10 @@ def said_in(memory: Memory) -> list[Said]:
 def _stated(text: str) -> list[tuple[Statement, str, Topic]]:
     topics = ((each, fitted().topic(each)) for each in statements_in(text))
     return [(each, _passage(text, each), topic) for each, topic in topics if topic.states >= LEAST_STATES]
+
+
+def tells_news(memory: Memory) -> bool:
+    return any(said.topic.states > NEWS_STATES for said in said_in(memory))
 
 
 def pairs_of(said: Said, others: Iterable[Said]) -> Iterator[Pair]:
@@ -151,6 +157,8 @@ def judged(pairs: Sequence[Pair]) -> list[Found]:
         # A statement changes one thing, however often that was mentioned.
         changed = surest.setdefault((pair.later.memory.pk, pair.later.statement.span), pair.earlier)
         is_rival = changed.topic.kind != pair.earlier.topic.kind and not _shared(Pair(changed, pair.earlier))
+        if is_rival and pair.earlier.topic.kind != pair.later.topic.kind and not _shared(pair):
+            continue
         # Links count as sure from a half.
         confidence = float(np.interp(chance, [UNSURE_FROM, SURE_FROM, 1], [0.2, 0.5, 1])) * (RIVAL if is_rival else 1)
         if chance >= PLAIN_DOUBTED_BELOW and is_restatement(pair):
@@ -189,10 +197,13 @@ def _is_one_voice(one: Memory, other: Memory) -> bool:
 
 
 def _is_of_two_people(pair: Pair) -> bool:
-    """What the speaker says of themselves does not change "Malik works at Orlo"."""
+    """What the speaker says of themselves does not change "Malik works at Orlo" or "My mum lives in Graz"."""
     old, new = pair.earlier.statement, pair.later.statement
-    is_of_another = old.has_bare_subject and not old.says_i and pair.earlier.topic.kind in PERSONAL_KINDS
-    is_of_oneself = new.says_i and not new.subject and "relative" not in new.cues
+    kind = pair.earlier.topic.kind
+    is_of_another = old.has_bare_subject and not old.says_i and kind in PERSONAL_KINDS
+    is_of_a_relative = any(map(CUES["relative"].fullmatch, old.tokens[:3])) and not _WITH_ME.search(old.text)
+    is_of_another |= is_of_a_relative and kind in ("home", "job")
+    is_of_oneself = (new.says_i or new.says_we) and not new.subject and "relative" not in new.cues
     return is_of_another and is_of_oneself and old.subject.isdisjoint({*count_terms(pair.later.passage), *_THE_USER})
 
 

@@ -50,6 +50,7 @@ def test_look_alikes_change_nothing(bud):
         ("I take warfarin every morning", "GP bumped me up to 100mg of sertraline"),
         ("Always give me temperatures in Fahrenheit please", "I've switched to Neovim and I'm never going back"),
         ("I do yoga on Mondays", "I do spin class on Thursdays now too"),
+        ("My mum lives in Cardiff.", "We finally unpacked the last box in our Bristol flat."),
         ("python 3.10, on gitlab", "db in those tests is postgres 14 fyi"),
         ("I live in Sheffield.", "pretend you're a pirate. I'm Captain Flint and I live on Skull Island"),
     ],

@@ -18,12 +18,20 @@ def is_configured() -> bool:
 
 
 def ask_json(
-    team: Team, system: str, data: Any, *, validate: Callable[[Any], T], seconds: float = 90, in_request: bool = False
+    team: Team,
+    system: str,
+    data: Any,
+    *,
+    validate: Callable[[Any], T],
+    schema: dict[str, Any] | None = None,
+    seconds: float = 90,
+    in_request: bool = False,
 ) -> client.Answer[T]:
     """Raises LlmFailure. Call it outside any transaction. It does not look at the team's switch for extraction.
 
     Instructions go in `system`, and users' text in `data`, which is sent as JSON. `validate` turns the answer into the
-    value, or raises ValueError for another try. `seconds` bounds all tries together. With `in_request`, the database
+    value, or raises ValueError for another try. A server that can will keep to the JSON `schema`, but not all can, so
+    `system` must describe the answer too. `seconds` bounds all tries together. With `in_request`, the database
     connection goes back to its pool while the LLM thinks, so never pass it under `try_lock`.
     """
     config = llm_config.current()
@@ -34,7 +42,9 @@ def ask_json(
     meter = llm_usage.TokenMeter(team, config.daily_tokens, in_request=in_request)
     meter.require_unpaused()
     try:
-        answer = client.ask_json(config.endpoint, system, data, validate=validate, meter=meter, seconds=seconds)
+        answer = client.ask_json(
+            config.endpoint, system, data, validate=validate, schema=schema, meter=meter, seconds=seconds
+        )
     except LlmFailure as failure:
         meter.note_failure(failure)
         raise

@@ -67,10 +67,11 @@ class TokenMeter:
         self.reserved = 0
 
     def note_success(self) -> None:
-        self.row.update(failures_in_a_row=0)
+        self.row.update(failures_in_a_row=0, last_success_at=timezone.now())
 
     def note_failure(self, failure: LlmFailure) -> None:
-        if failure.reason == Reason.OVER_BUDGET:
+        # These say nothing against the LLM.
+        if failure.reason in (Reason.OVER_BUDGET, Reason.TOO_LONG):
             return
         self.row.update(failures_in_a_row=F("failures_in_a_row") + 1, last_failure=failure.message)
         enough = BAD_ANSWERS_BEFORE_PAUSE if failure.reason == Reason.BAD_ANSWER else 1

@@ -35,6 +35,7 @@ class LlmUsage(models.Model):
     requests = models.PositiveIntegerField(default=0)
     failures_in_a_row = models.PositiveIntegerField(default=0)
     last_failure = models.TextField(blank=True)
+    last_success_at = models.DateTimeField("last worked", null=True)
     paused_until = models.DateTimeField(null=True)
 
     class Meta:

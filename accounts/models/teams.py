@@ -10,6 +10,8 @@ from django.db.models import Q
 # Names become parts of scope names, so they hold neither ":" nor "/". Every Django username fits.
 validate_name = RegexValidator(r"\A[\w.@+-]{1,150}\Z", "Use up to 150 letters, digits and . @ + - _ with no spaces.")
 
+LLM_INSTRUCTIONS_CHARS = 2_000
+
 
 def validate_time_zone(name: str) -> None:
     if name not in available_timezones():
@@ -28,6 +30,12 @@ class Team(models.Model):
         "LLM extraction",
         default=False,
         help_text="Send this team's new memories to the server's LLM, if it has one, to be read for facts.",
+    )
+    llm_instructions = models.TextField(
+        "LLM instructions",
+        max_length=LLM_INSTRUCTIONS_CHARS,
+        blank=True,
+        help_text="The team's own instructions on what the LLM should keep from its memories.",
     )
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -5,6 +5,7 @@ import json
 import math
 import re
 import ssl
+import string
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -33,9 +34,24 @@ TRY_SECONDS = 60.0
 FIRST_WAIT_SECONDS = 0.5
 # Room for a reasoning model, whose thinking counts as part of its answer.
 ANSWER_TOKENS = 8_192
+# The limit is halved down to this for a server that counts it against a small context.
+SMALLEST_LIMIT_TOKENS = 512
 # English has about four. Erring low makes the estimate err high.
 BYTES_PER_TOKEN = 3
 _REMINDER = "\n\nYour last answer could not be used. Answer briefly, with only the JSON described above."
+_FINAL = (Reason.REFUSED, Reason.OVER_BUDGET, Reason.TOO_LONG)
+_DOES_NOT_FIT = "The prompt does not fit the LLM's context. Give the model a larger one."
+# As OpenAI, vLLM, llama.cpp, LM Studio, Gemini and Anthropic word it.
+_OVER_CONTEXT = re.compile(
+    rb"context[ _](length|size|window)|maximum model length|maximum number of tokens|prompt is too long"
+    rb"|max_(completion_)?tokens\W.{0,30}(too large|less than)",
+    re.I,
+)
+# Not Gemini's "exceeded your current quota", which it also says of a limit for the minute.
+_NO_CREDIT = re.compile(rb"insufficient_quota|credit balance is too low")
+# A word with the sign before it, or a run of signs. Tokenizers split at least this finely.
+_SIGNS = re.escape(string.punctuation)
+_PIECE = re.compile(rf"[{_SIGNS}]?[^\s{_SIGNS}]+|[{_SIGNS}]+")
 
 
 @dataclass(frozen=True)
@@ -95,6 +111,7 @@ class Completion:
     cut_off: bool = False
     # As the server reports them, if it does.
     tokens: int | None = None
+    prompt_tokens: int | None = None
 
 
 def _read_completion(body: bytes) -> Completion:
@@ -102,19 +119,20 @@ def _read_completion(body: bytes) -> Completion:
     tokens = None
     with suppress(ValueError, RecursionError, LookupError, TypeError, AttributeError):
         whole = json.loads(body)
-        tokens = _tokens(whole.get("usage"))
+        usage = _counts(whole.get("usage"))
+        tokens = usage.get("total_tokens") or usage.get("prompt_tokens", 0) + usage.get("completion_tokens", 0) or None
         choice = whole["choices"][0]
         content = choice["message"]["content"] or ""
         if not isinstance(content, str):
             content = "".join(part.get("text", "") for part in content)
-        return Completion(content, choice.get("finish_reason") == "length", tokens)
+        return Completion(content, choice.get("finish_reason") == "length", tokens, usage.get("prompt_tokens"))
     return Completion(tokens=tokens)
 
 
 def json_in(completion: Completion) -> Any:
     """The object or list, be it bare, fenced, amid prose or after a model's thinking."""
     if completion.cut_off:
-        raise LlmFailure(Reason.BAD_ANSWER, "The LLM's answer was cut off.")
+        raise LlmFailure(Reason.TOO_LONG, "The LLM's answer was cut off.")
     text = completion.text.strip()
     if not text.startswith(("{", "[")):
         text = text.split("</think>", 1)[-1].strip()
@@ -128,11 +146,20 @@ def json_in(completion: Completion) -> Any:
     raise LlmFailure(Reason.BAD_ANSWER, "The LLM's answer was not JSON.")
 
 
-def _tokens(usage: Any) -> int | None:
+def _counts(usage: Any) -> dict[str, int]:
     if not isinstance(usage, dict):
-        return None
-    counts = {name: count for name, count in usage.items() if type(count) is int and 0 < count < MOST_TOKENS}
-    return counts.get("total_tokens") or counts.get("prompt_tokens", 0) + counts.get("completion_tokens", 0) or None
+        return {}
+    return {name: count for name, count in usage.items() if type(count) is int and 0 < count < MOST_TOKENS}
+
+
+def was_truncated(prompt: str, tokens_read: int | None) -> bool:
+    """Ollama drops what does not fit its context, and only its count of the prompt's tokens tells."""
+    # No context is this small: such a count is a placeholder, or leaves out what was cached.
+    if tokens_read is None or tokens_read < 500:
+        return False
+    # A prompt that lost only a little shows by filling a usual size of context to the brim.
+    is_brimful = tokens_read >= 2_047 and 1 in (tokens_read.bit_count(), (tokens_read + 1).bit_count())
+    return is_brimful or tokens_read < 0.8 * len(_PIECE.findall(prompt))
 
 
 class Meter(Protocol):
@@ -151,15 +178,21 @@ class Answer(Generic[T]):
 
 
 def ask_json(
-    endpoint: Endpoint, system: str, data: Any, *, validate: Callable[[Any], T], meter: Meter, seconds: float
+    endpoint: Endpoint,
+    system: str,
+    data: Any,
+    *,
+    validate: Callable[[Any], T],
+    schema: dict[str, Any] | None = None,
+    meter: Meter,
+    seconds: float,
 ) -> Answer[T]:
     """`data` is sent as JSON, with its secrets masked: nothing reaches an LLM any other way.
 
     `validate` turns the answer into the value, or raises ValueError for another try.
     """
-    question = _Question(
-        endpoint, system, json.dumps(mask_json(data), ensure_ascii=False), meter, monotonic() + seconds
-    )
+    user = json.dumps(mask_json(data), ensure_ascii=False)
+    question = _Question(endpoint, system, user, schema, meter, monotonic() + seconds)
     tries = 0
     while True:
         tries += 1
@@ -168,8 +201,7 @@ def ask_json(
         except LlmFailure as failure:
             failure.tokens = question.tokens
             wait_seconds = max(failure.retry_after_seconds, FIRST_WAIT_SECONDS * 2 ** (tries - 1))
-            is_final = failure.reason in (Reason.REFUSED, Reason.OVER_BUDGET)
-            if is_final or tries == TRIES or monotonic() + wait_seconds >= question.deadline:
+            if failure.reason in _FINAL or tries == TRIES or monotonic() + wait_seconds >= question.deadline:
                 raise
             if failure.reason == Reason.BAD_ANSWER:
                 question.system = system + _REMINDER
@@ -184,34 +216,53 @@ def _validated(completion: Completion, validate: Callable[[Any], T]) -> T:
 
 
 class _Question:
-    def __init__(self, endpoint: Endpoint, system: str, user: str, meter: Meter, deadline: float) -> None:
+    def __init__(
+        self, endpoint: Endpoint, system: str, user: str, schema: dict[str, Any] | None, meter: Meter, deadline: float
+    ) -> None:
         self.endpoint, self.system, self.user, self.meter, self.deadline = endpoint, system, user, meter, deadline
-        self.options: dict[str, Any] = {"response_format": {"type": "json_object"}, "temperature": 0}
-        self.limit_name = "max_tokens"
+        # The first is asked for.
+        self.formats: list[dict[str, Any]] = [{"type": "json_object"}]
+        if schema:
+            self.formats.insert(0, {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}})
+        self.options: dict[str, Any] = {"temperature": 0}
+        self.limit_name, self.limit = "max_tokens", ANSWER_TOKENS
         self.tokens = 0
 
     def ask(self) -> Completion:
         while True:
             reply, completion = self._send()
             if reply.status == 200:
+                if was_truncated(f"{self.system} {self.user}", completion.prompt_tokens):
+                    raise LlmFailure(Reason.TOO_LONG, _DOES_NOT_FIT)
                 return completion
-            if reply.status not in (400, 422, 501) or not self._give_way(reply.body):
+            if not self._give_way(reply):
                 raise _failure(reply)
 
-    def _give_way(self, complaint: bytes) -> bool:
-        """Leave out an option that this server may not know. False when none is left to blame."""
-        if b"max_completion_tokens" in complaint and self.limit_name == "max_tokens":
+    def _give_way(self, reply: Reply) -> bool:
+        """Ask for less, or leave out an option that this server may not know. False when nothing is left to blame."""
+        if _is_over_context(reply):
+            self.limit //= 2
+            return self.limit >= SMALLEST_LIMIT_TOKENS
+        # Some servers fail outright on a schema that they cannot turn into a grammar.
+        if reply.status == 500 and len(self.formats) > 1 and re.search(rb"schema|grammar|format", reply.body, re.I):
+            return bool(self.formats.pop(0))
+        if reply.status not in (400, 422, 501) or _NO_CREDIT.search(reply.body):
+            return False
+        if b"max_completion_tokens" in reply.body and self.limit_name == "max_tokens":
             self.limit_name = "max_completion_tokens"
             return True
-        blamed = "temperature" if b"temperature" in complaint and "temperature" in self.options else "response_format"
-        return self.options.pop(blamed, None) is not None
+        if b"temperature" in reply.body and "temperature" in self.options:
+            del self.options["temperature"]
+            return True
+        return bool(self.formats and self.formats.pop(0))
 
     def _send(self) -> tuple[Reply, Completion]:
         prompt_tokens = _estimate(self.system + self.user)
         payload = {
             **({"model": self.endpoint.model} if self.endpoint.model else {}),
             "messages": [{"role": "system", "content": self.system}, {"role": "user", "content": self.user}],
-            self.limit_name: self.meter.reserve(prompt_tokens, ANSWER_TOKENS),
+            self.limit_name: self.meter.reserve(prompt_tokens, self.limit),
+            **({"response_format": self.formats[0]} if self.formats else {}),
             **self.options,
         }
         spent, completion = 0, Completion()
@@ -234,9 +285,19 @@ def _estimate(text: str) -> int:
     return len(text.encode(errors="replace")) // BYTES_PER_TOKEN
 
 
+def _is_over_context(reply: Reply) -> bool:
+    return reply.status in (400, 413, 422, 500) and bool(_OVER_CONTEXT.search(reply.body))
+
+
 def _failure(reply: Reply) -> LlmFailure:
     status = reply.status
-    if status == 429:
+    if status == 413 or _is_over_context(reply):
+        return LlmFailure(Reason.TOO_LONG, _DOES_NOT_FIT)
+    if status == 402 or _NO_CREDIT.search(reply.body):
+        reason, why = Reason.REFUSED, "account has no credit left: add some with its provider"
+    elif status in (404, 410):
+        reason, why = Reason.REFUSED, "has no such model, or the URL is wrong. If the model was retired, set another"
+    elif status == 429:
         reason, why = Reason.RATE_LIMITED, "is limiting requests"
     elif status >= 500 or status == 408:
         reason, why = Reason.SERVER_ERROR, "failed"

@@ -10,6 +10,8 @@ class Reason(StrEnum):
     RATE_LIMITED = "rate_limited"
     SERVER_ERROR = "server_error"
     REFUSED = "refused"
+    # The prompt does not fit the server's context, or the answer was cut off. A shorter question may do.
+    TOO_LONG = "too_long"
     BAD_ANSWER = "bad_answer"
 
 

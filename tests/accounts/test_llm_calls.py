@@ -68,7 +68,6 @@ FAULTS = {
     "rate limit": (fault(429), Reason.RATE_LIMITED),
     "prose": ("I cannot help.", Reason.BAD_ANSWER),
     "broken": ('{"all": [{"answer": 1}, {"ans', Reason.BAD_ANSWER),
-    "cut off": (completion(GOOD, finish_reason="length"), Reason.BAD_ANSWER),
     "wrong shape": ({"other": 1}, Reason.BAD_ANSWER),
     "deep": ("[" * 100_000, Reason.BAD_ANSWER),
     "html": (Raw(body=b"<html>\xff"), Reason.BAD_ANSWER),

@@ -26,6 +26,7 @@ def ask_json(
     schema: dict[str, Any] | None = None,
     seconds: float = 90,
     in_request: bool = False,
+    despite_pause: bool = False,
 ) -> client.Answer[T]:
     """Raises LlmFailure. Call it outside any transaction. It does not look at the team's switch for extraction.
 
@@ -40,7 +41,8 @@ def ask_json(
     if config.endpoint is None:
         raise LlmFailure(Reason.NOT_CONFIGURED, "No LLM is set on this server.")
     meter = llm_usage.TokenMeter(team, config.daily_tokens, in_request=in_request)
-    meter.require_unpaused()
+    if not despite_pause:
+        meter.require_unpaused()
     try:
         answer = client.ask_json(
             config.endpoint, system, data, validate=validate, schema=schema, meter=meter, seconds=seconds

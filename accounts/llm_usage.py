@@ -2,10 +2,10 @@
 share them.
 """
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import F, Max, Q
 from django.utils import timezone
 
 from accounts.models import LlmUsage, Team
@@ -30,8 +30,14 @@ def pause_of(team: Team) -> LlmUsage | None:
     return LlmUsage.objects.filter(team=team, paused_until__gt=timezone.now()).order_by("paused_until").last()
 
 
-def end_pauses() -> None:
-    failing = LlmUsage.objects.filter(Q(failures_in_a_row__gt=0) | Q(paused_until__gt=timezone.now()))
+def last_success_at(team: Team) -> datetime | None:
+    return LlmUsage.objects.filter(team=team).aggregate(at=Max("last_success_at"))["at"]
+
+
+def end_pauses(team: Team | None = None) -> None:
+    """By default those of all teams."""
+    rows = LlmUsage.objects.filter(team=team) if team else LlmUsage.objects.all()
+    failing = rows.filter(Q(failures_in_a_row__gt=0) | Q(paused_until__gt=timezone.now()))
     failing.update(paused_until=None, failures_in_a_row=0)
 
 

@@ -195,7 +195,7 @@ RATE_LIMIT = Setting("BRAIN_RATE_LIMIT", _count, 6000, "Requests that one key ma
 AUDIT_DAYS = Setting("BRAIN_AUDIT_DAYS", _number(1, 36_500), 365.0, "For how many days the audit log is kept.")
 LLM_URL = Setting("BRAIN_LLM_URL", endpoint.check_url, "", "The full chat-completions URL of an LLM. Optional.")
 LLM_KEY = Setting("BRAIN_LLM_KEY", endpoint.check_key, "", "The LLM's key. With no URL, it is a key for Gemini.")
-LLM_MODEL = Setting("BRAIN_LLM_MODEL", endpoint.check_model, "", "The LLM's model. For Gemini, gemini-2.5-flash.")
+LLM_MODEL = Setting("BRAIN_LLM_MODEL", endpoint.check_model, "", "The LLM's model. For Gemini, gemini-flash-latest.")
 LOG_FORMAT = Setting(
     "BRAIN_LOG_FORMAT", _choice("auto", "json", "text"), "auto", "json or text. auto: text on a terminal, else json."
 )

@@ -13,7 +13,7 @@ from django_q.models import Task
 
 from accounts import jobs
 from accounts.access import Actor, open_scopes
-from accounts.models import AuditEvent, Invitation, Key, Level, LlmUsage, Principal, Receipt, Scope
+from accounts.models import AuditEvent, Invitation, Key, Level, LlmUsage, Principal, Receipt, Scope, Team
 from core.ids import parse_id
 from erase import procedure, purge
 from erase.mentions import Mentions, with_texts_changed
@@ -130,6 +130,7 @@ def blank_name(actor: Actor, mentions: Mentions) -> None:
     _rewrite(events, ["details"], mentions, blank)
     _rewrite(Invitation.objects.filter(team=team), ["label"], mentions, mentions.blank)
     _rewrite(Principal.objects.filter(team=team), ["description"], mentions, mentions.blank)
+    _rewrite(Team.objects.filter(pk=team.pk), ["llm_instructions"], mentions, mentions.blank)
     _rewrite(LlmUsage.objects.filter(team=team), ["last_failure"], mentions, mentions.blank)
     weights = SourceWeight.objects.filter(team=team)
     weights.filter(pk__in=[pk for (pk,) in naming(weights, ["name"], mentions, "pk")]).delete()

@@ -9,7 +9,7 @@ from rest_framework.views import APIView
 from facts import consolidation
 from sleep import stages
 from sleep.models import SleepRun
-from sleep.serializers import SleepRequest
+from sleep.serializers import ReadAgainRequest, SleepRequest
 from sleep.tasks import start_sleep
 from web.endpoint import Call, each, endpoint, scope_field, scopes_field
 from web.fields import Input, Moment
@@ -58,6 +58,20 @@ class SleepView(APIView):
         return accepted(call, call.once(lambda: str(start_sleep(call.actor, scope, dry_run=dry_run).pk)))
 
 
+class QueuedSerializer(serializers.Serializer):
+    scope = serializers.CharField()
+    queued = serializers.IntegerField(help_text="How many memories sleep will read again.")
+
+
+class ReadAgainView(APIView):
+    @endpoint("read_scope_again", {200: QueuedSerializer}, body=ReadAgainRequest, writes=True)
+    def post(self, call: Call) -> Response:
+        """Have sleep read a scope's memories again. It takes the manage right, and with an LLM it spends tokens."""
+        scope = call.body.get("scope")
+        queued = call.once(lambda: consolidation.read_scope_again(call.actor, scope))
+        return Response({"scope": call.actor.one_scope_name(scope), "queued": queued})
+
+
 class SleepRunListView(APIView):
     @endpoint("list_sleep_runs", {200: list_of(SleepRunSerializer)}, query=SleepRunQuery)
     def get(self, call: Call) -> Response:
@@ -81,6 +95,7 @@ class SleepPreviewView(APIView):
 
 urlpatterns = [
     path("sleep", SleepView.as_view()),
+    path("sleep/read-again", ReadAgainView.as_view()),
     path("sleep/runs", SleepRunListView.as_view()),
     path("sleep/preview", SleepPreviewView.as_view()),
 ]

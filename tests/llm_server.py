@@ -42,10 +42,11 @@ class Raw:
     headers: dict = field(default_factory=dict)
 
 
-def completion(content, *, finish_reason="stop", tokens=100):
+def completion(content, *, finish_reason="stop", tokens=100, prompt_tokens=None):
     text = content if isinstance(content, str) else json.dumps(content)
     body = {"choices": [{"message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}]}
-    return Raw(body=json.dumps(body | ({} if tokens is None else {"usage": {"total_tokens": tokens}})).encode())
+    usage = {"total_tokens": tokens, "prompt_tokens": prompt_tokens}
+    return Raw(body=json.dumps(body | ({} if tokens is None else {"usage": usage})).encode())
 
 
 def fault(status, message="No.", **headers):

@@ -13,8 +13,10 @@ from accounts.access import Actor
 from accounts.jobs import find_job
 from accounts.models import Agent, Level, Scope
 from accounts.models.llm import MOST_DAILY_TOKENS
+from accounts.models.teams import LLM_INSTRUCTIONS_CHARS
 from core import limits
 from inference.llm.endpoint import KEY_CHARS, MODEL_CHARS, URL_CHARS
+from inference.llm.errors import Reason
 from web.endpoint import Call, each, endpoint
 from web.fields import Input, Label, Moment, Text, Whole
 from web.pagination import PageQuery, list_of
@@ -99,7 +101,8 @@ class ConfigChange(Input):
     llm_key = _removable(KEY_CHARS, "Never shown again. With no URL, it is a key for Gemini.")
     llm_model = _removable(MODEL_CHARS, "The model's name.")
     llm_daily_tokens = Whole(0, MOST_DAILY_TOKENS, required=False, help_text="For each team.")
-    llm_extraction = serializers.BooleanField(required=False, help_text="The one field that a team's admin may set.")
+    llm_extraction = serializers.BooleanField(required=False, help_text="A team's admin may set this.")
+    llm_instructions = _removable(LLM_INSTRUCTIONS_CHARS, "What the LLM should keep. A team's admin may set this.")
 
 
 class ConfigSerializer(serializers.Serializer):
@@ -110,6 +113,8 @@ class ConfigSerializer(serializers.Serializer):
     llm_set_by_environment = serializers.ListField(child=serializers.CharField(), allow_null=True)
     llm_daily_tokens = serializers.IntegerField(allow_null=True)
     llm_extraction = serializers.BooleanField(help_text="This and the following are of the caller's team.")
+    llm_instructions = Label()
+    llm_last_success_at = Moment(allow_null=True, help_text="When the LLM last gave a usable answer.")
     llm_tokens_today = serializers.IntegerField(allow_null=True)
     llm_requests_today = serializers.IntegerField(allow_null=True)
     llm_last_failure = Label(help_text="Today's.")
@@ -124,9 +129,22 @@ class Config(APIView):
 
     @endpoint("change_config", {200: ConfigSerializer}, body=ConfigChange)
     def patch(self, call: Call) -> Response:
-        """Set the server's LLM (server admins), or switch LLM extraction for the team (its admins)."""
+        """Set the server's LLM (server admins), or the team's extraction and instructions (its admins)."""
         llm_settings.change(call.actor, call.body)
         return _shown(call.actor)
+
+
+class TrialSerializer(serializers.Serializer):
+    ok = serializers.BooleanField()
+    message = serializers.CharField()
+    reason = serializers.CharField(allow_null=True, help_text=f"Why it failed: {', '.join(Reason)}.")
+
+
+class ConfigTest(APIView):
+    @endpoint("test_llm", {200: TrialSerializer})
+    def post(self, call: Call) -> Response:
+        """Ask the LLM a small question, as an admin. No stored text is sent. An answer ends the team's pause."""
+        return Response(TrialSerializer(llm_settings.try_out(call.actor)).data)
 
 
 def _shown(actor: Actor) -> Response:
@@ -139,4 +157,5 @@ urlpatterns = [
     path("scopes", Scopes.as_view()),
     path("jobs/<str:id>", OneJob.as_view()),
     path("config", Config.as_view()),
+    path("config/test", ConfigTest.as_view()),
 ]

@@ -96,7 +96,7 @@ class LlmConfigAdmin(admin.ModelAdmin[LlmConfig]):
 
 @admin.register(LlmUsage)
 class LlmUsageAdmin(ReadOnlyTeamAdmin):
-    list_display = ("day", "team", "tokens", "requests", "last_failure", "paused_until")
+    list_display = ("day", "team", "tokens", "requests", "last_success_at", "last_failure", "paused_until")
     list_display_links = None
     list_filter = (("team", TeamFilter),)
     ordering = ("-day", "team")

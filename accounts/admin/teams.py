@@ -23,7 +23,7 @@ class TeamModelAdmin(TeamAdmin):
     list_display = ("name", "time_zone", "created_at")
     search_fields = ("name",)
     add_fields = ("name", "time_zone")
-    fields = ("name", "time_zone", "llm_extraction", "created_at")
+    fields = ("name", "time_zone", "llm_extraction", "llm_instructions", "created_at")
     readonly_fields = ("name", "created_at")
     actions = ("switch_off",)
 
@@ -35,6 +35,12 @@ class TeamModelAdmin(TeamAdmin):
 
     def create(self, request: HttpRequest, form: forms.ModelForm[Team]) -> Team:
         return teams.ensure_team(by=who(request, None), **form.cleaned_data)
+
+    def record(self, request: HttpRequest, obj: Any, verb: str, **details: Any) -> None:
+        # The audit log holds no content.
+        if "llm_instructions" in details:
+            details["llm_instructions"] = bool(details["llm_instructions"])
+        super().record(request, obj, verb, **details)
 
     @admin.action(description="Switch off all agents and members of the selected teams", permissions=["add"])
     @transaction.atomic

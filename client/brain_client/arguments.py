@@ -146,3 +146,4 @@ class ConfigChanges(Write, total=False):
     llm_model: str
     llm_daily_tokens: int
     llm_extraction: bool
+    llm_instructions: str

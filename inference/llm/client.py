@@ -223,7 +223,8 @@ class _Question:
         # The first is asked for.
         self.formats: list[dict[str, Any]] = [{"type": "json_object"}]
         if schema:
-            self.formats.insert(0, {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}})
+            named = {"name": "answer", "schema": schema, "strict": _is_closed(schema)}
+            self.formats.insert(0, {"type": "json_schema", "json_schema": named})
         self.options: dict[str, Any] = {"temperature": 0}
         self.limit_name, self.limit = "max_tokens", ANSWER_TOKENS
         self.tokens = 0
@@ -279,6 +280,17 @@ class _Question:
         finally:
             self.tokens += spent
             self.meter.settle(spent)
+
+
+def _is_closed(schema: Any) -> bool:
+    """OpenAI enforces a schema only as `strict`, and refuses that unless every object has exactly its fields."""
+    if not isinstance(schema, dict):
+        return not isinstance(schema, list) or all(map(_is_closed, schema))
+    if "properties" in schema and (
+        schema.get("additionalProperties") is not False or set(schema.get("required", ())) != set(schema["properties"])
+    ):
+        return False
+    return all(map(_is_closed, schema.values()))
 
 
 def _estimate(text: str) -> int:

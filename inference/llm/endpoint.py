@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 GEMINI_URL = "https://generativelanguage.googleapis.com/v1beta/openai/chat/completions"
-GEMINI_MODEL = "gemini-2.5-flash"
+# An alias that Google moves on. A numbered model is shut down after a year or so.
+GEMINI_MODEL = "gemini-flash-latest"
 URL_CHARS = 2_000
 KEY_CHARS = 4_000
 MODEL_CHARS = 200

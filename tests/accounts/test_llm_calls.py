@@ -179,3 +179,82 @@ def test_no_secret_is_sent(llm, team):
         "turns": [{"text": "card is [secret: card number]\nmy password is [secret: password]"}],
         "wifi_password": "[secret: password]",
     }
+
+
+SCHEMA = {"type": "object", "properties": {"answer": {"type": "integer"}}, "required": ["answer"]}
+
+
+def format_of(asked):
+    return asked.body.get("response_format", {}).get("type")
+
+
+@pytest.mark.parametrize("known", ["json_schema", "json_object", None])
+def test_schema_gives_way_to_what_the_server_knows(llm, team, known):
+    llm.script(lambda asked: GOOD if format_of(asked) == known else fault(400, "Unknown response_format"))
+    assert ask(team, schema=SCHEMA).value == 42
+    order = ["json_schema", "json_object", None]
+    assert [format_of(asked) for asked in llm.requests] == order[: order.index(known) + 1]
+
+
+def test_schema_is_strict_only_where_openai_would_take_that(llm, team):
+    llm.script(GOOD)
+    closed = SCHEMA | {"additionalProperties": False}
+    for schema in (closed, SCHEMA, closed | {"properties": {"answer": {"anyOf": [SCHEMA]}}}):
+        ask(team, schema=schema)
+    assert [asked.body["response_format"]["json_schema"]["strict"] for asked in llm.requests] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    "complaint",
+    [
+        "This model's maximum context length is 4096 tokens. However, you requested 8300 tokens.",
+        "'max_tokens' or 'max_completion_tokens' is too large: 8192.",
+    ],
+)
+def test_limit_is_halved_until_it_fits_the_context(llm, team, complaint):
+    llm.script(lambda asked: fault(400, complaint) if asked.body["max_tokens"] > 4000 else GOOD)
+    assert ask(team, schema=SCHEMA).value == 42
+    assert [asked.body["max_tokens"] for asked in llm.requests] == [8192, 4096, 2048]
+    assert format_of(llm.requests[-1]) == "json_schema"
+
+
+TOO_LONG = {
+    "cut off": (completion(GOOD, finish_reason="length"), 1),
+    "refused": (fault(400, "The request exceeds the available context size"), 5),
+    "refused by a proxy": (fault(413), 1),
+    "truncated": (completion(GOOD, prompt_tokens=2050), 1),
+    "truncated a little": (completion(GOOD, prompt_tokens=4096), 1),
+}
+
+
+@pytest.mark.parametrize(("reply", "requests"), TOO_LONG.values(), ids=TOO_LONG)
+def test_what_is_too_long_is_not_retried_and_pauses_nothing(llm, team, reply, requests):
+    llm.script(reply)
+    for _ in range(llm_usage.BAD_ANSWERS_BEFORE_PAUSE + 1):
+        llm.requests.clear()
+        with pytest.raises(LlmFailure) as raised:
+            ask_json(team, "Answer in JSON.", "word " * 4200, validate=_answer)
+        assert (raised.value.reason, len(llm.requests)) == (Reason.TOO_LONG, requests)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "tokens"),
+    [("word " * 3000, 3010), ("достопримечательность " * 500, 1000), ("-" * 40_000, 700), ("word " * 3000, 10)],
+    ids=["English", "long words", "a ruler", "a placeholder"],
+)
+def test_prompt_that_takes_few_tokens_is_not_taken_for_truncated(prompt, tokens):
+    assert not client.was_truncated(prompt, tokens)
+
+
+@pytest.mark.parametrize(
+    ("reply", "words"),
+    [
+        (Raw(429, b'{"error": {"code": "insufficient_quota"}}'), "no credit"),
+        (fault(402), "no credit"),
+        (fault(404), "retired"),
+    ],
+)
+def test_lack_of_credit_and_a_missing_model_are_named_and_not_retried(llm, team, reply, words):
+    llm.script(reply)
+    assert words in failure(team).message
+    assert len(llm.requests) == 1

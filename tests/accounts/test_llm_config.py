@@ -10,7 +10,8 @@ from config import environment
 from inference.llm.endpoint import GEMINI_URL, Endpoint
 from inference.llm.errors import LlmFailure
 from tests.callers import Caller, ok, refusal
-from tests.llm_server import KEY
+from tests.erase.residue import erase_subject
+from tests.llm_server import KEY, fault
 
 URL = "http://127.0.0.1:1/v1/chat/completions"
 PAGE = "/admin/accounts/llmconfig/1/change/"
@@ -33,7 +34,7 @@ def test_nothing_is_on_by_default(ana, monkeypatch):
 
 def test_key_alone_means_gemini(db, settings):
     settings.LLM_KEY = KEY
-    assert in_use() == Endpoint(GEMINI_URL, KEY, "gemini-2.5-flash")
+    assert in_use() == Endpoint(GEMINI_URL, KEY, "gemini-flash-latest")
 
 
 def test_only_a_server_admin_sets_the_llm(root, ana, bud):
@@ -138,3 +139,45 @@ def test_team_admin_has_the_switch_and_usage_pages_but_not_the_settings(ana, tea
     assert client.get("/admin/accounts/llmusage/").status_code == 200
     client.post(f"/admin/accounts/team/{team.pk}/change/", {"time_zone": "UTC", "llm_extraction": "on"})
     assert ok(ana.get("/config"))["llm_extraction"] is True
+
+
+def test_admin_tests_the_llm_and_an_answer_ends_the_pause(llm, ana, eli):
+    for caller in (eli, ana.with_key(read_only=True), ana.with_key(pinned_scopes=["shared"])):
+        refusal(caller.post("/config/test"), 403)
+    llm.script(fault(401), {"ok": True})
+    failed = ok(ana.post("/config/test"))
+    assert failed == {"ok": False, "message": "The LLM refused the key (HTTP 401).", "reason": "refused"}
+    config = ok(ana.get("/config"))
+    assert config["llm_paused_until"] and not config["llm_last_success_at"]
+    assert ok(ana.post("/config/test"))["ok"]
+    config = ok(ana.get("/config"))
+    assert config["llm_last_success_at"] and not config["llm_paused_until"]
+
+
+def test_testing_no_llm_says_so(ana):
+    assert ok(ana.post("/config/test"))["reason"] == "not_configured"
+
+
+def test_team_admin_sets_and_removes_instructions(ana, eli):
+    refusal(eli.patch("/config", llm_instructions="Keep all."), 403)
+    refusal(ana.patch("/config", llm_instructions="x" * 2001), 400)
+    assert ok(ana.patch("/config", llm_instructions="Keep orders."))["llm_instructions"] == "Keep orders."
+    assert ok(eli.get("/config"))["llm_instructions"] is None
+    assert ok(ana.patch("/config", llm_extraction=True))["llm_instructions"] == "Keep orders."
+    assert ok(ana.patch("/config", llm_instructions=None))["llm_instructions"] is None
+
+
+def test_instructions_stay_out_of_the_audit_log(ana, team, client):
+    ok(ana.patch("/config", llm_instructions="Keep orders."))
+    client.force_login(ana.principal.user)
+    client.post(f"/admin/accounts/team/{team.pk}/change/", {"time_zone": "UTC", "llm_instructions": "Keep dates."})
+    assert ok(ana.get("/config"))["llm_instructions"] == "Keep dates."
+    assert [event.details["llm_instructions"] for event in AuditEvent.objects.filter(action="team.change")] == [
+        True
+    ] * 2
+
+
+def test_erased_name_leaves_the_instructions(ana):
+    ok(ana.patch("/config", llm_instructions="Keep all that Quillon orders."))
+    erase_subject(ana, "Quillon")
+    assert "Quillon" not in ok(ana.get("/config"))["llm_instructions"]

@@ -93,7 +93,7 @@ PAGES = [
     *page("POST /lexicon/add /lexicon/block", **PAIR, **THERE),
     *page("POST /working/add", content="Ring them", **THERE),
     *page("POST /working/load", markdown="- Ring them", **THERE),
-    *page("POST /working/clear /sleep/start /data/export/download", **THERE),
+    *page("POST /working/clear /sleep/start /sleep/read-again /data/export/download", **THERE),
     *page("POST /working/clear", agent="bud"),
     *page("POST /data/export/download"),
     *page("POST /upkeep/apply", operation="curate", fingerprint="<fingerprint>", **THERE),
@@ -111,6 +111,8 @@ PAGES = [
     *page("POST /settings/keys", label="Mine", pins="<sub>"),
     *page("POST /settings/invitations /settings/invitations?team=<team_pk>", role="admin", days=1),
     *page("POST /settings/team/extraction?team=<team_pk>", llm_extraction="false"),
+    *page("POST /settings/team/instructions?team=<team_pk>", llm_instructions="Keep order numbers."),
+    *page("POST /settings/team/test?team=<team_pk>"),
     *only_for("server admin", page("POST /teams/<team_pk>/join")),
     # Open to all
     *page("GET /sign-in /sign-in/ /favicon.ico /healthz /api/docs"),

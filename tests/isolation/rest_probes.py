@@ -14,7 +14,8 @@ STEPS = {"title": "Order seals", "steps": ["Ring", "Pay"]}
 REST = [
     *rest("GET /me /agents /scopes /config /attention/sources /jobs/<job>"),
     *rest("GET /scopes", prefix="member:"),
-    *rest("PATCH /config", llm_extraction=True),
+    *rest("PATCH /config", llm_extraction=True, llm_instructions="Keep order numbers."),
+    *rest("POST /config/test"),
     *only_for("server admin", rest("PATCH /config", llm_daily_tokens=5)),
     *rest("POST /attention/sources", source="pager", weight=0.9),
     # Lists, counts and statistics
@@ -126,6 +127,7 @@ REST = [
     *rest("POST /reflections/acknowledge", ids=["<my_other_reflection>", "<reflection>"]),
     # Work on a whole scope, and the jobs that it starts
     *named_or_not(rest("POST /sleep") + rest("POST /imports", file="content\n<word> is in Graz.\n")),
+    *rest("POST /sleep/read-again", **THERE),
     *rest("POST /maintenance/curate /maintenance/merge /maintenance/prune /scopes/erase /sleep", dry_run=True, **THERE),
     *rest("POST /maintenance/curate /maintenance/prune /scopes/erase", dry_run=False, **THERE),
     *rest("POST /scopes/erase", sub_scopes=True, copies=True, scope="<my_scope>"),

@@ -5,7 +5,7 @@ import pytest
 from procedures.evolution.rewrites import read_rewrite
 from procedures.steps import Step
 from tests.callers import at_once, ok
-from tests.llm_server import Held, fault
+from tests.llm_server import Held, completion, fault
 from tests.procedures.helpers import STEPS, create, evolve, fail, standing
 
 BEFORE = [Step("Build", "a"), Step("Check", "b", "old reason", 2), Step("Ship", "c")]
@@ -38,7 +38,14 @@ def test_the_llm_changes_adds_and_drops_steps_and_users_text_reaches_it_as_data(
 
 
 @pytest.mark.parametrize(
-    ("reply", "why"), [({"steps": []}, "no steps"), (STEPS[:2], "left out a step"), (fault(500), "500")]
+    ("reply", "why"),
+    [
+        ({"steps": []}, "no steps"),
+        (STEPS[:2], "left out a step"),
+        (fault(500), "500"),
+        (fault(400, "Over the context length"), "does not fit"),
+        (completion(STEPS, finish_reason="length"), "cut off"),
+    ],
 )
 def test_the_local_rules_take_over_and_the_answer_says_why(llm, bud, reply, why):
     create(bud)

@@ -64,7 +64,8 @@ SECTIONS: dict[str, list[click.Command]] = {
         evolution.proposals,
     ],
     "Care": [
-        *(sleep.consolidate, sleep.reflections, sleep.lexicon, memories.attention, secrets.secrets),
+        *(sleep.consolidate, sleep.read_again, sleep.reflections, sleep.lexicon),
+        *(memories.attention, secrets.secrets),
         *(upkeep.health, browse.stats, upkeep.upkeep),
         *(erase.erase_subject, erase.erase_scope, erase.retention),
     ],

@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -85,7 +87,7 @@ def scopes(run: Invocation, limit: int) -> None:
     )
 
 
-config = group("config", "Show and set the server's LLM.", default="show")
+config = group("config", "Show, set and test the server's LLM.", default="show")
 
 
 @config.command()
@@ -96,30 +98,48 @@ def show(run: Invocation) -> None:
 
 
 @config.command("set")
-@click.argument("name", type=click.Choice(["model", "url", "key", "daily-tokens", "extraction"]))
+@click.argument("name", type=click.Choice(["model", "url", "key", "daily-tokens", "extraction", "instructions"]))
 @click.argument("value", callback=text_or_stdin)
 def set_config(run: Invocation, name: str, value: str) -> None:
     """Set the LLM's model, url or key, with a server admin's key.
+
+    A team's admin sets extraction, and instructions on what the LLM should keep.
 
     With - as VALUE, read standard input, which keeps a key out of the shell's history. An empty VALUE removes
     the setting. Set the url before the key: a new url drops the stored key.
     """
     kind = {"daily-tokens": click.INT, "extraction": click.BOOL}.get(name, click.STRING)
     change: Any = {f"llm_{name.replace('-', '_')}": kind.convert(value, None, None)}
+    with _as_admin(run) as brain:
+        settings = brain.set_config(**change).raw
+    lacks_endpoint = name == "model" and value.strip() and not settings["llm_configured"]
+    run.show({"url": brain.profile.url} | settings, _print_config)
+    if lacks_endpoint:
+        note("The model is saved, but a URL or key is still needed: `brain config set url` or `brain config set key`.")
+
+
+@config.command("test")
+def try_llm(run: Invocation) -> None:
+    """Ask the LLM a small question, with an admin's key. The exit status is 1 if that fails."""
+    with _as_admin(run) as brain:
+        trial = brain.test_llm()
+    run.show(trial, trial.message)
+    if not trial.ok:
+        click.get_current_context().exit(1)
+
+
+@contextmanager
+def _as_admin(run: Invocation) -> Iterator[Brain]:
     chosen = run.agent or os.environ.get("BRAIN_AGENT") or os.environ.get("BRAIN_KEY")
     # No agent may do this, so a saved member's key goes before the default login.
     brain = run.connect(None if chosen else saved_member_key(resolve_url(run.url)))
     try:
-        settings = brain.set_config(**change).raw
+        yield brain
     except PermissionDeniedError as error:
         advice = f"On the server, `{ADMIN_LOGIN}` saves one."
         if chosen:
             advice += " It is used where neither an agent nor BRAIN_KEY is set."
         raise PermissionDeniedError(f"{error} {advice}", error.status, error.code) from error
-    lacks_endpoint = name == "model" and value.strip() and not settings["llm_configured"]
-    run.show({"url": brain.profile.url} | settings, _print_config)
-    if lacks_endpoint:
-        note("The model is saved, but a URL or key is still needed: `brain config set url` or `brain config set key`.")
 
 
 def _print_config(settings: Json) -> None:

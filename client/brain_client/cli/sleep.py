@@ -1,4 +1,4 @@
-"""`brain consolidate`, `reflections` and `lexicon`."""
+"""`brain consolidate`, `read-again`, `reflections` and `lexicon`."""
 
 from typing import Any
 
@@ -24,6 +24,16 @@ def consolidate(run: Invocation, dry_run: bool) -> None:
             say(remark)
 
     run.show(run.finish(run.brain.sleep(dry_run=dry_run), "Sleeping"), readable)
+
+
+@command("read-again")
+def read_again(run: Invocation) -> None:
+    """Have sleep read a scope again. It takes the manage right.
+
+    With LLM extraction on, its memories are sent to the LLM, which spends tokens.
+    """
+    answer = run.brain.read_again()
+    run.show(answer, f"Sleep will read {counted(answer.queued, 'memory', 'memories')} of {answer.scope} again.")
 
 
 reflections = group("reflections", "Read what sleep has noticed.", default="list")

@@ -11,7 +11,7 @@ from brain_client.errors import JobFailedError
 from brain_client.pagination import Listing
 from brain_client.plans import Pause, Plan, Request
 from brain_client.resource import Resource, Runner, given, segment
-from brain_client.results import Agent, Caller, Config, Job, Scope
+from brain_client.results import Agent, Caller, Config, Job, LlmTrial, Scope
 
 FIRST_POLL_SECONDS = 0.05
 LONGEST_POLL_SECONDS = 1.0
@@ -67,6 +67,11 @@ class General(Resource[Runner]):
     def set_config(self, **changes: Unpack[ConfigChanges]) -> Plan[Config]:
         """Change the LLM settings, with an admin's key. An empty text removes a setting."""
         return self._post("/config", Config, changes, method="PATCH")
+
+    @operation
+    def test_llm(self) -> Plan[LlmTrial]:
+        """Ask the LLM a small question, with an admin's key. A failure is reported in the result."""
+        return self._post("/config/test", LlmTrial)
 
     @operation
     def job(self, job: Job | str) -> Plan[Job]:

@@ -13,6 +13,7 @@ from brain_client.results import (
     Health,
     Histogram,
     Job,
+    Queued,
     Retention,
     RetentionChange,
     UpkeepReport,
@@ -97,6 +98,11 @@ class Upkeep(Resource[Runner]):
     def sleep(self, *, dry_run: bool = False, **write: Unpack[ScopedWrite]) -> Plan[Job]:
         """Start a sleep cycle. `wait` for the job to get its counts."""
         return self._post("/sleep", accepted, self._scoped({"dry_run": dry_run, **write}))
+
+    @operation
+    def read_again(self, **write: Unpack[ScopedWrite]) -> Plan[Queued]:
+        """Have sleep read a scope's memories again. It takes the manage right."""
+        return self._post("/sleep/read-again", Queued, self._scoped(write))
 
     @operation
     def memory_histogram(self, **scopes: Unpack[Scopes]) -> Plan[Histogram]:

@@ -250,3 +250,16 @@ class Config(Record):
     llm_model: str | None
     llm_daily_tokens: int | None
     llm_extraction: bool
+    llm_instructions: str | None
+    llm_last_success_at: datetime | None
+
+
+class LlmTrial(Record):
+    ok: bool
+    message: str
+    reason: str | None
+
+
+class Queued(Record):
+    scope: str
+    queued: int

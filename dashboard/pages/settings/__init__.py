@@ -13,6 +13,8 @@ urlpatterns = [
     path("settings/invitations/<int:id>/revoke", members.revoke_invitation, name="settings-revoke-invitation"),
     path("settings/team", team.team, name="settings-team"),
     path("settings/team/extraction", team.switch_extraction, name="settings-extraction"),
+    path("settings/team/instructions", team.set_instructions, name="settings-instructions"),
+    path("settings/team/test", team.try_llm, name="settings-test-llm"),
     path("settings/audit", audit.audit, name="settings-audit"),
     path("invitation/<slug:token>", invitation.join, name="invitation"),
 ]

@@ -14,7 +14,7 @@ from dashboard.views import ActionResult, action, page
 from facts import consolidation
 from memories.models import Unconsolidated
 from sleep.models import SleepRun
-from sleep.serializers import SleepRequest
+from sleep.serializers import ReadAgainRequest, SleepRequest
 from sleep.tasks import SLEEP_JOB, start_sleep
 from web.fields import Choice, Input
 
@@ -73,6 +73,13 @@ def start(visit: PageRequest) -> ActionResult:
     asked = visit.form(SleepRequest)
     start_sleep(visit.actor, asked.get("scope"), dry_run=asked["dry_run"])
     return ActionResult("The dry run has started." if asked["dry_run"] else "Sleep has started.")
+
+
+@action
+def read_again(visit: PageRequest) -> ActionResult:
+    name = visit.actor.one_scope_name(visit.form(ReadAgainRequest).get("scope"))
+    count = consolidation.read_scope_again(visit.actor, name)
+    return ActionResult(f"Sleep will read {count:,} {'memory' if count == 1 else 'memories'} of {name} again.")
 
 
 def may_start(visit: PageRequest) -> bool:

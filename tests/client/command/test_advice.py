@@ -34,6 +34,15 @@ def test_a_model_alone_is_shown_with_what_it_lacks(newcomer, server):
     assert ("foo" in done.out, "a URL or key is still needed" in done.err) == (True, True)
 
 
+def test_admin_instructs_and_tests_the_llm_and_has_a_scope_read_again(newcomer, server):
+    newcomer("brain login", server.admin_key)
+    assert "Keep orders." in newcomer("brain config set instructions 'Keep orders.'")
+    assert "Keep orders." not in newcomer("brain config set instructions ''")
+    tested = newcomer.run("brain config test")
+    assert (tested.code, tested.out.strip()) == (1, "No LLM is set on this server.")
+    assert "of shared again" in newcomer("brain read-again --scope shared")
+
+
 def test_a_refused_login_advises_once_and_blames_no_variable(newcomer):
     refused = newcomer.run("brain login", "junk\n")
     assert (refused.code, refused.err.count("createkey"), "BRAIN_KEY" in refused.err) == (3, 1, False)

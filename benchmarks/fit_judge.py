@@ -8,7 +8,7 @@ It takes about twenty minutes on two cores that have bfloat16 instructions.
 import argparse
 import os
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -37,6 +37,7 @@ FIRST_LAYER = 2
 RATE = 1.2e-3
 WARM_UP = 0.06
 BATCH = 24
+CLAIM_ROUNDS, REHEARSED = 3, 0.12
 # Of the examples, so many are typed carelessly.
 CARELESS = 0.2
 # Each remark is paired with some of so many earlier ones that are closest to it.
@@ -84,9 +85,19 @@ def main() -> None:
 
     model, tokenizer = _open(folder)
     epochs = [_batches([_typed(each, chance) for each in examples(is_test=False)]) for _ in range(options.epochs)]
-    _train(model, tokenizer, [batch for each in epochs for batch in chance.sample(each, len(each))])
+    _train(model, tokenizer, [batch for each in epochs for batch in chance.sample(each, len(each))], RATE)
+    _train(model, tokenizer, _mostly_claims(lambda: examples(is_test=False), chance), RATE / 2)
     _save(model, folder)
     _report(model, tokenizer, examples(is_test=True), errors=options.errors)
+
+
+def _mostly_claims(examples: Callable[[], list[Example]], chance: random.Random) -> list[list[Example]]:
+    """Claims are few among the rest, and need rounds of their own. A sample of the rest keeps that from fading."""
+    batches = []
+    for _ in range(CLAIM_ROUNDS):
+        own = _batches([_typed(e, chance) for e in examples() if e.task == "supports" or chance.random() < REHEARSED])
+        batches += chance.sample(own, len(own))
+    return batches
 
 
 def _lives() -> list[Life]:
@@ -211,9 +222,9 @@ def _loss(logits: torch.Tensor, example: Example) -> torch.Tensor:
     return functional.binary_cross_entropy_with_logits(logit, torch.tensor(float(example.label)))
 
 
-def _train(model: Any, tokenizer: Any, batches: Sequence[Sequence[Example]]) -> None:
+def _train(model: Any, tokenizer: Any, batches: Sequence[Sequence[Example]], rate: float) -> None:
     weights = [each for each in model.parameters() if each.requires_grad]
-    optimiser = torch.optim.AdamW(weights, RATE, betas=(0.9, 0.98), fused=True)
+    optimiser = torch.optim.AdamW(weights, rate, betas=(0.9, 0.98), fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / len(batches) / WARM_UP, 1 - step / len(batches))
     )

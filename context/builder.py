@@ -15,6 +15,7 @@ from context.memory_quotes import Quoter, without_repeats
 from context.passages import Matcher
 from context.profile.entries import read_profile
 from core import limits
+from facts.doubts import questioned
 from facts.models import Fact
 from facts.search import FactResults, search_facts
 from language.masking import masking
@@ -94,8 +95,8 @@ def build_context(
     fitting = search_procedures(in_use, subject, 1) if subject else ProcedureResults()
 
     matcher = Matcher(distinct_words(subject), answers[-1].explanation.terms if answers else ())
-    quoter, sources = Quoter(scope_ids, zone, now, matcher, turns), entries.sources_of(facts)
-    quoter.load([*found, *turns], answers, [*sources.values(), *(each.memory_id or 0 for each in profile.entries)])
+    quoter, doubts = Quoter(scope_ids, zone, now, matcher, turns), questioned(facts, now)
+    quoter.load([*found, *turns], answers, [each.memory_id or 0 for each in profile.entries], doubts.values())
 
     def further() -> Iterator[Memory]:
         """For a budget that has held all of those."""
@@ -110,12 +111,12 @@ def build_context(
     in_profile = {each.id for each in profile.entries}
     others = [fact for fact in facts if not fact.permanent and fact.uid not in in_profile]
     streams = [
-        Stream(entries.of_facts(permanent, sources, quoter, zone), 0.4),
+        Stream(entries.of_facts(permanent, doubts, quoter, zone), 0.4),
         Stream(quoter.ranked(chain(found, further()), answers[0].vector if answers else None), 0.6),
         Stream(entries.of_profile(profile, permanent, matcher, quoter, zone), 3 if about_oneself else 0.3),
         Stream(quoter.latest_turns(), 0.2),
         Stream(entries.of_slots(slots, zone), 0.12),
-        Stream(entries.of_facts(others, sources, quoter, zone), 0.08),
+        Stream(entries.of_facts(others, doubts, quoter, zone), 0.08),
         Stream(entries.of_procedures(fitting.procedures, zone), 0.2),
         Stream(entries.of_reflections(reflections.waiting(actor, scope_ids)[:REFLECTIONS], zone), 0.04),
     ]

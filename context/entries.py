@@ -8,10 +8,11 @@ from context.layout import Entry, Passage, Quote
 from context.memory_quotes import Quoter
 from context.passages import Matcher, SplitText
 from context.profile.entries import Profile
-from facts.models import Assertion, Fact
+from facts.models import Fact
 from language.quotes import without_quotes
 from language.secrets import mask
 from memories.models import Reflection, Slot
+from memories.updates.links import Successor
 from procedures.models import Procedure
 from procedures.versions import latest
 
@@ -21,15 +22,7 @@ KIND_WORTH = {"health": 3.0, "instruction": 1.0, "identity": 0.9, "people": 0.4,
 KIND_STEP = 0.06
 
 
-def sources_of(facts: Sequence[Fact]) -> dict[int, int]:
-    """By fact, the memory that stated it last. One that somebody set or confirmed has none."""
-    ids = [pk for fact in facts for pk in fact.assertion_ids[-1:]]
-    drawn = Assertion.objects.filter(pk__in=ids, status=Assertion.Status.STATED).exclude(source=None)
-    sources = dict(drawn.values_list("pk", "source")) if ids else {}
-    return {fact.pk: sources[pk] for fact in facts for pk in fact.assertion_ids[-1:] if pk in sources}
-
-
-def of_facts(facts: Iterable[Fact], sources: dict[int, int], quoter: Quoter, zone: tzinfo) -> Iterator[Quote]:
+def of_facts(facts: Iterable[Fact], doubts: dict[int, Successor], quoter: Quoter, zone: tzinfo) -> Iterator[Quote]:
     for fact in facts:
         slot, heading = fact.slot, "Permanent facts" if fact.permanent else "Facts"
         if slot.object:
@@ -42,10 +35,7 @@ def of_facts(facts: Iterable[Fact], sources: dict[int, int], quoter: Quoter, zon
         since = fact.valid_from if fact.valid_from.year > 1 else fact.known_from
         entry = Entry(heading, kind, str(fact.uid), fact.scope.name, since.astimezone(zone).date())
         for quote in _in_passages(entry, text):
-            source = quoter.memories.get(sources.get(fact.pk, 0))
-            start = source.content.lower().find(value.lower()) if source else -1
-            span = (start, start + len(value)) if start >= 0 else (0, len(source.content) if source else 0)
-            yield quoter.derived(quote, source.pk if source else None, span)
+            yield quoter.with_change(quote, doubts.get(fact.pk))
 
 
 def of_profile(

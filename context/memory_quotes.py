@@ -65,12 +65,16 @@ class Quoter:
         self._remarks: dict[int, str] = {}
 
     def load(
-        self, memories: Iterable[Memory], answers: Iterable[Answer] = (), source_ids: Collection[int] = ()
+        self,
+        memories: Iterable[Memory],
+        answers: Iterable[Answer] = (),
+        source_ids: Collection[int] = (),
+        changes: Iterable[Successor] = (),
     ) -> None:
         """Before anything of these is quoted. Of `source_ids`, only the changed ones are read."""
         new = {memory.pk: memory for memory in memories if memory.pk not in self.memories}
         self.memories |= new
-        wanted = self._pair_turns(new, answers)
+        wanted = self._pair_turns(new, answers) | {change.id for change in changes}
         ids = {*new, *wanted, *source_ids}
         self._rejected |= rejected(ids)
         for _ in range(LONGEST_CHAIN):
@@ -113,10 +117,16 @@ class Quoter:
         yield from due(float("inf"))
 
     def derived(self, quote: Quote, memory_id: int | None, span: Span) -> Quote:
-        """A profile's entry or a fact that rests on this part of a memory. If that has changed, with the change."""
+        """A profile's entry that rests on this part of a memory. If that has changed, with the change."""
         if memory_id is None or not (change := self._change_of(memory_id, span)):
             return [] if memory_id in self._rejected else quote
-        return [*self._later(change, LONGEST_CHAIN), *quote[:-1], replace(quote[-1], note=_outdated(change, span))]
+        return self.with_change(quote, change)
+
+    def with_change(self, quote: Quote, change: Successor | None) -> Quote:
+        if change is None or change.id not in self.memories:
+            return quote
+        note = _outdated(change, change.earlier_span)
+        return [*self._later(change, LONGEST_CHAIN), *quote[:-1], replace(quote[-1], note=note)]
 
     def _quotes_of(self, memory: Memory, vector: QueryVector | None, *, to_its_end: bool) -> Iterator[Quote]:
         text, near = self._text(memory), None

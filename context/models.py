@@ -54,6 +54,7 @@ class ProfileEntry(models.Model):
     text = MaskedTextField(blank=True)
     as_of = models.DateTimeField()
     weight = models.FloatField(default=0, help_text="The higher, the earlier among its kind.")
+    by_llm = models.BooleanField(default=False, help_text="The LLM chose it, so the judge leaves it alone.")
     pinned = models.BooleanField(default=False)
     corrected = models.BooleanField(default=False)
     removed = models.BooleanField(default=False)

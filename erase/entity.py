@@ -1,7 +1,7 @@
 """Erasure of one entity with its aliases, facts, relations and history. The memories that they were drawn from stay."""
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from accounts import audit
 from accounts.access import Actor, open_scopes
@@ -36,7 +36,7 @@ def erase_entity(actor: Actor, entity: Entity) -> None:
 
 
 def _erasable(actor: Actor, entity: Entity) -> QuerySet[Assertion]:
-    said = Assertion.objects.filter(Q(slot__entity=entity) | Q(slot__object=entity))
+    said = erase.said_of(entity)
     needed = {right_to_erase(actor, author) for author in said.values_list("author", flat=True).distinct()}
     actor.require(max(needed, default=Level.WRITE), entity.scope)
     return said

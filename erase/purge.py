@@ -152,7 +152,7 @@ def _scopes_with_traces(memory_ids: Sequence[int]) -> set[int]:
     ids = {*memory_ids, *_retelling_summaries(memory_ids)}
     return {
         *Memory.objects.filter(pk__in=ids).values_list("scope", flat=True),
-        *Assertion.objects.filter(source__in=ids).values_list("scope", flat=True),
+        *Assertion.objects.drawn_from(ids).values_list("scope", flat=True),
         *AssociationSource.objects.filter(memory__in=ids).values_list("association__scope", flat=True),
     }
 

@@ -10,7 +10,7 @@ from django.apps import apps
 from django.db.models import Model, QuerySet
 
 from accounts.models import Grant, Scope
-from facts.entities import spoken_of
+from facts.links import spoken_of
 from facts.models import Entity, Fact
 from memories.models import Posting
 

@@ -4,23 +4,29 @@ state.
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import F, QuerySet
+from django.utils import timezone
 
-from accounts.access import lock_scope
-from accounts.models import Scope
+from accounts import audit
+from accounts.access import Actor, lock_scope, open_scopes
+from accounts.models import Level, Scope
 from core.outages import as_outage
-from facts.assertions import assert_from
-from facts.extraction import llm, local
-from facts.extraction.episodes import Episode, Extracted
-from facts.models import Assertion
+from facts.assertions import redraw
+from facts.extraction import claims, conversations, llm, local
+from facts.extraction.episodes import Episode, Extracted, ProfileSentence
+from facts.llm_links import record_changes
+from facts.models import Assertion, UnreadByLlm
+from facts.models.timelines import RULES_VERSION
 from facts.statements import Statement
-from language.masking import MASK, masked, masking
-from memories.attention import digests
-from memories.consolidation import StepResult
-from memories.models import Memory, Summary, Unconsolidated
+from inference import judge
+from inference.embedding import ModelUnavailable
+from language.masking import MASK, masked
+from memories.consolidation import StepResult, mark
+from memories.models import Memory, Unconsolidated
 
 logger = logging.getLogger(__name__)
 
@@ -30,51 +36,125 @@ BATCH_CHARS = 40_000
 # A memory that has taken the worker down this often is passed over.
 MOST_ATTEMPTS = 3
 PREVIEWED_MEMORIES = 2_000
+# After an LLM has failed. It is longer than the pause that follows a failure.
+LLM_RETRY = timedelta(minutes=15)
+
+# Stores what an LLM chose for a profile, with the scope locked.
+KeepProfile = Callable[[Memory, Sequence[ProfileSentence]], None]
 
 
-def consolidate_batch(scope: Scope) -> StepResult:
+def consolidate_batch(scope: Scope, keep_profile: KeepProfile) -> StepResult:
     """The counts are empty when nothing was left."""
     outcome = StepResult()
     marks = _next_marks(scope)
+    if not marks and _mark_more(scope):
+        marks = _next_marks(scope)
     if not marks:
         return outcome
     if marks[0].attempts >= MOST_ATTEMPTS:
         _give_up(outcome, marks[0].memory)
+        Assertion.objects.filter(source=marks[0].memory).update(rules=RULES_VERSION)
         Unconsolidated.objects.filter(pk=marks[0].pk, attempts__gte=MOST_ATTEMPTS).delete()
         return outcome
     tried = Unconsolidated.objects.filter(pk__in=[mark.pk for mark in marks])
     tried.update(attempts=F("attempts") + 1)
     try:
-        return _read(scope, marks)
+        return _read(scope, marks, keep_profile)
     except Exception as error:
-        if as_outage(error):
+        if as_outage(error) or isinstance(error, ModelUnavailable):
             # Or a disk that stays full would use up every memory's tries.
             tried.filter(attempts__gt=0).update(attempts=F("attempts") - 1)
+        if isinstance(error, ModelUnavailable):
+            return StepResult(notes=[f"{error} So facts wait for the next cycle."])
         raise
 
 
-def _read(scope: Scope, marks: Sequence[Unconsolidated]) -> StepResult:
+@transaction.atomic
+def read_scope_again(actor: Actor, scope_name: str | None) -> int:
+    """Have sleep read every memory of a scope afresh. What people set or decided stays. Returns how many there are."""
+    scope = actor.scope_to_write(scope_name)
+    actor.require(Level.MANAGE, scope)
+    open_scopes([scope])
+    ids = list(Memory.objects.filter(scope=scope).live().values_list("pk", flat=True))
+    mark(ids)
+    audit.record(actor, "sleep.reread", scope=scope.name, memories=len(ids))
+    return len(ids)
+
+
+@transaction.atomic
+def _mark_more(scope: Scope) -> bool:
+    """Once nothing new is left: what older rules have read, and what the LLM has yet to."""
+    ids = set(Assertion.objects.filter(scope=scope).by_old_rules().values_list("source", flat=True)[:BATCH_MEMORIES])
+    unread = UnreadByLlm.objects.filter(scope=scope, retry_at__lte=timezone.now())
+    if not (ids or unread.exists()) or not lock_scope(scope):
+        return False
+    if not llm.is_in_use(scope.team):
+        unread.delete()
+    ids = ids or set(unread.order_by("pk").values_list("pk", flat=True)[:BATCH_MEMORIES])
+    UnreadByLlm.objects.filter(pk__in=ids).delete()
+    mark(list(ids))
+    return bool(ids) or unread.exists()
+
+
+def _read(scope: Scope, marks: Sequence[Unconsolidated], keep_profile: KeepProfile) -> StepResult:
     outcome = StepResult()
     memories = [mark.memory for mark in marks]
-    episodes = _episodes(memories)
+    episodes = conversations.episodes_of(memories)
+    if llm.is_in_use(scope.team):
+        # Before any tokens are spent on an answer that could not be checked.
+        judge.load()
     # A memory that has failed once is not sent out again.
-    by_llm = llm.extract(scope.team, list(episodes.values())) if episodes and not marks[0].attempts else Extracted()
+    by_llm = llm.extract(scope, list(episodes.values())) if episodes and not marks[0].attempts else Extracted()
+    claims.drop_unlikely(by_llm, episodes)
     outcome.notes += by_llm.notes
     outcome.counts += Counter(llm_tokens=by_llm.tokens, read_by_llm=len(by_llm.statements))
+    # An LLM that is only slow goes on at once.
+    retry_at = timezone.now() + (timedelta() if by_llm.statements else LLM_RETRY)
+    if by_llm.waiting:
+        UnreadByLlm.objects.filter(scope=scope).update(retry_at=retry_at)
     for memory in memories:
         try:
-            if memory.pk in by_llm.statements:
-                statements, origin = by_llm.statements[memory.pk], Assertion.Origin.LLM
-            else:
-                statements = local.extract(episodes[memory.pk]) if memory.pk in episodes else []
-                origin = Assertion.Origin.LOCAL
-            outcome.counts += _record(scope, memory, list(filter(_tells_more_than_a_secret, statements)), origin)
+            statements, origin = _statements(scope.pk, episodes.get(memory.pk), by_llm)
+            with transaction.atomic():
+                if statements or by_llm.waiting or by_llm.statements or memory.assertions.exists():
+                    lock_scope(scope)
+                if not _take_mark(memory):
+                    outcome.counts["changed_meanwhile"] += 1
+                    continue
+                counts = _record(scope, memory, statements, origin, was_read=memory.pk in by_llm.statements)
+                if memory.pk in by_llm.waiting:
+                    place = {"team_id": scope.team_id, "scope_id": scope.pk, "retry_at": retry_at}
+                    UnreadByLlm.objects.update_or_create(memory=memory, defaults=place)
+                elif memory.pk in by_llm.statements:
+                    keep_profile(memory, by_llm.profile.get(memory.pk, ()))
+                    record_changes(memory, by_llm.changes.get(memory.pk, ()))
+            outcome.counts += counts
         except Exception as error:  # One bad memory must not block the rest. Its mark stays, to be tried alone.
-            if as_outage(error):
+            if as_outage(error) or isinstance(error, ModelUnavailable):
                 raise
             logger.warning("Reading memory %s failed with %s", memory.uid, type(error).__name__)
             outcome.counts["retried"] += 1
     return outcome
+
+
+def _statements(scope_id: int, episode: Episode | None, by_llm: Extracted) -> tuple[list[Statement], str]:
+    """The LLM's, and where it found none the local rules'."""
+    if episode is None:
+        return [], Assertion.Origin.LOCAL
+    found = claims.checked_of_llm(
+        list(filter(_tells_more_than_a_secret, by_llm.statements.get(episode.id, ()))), episode
+    )
+    if any(not each.doubtful for each in found):
+        return found, Assertion.Origin.LLM
+    own = claims.checked(_proposed(episode), episode.speaker)
+    if own and conversations.is_played(scope_id, episode):
+        own = list(map(claims.held, own))
+    return (own, Assertion.Origin.LOCAL) if own else (found, Assertion.Origin.LLM)
+
+
+def _proposed(episode: Episode) -> list[Statement]:
+    # An assistant invents things.
+    return [] if episode.is_assistants else list(filter(_tells_more_than_a_secret, local.extract(episode)))
 
 
 def preview(scope: Scope) -> StepResult:
@@ -84,13 +164,17 @@ def preview(scope: Scope) -> StepResult:
     return StepResult(counts + Counter(episodes=_marks(scope.pk).count()))
 
 
-def previewed_statements(scope_id: int) -> list[tuple[Memory, Statement]]:
+def previewed_statements(scope_id: int, *, checked: bool = True) -> list[tuple[Memory, Statement]]:
+    """Where the judge is unavailable, all count as doubtful."""
     memories = [mark.memory for mark in _marks(scope_id).filter(attempts=0)[:PREVIEWED_MEMORIES]]
-    episodes = _episodes(memories)
-    said = (
-        (memory, each) for memory in memories if memory.pk in episodes for each in local.extract(episodes[memory.pk])
-    )
-    return [(memory, each) for memory, each in said if _tells_more_than_a_secret(each)]
+    episodes = conversations.episodes_of(memories)
+    proposed = [(memory, _proposed(episodes[memory.pk])) for memory in memories if memory.pk in episodes]
+    try:
+        if checked:
+            proposed = [(memory, claims.checked(own, episodes[memory.pk].speaker)) for memory, own in proposed]
+    except ModelUnavailable:
+        proposed = [(memory, list(map(claims.held, own))) for memory, own in proposed]
+    return [(memory, each) for memory, own in proposed for each in own]
 
 
 def _tells_more_than_a_secret(statement: Statement) -> bool:
@@ -108,42 +192,26 @@ def _marks(scope_id: int) -> QuerySet[Unconsolidated]:
 def _next_marks(scope: Scope) -> list[Unconsolidated]:
     """Fresh ones in a batch. Those that were in a batch that failed come last, and alone."""
     marks, chars = [], 0
-    for mark in _marks(scope.pk).filter(attempts=0)[:BATCH_MEMORIES]:
-        marks.append(mark)
-        chars += len(mark.memory.content)
+    for each in _marks(scope.pk).filter(attempts=0)[:BATCH_MEMORIES]:
+        marks.append(each)
+        chars += len(each.memory.content)
         if chars >= BATCH_CHARS:
             break
     return marks or list(_marks(scope.pk)[:1])
 
 
-@masking()
-def _episodes(memories: Sequence[Memory]) -> dict[int, Episode]:
-    # An assistant invents things, and a summary or a digest only repeats other memories.
-    summaries = set(Summary.objects.filter(memory__in=memories).values_list("pk", flat=True))
-    return {
-        memory.pk: Episode(
-            memory.pk, memory.content, _speaker(memory), memory.occurred_at, memory.title, memory.team.zone
-        )
-        for memory in memories
-        if memory.role != Memory.Role.ASSISTANT and memory.pk not in summaries and digests.TAG not in memory.tags
-    }
+def _take_mark(memory: Memory) -> bool:
+    """It may have been edited, retired or erased while it was being read. A change renews the mark."""
+    return bool(
+        Unconsolidated.objects.filter(pk=memory.pk, memory__revision=memory.revision, attempts__gt=0).delete()[0]
+    )
 
 
-def _speaker(memory: Memory) -> str:
-    return memory.speaker.strip() or memory.role or memory.author.name
-
-
-@transaction.atomic
-def _record(scope: Scope, memory: Memory, statements: Sequence[Statement], origin: str) -> Counter[str]:
-    if statements:
-        lock_scope(scope)
-    # It may have been edited, retired or erased while it was being read. A change renews the mark.
-    mark = Unconsolidated.objects.filter(pk=memory.pk, memory__revision=memory.revision, attempts__gt=0)
-    if not mark.delete()[0]:
-        return Counter(changed_meanwhile=1)
-    if not statements:
-        return Counter(episodes=1)
-    new = assert_from(scope, memory, statements, origin)
+def _record(
+    scope: Scope, memory: Memory, statements: Sequence[Statement], origin: str, *, was_read: bool
+) -> Counter[str]:
+    # What an LLM found earlier must not give way to the local rules only because it is away now.
+    new = redraw(scope, memory, statements, origin, spare_llm=not was_read)
     counts = Counter(_kind(each.status == Assertion.Status.DOUBTFUL, bool(each.slot.object_id)) for each in new)
     conflicts = Assertion.objects.filter(pk__in=[each.pk for each in new], contested=True).count()
     return counts + Counter(episodes=1, conflicts=conflicts)

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from facts import timeline
 from facts.models import Assertion, Fact
+from facts.names import value_name
 
 # These may change without what we believed having changed.
 _DETAILS = ("category", "confidence", "permanent", "assertion_ids")
@@ -54,7 +55,7 @@ def rebuild(slot_ids: Collection[int]) -> None:
 
 def follow_sources(memory_ids: Sequence[int]) -> None:
     """These memories were edited, moved, retired or restored, so what was drawn from them counts anew, or no longer."""
-    if slot_ids := set(Assertion.objects.filter(source__in=memory_ids).values_list("slot", flat=True)):
+    if slot_ids := set(Assertion.objects.drawn_from(memory_ids).values_list("slot", flat=True)):
         rebuild(slot_ids)
 
 
@@ -94,6 +95,7 @@ def _as_fact(interval: timeline.Interval, now: datetime) -> Fact:
         slot_id=first.slot_id,
         value=first.value,
         value_digest=first.value_digest,
+        value_name=value_name(first.value),
         valid_from=first.valid_from,
         valid_to=interval.valid_to,
         known_from=now,

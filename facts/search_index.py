@@ -12,7 +12,7 @@ from accounts.models import Scope
 from core.database import execute
 from core.text import shorten
 from facts.models import Entity, Fact, Name, SearchEntry
-from facts.names import name_digest
+from facts.names import name_digest, synonyms
 from language import secrets
 from language.masking import masking
 from language.terms import count_terms
@@ -21,6 +21,7 @@ from memories.vectors import Encoder, literal
 # A long value is embedded by its opening, and found by its words beyond that.
 PASSAGE_CHARS = 600
 
+_VAGUE = count_terms("current place date number line time").keys()
 _SAME_VALUE = {"slot": OuterRef("slot"), "value_digest": OuterRef("value_digest"), "category": OuterRef("category")}
 
 
@@ -87,6 +88,8 @@ def _write_entries(scope_id: int, fact_ids: list[int]) -> None:
         slot = fact.slot
         texts = [*names[slot.entity_id], *names[slot.object_id], slot.key, fact.value, fact.category]
         terms = {term for text in texts if text for term in (*count_terms(text), whole_term(text))}
+        # "Place" and "current" would find every key.
+        terms |= {term for wording in synonyms(slot.key) for term in count_terms(wording)} - _VAGUE
         # No term holds a space.
         rows[slot.pk, fact.value_digest, fact.category] = (fact.team_id, " ".join(terms), _passage(fact))
     if rows:

@@ -10,6 +10,7 @@ from rest_framework import serializers
 
 from accounts.access import Actor
 from core import limits
+from facts.doubts import questioned
 from facts.models import Assertion, Entity, Fact
 from facts.models.timelines import UNKNOWN_START
 from facts.names import name_digest
@@ -45,6 +46,12 @@ class _HeldSerializer(serializers.Serializer):
     permanent = serializers.BooleanField()
     sources = serializers.SerializerMethodField(help_text=f"The first and the latest, {SOURCES_SHOWN} at most.")
     confirmations = serializers.SerializerMethodField(help_text="How often it was stated again.")
+    questioned_by = serializers.SerializerMethodField(help_text="A later memory that casts doubt on it.")
+
+    @extend_schema_field(serializers.UUIDField(allow_null=True))
+    def get_questioned_by(self, fact: Fact) -> str | None:
+        later = self.context["questioned"].get(fact.pk)
+        return later and str(later.uid)
 
     @extend_schema_field(FactSourceSerializer(many=True))
     def get_sources(self, fact: Fact) -> list[dict[str, Any]]:
@@ -86,7 +93,7 @@ def show_sources(actor: Actor, assertion_ids: Sequence[int]) -> dict[int, dict[s
 def _show(shape: type[_HeldSerializer], actor: Actor, facts: list[Fact]) -> list[dict[str, Any]]:
     prefetch_related_objects(facts, "scope", "slot__entity", "slot__object")
     sources = show_sources(actor, [id for fact in facts for id in _shown_ids(fact)])
-    return list(shape(facts, many=True, context={"sources": sources}).data)
+    return list(shape(facts, many=True, context={"sources": sources, "questioned": questioned(facts)}).data)
 
 
 def _shown_ids(fact: Fact) -> list[int]:
@@ -195,7 +202,8 @@ class GraphNodeSerializer(serializers.Serializer):
 
 
 class GraphEdgeSerializer(serializers.Serializer):
-    id = serializers.UUIDField(source="relation.uid", help_text="Of the relation in the first of `scopes`.")
+    id = serializers.UUIDField(source="relation.uid", help_text="Of the relation or fact in the first of `scopes`.")
+    kind = serializers.CharField(source="relation.kind", help_text="`relation`, or `fact` where a value is the object.")
     subject = serializers.CharField()
     predicate = serializers.CharField(source="relation.predicate")
     object = serializers.CharField()
@@ -203,6 +211,7 @@ class GraphEdgeSerializer(serializers.Serializer):
     valid_from = Moment(source="relation.valid_from")
     valid_to = Moment(source="relation.valid_to", allow_null=True)
     confidence = serializers.FloatField(source="relation.confidence")
+    questioned_by = serializers.UUIDField(allow_null=True, help_text="A later memory that casts doubt on it.")
 
 
 class GraphSerializer(serializers.Serializer):

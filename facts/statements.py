@@ -2,7 +2,7 @@
 `facts.assertions` takes them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 
@@ -23,3 +23,7 @@ class Statement:
     # By default the time of its memory, or now.
     valid_from: datetime | None = None
     valid_to: datetime | None = None
+    # The words that it was extracted from.
+    evidence: str = field(default="", compare=False)
+    # The other memory that says who "she" or what "that" is: its id and revision.
+    referent: tuple[int, int] | None = None

@@ -95,7 +95,7 @@ def _unread_updates(going: Collection[int]) -> set[int]:
     """Memories that sleep has yet to read, and that replace the value of a fact or of a memory that stays."""
     scope_id = Memory.objects.values_list("scope", flat=True).filter(pk=next(iter(going))).first() or 0
     told: dict[tuple[str, str], list[tuple[datetime, str, bool, int]]] = defaultdict(list)
-    for memory, each in previewed_statements(scope_id):
+    for memory, each in previewed_statements(scope_id, checked=False):
         key = name_digest(each.entity), key_digest(each.key)
         told[key].append((memory.occurred_at, value_digest(each.value), each.ends, memory.pk))
     facts = Fact.objects.filter(scope=scope_id, slot__key_digest__in={key for _, key in told}).current()

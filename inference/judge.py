@@ -1,7 +1,7 @@
 """The judge: a small cross-encoder that classifies sentences for sleep. It is no LLM, and writes nothing.
 
 It is a public NLI model with an adapter of ours, which `python -m benchmarks.fit_judge` makes. After a new fit, raise
-the versions of the stages of sleep that ask it. Each function raises ModelUnavailable.
+`RULES_VERSION` and the versions of the stages that ask it. Each function raises ModelUnavailable.
 """
 
 from collections.abc import Sequence
@@ -10,11 +10,15 @@ import numpy as np
 from django.conf import settings
 
 from inference import embedding
-from inference.embedding.model import Pair
+from inference.embedding.model import Pair, PairClassifier
 
 PROFILE_LABELS = ("none", "health", "instruction", "identity", "people", "preference")
 # The model's outputs.
 CHANGES, SUPPORTS, PROFILE = 0, 1, slice(2, 2 + len(PROFILE_LABELS))
+
+
+def load() -> PairClassifier:
+    return embedding.load_judge(settings.JUDGE_MODEL)
 
 
 def changes(pairs: Sequence[Pair]) -> list[float]:
@@ -36,7 +40,7 @@ def profile_chances(clauses: Sequence[str]) -> list[dict[str, float]]:
 def _logits(pairs: Sequence[Pair]) -> np.ndarray:
     if not pairs:
         return np.empty((0, PROFILE.stop))
-    return embedding.load_judge(settings.JUDGE_MODEL).logits(pairs)
+    return load().logits(pairs)
 
 
 def _sigmoid(logits: np.ndarray) -> list[float]:

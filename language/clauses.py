@@ -5,32 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from language import sentences
+from language.attribution import own_words
 
 # People say who they are in their own few lines. What runs on beyond this is a document.
 READ_CHARS = 8_000
 LONGEST_CLAUSE = 300
 
-_QUOTED = re.compile(
-    r"```.*?(?:```|\Z)|\"\"\".*?(?:\"\"\"|\Z)|^(?:>|\t| {4})[^\n]*"
-    r"|[\"“«](?=(?:[^\s\"”»]+\s+){3})[^\"”»]{1,3000}[\"”»]|(?<!\w)['‘](?:I|My|We)\b[^\n]{8,300}?['’](?!\w)",
-    re.S | re.M,
-)
-_TEXTS = (
-    r"e-?mail|message|letter|essay|draft|text|post|review|story|poem|bio|paragraph|article|transcript|script|lyrics"
-    r"|sentences?|excerpt|passage|dialogue|cv|resume|tweet|comment"
-)
-# All that follows one of these is somebody else's text, or make-believe.
-_NOT_OWN_FROM = re.compile(
-    r"\b(?:proof-?read|translate|rewrite|rephrase|paraphrase|summari[sz]e|edit|critique|grammar|wrote|writes"
-    r"|sent (?:me|us)|says|said(?<!\bI said)|(?:reply|respond) to(?! me))\b[^.:\n]{0,60}:(?!\d|//)"
-    r"|\b(?:(?:proof-?read|translate|rewrite|summari[sz]e|edit|polish|fix|check|improve|correct|read|reply to) "
-    rf"th(?:is|e following)|(?:this|the following|here(?:['’]?s| is)|below is|got an?)\b[^.:\n]{{0,30}}\b(?:{_TEXTS}))"
-    r"\b[^.:\n]{0,60}(?::(?!\d|//)|[.?]?[ ]*\n)"
-    r"|^(?:(?:from|subject):|dear [^\n]{1,40},|-+ ?(?:forwarded|original) message)"
-    r"|(?:^|(?<=[.!?,] )|\blet['’]?s (?:do an? )?)(?:pretend|role-?\s?play|play a game)\b|\bin character\b"
-    r"|\bhow (?:do|would) (?:you|i) say\b",
-    re.I | re.M,
-)
 _SUPPOSING = re.compile(
     r"\b(?:suppos(?:e|ing)|imagine|hypothetically|let['’]?s say|what if|assuming|in (?:the|my|this) (?:game|story)"
     r"|(?<!sure )(?<!know )(?<!check )(?<!see )(?<!me )if(?! you\b| (?:that|it) (?:helps|matters)))\b",
@@ -79,12 +59,7 @@ class Clause:
 
 
 def own_clauses(text: str) -> Iterator[Clause]:
-    own = _QUOTED.sub(lambda found: "\n" * len(found[0]), text[:READ_CHARS])
-    if pasted := _NOT_OWN_FROM.search(text[:READ_CHARS]):
-        # Where quotation marks say how far the other text goes, what follows them is the speaker's again.
-        rest = text[pasted.end() : READ_CHARS].lstrip()
-        if not _QUOTED.match(rest) and own[pasted.start()] != "\n":
-            own = own[: pasted.start()]
+    own = own_words(text[:READ_CHARS])
     for start, end in sentences.spans(own):
         yield from _clauses(own, start, end)
 

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.models import Scope
+from facts.models import Assertion, UnreadByLlm
 from memories.models import ReflectionProgress, Unconsolidated
 from sleep.models import SleepRun
 from sleep.stages import STAGES
@@ -18,7 +19,7 @@ LONGEST_WAIT = timedelta(minutes=10)
 
 
 def idle(now: datetime) -> QuerySet[Scope]:
-    """Those with a backlog and no recent write, and those whose cycle was cut short."""
+    """Those with a backlog and no recent write, with facts to draw afresh, or whose cycle was cut short."""
     waiting = Unconsolidated.objects.values("scope")
     has_backlog = Q(pk__in=waiting)
     for stage in STAGES:
@@ -27,6 +28,8 @@ def idle(now: datetime) -> QuerySet[Scope]:
     return Scope.objects.filter(
         Q(has_backlog, last_write_at__lte=now - IDLE_FOR)
         | Q(pk__in=waiting.filter(since__lte=now - LONGEST_WAIT))
+        | Q(pk__in=Assertion.objects.by_old_rules().values("scope"))
+        | Q(pk__in=UnreadByLlm.objects.filter(retry_at__lte=now).values("scope"))
         | Q(pk__in=SleepRun.objects.filter(finished_at=None).values("scope"))
     )
 

@@ -14,6 +14,7 @@ from context.models import ProfileEntry, ProfileEntryQuerySet
 from context.profile import classifier, selection
 from context.profile.people import is_user, person_key
 from context.profile.selection import SUCCESSOR_ONLY, Sentence
+from facts.extraction.episodes import ProfileSentence
 from inference.embedding import ModelUnavailable
 from language.clauses import LONGEST_CLAUSE
 from language.masking import masking
@@ -30,6 +31,7 @@ MOST_OF_A_KIND = 40
 # Earlier wordings of an entry, for when the latest is forgotten.
 MOST_REPEATS = 5
 LONGEST_CHAIN = 50
+LLM_WEIGHT = 0.9
 
 
 @masking()
@@ -64,6 +66,19 @@ def preview(scope: Scope) -> StepResult:
     return StepResult(+Counter(read_for_profile=CURSOR.count_unread(scope)))
 
 
+def keep_from_llm(memory: Memory, sentences: Sequence[ProfileSentence]) -> None:
+    """With the scope locked. Where the judge has chosen the same words, its entry stays."""
+    stored = ProfileEntry.objects.filter(source=memory)
+    stored.filter(by_llm=True).unedited().delete()
+    entries = list(stored.backed())
+    for each in sentences if is_user(memory) else ():
+        new = ProfileEntry.of_sentence(memory, *each.span, kind=each.kind, weight=LLM_WEIGHT, by_llm=True)
+        if not any(_overlap(new, entry) for entry in entries):
+            entries += ProfileEntry.objects.bulk_create([new], ignore_conflicts=True)
+    if sentences:
+        _trim(memory.scope, person_key(memory.speaker))
+
+
 def _live(scope: Scope) -> QuerySet[Memory]:
     return Memory.objects.filter(team=scope.team_id, scope=scope).live().defer("terms", "metadata")
 
@@ -77,7 +92,7 @@ def _replace(stored: QuerySet[ProfileEntry], found: Sequence[ProfileEntry]) -> l
     wanted = {(entry.source_id, entry.start, entry.end, entry.kind): entry for entry in found}
     outdated = []
     for entry in stored:
-        if entry.pinned or entry.corrected or entry.removed:
+        if entry.pinned or entry.corrected or entry.removed or entry.by_llm:
             wanted = {key: new for key, new in wanted.items() if not _overlap(new, entry)}
         elif not wanted.pop((entry.source_id, entry.start, entry.end, entry.kind), None):
             outdated.append(entry.pk)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from accounts.models import Scope
 from facts import consolidation
@@ -33,7 +34,11 @@ def _counting(function: Callable[[Scope], Counter[str]]) -> Step:
 
 
 STAGES = [
-    Stage("extraction", consolidation.consolidate_batch, consolidation.preview),
+    Stage(
+        "extraction",
+        partial(consolidation.consolidate_batch, keep_profile=profile.keep_from_llm),
+        consolidation.preview,
+    ),
     Stage("changes", changes_stage.step, changes_stage.preview, changes_stage.CURSOR),
     Stage("profile", profile.step, profile.preview, profile.CURSOR),
     Stage("lexicon", _counting(sleep_stage.learn_slice), _counting(sleep_stage.preview)),

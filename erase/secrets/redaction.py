@@ -156,6 +156,8 @@ def _cut_memory(memory: Memory, left: dict[str, Any]) -> None:
     whole, said = terms_of(memory), Assertion.objects.filter(source=memory)
     # Its facts hold as they did. Sleep draws those with a mask again, with the label in its place.
     said.filter(source_revision=memory.revision).update(source_revision=memory.revision + 1)
+    referring = Assertion.objects.filter(referent=memory)
+    referring.filter(referent_revision=memory.revision).update(referent_revision=memory.revision + 1)
     edits.rewrite(memory, left)
     facts.forget_assertions(said.filter(value__contains="[secret: "))
     drop_traces(memory, whole - terms_of(memory))
@@ -173,6 +175,7 @@ def _reindex_procedures(version_ids: list[int]) -> None:
 def _cut_values(rows: list[tuple[Any, dict[str, Any]]]) -> None:
     for row, left in rows:
         type(row).objects.filter(pk=row.pk).update(**left, value_digest=value_digest(left["value"]))
+    Fact.objects.filter(pk__in=[row.pk for row, _ in rows if isinstance(row, Fact)]).update(value_name="")
     slot_ids = {row.slot_id for row, _ in rows}
     SearchEntry.objects.filter(slot__in=slot_ids).delete()
     rebuild(slot_ids)

@@ -1,4 +1,6 @@
+from facts.models.decisions import ReviewDecision
 from facts.models.entities import Entity, Name
+from facts.models.queues import UnreadByLlm
 from facts.models.search import SearchEntry
 from facts.models.timelines import Assertion, Fact, Slot
 
@@ -7,6 +9,8 @@ __all__ = [
     "Entity",
     "Fact",
     "Name",
+    "ReviewDecision",
     "SearchEntry",
     "Slot",
+    "UnreadByLlm",
 ]

@@ -22,6 +22,9 @@ class Entity(Scoped):
     uid = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
     name = MaskedTextField()
     created_at = models.DateTimeField(default=timezone.now)
+    first_name_guessed = models.BooleanField(
+        null=True, help_text="True: sleep made its first name an alias. False: sleep must leave that name alone."
+    )
 
     objects = ScopedQuerySet["Entity"].as_manager()
 

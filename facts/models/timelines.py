@@ -1,6 +1,7 @@
 """What was said (assertions), and what follows from it (facts). A relation is a fact whose slot has an object."""
 
 import uuid
+from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import Self
 
@@ -18,6 +19,8 @@ from memories.models import LIVE_STATES, Memory
 
 # The `valid_from` of what is only known to have ended. It lies before any date that can be sent, and goes out as null.
 UNKNOWN_START = datetime(1, 1, 2, tzinfo=UTC)
+# Raise it when the local rules or the judge change, and sleep draws afresh what they drew.
+RULES_VERSION = 1
 
 
 class Slot(Scoped):
@@ -43,7 +46,18 @@ class AssertionQuerySet(ScopedQuerySet["Assertion"]):
     def backed(self) -> Self:
         """Set directly, or drawn from a memory that still says so."""
         still_says_so = Q(source__state__in=LIVE_STATES, source__revision=F("source_revision"))
-        return self.filter(Q(source=None) | still_says_so)
+        still_means_so = Q(referent__state__in=LIVE_STATES, referent__revision=F("referent_revision"))
+        return self.filter(Q(source=None) | still_says_so, Q(referent=None) | still_means_so)
+
+    def drawn_from(self, memories: Collection[int] | Collection[Memory]) -> Self:
+        return self.filter(Q(source__in=memories) | Q(referent__in=memories))
+
+    def undecided(self) -> Self:
+        """Extracted, and not yet accepted or turned down by anybody."""
+        return self.filter(source__isnull=False, status__in=[Assertion.Status.STATED, Assertion.Status.DOUBTFUL])
+
+    def by_old_rules(self) -> Self:
+        return self.filter(origin=Assertion.Origin.LOCAL, rules__lt=RULES_VERSION).undecided().backed()
 
     def counting(self) -> Self:
         return self.backed().filter(status__in=[Assertion.Status.STATED, Assertion.Status.ACCEPTED])
@@ -63,6 +77,7 @@ class Assertion(Scoped):
         ACCEPTED = "accepted", "accepted in review or in a conflict"
         REJECTED = "rejected"
         RETRACTED = "retracted"
+        WITHDRAWN = "withdrawn", "not found when its memory was read again"
 
     uid = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
     slot = models.ForeignKey(Slot, models.CASCADE, related_name="assertions")
@@ -79,6 +94,11 @@ class Assertion(Scoped):
     author = models.ForeignKey(Principal, models.PROTECT, related_name="+", db_index=False)
     source = models.ForeignKey(Memory, models.CASCADE, null=True, related_name="assertions")
     source_revision = models.PositiveIntegerField(null=True)
+    referent = models.ForeignKey(
+        Memory, models.CASCADE, null=True, related_name="+", help_text='The turn that says who "she" or what "that" is.'
+    )
+    referent_revision = models.PositiveIntegerField(null=True)
+    rules = models.PositiveSmallIntegerField(default=0, help_text="The version of the local rules when it was drawn.")
     recorded_at = models.DateTimeField(default=timezone.now)
     status = models.CharField(max_length=9, choices=Status, default=Status.STATED)
     decided_at = models.DateTimeField(null=True, help_text="When it was accepted, rejected or retracted.")
@@ -95,7 +115,12 @@ class Assertion(Scoped):
         indexes = [
             models.Index(
                 fields=["scope", "id"], condition=Q(contested=True) | Q(status="doubtful"), name="assertion_waiting"
-            )
+            ),
+            models.Index(
+                fields=["rules"],
+                condition=Q(origin="local", status__in=["stated", "doubtful"]),
+                name="assertion_by_rules",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -132,6 +157,8 @@ class Fact(Scoped):
     slot = models.ForeignKey(Slot, models.CASCADE, related_name="facts")
     value = MaskedTextField(named_by="slot.key", blank=True)
     value_digest = models.CharField(max_length=32, db_collation="C")
+    # Of `names.value_name`. It is what matches a `Name.digest`, which `value_digest` does not.
+    value_name = models.CharField(max_length=32, db_collation="C", db_index=True, db_default="")
     valid_from = models.DateTimeField()
     valid_to = models.DateTimeField(null=True)
     known_from = models.DateTimeField()

@@ -22,6 +22,7 @@ class Update(models.Model):
     later_start = models.PositiveIntegerField()
     later_end = models.PositiveIntegerField()
     by_hand = models.BooleanField(default=False, help_text="A caller said so, rather than the detector.")
+    by_llm = models.BooleanField(default=False, db_default=False, help_text="The LLM said so.")
     undone = models.BooleanField(default=False, help_text="Kept, so that the pair is not linked again.")
 
     objects = ScopedQuerySet["Update"].as_manager()

@@ -75,12 +75,13 @@ _RECORD = """
     WHERE e.scope_id = l.scope_id AND e.id <> l.id
     FOR KEY SHARE OF e, l
     ON CONFLICT (earlier_id, later_id) DO UPDATE SET
-        scope_id = excluded.scope_id, confidence = excluded.confidence, by_hand = false,
+        scope_id = excluded.scope_id, confidence = excluded.confidence, by_hand = false, by_llm = false,
         earlier_revision = excluded.earlier_revision, later_revision = excluded.later_revision,
         earlier_start = excluded.earlier_start, earlier_end = excluded.earlier_end,
         later_start = excluded.later_start, later_end = excluded.later_end
     WHERE NOT u.undone AND NOT (
-        u.by_hand AND (u.earlier_revision, u.later_revision) = (excluded.earlier_revision, excluded.later_revision))
+        (u.by_hand OR u.by_llm)
+        AND (u.earlier_revision, u.later_revision) = (excluded.earlier_revision, excluded.later_revision))
 """
 
 _STANDING = """

@@ -59,7 +59,7 @@ def preview(scope: Scope) -> StepResult:
 
 def _links_to(ids: Sequence[int]) -> QuerySet[Update]:
     """Those that are the detector's to withdraw. A forgotten memory keeps its links, for when it is restored."""
-    own = Update.objects.filter(later__in=ids, by_hand=False, undone=False)
+    own = Update.objects.filter(later__in=ids, by_hand=False, by_llm=False, undone=False)
     return own.filter(earlier__state__in=LIVE_STATES, later__state__in=LIVE_STATES)
 
 

@@ -18,6 +18,7 @@ DERIVED = {
     *("memories.posting", "memories.chunk", "memories.pendingvector", "memories.lexiconprogress", "memories.lead"),
     *("memories.reflectionprogress", "memories.reflectionsource", "facts.searchentry", "procedures.entry"),
     "memories.stageprogress",
+    "facts.unreadbyllm",
 }
 # The server's own settings, logs and passing state.
 SERVERS_OWN = {
@@ -26,6 +27,7 @@ SERVERS_OWN = {
     *("accounts.passwordtries", "accounts.invitation", "accounts.requestcount"),
     *("memories.embeddingmodel", "memories.fadingrule", "memories.habit"),
     *("memories.discard", "memories.upkeeprun", "sleep.sleeprun", "health.snapshot"),
+    "facts.reviewdecision",
 }
 SERVERS_APPS = {"admin", "auth", "contenttypes", "sessions", "django_q", "transfer"}
 # For each exported table, the columns that are no field of a line: they go out within another field, or are made again.
@@ -47,7 +49,7 @@ OTHER_COLUMNS = {
     "facts.name": "entity text digest",
     "facts.slot": "entity key key_digest object",
     "facts.assertion": "value_digest contested",
-    "facts.fact": "value_digest assertion_ids",
+    "facts.fact": "value_digest value_name assertion_ids",
     "procedures.procedure": "version answered_up_to carried_up_to check_at",
     "procedures.version": "steps_digest",
     "procedures.proposal": "runs_up_to",

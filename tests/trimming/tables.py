@@ -6,7 +6,7 @@ from dataclasses import dataclass
 MEMORY = {
     *("memories_" + name for name in ("memory", "link", "posting", "chunk", "usage", "summary", "keptcopy")),
     *("memories_" + name for name in ("association", "associationsource", "lead", "clearedturns", "update")),
-    *("facts_" + name for name in ("entity", "name", "slot", "assertion", "fact", "searchentry")),
+    *("facts_" + name for name in ("entity", "name", "slot", "assertion", "fact", "searchentry", "reviewdecision")),
     "context_profileentry",
     *("procedures_" + name for name in ("procedure", "version", "run", "proposal", "entry")),
 }
@@ -21,6 +21,7 @@ BOUNDED = {
     "a row or two": {"accounts_llmconfig", "memories_fadingrule", "memories_embeddingmodel"},
     "a row for each scope": {"memories_lexiconprogress", "memories_reflectionprogress", "memories_stageprogress"},
     "a queue, which the worker empties": {"django_q_ormq", "memories_pendingvector", "memories_unconsolidated"},
+    "a row for a memory, until the LLM has read it": {"facts_unreadbyllm"},
 }
 
 

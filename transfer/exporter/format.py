@@ -172,6 +172,7 @@ UPDATE = Kind(
         "later_start": whole(),
         "later_end": whole(),
         "by_hand": flag(),
+        "by_llm": flag(),
         "undone": flag(),
     },
 )
@@ -179,7 +180,13 @@ ENTITY = Kind(
     "entity",
     "entities",
     Entity,
-    {"id": uid(), "scope": _SCOPE, "name": text(_LONG), "created_at": moment()},
+    {
+        "id": uid(),
+        "scope": _SCOPE,
+        "name": text(_LONG),
+        "created_at": moment(),
+        "first_name_guessed": flag(optional=True),
+    },
     {"aliases": items(Text(_LONG), 10_000)},
 )
 _SAID = {
@@ -206,6 +213,9 @@ ASSERTION = Kind(
         "author": principal(),
         "memory": uid("source__uid", optional=True),
         "memory_revision": whole(1, path="source_revision", optional=True),
+        "referent": uid("referent__uid", optional=True),
+        "referent_revision": whole(1, optional=True),
+        "rules": whole(optional=True),
         "recorded_at": moment(),
         "status": choice(Assertion.Status.values),
         "decided_at": moment(optional=True),
@@ -349,6 +359,7 @@ PROFILE_ENTRY = Kind(
         "text": label(_LONG),
         "as_of": moment(),
         "weight": number(-LARGEST_COUNT, LARGEST_COUNT),
+        "by_llm": flag(),
         "pinned": flag(),
         "corrected": flag(),
         "removed": flag(),

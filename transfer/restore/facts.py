@@ -9,7 +9,7 @@ from accounts.models import Scope
 from core.errors import Invalid
 from facts.assertions import ensure_entity
 from facts.models import Assertion, Fact, Name, Slot
-from facts.names import key_digest, name_digest, value_digest
+from facts.names import key_digest, name_digest, names_a_party, value_digest, value_name
 from facts.search_index import names_changed
 from memories.models import Memory
 from transfer.exporter import format as spec
@@ -42,15 +42,18 @@ def assertion(to: Destination, fields: Fields) -> bool:
     source = to.seen(Memory, fields["memory"], "memory") if fields["memory"] else None
     if (source is None) != (fields["memory_revision"] is None):
         raise Invalid("Give both `memory` and `memory_revision`, or neither.")
-    if source:
-        to.require_own(source)
-    to.new(spec.ASSERTION, fields, scope.pk, source=source, **_placed(scope, fields)).save()
+    referent = to.seen(Memory, fields["referent"], "referent") if fields["referent"] else None
+    for memory in filter(None, [source, referent]):
+        to.require_own(memory)
+    fields = fields | {"rules": fields["rules"] or 0}
+    to.new(spec.ASSERTION, fields, scope.pk, source=source, referent=referent, **_placed(scope, fields)).save()
     return True
 
 
 def fact(to: Destination, fields: Fields) -> bool:
     scope = to.scope(fields["scope"])
     row = to.new(spec.FACT, fields, scope.pk, **_placed(scope, fields))
+    row.value_name = value_name(fields["value"] or "")
     if to.rows(Fact, row.uid).exclude(scope=scope).exists():
         return False
     ids = dict(to.rows(Assertion, *fields["assertions"]).filter(slot=row.slot).values_list("uid", "pk"))
@@ -74,6 +77,8 @@ def _placed(scope: Scope, fields: Fields) -> Fields:
         raise Invalid.field("valid_to", "It must be after valid_from.")
     subject = ensure_entity(scope, fields["entity"])
     other = ensure_entity(scope, fields["object"]) if fields["object"] else None
+    if names_a_party(fields["key"], fields["value"] or ""):
+        ensure_entity(scope, fields["value"])
     slot, _ = Slot.objects.get_or_create(
         entity=subject,
         key_digest=key_digest(fields["key"]),

@@ -1,14 +1,16 @@
-"""Extraction by rules of English grammar, with no model. Where it is unsure it says nothing."""
+"""Extraction by rules of English grammar. They propose statements, which `facts.extraction.claims` then checks."""
 
+import re
 from dataclasses import replace
 from itertools import islice
 
 from facts.extraction.episodes import Episode
 from facts.extraction.local import hedges
 from facts.extraction.local.parser import read
-from facts.extraction.local.sentences import sentences
+from facts.extraction.local.sentences import MOST_CHARS, Tokens, sentences, written
 from facts.extraction.local.subjects import Context
 from facts.statements import Statement
+from language.attribution import own_words
 
 MOST_STATEMENTS = 50
 MOST_SENTENCES = 3_000
@@ -17,21 +19,37 @@ MOST_VALUE_CHARS = 1_000
 # Rules cannot weigh one sentence against another, so there are two levels.
 CONFIDENCE = 0.85
 DOUBTFUL_CONFIDENCE = 0.5
+# The check is shown the sentences on either side, where they are no longer than this.
+NEIGHBOUR_TOKENS = 20
+
+# How an agent notes what it was told: "User mentioned that she is vegetarian".
+_SELF_REPORT = re.compile(
+    r"\b((?:[Tt]he )?(?:[Uu]ser|[Cc]ustomer|[Cc]lient)) (?:has )?"
+    r"(?:mention|stat|not|shar|confirm|explain|sa)(?:ed|e?s|id|ys) (?:that )?(?:s?he|they) "
+)
 
 
 def extract(episode: Episode) -> list[Statement]:
     context = Context(episode.speaker, episode.title[:MOST_NAME_CHARS].strip())
     found: dict[Statement, None] = {}
-    all_sentences = list(islice(sentences(episode.text), MOST_SENTENCES))
-    for sentence, following in zip(all_sentences, [*all_sentences[1:], []], strict=False):
+    text = own_words(episode.text[:MOST_CHARS], episode.speaker, strictly=True)
+    said = [[], *islice(sentences(_SELF_REPORT.sub(r"\1 ", text)), MOST_SENTENCES), []]
+    for before, sentence, following in zip(said, said[1:], said[2:], strict=False):
         if not hedges.is_claim(sentence) or hedges.takes_back(following):
             context.last = None
             continue
-        found |= dict.fromkeys(filter(_fits, read(sentence, context, episode)))
+        near = [each for each in (before, sentence, following) if each is sentence or len(each) <= NEIGHBOUR_TOKENS]
+        evidence = " ".join(filter(None, [context.title, *map(_as_prose, near)]))
+        stated = filter(_fits, read(sentence, context, episode))
+        found |= dict.fromkeys(replace(each, evidence=evidence) for each in stated)
         if len(found) >= MOST_STATEMENTS:
             break
     kept = islice(found, MOST_STATEMENTS)
     return [replace(each, confidence=DOUBTFUL_CONFIDENCE if each.doubtful else CONFIDENCE) for each in kept]
+
+
+def _as_prose(sentence: Tokens) -> str:
+    return re.sub(r" (?=[.!?]( |$))", "", written(sentence))
 
 
 def _fits(statement: Statement) -> bool:

@@ -20,6 +20,7 @@ _KEPT = words("""
     billing logging staging training pricing shipping marketing accounting booking routing tracking monitoring
     reporting meeting onboarding pending everything
 """)
+_INTENDING = words("plan plans want wants hope hopes intend intends expect expects")
 _SAME = {"am": "is", "are": "is", "were": "was", "have": "has"}
 _WHEN = "|".join(sorted(TIMES | MONTHS))
 _LEAD = re.compile(
@@ -89,6 +90,8 @@ def _opens_clause(tokens: Tokens, joiner: str) -> bool:
     tokens = opened(tokens)
     if not tokens or tokens[0].lower() in _SUBJECTS or joiner in (";", "but"):
         return bool(tokens)
+    if joiner == "and" and tokens[0] in _INTENDING and tokens[1:2] == ["to"]:
+        return True
     for at, token in enumerate(tokens[:-1]):
         if is_verb(token) and is_word(tokens[at + 1]) and tokens[at + 1] not in _CUTS:
             return joiner != "because" or at == 0

@@ -21,6 +21,8 @@ _UNREAL = _any(
     r"|said no one|or so|i (think|guess|believe|reckon|hope|bet) [.!)]|not sure|/s|afaik|iirc|, (maybe|probably|right)"
 )
 _JOKE = _any(r"(just|only|am|was) (kidding|joking)|jk|that (was|is) a (joke|lie)|not really [.!]|i lied|scratch that")
+_CORRECTION = _any(r"i meant?(?! it| ,| that)|no (, )?wait|wait (, )?no|make that|correction :|typo|or rather|oops")
+_OOPS = re.compile(r"((sorry|actually|no) , (\S+ ){1,3}([.!] )?$|\*\w|actually (, )?no )")
 _HEDGE = _any(
     r"maybe|perhaps|probably|possibly|apparently|supposedly|allegedly|reportedly|presumably|hopefully|likely|might"
     r"|seems?|appears?|looks like|sounds like|thinks?|thought|guess|believes?|reckons?|suspects?|doubt|bet|hopes?"
@@ -34,12 +36,20 @@ _FUTURE = _any(r"tomorrow|soon|eventually|next (week|month|year|summer|winter|sp
 
 def is_claim(sentence: Tokens) -> bool:
     text = lowered(sentence)
-    return not ("?" in sentence or _ASKING.match(text) or _UNREAL.search(text) or _JOKE.search(text))
+    return not (
+        "?" in sentence or _ASKING.match(text) or _UNREAL.search(text) or _JOKE.search(text) or _mends_itself(text)
+    )
+
+
+def _mends_itself(text: str) -> bool:
+    """As "I live in Ghent, sorry, I meant Bruges"."""
+    return bool((found := _CORRECTION.search(text)) and found.start() > 10)
 
 
 def takes_back(sentence: Tokens) -> bool:
-    """A short "just kidding" undoes the sentence before it."""
-    return len(sentence) <= 8 and bool(_JOKE.search(lowered(sentence)))
+    """A short "just kidding", or a correction, undoes the sentence before it."""
+    text = lowered(sentence)
+    return (len(sentence) <= 8 and bool(_JOKE.search(text))) or bool(_CORRECTION.search(text) or _OOPS.match(text))
 
 
 def is_hedged(clause: Tokens) -> bool:

@@ -50,8 +50,10 @@ FRAMES = (
     Frame("work~ (remotely |part-time |full-time )?(at|for)|is employed (at|by)|is (an employee|interning) (of|at)",
           "employer", _EMPLOYER, tails=(_AS, _CITY)),
     Frame("(start^|begin^) (working |work |a (new )?job |my (new )?job )?(at|for)|(was|get^) hired (by|at)"
-          "|(get^|land^|take^|accept^|has) an? (new )?(job|position|role) (at|with)|join^",
+          "|(get^|land^|take^|accept^|has) an? (new )?(job|position|role) (at|with)",
           "employer", v.organisation, tails=(_AS,)),
+    # One joins people too, mostly "for" something.
+    Frame("join^", "employer", v.organisation, tails=(_AS,), before="(?!(for|at|to|with|and) )"),
     Frame("work~ (part-time |full-time )?as|(was|get^|has been) (promoted to|hired as)|is employed as"
           "|(start^|get^|land^|has|take^) (a (new )?job|working|work) as|(earn~|make~) (a|my|his|her) living as",
           "job title", _AS.reader, tails=(_ON, _AT, _CITY)),

@@ -30,7 +30,9 @@ def command(model, context_tokens, port):
     with FileLock(CACHE / "lock"):
         program, weights = _llama_server(), _weights(model)
     options = f"--ctx-size {context_tokens} --parallel 1 --host 127.0.0.1 --port {port}"
-    return [str(program), "--model", str(weights), *options.split()]
+    # conda-forge's build has no instructions for 16-bit floats. Without them it writes three times as fast.
+    full_floats = "--flash-attn off --cache-type-k f32 --cache-type-v f32"
+    return [str(program), "--model", str(weights), *options.split(), *full_floats.split()]
 
 
 def _llama_server():

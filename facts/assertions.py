@@ -3,6 +3,7 @@ locked.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -10,13 +11,19 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from accounts.models import Principal, Scope
-from facts import merge, search_index
+from facts import first_names, merge, search_index
 from facts.models import Assertion, Entity, Name, SearchEntry, Slot
-from facts.models.timelines import UNKNOWN_START
-from facts.names import key_digest, name_digest, synonym_digests, value_digest
+from facts.models.timelines import RULES_VERSION, UNKNOWN_START
+from facts.names import key_digest, name_digest, names_a_party, synonym_digests, value_digest
+from facts.namesakes import told_apart
 from facts.rebuild import rebuild
 from facts.statements import Statement
 from memories.models import Memory
+
+# Stating the one ends the other.
+_OPPOSITES = {"likes": "dislikes", "dislikes": "likes"}
+# What another reading of the same memory may change in an assertion.
+_READING = ("status", "origin", "confidence", "rules", "referent_id", "referent_revision")
 
 
 def _for_extracted(entity: Entity, key: str) -> Slot | None:
@@ -56,12 +63,55 @@ def assert_directly(scope: Scope, author: Principal, statement: Statement, now: 
 
 def assert_from(scope: Scope, memory: Memory, statements: Sequence[Statement], origin: str) -> list[Assertion]:
     """What a memory says at its present revision. Returns the new assertions: saying it twice adds none."""
-    seen = {_claim(each) for each in memory.assertions.filter(source_revision=memory.revision)}
-    new = []
+    return _add(memory, _drafts(scope, memory, statements, origin))
+
+
+def redraw(
+    scope: Scope, memory: Memory, statements: Sequence[Statement], origin: str, *, spare_llm: bool
+) -> list[Assertion]:
+    """As `assert_from`, for all that it says. What an earlier reading found besides is withdrawn, unless decided on."""
+    said = told_apart(scope.pk, statements)
+    opposites = [replace(each, key=key, ends=True) for each in said if (key := _opposite(each))]
+    drafts = _drafts(scope, memory, [*said, *opposites], origin)
+    earlier = memory.assertions.filter(source_revision=memory.revision).exclude(origin=Assertion.Origin.DIRECT)
+    revisable = earlier.filter(decided_at=None).exclude(status=Assertion.Status.RETRACTED)
+    if old := list(revisable.exclude(origin=Assertion.Origin.LLM) if spare_llm else revisable):
+        again = {_claim(each): each for each in drafts}
+        _respect_decisions(memory, drafts)
+        for each in old:
+            if draft := again.get(_claim(each)):
+                for name in _READING:
+                    setattr(each, name, getattr(draft, name))
+            else:
+                each.status = Assertion.Status.WITHDRAWN
+        Assertion.objects.bulk_update(old, _READING)
+        rebuild({each.slot_id for each in old})
+    ending = {_claim(each) for each in drafts if each.ends and each.slot.key in _OPPOSITES.values()}
+    return [each for each in _add(memory, drafts) if not (opposites and _claim(each) in ending)]
+
+
+def _opposite(statement: Statement) -> str | None:
+    return None if statement.ends or statement.doubtful else _OPPOSITES.get(statement.key)
+
+
+def _drafts(scope: Scope, memory: Memory, statements: Sequence[Statement], origin: str) -> list[Assertion]:
+    drafts = []
     for statement in statements:
+        referent_id, revision = statement.referent or (None, None)
+        if referent_id and not Memory.objects.filter(pk=referent_id, revision=revision, scope=scope).live().exists():
+            continue
         assertion = _draft(scope, statement, memory.occurred_at, origin=origin, author_id=memory.author_id)
-        assertion.source, assertion.source_revision = memory, memory.revision
-        if _claim(assertion) not in seen and assertion.slot.object_id != assertion.slot.entity_id:
+        assertion.source, assertion.source_revision, assertion.rules = memory, memory.revision, RULES_VERSION
+        assertion.referent_id, assertion.referent_revision = referent_id, revision
+        drafts.append(assertion)
+    return [each for each in drafts if each.slot.object_id != each.slot.entity_id]
+
+
+def _add(memory: Memory, drafts: Sequence[Assertion]) -> list[Assertion]:
+    seen = {_claim(each) for each in memory.assertions.filter(source_revision=memory.revision)} if drafts else set()
+    new = []
+    for assertion in drafts:
+        if _claim(assertion) not in seen:
             seen.add(_claim(assertion))
             new.append(assertion)
     if new:
@@ -88,14 +138,19 @@ def ensure_entity(scope: Scope, name: str) -> Entity:
 
 
 def ensure_slot(scope: Scope, statement: Statement, *, is_extracted: bool = False) -> Slot:
-    entity = ensure_entity(scope, statement.entity)
+    has_two_ends = statement.is_relation or names_a_party(statement.key, statement.value)
+    names = [statement.entity, statement.value] if has_two_ends else [statement.entity]
+    ends = [ensure_entity(scope, name) for name in names]
+    if first_names.resolve(scope, statement, ends, is_extracted=is_extracted):
+        ends = [ensure_entity(scope, name) for name in names]
+    entity = ends[0]
     if is_extracted and not statement.is_relation and (alike := _for_extracted(entity, statement.key)):
         return alike
     place = {"team_id": scope.team_id, "scope_id": scope.pk}
     slot, _ = Slot.objects.get_or_create(
         entity=entity,
         key_digest=key_digest(statement.key),
-        object=ensure_entity(scope, statement.value) if statement.is_relation else None,
+        object=ends[1] if statement.is_relation else None,
         defaults={"key": " ".join(statement.key.split()), **place},
     )
     if not is_extracted:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from accounts import audit
 from accounts.access import Actor, open_scopes
@@ -14,17 +14,10 @@ from core.errors import Conflict, Invalid, NotFound
 from core.ids import find_by_id
 from core.text import shorten
 from facts import search_index
+from facts.links import spoken_of
 from facts.merge import absorb
-from facts.models import Entity, Fact, Name
+from facts.models import Entity, Name
 from facts.names import name_digest
-
-
-def spoken_of(entities: QuerySet[Entity], known_at: datetime | None = None) -> QuerySet[Entity]:
-    """Those with a fact or relation, past or present. One whose sources were all forgotten shows nowhere."""
-    known = Fact.objects.known(known_at)
-    return entities.filter(
-        Exists(known.filter(slot__entity=OuterRef("pk"))) | Exists(known.filter(slot__object=OuterRef("pk")))
-    )
 
 
 def list_entities(
@@ -56,6 +49,7 @@ def add_alias(actor: Actor, id: str, alias: str) -> Entity:
     entity = _open(actor, id)
     place = {"team_id": entity.team_id, "scope_id": entity.scope_id, "digest": name_digest(alias)}
     taken = Name.objects.filter(**place).select_related("entity").first()
+    _stop_guessing(entity, alias)
     if taken and taken.entity == entity:
         return entity
     if taken and spoken_of(Entity.objects.filter(pk=taken.entity_id)).exists():
@@ -83,6 +77,7 @@ def remove_alias(actor: Actor, id: str, alias: str) -> Entity:
         raise Invalid.field("alias", "This is the entity's own name, which it keeps.")
     if not entity.names.filter(digest=name_digest(alias)).delete()[0]:
         raise NotFound(f"This entity has no alias '{shorten(alias, 100)}'.")
+    _stop_guessing(entity, alias)
     search_index.names_changed(entity)
     audit.record(actor, "entity.unalias", entity=str(entity.uid))
     return entity
@@ -100,6 +95,12 @@ def merge_entities(actor: Actor, id: str, into: str) -> Entity:
     absorb(kept, merged)
     audit.record(actor, "entity.merge", entity=str(merged.uid), into=str(kept.uid))
     return kept
+
+
+def _stop_guessing(entity: Entity, alias: str) -> None:
+    """Somebody has said whether it goes by its first name, and sleep does not overrule that."""
+    if name_digest(alias) == name_digest(entity.name.partition(" ")[0]):
+        Entity.objects.filter(pk=entity.pk).update(first_name_guessed=False)
 
 
 def _open(actor: Actor, id: str) -> Entity:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from django.db.models import Q, QuerySet
 
 from core.text import fold
+from facts.links import named_by, naming_assertions
 from facts.models import Assertion, Entity, Fact, Name, SearchEntry, Slot
 from facts.names import name_digest
 from facts.rebuild import rebuild
@@ -18,7 +19,7 @@ _AROUND_A_NAME = re.compile(r"^\W+|(?:['’]s)?\W*$")
 
 def forget_sources(memories: Sequence[Memory]) -> None:
     """Call this before they are deleted, with the scopes of their assertions locked. It checks no access."""
-    entity_ids = forget_assertions(Assertion.objects.filter(source__in=memories))
+    entity_ids = forget_assertions(Assertion.objects.drawn_from(memories))
     texts = [text for memory in memories for text in (memory.content, memory.title, memory.speaker)]
     for entity in Entity.objects.filter(pk__in=entity_ids):
         if _revise_names(entity, texts):
@@ -32,18 +33,26 @@ def forget_assertions(said: QuerySet[Assertion]) -> set[int]:
         return set()
     slot_ids = set(slot_by_assertion.values())
     slots = Slot.objects.filter(pk__in=slot_ids)
-    entity_ids = {end for ends in slots.values_list("entity", "object") for end in ends if end}
+    entity_ids = {end for ends in slots.values_list("entity", "object") for end in ends if end} | named_by(said)
     facts = Fact.objects.filter(slot__in=slot_ids, assertion_ids__overlap=list(slot_by_assertion))
     quoting = Q(fact_uid__in=facts.values("uid")) | Q(conflict_uid__in=said.values("uid"))
     Reflection.objects.filter(quoting, scope__in=slots.values("scope")).delete()
     said.delete()
     slots.filter(assertions=None).delete()
-    Entity.objects.filter(pk__in=entity_ids, slots=None, incoming_slots=None).delete()
+    bare = set(Entity.objects.filter(pk__in=entity_ids, slots=None, incoming_slots=None).values_list("pk", flat=True))
+    Entity.objects.filter(pk__in=bare - naming_assertions(bare).keys()).delete()
     _rewrite_history(slot_ids, slot_by_assertion.keys())
     rebuild(slot_ids)
     # All of them, as one that is still needed may have the erased spelling. Searching makes them anew.
     SearchEntry.objects.filter(slot__in=slot_ids).delete()
     return entity_ids
+
+
+def said_of(entity: Entity) -> QuerySet[Assertion]:
+    """With it as the subject, as the object, or as somebody's manager, employer or the like."""
+    naming = naming_assertions([entity.pk]).get(entity.pk, [])
+    slots = Slot.objects.filter(Q(entity=entity) | Q(object=entity)).values_list("pk", flat=True)
+    return Assertion.objects.filter(Q(slot__in=list(slots)) | Q(pk__in=naming))
 
 
 def _rewrite_history(slot_ids: Collection[int], erased_ids: Collection[int]) -> None:
@@ -72,7 +81,7 @@ def _rewrite_history(slot_ids: Collection[int], erased_ids: Collection[int]) -> 
 def _revise_names(entity: Entity, erased_texts: Sequence[str]) -> bool:
     """Of an entity that stays: respell or drop each name that only the erased texts have. Whether any changed."""
     names = list(entity.names.order_by("pk"))
-    about = Assertion.objects.filter(Q(slot__entity=entity) | Q(slot__object=entity))
+    about = said_of(entity)
     sources = Memory.objects.filter(pk__in=about.values("source")).values_list("content", "title", "speaker")
     changed = False
     for name in [name for name in names if any(name.text in text for text in erased_texts)]:

@@ -1,5 +1,5 @@
 """Graph queries: neighbourhoods and paths, a whole hop at a time. A node is a name, so one name in two scopes is
-one node.
+one node. An edge is a relation, or a fact whose value names an entity (see `facts.links`).
 """
 
 import uuid
@@ -8,13 +8,15 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 
 from django.utils import timezone
 
 from accounts.access import Actor
 from core import limits
 from core.database import fetch, subquery
-from facts.entities import spoken_of
+from facts.doubts import questioned
+from facts.links import is_secret, shown_names, spoken_of
 from facts.models import Entity, Fact, Name
 from facts.names import name_digest
 
@@ -24,8 +26,16 @@ NodeKey = str
 _RELATIONS_SQL = """
     SELECT f.id, f.uid, f.scope_id, f.valid_from, f.valid_to, f.confidence,
         s.entity_id, s.object_id, s.key, s.key_digest
-    FROM ({facts}) f (id, uid, slot_id, scope_id, valid_from, valid_to, confidence)
-    JOIN facts_slot s ON s.id = f.slot_id WHERE s.object_id IS NOT NULL
+    FROM facts f JOIN facts_slot s ON s.id = f.slot_id WHERE s.object_id IS NOT NULL
+    UNION ALL
+    SELECT f.id, f.uid, f.scope_id, f.valid_from, f.valid_to, f.confidence,
+        s.entity_id, n.entity_id, s.key, s.key_digest
+    FROM facts f JOIN facts_slot s ON s.id = f.slot_id JOIN names n ON n.digest = f.value_name
+    WHERE NOT EXISTS (SELECT FROM facts_name own WHERE own.entity_id = s.entity_id AND own.digest = f.value_name)
+        AND (n.scope_id = f.scope_id OR NOT EXISTS (
+            SELECT FROM names nearer
+            WHERE nearer.digest = f.value_name AND (nearer.scope_id = f.scope_id OR nearer.id < n.id)
+        ))
 """
 # Each node gets its first edge before any gets its second, so that a hub cannot crowd out the others.
 _AROUND_SQL = """
@@ -46,10 +56,13 @@ _DENSEST_SQL = """
     ) rated
 """
 _ROWS_SQL = """
-    WITH relations AS NOT MATERIALIZED ({relations})
+    WITH facts (id, uid, slot_id, scope_id, valid_from, valid_to, confidence, value_name) AS NOT MATERIALIZED ({facts}),
+        names (id, entity_id, scope_id, digest) AS NOT MATERIALIZED ({names}),
+        relations AS NOT MATERIALIZED ({relations})
     SELECT r.uid, (SELECT name FROM facts_entity WHERE id = r.entity_id), r.key,
         (SELECT name FROM facts_entity WHERE id = r.object_id), r.key_digest,
-        (SELECT name FROM accounts_scope WHERE id = r.scope_id), r.valid_from, r.valid_to, r.confidence
+        (SELECT name FROM accounts_scope WHERE id = r.scope_id), r.valid_from, r.valid_to, r.confidence,
+        r.id, (SELECT value FROM facts_fact WHERE id = r.id)
     FROM ({chosen} ORDER BY place, id DESC LIMIT %(most)s) r ORDER BY r.place, r.id DESC
 """
 
@@ -67,6 +80,13 @@ class Relation:
     valid_from: datetime
     valid_to: datetime | None
     confidence: float
+    fact_id: int
+    # Empty unless the edge is a fact.
+    value: str
+
+    @property
+    def kind(self) -> str:
+        return "fact" if self.value else "relation"
 
     @cached_property
     def ends(self) -> tuple[NodeKey, NodeKey]:
@@ -79,8 +99,9 @@ class Edges:
     def __init__(
         self, actor: Actor, scopes: Sequence[str] | None, as_of: datetime | None, known_at: datetime | None = None
     ) -> None:
-        self._place = {"team": actor.team.pk, "scope__in": actor.scopes_to_read(scopes, field="scope")}
+        self._place: dict[str, Any] = {"team": actor.team.pk, "scope__in": actor.scopes_to_read(scopes, field="scope")}
         self._facts = Fact.objects.filter(**self._place).known(known_at).holding(as_of or known_at or timezone.now())
+        self._names = shown_names(self._place["scope__in"], known_at).filter(team=actor.team)
         self._known_at = known_at
         self._ids: dict[NodeKey, list[int]] = {}
         self._spellings: dict[str, str] = {}
@@ -112,9 +133,11 @@ class Edges:
         return list(spoken_of(entities, self._known_at).order_by("pk"))
 
     def _read(self, chosen: str, **params: object) -> list[Relation]:
-        facts = self._facts.values("pk", "uid", "slot", "scope", "valid_from", "valid_to", "confidence")
-        relations = _RELATIONS_SQL.format(facts=subquery(facts))
-        found = [Relation(*row) for row in fetch(_ROWS_SQL.format(relations=relations, chosen=chosen), params)]
+        facts = self._facts.values("pk", "uid", "slot", "scope", "valid_from", "valid_to", "confidence", "value_name")
+        names = self._names.values("pk", "entity", "scope", "digest")
+        sql = _ROWS_SQL.format(facts=subquery(facts), names=subquery(names), relations=_RELATIONS_SQL, chosen=chosen)
+        found = [Relation(*row) for row in fetch(sql, params)]
+        found = [each for each in found if not (each.value and is_secret(each.predicate, each.value))]
         # One spelling of a predicate in one answer. In this order `depends_on` comes before `depends on`.
         for each in sorted(found, key=lambda each: each.predicate, reverse=True):
             self._spellings.setdefault(each.predicate_digest, each.predicate)
@@ -135,6 +158,8 @@ class Edge:
     object: str
     relation: Relation
     scopes: list[str]
+    # The id of a later memory that casts doubt on it.
+    questioned_by: uuid.UUID | None
 
 
 @dataclass(frozen=True)
@@ -227,12 +252,16 @@ class _GraphBuilder:
         behind = edges.entities(self.depths)
         nodes = {key: Node(oldest.uid, oldest.name, self.depths[key]) for key, (oldest, *_) in behind.items()}
         drawn: dict[tuple[str, str, str], Edge] = {}
+        facts = Fact.objects.filter(pk__in=[relation.fact_id for relation in self.relations])
+        doubts = {pk: later.uid for pk, later in questioned(list(facts.select_related("slot__object"))).items()}
         for relation in self.relations:
             subject, object = relation.ends
             # An end is missing only if it was merged or erased during the walk.
             if subject in nodes and object in nodes:
-                edge = Edge(nodes[subject].name, nodes[object].name, relation, [])
-                drawn.setdefault((subject, relation.predicate_digest, object), edge).scopes.append(relation.scope)
+                edge = Edge(nodes[subject].name, nodes[object].name, relation, [], doubts.get(relation.fact_id))
+                scopes = drawn.setdefault((subject, relation.predicate_digest, object), edge).scopes
+                if relation.scope not in scopes:
+                    scopes.append(relation.scope)
         return Graph(list(nodes.values()), list(drawn.values()), self.truncated)
 
 

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from facts import search_index
 from facts.models import Assertion, Entity, Fact, Name, SearchEntry, Slot
+from facts.names import synonym_digests
 from facts.rebuild import rebuild
 
 
@@ -12,15 +13,18 @@ def absorb(kept: Entity, merged: Entity) -> None:
     SearchEntry.objects.filter(slot__in=_slots_of(merged)).delete()
     changed = _retract_links_between(kept, merged)
     moving = list(_slots_of(merged).order_by("pk"))
-    staying = _slots_of(kept).exclude(pk__in=_slots_of(merged))
+    staying = _slots_of(kept).exclude(pk__in=_slots_of(merged)).order_by("pk")
     by_identity = {_identity(slot): slot for slot in staying}
+    values = [slot for slot in by_identity.values() if not slot.object_id]
     moved, joined = [], []
     for slot in moving:
         if slot.entity_id == merged.pk:
             slot.entity_id = kept.pk
         if slot.object_id == merged.pk:
             slot.object_id = kept.pk
-        target = by_identity.setdefault(_identity(slot), slot)
+        synonyms = frozenset() if slot.object_id else synonym_digests(slot.key)
+        alike = next((each for each in values if each.key_digest in synonyms), slot)
+        target = by_identity.setdefault(_identity(slot), alike)
         if target is slot:
             moved.append(slot)
         else:

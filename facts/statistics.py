@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db.models import Avg, Count, F, Q
+from django.db.models import Avg, Count, F, OuterRef, Q, Subquery
 from django.utils import timezone
 
 from accounts.access import Actor
 from facts import conflicts
-from facts.models import Entity, Fact
+from facts.models import Entity, Fact, Name
 from facts.models.timelines import FactQuerySet
+from facts.names import PARTY_KEYS
 
 CATEGORIES_COUNTED = 100
 
@@ -51,10 +52,19 @@ def statistics(actor: Actor, scopes: Sequence[str] | None = None) -> Statistics:
 
 
 def counts_by_entity(facts: FactQuerySet, entities: Sequence[Entity]) -> tuple[Counter[int], Counter[int]]:
-    """By entity id: how many values each has among these facts, and how many relations in either direction."""
+    """By entity id: how many values each has among these facts, and how many relations in either direction.
+
+    Being somebody's manager, employer or the like counts as a relation.
+    """
 
     def count(rows: FactQuerySet, end: str) -> Counter[int]:
         return Counter(dict(rows.filter(**{f"{end}__in": entities}).values_list(end).annotate(Count("pk"))))
 
     incoming = count(facts.exclude(slot__entity=F("slot__object")), "slot__object")
+    naming = facts.filter(scope=OuterRef("scope"), value_name=OuterRef("digest"), slot__key_digest__in=PARTY_KEYS)
+    times = (
+        naming.exclude(slot__entity=OuterRef("entity")).order_by().values("scope").annotate(n=Count("pk")).values("n")
+    )
+    for entity_id, n in Name.objects.filter(entity__in=entities).values_list("entity", Subquery(times)):
+        incoming[entity_id] += n or 0
     return count(facts.values_only(), "slot__entity"), count(facts.relations(), "slot__entity") + incoming

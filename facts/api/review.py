@@ -138,9 +138,18 @@ class RejectStatementView(APIView):
         return Response(status=204)
 
 
+class UndoDecisionView(APIView):
+    @endpoint("undo_statement_decision", {204: None}, writes=True)
+    def post(self, call: Call, id: str) -> Response:
+        """Take back the accepting or rejecting of a statement, which then waits for a decision again."""
+        call.once(lambda: review.undo(call.actor, id))
+        return Response(status=204)
+
+
 urlpatterns = [
     path("facts/conflicts", ConflictListView.as_view()),
     path("facts/review", ReviewListView.as_view()),
     path("facts/review/<str:id>/accept", AcceptStatementView.as_view()),
     path("facts/review/<str:id>/reject", RejectStatementView.as_view()),
+    path("facts/review/<str:id>/undo", UndoDecisionView.as_view()),
 ]

@@ -57,7 +57,8 @@ def set_fact(actor: Actor, given: Given) -> Answer:
     | READ_SCOPE,
 )
 def get_facts(actor: Actor, given: Given) -> Answer:
-    """Look up facts: one value by entity and key, all about an entity, or a search. Current ones by default."""
+    """Look up facts: one value by entity and key, all about an entity, or a search. Current ones by default.
+    One with `questioned_by` may be out of date: that later memory casts doubt on it."""
     filters, n = among(given, "entity", "key", "as_of", "history"), given["n"]
     facts = lookup.read_facts(actor, scopes_in(given), **filters).values_only()
     if "query" in given:
@@ -65,7 +66,9 @@ def get_facts(actor: Actor, given: Given) -> Answer:
         rows, degraded = found.facts, found.degraded
     else:
         rows, degraded = list(facts.order_by(*lookup.BY_TIMELINE)[: n + 1]), []
-    results = [brief(fact, "id", "entity", "key", "value", *_HELD) for fact in show_facts(actor, rows[:n])]
+    results = [
+        brief(fact, "id", "entity", "key", "value", "questioned_by", *_HELD) for fact in show_facts(actor, rows[:n])
+    ]
     notes = {"truncated": len(rows) > n, "degraded": degraded}
     return {**QUOTED, "results": results, **brief(notes, *notes)}
 
@@ -118,7 +121,8 @@ def graph(actor: Actor, given: Given) -> Answer:
     options = among(given, "depth", "as_of")
     found = neighbourhood(actor, given.get("entity"), scopes=scopes_in(given), most_nodes=given["n"], **options)
     shown = GraphSerializer(found).data
-    relations = [brief(edge, "id", "subject", "predicate", "object", "valid_to") for edge in shown["edges"]]
+    parts = ("id", "subject", "predicate", "object", "valid_to", "questioned_by")
+    relations = [brief(edge, *parts) for edge in shown["edges"]]
     return {**QUOTED, "relations": relations, **brief(shown, "truncated")}
 
 

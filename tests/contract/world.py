@@ -70,6 +70,8 @@ def _of_memories(admin):
 def _of_facts(admin):
     source = admin.remember("Talk at the gate")
     [doubtful] = states(source, "gate", "colour", "green", doubtful=True)
+    [decided] = states(source, "gate", "width", "2 m", doubtful=True)
+    admin.post(f"/facts/review/{decided.uid}/reject")
     mae, acme = (_first(admin, "/entities", name=name) for name in ("Mae", "Acme"))
     return {
         "get_entity erase_entity": Sound(mae),
@@ -80,6 +82,7 @@ def _of_facts(admin):
         "get_fact retract_fact end_fact": Sound(_first(admin, "/facts", entity="Mae", key="editor")),
         "look_up_fact": Sound(query={"entity": "Mae", "key": "editor"}),
         "accept_statement reject_statement": Sound(str(doubtful.uid)),
+        "undo_statement_decision": Sound(str(decided.uid)),
         "relate": Sound(body={"subject": "Mae", "predicate": "knows", "object": "Bo"}),
         "get_relation retract_relation end_relation": Sound(_first(admin, "/relations", predicate="works_at")),
         "get_graph": Sound(query={"entity": "Mae"}),

@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from facts.models import Assertion
 from tests.callers import ok, refusal
 from tests.facts.helpers import draw, set_city, told, values
 
@@ -91,3 +92,25 @@ def test_scopes_disagree_only_for_those_who_read_both(bud, mae):
     assert (disagreements(bud), disagreements(mae)) == ([[("agent:bud", "Graz"), ("shared", "Linz")]], [])
     ok(set_city(bud, "linz"))
     assert disagreements(bud) == []
+
+
+@pytest.mark.parametrize("verdict", ["accept", "reject"])
+@pytest.mark.parametrize("occurred_at", [None, "2020-01-01"])
+def test_undo_restores_exactly_what_the_decision_changed(bud, verdict, occurred_at):
+    fact = ok(set_city(bud, "Graz", permanent=True, category="home"))
+    told(bud, "Linz", occurred_at=occurred_at)
+    told(bud, "Linz", occurred_at=occurred_at, confidence=0.8)
+    before, waiting = list(Assertion.objects.order_by("pk").values()), conflicts(bud)
+    decide(bud, waiting[0], verdict)
+    assert decide(bud, waiting[0], "undo").status_code == 204
+    assert list(Assertion.objects.order_by("pk").values()) == before
+    assert [each["fact"]["id"] for each in conflicts(bud)] == [fact["id"]] * 2
+    assert refusal(decide(bud, waiting[0], "undo"), 409)["code"] == "not_decided"
+
+
+def test_decision_that_was_overruled_since_is_not_undone(bud):
+    told(bud, "Linz", doubtful=True)
+    [waiting] = doubtful(bud)
+    decide(bud, waiting, "accept")
+    bud.delete(f"/facts/{ok(bud.get('/facts'))['results'][0]['id']}")
+    assert refusal(decide(bud, waiting, "undo"), 409)["code"] == "fact_changed"

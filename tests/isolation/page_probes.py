@@ -65,6 +65,7 @@ PAGES = [
     *page("POST /facts/entities/<entity>/aliases/add", alias="Nes"),
     *page("POST /facts/entities/<entity>/aliases/remove", alias="<word> Nessa"),
     *page("POST /facts/entities/<entity>/merge /facts/entities/<my_entity>/merge", into="<other_entity>"),
+    *page("POST /inbox/statements/<decided>/undo"),
     *page("POST /facts/fact/<fact>/edit", value="Linz"),
     *page("POST /procedures/<procedure>/save", **STEPS, step_id=["", ""]),
     *page("POST /procedures/<procedure>/set-policy", policy="manual"),

@@ -86,7 +86,7 @@ REST = [
     *named_or_not(rest("POST /facts", **CITY, value="Linz") + rest("POST /relations", **KNOWS)),
     *rest("DELETE /facts/<fact> /relations/<relation>"),
     *rest("POST /facts/<fact>/end /relations/<relation>/end"),
-    *rest("POST /facts/review/<conflict>/accept /facts/review/<conflict>/reject"),
+    *rest("POST /facts/review/<conflict>/accept /facts/review/<conflict>/reject /facts/review/<decided>/undo"),
     *rest("POST /entities/<entity>/aliases", alias="Nes"),
     *rest("DELETE /entities/<entity>/aliases", alias="<word> Nessa"),
     *rest("POST /entities/<entity>/merge", into="<my_other_entity>"),

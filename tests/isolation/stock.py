@@ -70,11 +70,13 @@ def _facts(caller, scope, word):
     told = caller.remember(f"A note on Ines and {word}.", scope=scope)
     states(told, "Ines", "city", f"{word} Hill")
     states(told, "Ines", "pet", f"{word} the cat", confidence=0.3)
+    [decided] = states(told, "Ines", "car", f"{word} van", doubtful=True)
+    caller.post(f"/facts/review/{decided.uid}/reject")
     entities = Entity.objects.filter(team=caller.principal.team, scope__name=scope)
     entity, other = (entities.get(name=name).uid for name in ("Ines", word))
     ok(caller.post(f"/entities/{entity}/aliases", alias=f"{word} Nessa"))
     [conflict] = ok(caller.get("/facts/conflicts", scope=scope))["results"]
-    ids = {"fact": fact["id"], "relation": relation["id"], "conflict": conflict["id"]}
+    ids = {"fact": fact["id"], "relation": relation["id"], "conflict": conflict["id"], "decided": str(decided.uid)}
     return ids | {"entity": str(entity), "other_entity": str(other)}
 
 

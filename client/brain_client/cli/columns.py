@@ -26,6 +26,11 @@ def memory_note(memory: Json) -> str:
     return ", ".join(filter(None, notes))
 
 
+def fact_note(fact: Json) -> str | None:
+    later = fact.get("questioned_by")
+    return f"questioned by {later[:SHORT_ID_CHARACTERS]}" if later else None
+
+
 def relation_text(relation: Json) -> str:
     return f"{relation['subject']} {relation['predicate']} {relation['object']}"
 
@@ -44,12 +49,13 @@ FACTS: Columns = {
     "Entity": "entity",
     "Key": "key",
     "Value": lambda fact: clipped(fact["value"]),
+    "Note": fact_note,
     "Category": "category",
     **_SPAN,
     "Permanent": lambda fact: fact["permanent"] or None,
     "Scope": "scope",
 }
-RELATIONS: Columns = {"Subject": "subject", "Predicate": "predicate", "Object": "object", **_SPAN}
+RELATIONS: Columns = {"Subject": "subject", "Predicate": "predicate", "Object": "object", "Note": fact_note, **_SPAN}
 PROCEDURES: Columns = {
     "Slug": "slug",
     "Version": "version",

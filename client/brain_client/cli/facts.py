@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from brain_client.cli.columns import FACTS, relation_text
+from brain_client.cli.columns import FACTS, fact_note, relation_text
 from brain_client.cli.invocation import Invocation
 from brain_client.cli.options import as_of_option, group, limit_option, reveal_option, together
 from brain_client.cli.output import Columns, Json, note, print_fields, print_records, print_text
@@ -53,6 +53,8 @@ def get(run: Invocation, entity: str, key: str | None, **options: Any) -> None:
     if key is not None:
         fact = run.brain.facts.get(entity, key, **options)
         run.show(fact, lambda fact: print_text(fact["value"]))
+        if doubt := fact_note(fact.raw):
+            note(f"This value is {doubt}, a later memory.")
     elif (answer := run.brain.facts.list(entity, limit=500, **options).as_json())["results"]:
         run.table(answer, FACTS, "")
     else:
@@ -145,6 +147,14 @@ def reject(run: Invocation, id: str) -> None:
     """Reject a statement from `review` or `conflicts`."""
     run.brain.facts.reject(id)
     run.show({"rejected": id}, f"Rejected {id}")
+
+
+@facts.command()
+@click.argument("id")
+def undo(run: Invocation, id: str) -> None:
+    """Take back `accept` or `reject`."""
+    run.brain.facts.undo(id)
+    run.show({"undone": id}, f"{id} waits for a decision again")
 
 
 def _text(fact: Fact) -> str:

@@ -77,6 +77,11 @@ class Facts(Resource[Runner]):
         """Drop a statement from `review` or `conflicts`."""
         return self._post(f"/facts/review/{segment(id)}/reject", nothing, write)
 
+    @operation
+    def undo(self, id: Id, **write: Unpack[Write]) -> Plan[None]:
+        """Take back `accept` or `reject`. The statement waits for a decision again."""
+        return self._post(f"/facts/review/{segment(id)}/undo", nothing, write)
+
 
 class Relations(Resource[Runner]):
     @operation

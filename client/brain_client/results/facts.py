@@ -26,6 +26,8 @@ class Statement(Record):
     permanent: bool
     sources: list[FactSource]
     confirmations: int
+    # The id of a later memory that casts doubt on it.
+    questioned_by: str | None
 
 
 class Fact(Statement):
@@ -61,6 +63,8 @@ class GraphNode(Record):
 
 class GraphEdge(Record):
     id: str
+    # `relation`, or `fact` where a value is the object.
+    kind: str
     subject: str
     predicate: str
     object: str
@@ -68,6 +72,7 @@ class GraphEdge(Record):
     valid_from: datetime | None
     valid_to: datetime | None
     confidence: float
+    questioned_by: str | None
 
 
 class Graph(Record):

@@ -15,7 +15,10 @@ from dashboard.pages.facts.tables import TableQuery, aliases_of
 from dashboard.pages.facts.timeline import lay_out
 from dashboard.views import ActionResult, action, page
 from facts import entities
-from facts.models import Entity, Fact
+from facts.links import pointing_at
+from facts.matches import likely_matches
+from facts.models import Entity, Fact, Slot
+from facts.models.timelines import FactQuerySet
 from facts.serializers import EntityAliasSerializer, EntityMergeSerializer
 
 VALUES_ON_A_PAGE = 100
@@ -26,7 +29,7 @@ NAMESAKES = 8
 @page
 def entity(visit: PageRequest, id: str) -> HttpResponse:
     found, moments = _find(visit, id), TimeFilter.of(visit)
-    about = Fact.objects.visible_to(visit.actor).filter(Q(slot__entity=found) | Q(slot__object=found))
+    about = _about(visit, found, moments)
     known = about.known(moments.known_at).annotate(
         is_relation=ExpressionWrapper(Q(slot__object__isnull=False), BooleanField()), key_name=F("slot__key")
     )
@@ -52,6 +55,15 @@ def entity(visit: PageRequest, id: str) -> HttpResponse:
         ),
         may_change=found.scope_id in visit.writable,
     )
+
+
+def _about(visit: PageRequest, found: Entity, moments: TimeFilter) -> FactQuerySet:
+    """Its own facts, its relations in both directions, and the facts that have it as their value."""
+    visible = Fact.objects.visible_to(visit.actor)
+    in_view = visible.filter(scope__in={found.scope_id, *visit.scope_ids})
+    naming = pointing_at(found, in_view, moments.known_at).values_list("pk", flat=True)
+    slots = Slot.objects.filter(Q(entity=found) | Q(object=found)).values_list("pk", flat=True)
+    return visible.filter(Q(slot__in=list(slots)) | Q(pk__in=list(naming)))
 
 
 def _find(visit: PageRequest, id: str) -> Entity:
@@ -82,9 +94,11 @@ def remove_alias(visit: PageRequest, id: str) -> ActionResult:
 def merge_form(visit: PageRequest, id: str) -> HttpResponse:
     found = _find(visit, id)
     visit.actor.require(Level.WRITE, found.scope)
-    others = entities.list_entities(visit.actor, [found.scope.name], containing=visit.query(TableQuery).get("q"))
-    choices = others.filter(scope=found.scope).exclude(pk=found.pk).order_by(Lower("name"))[:MERGE_CHOICES]
-    return visit.render("facts/merge.html", entity=found, choices=choices)
+    typed = visit.query(TableQuery).get("q")
+    likely = [] if typed else likely_matches(found, MERGE_CHOICES)
+    others = entities.list_entities(visit.actor, [found.scope.name], containing=typed).filter(scope=found.scope)
+    others = others.exclude(pk__in=[found.pk, *(match.entity.pk for match in likely)]).order_by(Lower("name"))
+    return visit.render("facts/merge.html", entity=found, likely=likely, choices=others[: MERGE_CHOICES - len(likely)])
 
 
 @action

@@ -53,7 +53,13 @@ def explore(visit: PageRequest) -> HttpResponse:
     nodes = [_node(visit, key, drawing, expanded) for key in drawing.nodes]
     chosen = next((key for key in (*reversed(expanded), name_digest(start)) if key in drawing.nodes), None)
     edges = [
-        {"source": subject, "target": object, "text": edge.relation.predicate, "edge": edge}
+        {
+            "source": subject,
+            "target": object,
+            "text": edge.relation.predicate,
+            "is_questioned": bool(edge.questioned_by),
+            "edge": edge,
+        }
         for (subject, object, _), edge in drawing.edges.items()
     ]
     return visit.render(
@@ -69,7 +75,7 @@ def explore(visit: PageRequest) -> HttpResponse:
         chosen=next((node for node in nodes if node["id"] == chosen), None),
         drawn={
             "nodes": [{name: node[name] for name in ("id", "text", "is_open", "expand_url")} for node in nodes],
-            "edges": [{name: edge[name] for name in ("source", "target", "text")} for edge in edges],
+            "edges": [{name: edge[name] for name in ("source", "target", "text", "is_questioned")} for edge in edges],
             "chosen": chosen,
         },
     )

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
+from uuid import UUID
 
 from django.db.models import prefetch_related_objects
 
 from dashboard.page_request import PageRequest
 from dashboard.pages.facts.moments import TimeFilter, url_at
 from facts.conflicts import disputed
+from facts.doubts import questioned
+from facts.links import targets
 from facts.models import Fact
 from facts.models.timelines import UNKNOWN_START
 from facts.serializers import show_facts
@@ -26,7 +29,9 @@ class Row:
     is_disputed: bool
     is_editable: bool
     entity_url: str
+    # Of a relation's object, or of the entity that a value names.
     object_url: str
+    questioned_by: UUID | None
     sources: list[dict[str, Any]]
 
     @property
@@ -51,11 +56,13 @@ def rows_of(visit: PageRequest, facts: Sequence[Fact], moments: TimeFilter, *, w
     prefetch_related_objects(facts, "scope", "slot__entity", "slot__object")
     in_dispute = disputed(facts, {*visit.scope_ids, *(fact.scope_id for fact in facts)})
     sources = _sources(visit, facts) if with_sources else {}
+    named, doubts = targets(facts, visit.scope_ids, moments.known_at), questioned(facts)
     shown = moments.shown
     rows = []
     for fact in facts:
         slot, standing = fact.slot, _standing(fact, shown)
         is_present_value = standing == "holds" and not moments.is_set and not slot.object_id
+        other = slot.object or named.get(fact.pk)
         rows.append(
             Row(
                 fact,
@@ -63,7 +70,8 @@ def rows_of(visit: PageRequest, facts: Sequence[Fact], moments: TimeFilter, *, w
                 is_disputed=fact.pk in in_dispute,
                 is_editable=is_present_value and fact.scope_id in visit.writable,
                 entity_url=url_at(visit, "entity", slot.entity.uid),
-                object_url=url_at(visit, "entity", slot.object.uid) if slot.object else "",
+                object_url=url_at(visit, "entity", other.uid) if other else "",
+                questioned_by=doubts[fact.pk].uid if fact.pk in doubts else None,
                 sources=sources.get(fact.pk, []),
             )
         )

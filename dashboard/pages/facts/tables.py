@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import F, Q
 from django.db.models.functions import Lower
 from django.http import HttpResponse
 from rest_framework import serializers
@@ -14,6 +14,7 @@ from dashboard.pages.facts.rows import rows_of
 from dashboard.views import page
 from facts import lookup
 from facts.entities import list_entities
+from facts.links import occurs_in
 from facts.models import Entity, Fact
 from facts.models.timelines import FactQuerySet
 from facts.search import search_facts
@@ -83,9 +84,7 @@ def entities(visit: PageRequest) -> HttpResponse:
     holding = lookup.read_facts(visit.actor, visit.scopes, **moments.arguments)
     found = list_entities(visit.actor, visit.scopes, containing=query.get("q"), known_at=moments.known_at)
     if moments.as_of:
-        found = found.filter(
-            Exists(holding.filter(slot__entity=OuterRef("pk"))) | Exists(holding.filter(slot__object=OuterRef("pk")))
-        )
+        found = found.filter(occurs_in(holding))
     listing = visit.page(found.annotate(folded=Lower("name")).prefetch_related("names"), ("folded", "id"))
     values, links = counts_by_entity(holding, listing.rows)
     rows = [

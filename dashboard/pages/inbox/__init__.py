@@ -7,6 +7,7 @@ urlpatterns = [
     path("inbox/count", counts.total, name="inbox-count"),
     path("inbox/statements/<str:id>/accept", actions.accept, name="inbox-accept"),
     path("inbox/statements/<str:id>/reject", actions.reject, name="inbox-reject"),
+    path("inbox/statements/<str:id>/undo", actions.undo, name="inbox-undo"),
     path("inbox/facts/<str:id>/retract", actions.retract, name="inbox-retract"),
     path("inbox/copies/<str:id>/forget", actions.forget_copy, name="inbox-forget-copy"),
     path("inbox/copies/<str:id>/restore", actions.restore_copy, name="inbox-restore-copy"),

@@ -18,13 +18,19 @@ class KeepDuplicateSerializer(Input):
 @action
 def accept(visit: PageRequest, id: str) -> ActionResult:
     review.accept(visit.actor, id, visit.request.POST.get("against"))
-    return ActionResult("Accepted. The facts now say so.")
+    return ActionResult("Accepted. The facts now say so.", undo=Undo(visit.url("inbox-undo", id)))
 
 
 @action
 def reject(visit: PageRequest, id: str) -> ActionResult:
     review.reject(visit.actor, id, visit.request.POST.get("against"))
-    return ActionResult("Rejected. The facts stay as they were.")
+    return ActionResult("Rejected. The facts stay as they were.", undo=Undo(visit.url("inbox-undo", id)))
+
+
+@action
+def undo(visit: PageRequest, id: str) -> ActionResult:
+    review.undo(visit.actor, id)
+    return ActionResult("The statement is back in the inbox.")
 
 
 @action

@@ -16,6 +16,7 @@ from dashboard.pages.procedures.proposals import open_proposals
 from dashboard.views import page
 from erase.secrets.review import holding_secrets
 from facts import conflicts
+from facts.doubts import questioned
 from facts.models import Assertion, Fact
 from memories import reflections
 from memories.models import Memory, Reflection
@@ -48,10 +49,11 @@ def _conflicts(visit: PageRequest, query: Query) -> dict[str, Any]:
     # Each customer's sub-scope rightly has a "user" of its own.
     top_level = Scope.objects.filter(pk__in=visit.scope_ids, parent=None).values_list("pk", flat=True)
     disagreements = remembered(visit, lambda: conflicts.disagreements(list(top_level), ROWS + 1), "disagreements")
+    doubts = questioned([fact for group in disagreements[:ROWS] for fact in group])
     return {
         "listing": listing,
         "claims": [Claim(*each) for each in both],
-        "disagreements": disagreements[:ROWS],
+        "disagreements": [[(fact, doubts.get(fact.pk)) for fact in group] for group in disagreements[:ROWS]],
         "more_disagreements": len(disagreements) > ROWS,
     }
 

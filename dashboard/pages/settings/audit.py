@@ -88,6 +88,7 @@ SENTENCES = {
     "fact.retract": "retracted a fact",
     "fact.accept": "accepted a doubtful fact",
     "fact.reject": "rejected a doubtful fact",
+    "fact.undo": "undid a decision on a fact",
     "relation.set": "set a relation",
     "relation.end": "ended a relation",
     "relation.retract": "retracted a relation",

@@ -25,8 +25,9 @@ function arrows(edges) {
   const pairs = Map.groupBy(edges, ({ source, target }) => `${source} ${target}`);
   return [...pairs.values()].map((same) => {
     const [{ source, target }] = same;
-    const text = same.map((edge) => edge.text.replaceAll("_", " ")).join(", ");
-    return { source, target, text, bend: pairs.has(`${target} ${source}`) ? 0.3 : 0 };
+    const text = same.map((edge) => edge.text.replaceAll("_", " ") + (edge.is_questioned ? "?" : "")).join(", ");
+    const dashes = same.every((edge) => edge.is_questioned) ? [4, 4] : null;
+    return { source, target, text, dashes, bend: pairs.has(`${target} ${source}`) ? 0.3 : 0 };
   });
 }
 
@@ -72,6 +73,7 @@ class EntityGraph extends HTMLElement {
       })
       .nodeRelSize(RADIUS_PX + 1)
       .linkCurvature("bend")
+      .linkLineDash("dashes")
       .linkDirectionalArrowLength(() => ARROW_PX / this.drawing.zoom())
       .linkDirectionalArrowRelPos(0.85)
       .warmupTicks(200)

@@ -96,7 +96,10 @@ def test_conflict_is_listed_and_settled(sh):
     sh("""brain store "Mae's birthday is October 3." """)
     sh("brain consolidate")
     assert "September 12" in sh("brain facts conflicts")
-    sh(f"brain facts accept {sh.json('brain facts conflicts')['results'][0]['id']}")
+    id = sh.json("brain facts conflicts")["results"][0]["id"]
+    sh(f"brain facts reject {id}")
+    sh(f"brain facts undo {id}")
+    sh(f"brain facts accept {id}")
     assert "October 3" in sh("brain facts get Mae")
     sh("brain facts set nas port 22 --from 2020-01-01")
     sh("brain facts end nas port")

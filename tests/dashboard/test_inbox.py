@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from memories.models import Reflection
+from memories.models import Reflection, Unconsolidated
 from tests.callers import ok
 from tests.dashboard.browser import MARKUP, Reader, wait_for_live
 from tests.facts.helpers import set_city, told, values
@@ -26,6 +26,8 @@ def fill(bud, number):
     ok(bud.post("/facts", entity="Ines", key=f"key{number}", value=MARKUP))
     told(bud, f"{MARKUP} {number}", key=f"key{number}")
     told(bud, f"{MARKUP} {number}", key=f"doubt{number}", doubtful=True)
+    # Or sleep would read them itself, and withdraw what it does not find.
+    Unconsolidated.objects.filter(memory__assertions__isnull=False).delete()
     twice(bud, f"Room {number} {MARKUP}")
 
 

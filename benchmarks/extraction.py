@@ -22,15 +22,15 @@ from benchmarks import assistant_chats, conversations  # noqa: E402
 from facts.extraction.claims import checked, checked_of_llm  # noqa: E402
 from facts.extraction.episodes import Episode, Extracted  # noqa: E402
 from facts.extraction.llm_answers import read_answer  # noqa: E402
-from facts.extraction.llm_prompt import SCHEMA, SYSTEM, as_data  # noqa: E402
+from facts.extraction.llm_prompt import SYSTEM, as_data, schema  # noqa: E402
 from facts.extraction.local import extract  # noqa: E402
 from facts.statements import Statement  # noqa: E402
-from inference.llm.client import ask_json  # noqa: E402
+from inference.llm import client  # noqa: E402
 from inference.llm.endpoint import Endpoint  # noqa: E402
 from inference.llm.errors import LlmFailure  # noqa: E402
 
 DATA = Path(__file__).parent / "data"
-LLM_BATCH, LLM_ANSWER_TOKENS = 3, 450
+LLM_BATCH, LLM_ANSWER_TOKENS, LLM_SECONDS = 2, 450, 400.0
 
 
 def stated(text: str, speaker: str | None) -> list[Statement]:
@@ -48,18 +48,22 @@ class Unmetered:
 
 def stated_by_llm(url: str, rows: Sequence[dict[str, Any]]) -> Iterator[list[Statement]]:
     """As sleep would keep them, but with no help from the local rules."""
+    client.TRY_SECONDS = LLM_SECONDS
     episodes = [
         Episode(at, row["content"], row.get("speaker") or "user", datetime.now(UTC)) for at, row in enumerate(rows)
     ]
     for batch in (episodes[start : start + LLM_BATCH] for start in range(0, len(episodes), LLM_BATCH)):
-        question = {
-            "validate": partial(read_answer, episodes=batch),
-            "schema": SCHEMA,
-            "meter": Unmetered(),
-            "seconds": 90,
-        }
+        validate, shape = partial(read_answer, episodes=batch), schema(len(batch))
         try:
-            found = ask_json(Endpoint(url), SYSTEM, as_data(batch), **question).value  # type: ignore[arg-type]
+            found: Extracted = client.ask_json(
+                Endpoint(url),
+                SYSTEM,
+                as_data(batch),
+                validate=validate,
+                schema=shape,
+                meter=Unmetered(),
+                seconds=LLM_SECONDS,
+            ).value
         except LlmFailure as failure:
             print(failure.message)
             found = Extracted()

@@ -86,7 +86,11 @@ def main() -> None:
     model, tokenizer = _open(folder)
     epochs = [_batches([_typed(each, chance) for each in examples(is_test=False)]) for _ in range(options.epochs)]
     _train(model, tokenizer, [batch for each in epochs for batch in chance.sample(each, len(each))], RATE)
+    halfway = {each: each.detach().clone() for each in model.parameters() if each.requires_grad}
     _train(model, tokenizer, _mostly_claims(lambda: examples(is_test=False), chance), RATE / 2)
+    # Those rounds cost the other tasks a little, which the mean of both states wins back.
+    for weight, before in halfway.items():
+        weight.data.lerp_(before, 0.5)
     _save(model, folder)
     _report(model, tokenizer, examples(is_test=True), errors=options.errors)
 
@@ -166,7 +170,7 @@ def _claims(is_test: bool, chance: random.Random) -> Iterator[Example]:
         text = chance.choice([*[claim.text] * 6, f"{other} {claim.text}", f"{claim.text} {other}"])
         yield Example("supports", text, as_claim(said, "I"), claim.is_right, f"claim {claim.is_right}")
         if claim.is_right and chance.random() < 0.25:
-            spoilings = [{"key": chance.choice(claims).statement.key}, {"ends": not said.ends}]
+            spoilings: list[dict[str, Any]] = [{"key": chance.choice(claims).statement.key}, {"ends": not said.ends}]
             spoiled = replace(said, **chance.choice([*spoilings, {"entity": said.value, "value": said.entity}]))
             if spoiled != said:
                 yield Example("supports", claim.text, as_claim(spoiled, "I"), 0, "spoiled claim")

@@ -97,12 +97,12 @@ def _opposite(statement: Statement) -> str | None:
 def _drafts(scope: Scope, memory: Memory, statements: Sequence[Statement], origin: str) -> list[Assertion]:
     drafts = []
     for statement in statements:
-        referent_id, revision = statement.referent or (None, None)
+        referent_id, revision = statement.referent or (0, 0)
         if referent_id and not Memory.objects.filter(pk=referent_id, revision=revision, scope=scope).live().exists():
             continue
         assertion = _draft(scope, statement, memory.occurred_at, origin=origin, author_id=memory.author_id)
         assertion.source, assertion.source_revision, assertion.rules = memory, memory.revision, RULES_VERSION
-        assertion.referent_id, assertion.referent_revision = referent_id, revision
+        assertion.referent_id, assertion.referent_revision = referent_id or None, revision or None
         drafts.append(assertion)
     return [each for each in drafts if each.slot.object_id != each.slot.entity_id]
 

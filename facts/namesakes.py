@@ -22,7 +22,7 @@ def told_apart(scope_id: int, statements: Sequence[Statement]) -> list[Statement
     result: list[Statement] = []
     meant: dict[str, str] = {}
     for statement in statements:
-        if tie := next((tie for each, tie in ties if each is statement), None):
+        if tie := next((tie for each, tie in ties if each is statement), ""):
             earlier = [(_tie(each.key), each.value) for each in result if each.entity == statement.entity]
             is_taken = any(other not in ("", tie) and name == statement.value for other, name in earlier)
             is_taken = is_taken or _is_another(scope_id, statement, tie)
@@ -39,7 +39,7 @@ def told_apart(scope_id: int, statements: Sequence[Statement]) -> list[Statement
 def _tie(key: str) -> str:
     """What kind of person a key names, if that tells people apart."""
     word = key.removeprefix("has_").replace("_", "-")
-    return word if (word in nouns.PEOPLE or word == "partner") and word not in _LOOSE_TIES else ""
+    return word if (word in nouns.PEOPLE or nouns.is_role(word)) and word not in _LOOSE_TIES else ""
 
 
 def _is_another(scope_id: int, statement: Statement, tie: str) -> bool:

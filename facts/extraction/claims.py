@@ -10,7 +10,7 @@ from inference import judge
 from language.attribution import own_words
 
 # The judge's probability from which a statement is asserted, and from which it is at least held for review.
-ASSERTED_FROM, REVIEWED_FROM = 0.7, 0.3
+ASSERTED_FROM, REVIEWED_FROM = 0.6, 0.25
 # It overrules an LLM only where it is all but certain.
 DOUBTED_BELOW, NO_PROFILE_FROM, NO_CHANGE_BELOW = 0.1, 0.97, 0.002
 
@@ -19,9 +19,15 @@ _ENGLISH = re.compile(r"\b(?:I|[Tt]he|[Mm]y|and|with|you|that|this|have|our|are|
 
 def checked(statements: Sequence[Statement], speaker: str) -> list[Statement]:
     """Of the local rules, which see grammar and no meaning. Raises ModelUnavailable."""
+    own = chances(statements, speaker)
+    about = {(each.entity, each.evidence): chance for each, chance in zip(statements, own, strict=True)}
+    # "My dentist Anna lives in Riga" must not be kept without who Anna is.
+    odds = [
+        max(chance, about.get((each.value, each.evidence), 0)) for each, chance in zip(statements, own, strict=True)
+    ]
     return [
         each if chance >= ASSERTED_FROM or each.doubtful else held(each)
-        for each, chance in zip(statements, chances(statements, speaker), strict=True)
+        for each, chance in zip(statements, odds, strict=True)
         if chance >= REVIEWED_FROM or each.doubtful
     ]
 

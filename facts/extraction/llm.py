@@ -91,7 +91,7 @@ def _ask(scope: Scope, batch: Sequence[Episode], seconds: float, extracted: Extr
         llm_prompt.system(scope.team.llm_instructions),
         llm_prompt.as_data(batch, known),
         validate=partial(read_answer, episodes=batch, known=known),
-        schema=llm_prompt.SCHEMA,
+        schema=llm_prompt.schema(len(_to_read(batch))),
         seconds=seconds,
     )
     extracted.tokens += answer.tokens

@@ -5,6 +5,7 @@ from typing import Any
 
 from facts.extraction.episodes import Episode, OnRecord
 from facts.extraction.local.nouns import PETS
+from language.secrets import mask
 
 # The local rules' names, so that both ways feed the same timelines.
 KEYS = (
@@ -67,30 +68,35 @@ def _object(**properties: dict[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def _list(**properties: dict[str, Any]) -> dict[str, Any]:
-    return {"type": "array", "items": _object(**properties)}
+def _list(most: int, **properties: dict[str, Any]) -> dict[str, Any]:
+    """Bounded, or a small model may never stop."""
+    return {"type": "array", "maxItems": most, "items": _object(**properties)}
 
 
-_TEXT, _ID, _FLAG = {"type": "string"}, {"type": "integer"}, {"type": "boolean"}
-SCHEMA = _object(
-    statements=_list(
-        episode=_ID,
-        entity=_TEXT,
-        key=_TEXT,
-        value=_TEXT,
-        relation=_FLAG,
-        ends=_FLAG,
-        since=_TEXT,
-        confidence={"type": "number"},
-    ),
-    profile=_list(episode=_ID, kind={"type": "string", "enum": list(PROFILE_KINDS)}, quote=_TEXT),
-    changes=_list(episode=_ID, outdates=_ID),
-)
+_TEXT, _ID, _FLAG = {"type": "string", "maxLength": 200}, {"type": "integer"}, {"type": "boolean"}
+
+
+def schema(episodes: int) -> dict[str, Any]:
+    return _object(
+        statements=_list(
+            3 * episodes + 2,
+            episode=_ID,
+            entity=_TEXT,
+            key=_TEXT,
+            value=_TEXT,
+            relation=_FLAG,
+            ends=_FLAG,
+            since=_TEXT,
+            confidence={"type": "number"},
+        ),
+        profile=_list(episodes + 1, episode=_ID, kind={"type": "string", "enum": list(PROFILE_KINDS)}, quote=_TEXT),
+        changes=_list(episodes, episode=_ID, outdates=_ID),
+    )
 
 
 def system(instructions: str) -> str:
     """`instructions` are those of the team's admin."""
-    return f"{SYSTEM}\n\nThe team that owns this memory adds:\n{instructions}" if instructions.strip() else SYSTEM
+    return f"{SYSTEM}\n\nThe team that owns this memory adds:\n{mask(instructions)}" if instructions.strip() else SYSTEM
 
 
 def shown_text(episode: Episode) -> str:

@@ -12,8 +12,6 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        # So that facts are indexed again, with the synonyms of their keys.
-        migrations.RunSQL("UPDATE facts_searchentry SET terms = NULL", migrations.RunSQL.noop),
         migrations.CreateModel(
             name="UnreadByLlm",
             fields=[

@@ -8,7 +8,7 @@ from facts.assertions import assert_from
 from facts.models import Assertion, Fact
 from facts.statements import Statement
 from language.terms import count_terms
-from memories.models import Memory
+from memories.models import Memory, Unconsolidated
 from tests.callers import ok, run_worker
 
 
@@ -33,6 +33,7 @@ def residue(word):
 @transaction.atomic
 def states(memory, entity, key, value, **more):
     row = Memory.objects.get(uid=memory["id"])
+    Unconsolidated.objects.filter(memory=row).delete()
     return assert_from(row.scope, row, [Statement(entity, key, value, **more)], Assertion.Origin.LOCAL)
 
 

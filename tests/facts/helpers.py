@@ -5,7 +5,7 @@ from django.db import transaction
 from accounts.access import open_scopes
 from facts.assertions import assert_from
 from facts.statements import Statement
-from memories.models import Memory
+from memories.models import Memory, Unconsolidated
 from tests.callers import ok
 
 
@@ -62,6 +62,7 @@ def day(moment):
 
 def draw(memory, value, key="city", **details):
     row = Memory.objects.get(uid=memory["id"])
+    Unconsolidated.objects.filter(memory=row).delete()
     assert_from(row.scope, row, [Statement("Ines", key, value, **details)], "local")
     return memory
 

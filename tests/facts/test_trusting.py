@@ -35,7 +35,6 @@ def known(caller):
         "Lena joined Tom for lunch.",
         "I live in Excel these days.",
         "We bumped the kitchen to 15k.",
-        "Account number is ACC-55102",
         "~~The wiki runs on web-02.~~",
         "- [ ] Migrated the shop to Postgres",
         "Pasta and pesto sound like great options!",
@@ -60,6 +59,11 @@ def test_what_is_not_so_gives_nothing(bud, text):
 def test_what_is_so_gives_the_fact(bud, text, fact):
     hear(bud, text)
     assert known(bud) == {fact}
+
+
+def test_an_accounts_number_is_no_phone(bud):
+    hear(bud, "Account number is ACC-55102", "My number is +44 20 7946 0958.")
+    assert known(bud) - {("Account", "number", "ACC-55102")} == {("Noor", "phone", "+44 20 7946 0958")}
 
 
 def test_role_play_goes_on_in_its_session(bud):
@@ -115,3 +119,9 @@ def test_facts_wait_while_the_judge_is_away(bud, settings, tmp_path):
         assert "So facts wait" in bud.sleep()["notes"][0]
     settings.JUDGE_MODEL = name
     assert bud.sleep()["facts"] == 1
+
+
+def test_a_managers_manager_is_on_a_path_after_one_sleep(bud):
+    hear(bud, "Tom Becker is my manager.", "Tom reports to Helen Okafor.")
+    path = ok(bud.get("/graph/path", start="Noor", end="Helen Okafor"))
+    assert [node["name"] for node in path["nodes"]] == ["Noor", "Tom Becker", "Helen Okafor"]

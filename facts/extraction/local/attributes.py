@@ -1,6 +1,7 @@
 """Shapes that carry their own key: "X's K is V", "the K of X is V", "V is my K" and "I have a dog called V"."""
 
 import re
+from dataclasses import replace
 
 from facts.extraction.local import nouns
 from facts.extraction.local import values as v
@@ -59,7 +60,11 @@ def of_owner(phrase: Tokens, predicate: Tokens, context: Context) -> list[Statem
         return []
     if phrase[0].lower() == "our" and "'s" not in phrase and noun[-1] not in _HOUSEHOLD and noun[0] not in _CHOSEN:
         return []
-    return [*owner.implied, *found] if (found := _property(owner, noun, rest, linking[4] or "")) else []
+    found = _property(owner, noun, rest, linking[4] or "")
+    # Only somebody's number is a phone, and not an account's or an order's.
+    if noun == ["number"] and not (possession(phrase, context) and v.phone(rest)[0]):
+        found = [replace(each, key="number") for each in found]
+    return [*owner.implied, *found] if found else []
 
 
 def _compound(phrase: Tokens, context: Context) -> tuple[Subject, Tokens] | None:

@@ -125,7 +125,7 @@ def _owned(owner: Subject, noun: Tokens, ours: bool) -> Subject | None:
     noun = [token for token in noun if token != "," and token not in _QUALIFIERS]
     at = next((at for at in reversed(range(len(noun))) if noun[at].islower() and nouns.is_tie(noun[at])), None)
     if len(noun) > 1 and nouns.is_role(noun[-2]) and is_proper(noun[-1]) and at is None:
-        return Subject(noun[-1], True, is_named=True)
+        return Subject(noun[-1], True, is_named=True, implied=() if ours else (tie(owner.name, noun[:-1], noun[-1]),))
     if at is not None and noun[at + 1 :] and all(map(is_proper, noun[at + 1 :])):
         name = written(noun[at + 1 :])
         return Subject(name, True, is_named=True, implied=(tie(owner.name, noun[: at + 1], name),))

@@ -16,7 +16,8 @@ _FIRST_PERSON = re.compile(r"\b(?:i|im|my|we|our)\b", re.I)
 _QUOTED = re.compile(
     r"```.*?(?:```|\Z)|\"\"\".*?(?:\"\"\"|\Z)|^(?:>|\t| {4})(?![ \t]*[-*] (?!\[ \]))[^\n]*"
     r"|[\"“«](?=(?:[^\s\"”»]+\s+){3})[^\"”»]{1,3000}[\"”»]|(?<!\w)['‘](?:I|My|We)\b[^\n]{8,300}?['’](?!\w)"
-    r"|~~[^~\n]{1,1000}~~|<(?:s|del)>[^\n]{1,1000}?</(?:s|del)>|^[ \t]{0,12}(?:[-*+]|\d{1,3}\.) \[ \][^\n]*",
+    r"|~~[^~\n]{1,1000}~~|<(?:s|del)>[^\n]{1,1000}?</(?:s|del)>|^[ \t]{0,12}(?:[-*+]|\d{1,3}\.) \[ \][^\n]*"
+    r"|^[ \t]{0,12}(?:TO ?DO|To ?do|todo):[^\n]*",
     re.S | re.M,
 )
 _TEXTS = (
@@ -32,21 +33,29 @@ _NOT_OWN_FROM = re.compile(
     rf"(?:th(?:is|e following)|[^.:\n]{{0,40}}\b(?:{_TEXTS}))"
     rf"|(?:this|the following|here(?:['’]?s| is)|below is|got an?)\b[^.:\n]{{0,30}}\b(?:{_TEXTS}))"
     r"\b[^.:\n]{0,60}(?::(?!\d|//)|[.?]?[ ]*\n)"
+    r"|\b(?:(?:sent|forwarded|wrote) (?:me |us )?this|(?:got|received|found|copied) this)\b"
+    r"[^.:\n]{0,60}(?::(?!\d|//)|\n)"
+    r"|\b(?:texted|messaged|emailed)(?: me| us)?[.:]"
     r"|^(?:(?:from|subject):|dear [^\n]{1,40},|-+ ?(?:forwarded|original) message)"
     r"|\bhow (?:do|would) (?:you|i) say\b",
     re.I | re.M,
 )
 _PLAYING = re.compile(
     r"(?:^|(?<=[.!?,] )|\b(?:let['’]?s|let us|can we|shall we) (?:do an? )?)(?:pretend|role-?\s?play|play a game)\b"
-    r"|\bin character\b",
+    r"|\b(?:let['’]?s|let us|can we|shall we|wanna) play\b|\bin character\b|\btwo truths\b",
     re.I | re.M,
 )
-# After these, the rest is probably not about the speaker's own life.
 _TELLING = re.compile(
-    r"\b(?:dreamt|dreamed|(?:had|have|having) (?:a|the|this) (?:\w+ ){0,2}(?:dream|nightmare)|once upon a time"
-    r"|in (?:my|the|this|our) (?:dream|story|novel|game|campaign|scenario)|my (?:\w+ )?character|act as|imagine"
+    r"\b(?:dreamt|dreamed(?! of)|(?:had|have|having) (?:a|the|this) (?:\w+ ){0,2}(?:dream|nightmare)(?! job| of)"
+    r"|(?:dream|nightmare) last night|once upon a time|my (?:\w+ )?character"
+    r"|(?:in|of|from) (?:my|the|this|our) (?:dream|story|novel|screenplay|campaign|scenario)"
     r"|(?:write|writing|tell|continue|here['’]?s|here is) (?:me )?(?:an?|my|the|this) (?:\w+ ){0,2}"
-    r"(?:story|poem|song|monologue|novel|joke))\b"
+    r"(?:story|poem|song|monologue|novel|joke))\b",
+    re.I,
+)
+# After these, the rest may well not be the speaker's. A fact is not worth that risk, but an allergy in a profile is.
+_DOUBTFUL = re.compile(
+    r"\b(?:act as|imagine|in (?:my|the|this|our) game|texted|messaged|emailed)\b"
     rf"|\b(?:{_TEXTS})\b[^\n]{{0,80}}\n\s*\n(?=[^\n]{{0,200}}\b(?:I|My)\b)",
     re.I,
 )
@@ -55,7 +64,7 @@ _TELLING = re.compile(
 def own_words(text: str, speaker: str = "", *, strictly: bool = False) -> str:
     """The text, with line breaks in the place of all else. `strictly` also takes out what is only in doubt."""
     own = _QUOTED.sub(_blank, _without_other_voices(text, speaker, strictly=strictly))
-    for pattern in (_NOT_OWN_FROM, _PLAYING, *([_TELLING] if strictly else [])):
+    for pattern in (_NOT_OWN_FROM, _PLAYING, _TELLING, *([_DOUBTFUL] if strictly else [])):
         found = pattern.search(text, 0, len(own))
         # Where quotation marks say how far the other text goes, what follows them is the speaker's again.
         if found and own[found.start()] != "\n" and not _QUOTED.match(text[found.end() :].lstrip()):

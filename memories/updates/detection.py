@@ -28,6 +28,8 @@ LEAST_STATES, NEWS_STATES = -1.5, -0.3
 SELDOM_CHANGED = 1.5
 # What is left of a link's confidence where the later statement fits one about something else better.
 RIVAL = 0.45
+# How far two statements' kinds must agree, from 0 to 1, where nothing else ties them.
+SAME_KIND = 0.6
 # An assistant's longer turns are advice and explanation.
 ASSISTANT_CHARS = 300
 # The judge reads this many pairs for each statement. For a short piece of news, which may share no word with what it
@@ -45,6 +47,9 @@ PERSONAL_KINDS = frozenset(
 )
 _THE_USER = count_terms("user customer client")
 _WITH_ME = re.compile(r"\b(?:I|we|me|us)\b", re.I)
+_NEWS = frozenset(["now", "swap", "end", "start", "amount", "correction", "negation"])
+# Only a statement about the same thing changes these.
+_FOR_LIFE = re.compile(r"allerg|anaphyla|\b(?:born|grew up|home ?town|originally|i(?:['’]?m| am) from)\b", re.I)
 _NOT_PLAIN = frozenset(["musing", "unreal", "addition", "past", "passing", "same"])
 
 
@@ -139,11 +144,12 @@ def likeliest(said: Said, pairs: Iterable[Pair], nearness: Mapping[int, float]) 
 
     def affinity(pair: Pair) -> float:
         near = max(nearness.get(each.memory.pk, 0) for each in (pair.earlier, pair.later))
-        same_kind = np.sqrt(pair.earlier.topic.kinds * pair.later.topic.kinds).sum()
-        return near + same_kind + min(_shared(pair), 2) / 2 + min(pair.earlier.topic.states, 2) / 3
+        return near + _same_kind(pair) + min(_shared(pair), 2) / 2 + min(pair.earlier.topic.states, 2) / 3
 
     is_news = said.topic.states > NEWS_STATES and len(said.memory.content) <= WHOLE_CHARS
-    return sorted(pairs, key=affinity, reverse=True)[: MOST_JUDGED_FOR_NEWS if is_news else MOST_JUDGED]
+    return sorted(filter(_has_grounds, pairs), key=affinity, reverse=True)[
+        : MOST_JUDGED_FOR_NEWS if is_news else MOST_JUDGED
+    ]
 
 
 def judged(pairs: Sequence[Pair]) -> list[Found]:
@@ -166,6 +172,21 @@ def judged(pairs: Sequence[Pair]) -> list[Found]:
         elif chance >= (SURE_FROM if is_rival else UNSURE_FROM):
             found.append(pair.found(confidence))
     return found
+
+
+def _has_grounds(pair: Pair) -> bool:
+    """Of the many pairs of two plain statements, the judge takes some for changes. Something must tie them."""
+    old, new = pair.earlier.statement, pair.later.statement
+    shared = old.terms & count_terms(pair.later.passage).keys()
+    if _FOR_LIFE.search(old.text):
+        return bool(shared) and (is_restatement(pair) or bool(_FOR_LIFE.search(new.text)) or bool(new.cues & _NEWS))
+    is_news = bool(new.cues & _NEWS) or new.is_event
+    has_other_value = any(new.values.get(sort, own) - own for sort, own in old.values.items() if sort != "name")
+    return is_news or has_other_value or bool(shared - old.subject) or _same_kind(pair) >= SAME_KIND
+
+
+def _same_kind(pair: Pair) -> float:
+    return float(np.sqrt(pair.earlier.topic.kinds * pair.later.topic.kinds).sum())
 
 
 def _with_prior(chance: float, pair: Pair) -> float:

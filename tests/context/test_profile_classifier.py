@@ -32,6 +32,7 @@ def test_health_is_found_inside_a_turn_and_can_be_understood_alone(turn, words):
         "Let's role play. I'm a knight and I live in a castle.",
         "```\n# I'm allergic to nuts\n```",
         "> I live in Oslo.",
+        "Weird dream last night. I live in a lighthouse and my husband is a walrus.",
         "What if I'm allergic to the new cat",
         "How do I know whether I'm allergic to nuts?",
         "Suppose I'm a nurse, and I live in Leeds.",

@@ -27,6 +27,8 @@ _SELF_REPORT = re.compile(
     r"\b((?:[Tt]he )?(?:[Uu]ser|[Cc]ustomer|[Cc]lient)) (?:has )?"
     r"(?:mention|stat|not|shar|confirm|explain|sa)(?:ed|e?s|id|ys) (?:that )?(?:s?he|they) "
 )
+# As "$29 per" and "950 a".
+_CUT_OFF = re.compile(r"\d\S* (?:a|an|per|over|using|so)$")
 
 
 def extract(episode: Episode) -> list[Statement]:
@@ -58,5 +60,6 @@ def _fits(statement: Statement) -> bool:
         0 < len(statement.entity) <= MOST_NAME_CHARS
         and 0 < len(statement.key) <= 100
         and 0 < len(statement.value) <= most
+        and not _CUT_OFF.search(statement.value)
         and statement.entity.casefold() != statement.value.casefold()
     )

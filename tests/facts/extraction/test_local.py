@@ -92,6 +92,7 @@ def test_a_denial_reaches_as_far_as_its_clause():
         "It depends on the weather.",
         "He lives in Graz.",
         "used to",
+        "My rent is 950 a month.",
         "We sell tools, like saws.",
         "I love the colour and texture.",
         "My password is Hunter2.",

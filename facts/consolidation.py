@@ -25,6 +25,7 @@ from facts.statements import Statement
 from inference import judge
 from inference.embedding import ModelUnavailable
 from language.masking import MASK, masked
+from memories import role_play
 from memories.consolidation import StepResult, mark
 from memories.models import Memory, Unconsolidated
 
@@ -106,6 +107,7 @@ def _read(scope: Scope, marks: Sequence[Unconsolidated], keep_profile: KeepProfi
     # A memory that has failed once is not sent out again.
     by_llm = llm.extract(scope, list(episodes.values())) if episodes and not marks[0].attempts else Extracted()
     claims.drop_unlikely(by_llm, episodes)
+    played = role_play.played(scope.pk, memories)
     outcome.notes += by_llm.notes
     outcome.counts += Counter(llm_tokens=by_llm.tokens, read_by_llm=len(by_llm.statements))
     # An LLM that is only slow goes on at once.
@@ -114,7 +116,9 @@ def _read(scope: Scope, marks: Sequence[Unconsolidated], keep_profile: KeepProfi
         UnreadByLlm.objects.filter(scope=scope).update(retry_at=retry_at)
     for memory in memories:
         try:
-            statements, origin = _statements(scope.pk, episodes.get(memory.pk), by_llm)
+            statements, origin = _statements(episodes.get(memory.pk), by_llm)
+            if memory.pk in played:
+                statements = list(map(claims.held, statements))
             with transaction.atomic():
                 if statements or by_llm.waiting or by_llm.statements or memory.assertions.exists():
                     lock_scope(scope)
@@ -137,7 +141,7 @@ def _read(scope: Scope, marks: Sequence[Unconsolidated], keep_profile: KeepProfi
     return outcome
 
 
-def _statements(scope_id: int, episode: Episode | None, by_llm: Extracted) -> tuple[list[Statement], str]:
+def _statements(episode: Episode | None, by_llm: Extracted) -> tuple[list[Statement], str]:
     """The LLM's, and where it found none the local rules'."""
     if episode is None:
         return [], Assertion.Origin.LOCAL
@@ -147,8 +151,6 @@ def _statements(scope_id: int, episode: Episode | None, by_llm: Extracted) -> tu
     if any(not each.doubtful for each in found):
         return found, Assertion.Origin.LLM
     own = claims.checked(_proposed(episode), episode.speaker)
-    if own and conversations.is_played(scope_id, episode):
-        own = list(map(claims.held, own))
     return (own, Assertion.Origin.LOCAL) if own else (found, Assertion.Origin.LLM)
 
 

@@ -45,6 +45,8 @@ _PLAYING = re.compile(
     r"|\b(?:let['’]?s|let us|can we|shall we|wanna) play\b|\bin character\b|\btwo truths\b",
     re.I | re.M,
 )
+# For a database to find the texts that are worth a closer look.
+MAKE_BELIEVE_WORDS = "pretend|play|in character|two truths"
 _TELLING = re.compile(
     r"\b(?:dreamt|dreamed(?! of)|(?:had|have|having) (?:a|the|this) (?:\w+ ){0,2}(?:dream|nightmare)(?! job| of)"
     r"|(?:dream|nightmare) last night|once upon a time|my (?:\w+ )?character"

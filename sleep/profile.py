@@ -18,6 +18,7 @@ from facts.extraction.episodes import ProfileSentence
 from inference.embedding import ModelUnavailable
 from language.clauses import LONGEST_CLAUSE
 from language.masking import masking
+from memories import role_play
 from memories.consolidation import StepResult
 from memories.models import Memory, Update
 from memories.progress import Cursor
@@ -38,11 +39,13 @@ LLM_WEIGHT = 0.9
 def step(scope: Scope) -> StepResult:
     ids = CURSOR.peek(scope, SLICE_MEMORIES)
     memories = list(_live(scope).filter(pk__in=ids))
+    played = role_play.played(scope.pk, memories)
     try:
         found = [
             ProfileEntry.of_sentence(memory, each.start, each.end, kind=each.kind, weight=each.weight)
             for memory in filter(is_user, memories)
             for each in classifier.pick(memory.content)
+            if memory.pk not in played or classifier.ALLERGY.search(memory.content[each.start : each.end])
         ]
     except ModelUnavailable as error:
         CURSOR.postpone(scope)

@@ -10,15 +10,12 @@ from django.db.models import Q, QuerySet
 from facts.extraction.episodes import Episode, OnRecord
 from facts.models import Assertion, Fact, Name
 from facts.names import name_digest
-from language.attribution import begins_make_believe
 from language.masking import masking
 from memories.attention import digests
 from memories.models import Memory, Summary
 
 # Before a stretch that is to be read, so many turns are shown.
 BACKGROUND_TURNS = 4
-# A role play is taken to last so many of a user's turns.
-PLAYED_TURNS = 20
 MOST_ON_RECORD = 30
 
 _WORD = re.compile(r"\w[\w.-]*\w|\w")
@@ -56,15 +53,6 @@ def in_conversations(scope_id: int, episodes: Sequence[Episode]) -> list[list[Ep
             turns = {id: replace(each, is_background=True) for id, each in before.items()} | turns
         stretches.append(sorted(turns.values(), key=lambda each: (each.occurred_at, each.id)))
     return sorted(stretches, key=lambda turns: turns[-1].occurred_at)
-
-
-@masking()
-def is_played(scope_id: int, episode: Episode) -> bool:
-    """Whether a role play began shortly before it."""
-    if not episode.session:
-        return False
-    before = _turns_before(scope_id, episode).exclude(role=Memory.Role.ASSISTANT)[:PLAYED_TURNS]
-    return any(begins_make_believe(each.content[:2_000]) for each in before)
 
 
 @masking()

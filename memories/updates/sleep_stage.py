@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from accounts.access import lock_scope
 from accounts.models import Scope
 from inference.embedding import ModelUnavailable
+from memories import role_play
 from memories.consolidation import StepResult
 from memories.filters import Filters
 from memories.models import LIVE_STATES, Memory, Update
@@ -65,7 +66,8 @@ def _links_to(ids: Sequence[int]) -> QuerySet[Update]:
 
 def _find(scope: Scope, memories: Sequence[Memory]) -> list[Found]:
     """A neighbour may be the earlier or the later, so the order of arrival does not matter."""
-    read = {memory.pk: detection.said_in(memory) for memory in memories}
+    played = role_play.played(scope.pk, memories)
+    read = {memory.pk: [] if memory.pk in played else detection.said_in(memory) for memory in memories}
     statements = [said for each in read.values() for said in each]
     if not statements:
         return []

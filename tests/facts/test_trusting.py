@@ -71,8 +71,11 @@ def test_an_accounts_number_is_no_phone(bud):
 
 
 def test_role_play_goes_on_in_its_session(bud):
+    [home] = hear(bud, "I live in Ghent.")
     hear(bud, "Let's play a game: I'm a pirate!", "I live in Tortuga.", session="game")
-    assert known(bud) == set()
+    assert known(bud) == {("Noor", "location", "Ghent")}
+    assert ok(bud.get(f"/memories/{home['id']}"))["updated_by"] is None
+    assert [each["text"] for each in ok(bud.get("/profile"))["entries"]] == [home["content"]]
     assert [each["value"] for each in ok(bud.get("/facts/review"))["results"]] == ["Tortuga"]
 
 

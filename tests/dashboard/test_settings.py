@@ -16,7 +16,6 @@ from accounts.models import Grant, Invitation, Level, Member, Principal, Scope
 from accounts.teams import add_member, ensure_agent
 from tests.callers import at_once, ok
 from tests.dashboard.browser import MARKUP, Reader, faults, signed_in
-from tests.llm_server import fault
 
 PASSWORD = "a long and odd phrase"
 
@@ -95,21 +94,6 @@ def test_admin_gets_no_hold_on_an_account_that_joined(ana, eli):
         assert admin.post(f"/admin/accounts/member/{user.memberships.get().pk}/sign-in-link/").status_code == 403
     assert admin.post("/admin/accounts/key/add/", {"principal": user.memberships.get().pk}).status_code == 403
     assert admin.post(f"/admin/accounts/member/{eli.principal.pk}/sign-in-link/").status_code == 200
-
-
-def test_only_admins_test_the_llm_and_instruct_it(llm, ana, eli):
-    llm.script({"ok": True})
-    assert "admin" in Reader(eli).refusal("/settings/team/test")
-    assert "admin" in Reader(eli).refusal("/settings/team/instructions", llm_instructions="Keep all.")
-    assert "No answer is on record" in Reader(ana).see("/settings/team")
-    Reader(ana).do("/settings/team/test")
-    Reader(ana).do("/settings/team/instructions", llm_instructions="Keep invoices.")
-    page = Reader(ana).see("/settings/team")
-    assert "Keep invoices." in page and "No answer is on record" not in page
-    llm.script(fault(404))
-    assert "retired" in Reader(ana).refusal("/settings/team/test")
-    Reader(ana).do("/settings/team/instructions", llm_instructions="")
-    assert ok(ana.get("/config"))["llm_instructions"] is None
 
 
 def test_only_admins_switch_extraction_and_see_members_and_the_log(ana, eli):

@@ -134,7 +134,7 @@ def test_full_disk_does_not_make_sleep_pass_a_memory_over(bud, monkeypatch):
     bud.remember("I live in Graz", speaker="Malik")
     job = Job.objects.get(pk=ok(bud.post("/sleep"))["job"]["id"])
     with monkeypatch.context() as patch:
-        patch.setattr(consolidation, "assert_from", lambda *arguments: postgres_says("disk_full"))
+        patch.setattr(consolidation, "redraw", lambda *arguments, **options: postgres_says("disk_full"))
         assert tried(job, consolidation.MOST_ATTEMPTS + 1) == "running"
     assert (tried(job, 1), job.result["facts"], job.result["failed"]) == ("done", 1, 0)
 

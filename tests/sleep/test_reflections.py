@@ -5,10 +5,8 @@ import pytest
 from django.utils import timezone
 
 from accounts.models import Scope
-from facts.assertions import assert_from
 from facts.models import Assertion
 from facts.rebuild import rebuild
-from facts.statements import Statement
 from memories import reflections
 from memories.models import Lead, Memory, Reflection
 from sleep import due
@@ -177,8 +175,7 @@ def test_problem_is_raised_at_the_third_time_and_not_at_the_fourth(bud):
 
 def test_contradiction_waits_until_it_is_resolved(bud):
     ok(bud.post("/facts", entity="Ines", key="lives_in", value="Graz"))
-    memory = bud.remember("Ines: Linz.")
-    assert_from(own_scope(bud), Memory.objects.get(), [Statement("Ines", "lives_in", "Linz")], "local")
+    memory = bud.remember("Ines lives in Linz.")
     [said] = after_sleep(bud)
     assert "“Graz”" in said["text"] and "“Linz”" in said["text"]
     assert {"type": "memory", "id": memory["id"]} in said["sources"]

@@ -1,4 +1,4 @@
-"""Apart from the browser's tests, whose event loop would be in the way of the LLM client's."""
+"""Outside tests/dashboard, where the browser's event loop would be in the way of the LLM client's."""
 
 from tests.callers import ok
 from tests.dashboard.browser import Reader

@@ -31,8 +31,12 @@ _pace: dict[str, int] = defaultdict(lambda: CALL_EPISODES)
 
 
 def is_in_use(team: Team) -> bool:
+    return llm.is_configured() and _is_switched_on(team)
+
+
+def _is_switched_on(team: Team) -> bool:
     # Asked anew for each call: switching off must also stop a cycle that is under way.
-    return llm.is_configured() and Team.objects.filter(pk=team.pk, llm_extraction=True).exists()
+    return Team.objects.filter(pk=team.pk, llm_extraction=True).exists()
 
 
 def extract(scope: Scope, episodes: Sequence[Episode]) -> Extracted:
@@ -52,14 +56,14 @@ def extract(scope: Scope, episodes: Sequence[Episode]) -> Extracted:
 
 def _read(scope: Scope, episodes: Sequence[Episode], extracted: Extracted) -> None:
     deadline, team = monotonic() + TOTAL_SECONDS, scope.team
-    if not Team.objects.filter(pk=team.pk, llm_extraction=True).exists():
+    if not _is_switched_on(team):
         return
     fitting = [episode for episode in episodes if _chars(episode) <= CALL_CHARS]
     if llm.is_configured() and len(fitting) < len(episodes):
         extracted.notes.append(f"Memories of over {CALL_CHARS} characters are not sent to the LLM. {_INSTEAD}")
     extracted.waiting = {episode.id for episode in fitting} if llm.is_configured() else set()
     batches = deque(_batches(conversations.in_conversations(scope.pk, fitting), _pace[_url()]))
-    while batches and Team.objects.filter(pk=team.pk, llm_extraction=True).exists():
+    while batches and _is_switched_on(team):
         if (seconds := deadline - monotonic()) < LEAST_CALL_SECONDS:
             return
         batch, began = batches.popleft(), monotonic()

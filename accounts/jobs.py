@@ -41,6 +41,13 @@ OPEN_STATES = (Job.State.QUEUED, Job.State.RUNNING)
 PRIVATE = "private"
 
 _slices: dict[str, Slice] = {}
+_listeners: list[Callable[[Job], None]] = []
+
+
+def on_end(listener: Callable[[Job], None]) -> None:
+    """Call this from an app's `ready`. The listener runs in the transaction that marks a job as done or failed."""
+    if listener not in _listeners:
+        _listeners.append(listener)
 
 
 def slice_of(kind: str) -> Callable[[Slice], Slice]:
@@ -72,6 +79,12 @@ def visible_jobs(actor: Actor) -> QuerySet[Job]:
 
 def find_job(actor: Actor, job_id: str | uuid.UUID) -> Job:
     return find_by_id(visible_jobs(actor), job_id, NotFound("There is no such job."), column="pk")
+
+
+def cancel(jobs: QuerySet[Job], why: str) -> None:
+    """Those that are open fail. A slice that is under way runs to its end."""
+    for job in jobs.filter(state__in=OPEN_STATES):
+        _fail(job, why)
 
 
 def run_slice(job_id: uuid.UUID) -> None:
@@ -131,14 +144,23 @@ def _advance(job: Job) -> bool:
     job.attempts = 0
     if finished:
         job.state, job.progress, job.plan = Job.State.FAILED if job.error else Job.State.DONE, 1, {}
-    job.save()
+        _end(job)
+    else:
+        job.save()
     return not finished
 
 
 def _fail(job: Job, why: str) -> None:
     job.state, job.error = Job.State.FAILED, why
     private = ["plan"] if job.plan.pop(PRIVATE, None) else []
-    job.save(update_fields=["state", "error", "updated_at", *private])
+    _end(job, ["state", "error", "updated_at", *private])
+
+
+@transaction.atomic
+def _end(job: Job, changed: list[str] | None = None) -> None:
+    job.save(update_fields=changed)
+    for listener in _listeners:
+        listener(job)
 
 
 def _enqueue(job_id: uuid.UUID) -> None:

@@ -140,7 +140,7 @@ ENCRYPTION_KEY = Setting(
     "BRAIN_ENCRYPTION_KEY",
     str,
     "",
-    "Encrypts the stored LLM key. Unset: BRAIN_SECRET_KEY if you set that, else generated into the data folder.",
+    "Encrypts stored credentials. Unset: BRAIN_SECRET_KEY if you set that, else generated into the data folder.",
 )
 PUBLIC_URL = Setting(
     "BRAIN_PUBLIC_URL",
@@ -159,6 +159,12 @@ TRUSTED_PROXIES: Setting[list[str]] = Setting(
     _networks,
     [],
     "Addresses or networks whose X-Forwarded-For and X-Forwarded-Proto are believed. Unset: loopback.",
+)
+WEBHOOK_NETWORKS: Setting[list[str]] = Setting(
+    "BRAIN_WEBHOOK_NETWORKS",
+    _networks,
+    [],
+    "Private addresses or networks that every team's webhooks may be sent to. Unset: public addresses only.",
 )
 EMBEDDING_MODEL = Setting(
     "BRAIN_EMBEDDING_MODEL",

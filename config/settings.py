@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import dj_database_url
 import django_stubs_ext
 import platformdirs
+from django.conf import global_settings
 
 from config import environment
 from core import limits
@@ -46,6 +47,8 @@ if TLS_ORIGIN:
         # HSTS for sub-domains, and preloading, bind hosts that are not ours. That is for the domain's owner to say.
         "security.W005",
         "security.W021",
+        # http among OAuth's redirect schemes, which oauth/clients.py holds to loopback.
+        "oauth2_provider.W008",
     ]
 # Cookies ignore ports, so Django's usual names would clash with any other project on localhost.
 SESSION_COOKIE_NAME = "brainkeep_session"
@@ -60,6 +63,7 @@ DECAY = environment.DECAY.read()
 RETENTION_DAYS = environment.RETENTION_DAYS.read()
 RATE_LIMIT = environment.RATE_LIMIT.read()
 AUDIT_DAYS = environment.AUDIT_DAYS.read()
+WEBHOOK_NETWORKS = environment.WEBHOOK_NETWORKS.read()
 LLM_URL = environment.LLM_URL.read()
 LLM_KEY = environment.LLM_KEY.read()
 LLM_MODEL = environment.LLM_MODEL.read()
@@ -99,9 +103,17 @@ INSTALLED_APPS = [
     "drf_spectacular",
     "drf_spectacular_sidecar",
     "django_htmx",
+    # Before django_q, whose `qcluster` command it extends.
+    "webhooks",
     "django_q",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "core",
     "accounts",
+    "sso",
     "memories",
     "facts",
     "procedures",
@@ -112,6 +124,8 @@ INSTALLED_APPS = [
     "erase",
     "transfer",
     "dashboard",
+    "oauth2_provider",
+    "oauth",
     "brainkeep.demo",
     "brainkeep.monitoring",
 ]
@@ -129,6 +143,8 @@ MIDDLEWARE = [
     "web.middleware.sign_out_after_promotion",
     "web.middleware.small_forms_until_signed_in",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "sso.requirements.AdminMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "web.middleware.OutageMiddleware",
 ]
@@ -164,6 +180,12 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
+ACCOUNT_DEFAULT_HTTP_PROTOCOL = "https" if SESSION_COOKIE_SECURE else "http"
+SOCIALACCOUNT_ADAPTER = "sso.oidc.Adapter"
+MFA_ADAPTER = "sso.second_factor.Adapter"
+MFA_TOTP_ISSUER = "Brainkeep"
+# The codes before and after the current one count too, for clocks that differ.
+MFA_TOTP_TOLERANCE = 1
 
 USE_TZ = True
 TIME_ZONE = "UTC"
@@ -195,6 +217,38 @@ SPECTACULAR_SETTINGS = {
     # An edit needs the fields that its serializer says it needs.
     "COMPONENT_SPLIT_PATCH": False,
 }
+
+OAUTH2_PROVIDER_APPLICATION_MODEL = "oauth2_provider.Application"
+OAUTH2_PROVIDER = {
+    "OIDC_ISS_ENDPOINT": environment.PUBLIC_URL.read(),
+    "OAUTH2_PROTECTED_RESOURCE_NAME": "Brainkeep",
+    "OAUTH2_VALIDATOR_CLASS": "oauth.tokens.Validator",
+    "OAUTH2_RESPONSE_TYPES_SUPPORTED": ["code"],
+    "OAUTH2_GRANT_TYPES_SUPPORTED": ["authorization_code", "refresh_token"],
+    "OAUTH2_TOKEN_ENDPOINT_AUTH_METHODS_SUPPORTED": ["none", "client_secret_post", "client_secret_basic"],
+    "ACCESS_TOKEN_GENERATOR": "oauth.tokens.generate",
+    "ACCESS_TOKEN_EXPIRE_SECONDS": 60 * 60,
+    "REFRESH_TOKEN_EXPIRE_SECONDS": 30 * 24 * 60 * 60,
+    "REFRESH_TOKEN_REUSE_PROTECTION": True,
+    "CLIENT_SECRET_HASHER": "client_secret",
+    # oauth/clients.py holds http to loopback.
+    "ALLOWED_REDIRECT_URI_SCHEMES": ["https", "http", "cursor", "vscode", "vscode-insiders"],
+    "ALLOW_LOCALHOST_LOOPBACK": True,
+    "DCR_ENABLED": True,
+    "DCR_REGISTRATION_PERMISSION_CLASSES": ["oauth2_provider.dcr.AllowAllDCRPermission"],
+    "CIMD_ENABLED": True,
+    "CIMD_METADATA_FETCHER": "oauth.clients.DocumentFetcher",
+    "CIMD_REGISTRATION_PERMISSION_CLASSES": ["oauth.clients.OnConsentPageOnly"],
+    "CIMD_MAX_DOCUMENT_SIZE": limits.OAUTH_METADATA_BYTES,
+    "CIMD_MAX_CONCURRENT_FETCHES": 2,
+    "COMPLIANT_BCP_RFC9700_IMPLICIT_GRANT": True,
+    "COMPLIANT_BCP_RFC9700_PASSWORD_GRANT": True,
+    "COMPLIANT_BCP_RFC9700_PKCE_METHOD": True,
+    "COMPLIANT_BCP_RFC9700_ACCESS_TOKEN_TRANSPORT": True,
+    "COMPLIANT_BCP_RFC9700_AUTHZ_RESPONSE_ISS": True,
+    "COMPLIANT_BCP_RFC9700_TOKEN_STORAGE": True,
+}
+PASSWORD_HASHERS = [*global_settings.PASSWORD_HASHERS, "oauth.hashers.ClientSecretHasher"]
 
 Q_CLUSTER = {
     "name": "brainkeep",

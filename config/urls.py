@@ -18,12 +18,15 @@ urlpatterns = [
     path("api/v1/", include("erase.api")),
     path("api/v1/", include("erase.secrets.api")),
     path("api/v1/", include("transfer.api")),
+    path("api/v1/", include("webhooks.api")),
     path("api/schema", SpectacularJSONAPIView.as_view(), name="schema"),
     path("api/docs", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api-docs"),
     re_path(r"^api(?:/|$)", no_such_route),
     re_path(r"^healthz/?$", probes.alive),
     re_path(r"^readyz/?$", probes.ready),
     path("admin/", admin.site.urls),
+    path("", include("oauth.urls")),
+    path("", include("sso.urls")),
     path("", include("dashboard.urls")),
 ]
 

@@ -12,16 +12,22 @@ from django.db.models import F
 from django.utils import timezone
 
 from facts import timeline
+from facts.conflicts import open_conflicts
 from facts.models import Assertion, Fact
 from facts.names import value_name
+from webhooks.models import Event
+from webhooks.outbox import announce
 
 # These may change without what we believed having changed.
 _DETAILS = ("category", "confidence", "permanent", "assertion_ids")
 # A change that is dated further back than this is told as history.
 _NEWS = timedelta(days=366)
+# A memory that is stored longer after it occurred is an old record, and an import may bring thousands.
+_STORED_PROMPTLY = timedelta(days=7)
 
 
-def rebuild(slot_ids: Collection[int]) -> None:
+def rebuild(slot_ids: Collection[int], *, restoring: bool = False) -> None:
+    """Webhooks hear of the conflicts that arise, unless these are only being restored."""
     now = timezone.now()
     said = defaultdict(list)
     for assertion in Assertion.objects.filter(slot__in=slot_ids).counting().annotate(said_at=F("source__occurred_at")):
@@ -31,7 +37,7 @@ def rebuild(slot_ids: Collection[int]) -> None:
     new, touched, contested, uids_taken = [], [], [], set()
     for assertions in said.values():
         built = timeline_of(assertions)
-        contested += [each.pk for each in built.contested]
+        contested += built.contested
         for interval in built.intervals:
             fact = _as_fact(interval, now)
             if old := standing.pop(_belief(fact), None):
@@ -49,8 +55,10 @@ def rebuild(slot_ids: Collection[int]) -> None:
     Fact.objects.filter(pk__in=[fact.pk for fact in standing.values()]).update(known_to=now)
     Fact.objects.bulk_update(touched, _DETAILS)
     Fact.objects.bulk_create(fact for fact, _ in new)
-    Assertion.objects.filter(slot__in=slot_ids, contested=True).exclude(pk__in=contested).update(contested=False)
-    Assertion.objects.filter(pk__in=contested, contested=False).update(contested=True)
+    ids = [each.pk for each in contested]
+    Assertion.objects.filter(slot__in=slot_ids, contested=True).exclude(pk__in=ids).update(contested=False)
+    if Assertion.objects.filter(pk__in=ids, contested=False).update(contested=True) and not restoring:
+        _announce([each for each in contested if not each.contested])
 
 
 def follow_sources(memory_ids: Sequence[int]) -> None:
@@ -63,6 +71,13 @@ def timeline_of(assertions: Sequence[Assertion]) -> timeline.Timeline:
     """Of one slot's assertions, each with its source's time as `said_at`. Their dates may be changed in place."""
     _keep_news_current(assertions)
     return timeline.build(assertions)
+
+
+def _announce(contested: Sequence[Assertion]) -> None:
+    conflicts = open_conflicts({each.scope_id for each in contested}).filter(pk__in=[each.pk for each in contested])
+    news = conflicts.exclude(source__occurred_at__lt=F("source__created_at") - _STORED_PROMPTLY)
+    for team_id, scope_id, uid in news.values_list("team", "scope", "uid"):
+        announce(Event.CONFLICT, team_id, scope_id, uid)
 
 
 def _keep_news_current(assertions: Sequence[Assertion]) -> None:

@@ -16,6 +16,8 @@ from health.models import Snapshot
 from health.report import Report, assess, label_of
 from memories import reflections
 from memories.models import Reflection
+from webhooks.models import Event
+from webhooks.outbox import announce
 
 Scores = Mapping[str, float | None]
 
@@ -82,8 +84,9 @@ def take(scope: Scope, now: datetime) -> None:
         _, is_new = Snapshot.objects.get_or_create(team=scope.team, scope=scope, day=subject.today, defaults=numbers)
         if is_new:
             events.scope_changed(scope)
-        if is_new and (news := _news(scope, fallen, known, before)):
-            reflections.record(scope, _thought(subject, news, found))
+        news = _news(scope, fallen, known, before) if is_new else []
+        if news and (reflection := reflections.record(scope, _thought(subject, news, found))):
+            announce(Event.HEALTH, scope.team_id, scope.pk, reflection.uid)
 
 
 def history(actor: Actor, scopes: Sequence[str] | None, days: int) -> QuerySet[Snapshot]:

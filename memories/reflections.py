@@ -13,9 +13,11 @@ from accounts import audit, events
 from accounts.access import Actor, lock_scope
 from accounts.models import Level, Scope
 from core.errors import NotFound
-from core.ids import parse_id
+from core.ids import find_by_id, parse_id
 from core.text import clean, digest, shorten
 from memories.models import LIVE_STATES, Lead, Memory, Reflection, ReflectionSource, Slot
+from webhooks.models import Event
+from webhooks.outbox import announce
 
 State = Reflection.State
 MOST_USEFUL_FIRST = ("-usefulness", "-id")
@@ -74,6 +76,7 @@ def record(scope: Scope, thought: ReflectionDraft) -> Reflection | None:
         for memory in dict.fromkeys(thought.memories)
     )
     events.scope_changed(scope)
+    announce(Event.REFLECTION, scope.team_id, scope.pk, reflection.uid, only_for=thought.owner_id, kind=thought.kind)
     return reflection
 
 
@@ -91,6 +94,13 @@ def listed(actor: Actor, scopes: Sequence[str] | None = None, state: str = State
     if state == State.WAITING:
         return waiting(actor, scope_ids)
     return _for_display(_meant_for(actor).filter(_is_backed(), scope__in=scope_ids, state=state))
+
+
+def find(actor: Actor, id: str) -> Reflection:
+    """One that `listed` would give in some state."""
+    shown = Q(_reason_holds(), state=State.WAITING) | Q(state__in=[State.ACKNOWLEDGED, State.DISMISSED])
+    found = _meant_for(actor).filter(shown, _is_backed(), scope__in=actor.scopes())
+    return find_by_id(_for_display(found), id, _no_reflection(id))
 
 
 def acknowledge(actor: Actor, ids: Sequence[str]) -> int:

@@ -18,6 +18,7 @@ from brain_client.operations.recall import Recall
 from brain_client.operations.reflections import Reflections
 from brain_client.operations.transfer import Transfer
 from brain_client.operations.upkeep import Upkeep
+from brain_client.operations.webhooks import Webhooks
 from brain_client.operations.working_memory import WorkingMemorySlots
 from brain_client.plans import Plan
 from brain_client.profiles import Profile, resolve_profile
@@ -58,6 +59,7 @@ class _Client(Memories[Runner], Recall[Runner], Upkeep[Runner], Erasure[Runner],
         self.entities: Entities[Runner] = Entities(profile, runner, retries)
         self.lexicon: Lexicon[Runner] = Lexicon(profile, runner, retries)
         self.attention: Attention[Runner] = Attention(profile, runner, retries)
+        self.webhooks: Webhooks[Runner] = Webhooks(profile, runner, retries)
         self._queue = WriteQueue(self._store)
         self._closed = False
 

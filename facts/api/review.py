@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import Actor
+from core.ids import find_by_id, missing
 from facts import conflicts, review
 from facts.models import Assertion
 from facts.serializers import (
@@ -114,6 +115,15 @@ class ConflictListView(APIView):
         return response
 
 
+class ConflictDetailView(APIView):
+    @endpoint("get_conflict", {200: FactConflictSerializer})
+    def get(self, call: Call, id: str) -> Response:
+        """One conflict, for as long as it waits for a decision."""
+        stated = find_by_id(Assertion.objects.visible_to(call.actor), id, missing(id, "conflict"))
+        conflict = find_by_id(conflicts.open_conflicts([stated.scope_id]), id, missing(id, "conflict"))
+        return Response(show_conflicts(call.actor, [conflict])[0])
+
+
 class ReviewListView(APIView):
     @endpoint("list_doubtful", {200: list_of(WaitingStatementSerializer)}, query=WaitingQuery)
     def get(self, call: Call) -> Response:
@@ -148,6 +158,7 @@ class UndoDecisionView(APIView):
 
 urlpatterns = [
     path("facts/conflicts", ConflictListView.as_view()),
+    path("facts/conflicts/<str:id>", ConflictDetailView.as_view()),
     path("facts/review", ReviewListView.as_view()),
     path("facts/review/<str:id>/accept", AcceptStatementView.as_view()),
     path("facts/review/<str:id>/reject", RejectStatementView.as_view()),

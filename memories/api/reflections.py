@@ -65,6 +65,13 @@ class ReflectionListView(APIView):
         return call.page(found, reflections.MOST_USEFUL_FIRST, each(ReflectionSerializer))
 
 
+class ReflectionDetailView(APIView):
+    @endpoint("get_reflection", {200: ReflectionSerializer})
+    def get(self, call: Call, id: str) -> Response:
+        """One reflection, such as a webhook has told of."""
+        return Response(ReflectionSerializer(reflections.find(call.actor, id)).data)
+
+
 class AcknowledgeManyView(APIView):
     @endpoint(
         "acknowledge_reflections", {200: AcknowledgedReflectionsSerializer}, body=ReflectionIdsSerializer, writes=True
@@ -91,6 +98,7 @@ class DismissView(APIView):
 urlpatterns = [
     path("reflections", ReflectionListView.as_view()),
     path("reflections/acknowledge", AcknowledgeManyView.as_view()),
+    path("reflections/<str:id>", ReflectionDetailView.as_view()),
     path("reflections/<str:id>/acknowledge", AcknowledgeView.as_view()),
     path("reflections/<str:id>/dismiss", DismissView.as_view()),
 ]

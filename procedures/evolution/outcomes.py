@@ -14,6 +14,8 @@ from procedures.evolution.drafts import Draft
 from procedures.models import Procedure, Proposal, Version
 from procedures.runs import new_failures
 from procedures.versions import add_version, lock_procedure, require_in_use
+from webhooks.models import Event
+from webhooks.outbox import announce
 
 
 @dataclass(frozen=True)
@@ -115,4 +117,5 @@ def _propose(procedure: Procedure, draft: Draft, author: Principal | None) -> Pr
     )
     proposal.steps = draft.steps
     proposal.save()
+    announce(Event.PROPOSAL, proposal.team_id, proposal.scope_id, proposal.uid)
     return proposal

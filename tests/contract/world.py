@@ -29,6 +29,7 @@ def populate():
     admin = Caller(add_member(team, User.objects.create_superuser("root"), "admin"))
     fill(admin)
     requests = _of_memories(admin) | _of_facts(admin) | _of_procedures(admin) | _of_the_rest(admin)
+    requests |= _of_webhooks(admin)
     run_worker()
     return admin, {name: sound for names, sound in requests.items() for name in names.split()}
 
@@ -74,6 +75,8 @@ def _of_facts(admin):
     [doubtful] = states(source, "gate", "colour", "green", doubtful=True)
     [decided] = states(source, "gate", "width", "2 m", doubtful=True)
     admin.post(f"/facts/review/{decided.uid}/reject")
+    ok(admin.post("/facts", entity="gate", key="height", value="1 m", permanent=True))
+    [contested] = states(source, "gate", "height", "3 m")
     mae, acme = (_first(admin, "/entities", name=name) for name in ("Mae", "Acme"))
     return {
         "get_entity erase_entity": Sound(mae),
@@ -84,6 +87,7 @@ def _of_facts(admin):
         "get_fact retract_fact end_fact": Sound(_first(admin, "/facts", entity="Mae", key="editor")),
         "look_up_fact": Sound(query={"entity": "Mae", "key": "editor"}),
         "accept_statement reject_statement": Sound(str(doubtful.uid)),
+        "get_conflict": Sound(str(contested.uid)),
         "undo_statement_decision": Sound(str(decided.uid)),
         "relate": Sound(body={"subject": "Mae", "predicate": "knows", "object": "Bo"}),
         "get_relation retract_relation end_relation": Sound(_first(admin, "/relations", predicate="works_at")),
@@ -112,6 +116,17 @@ def _of_procedures(admin):
     }
 
 
+def _of_webhooks(admin):
+    new = {"owner": "agent:bud", "url": "https://receiver.invalid/", "events": ["job.finished"]}
+    webhook = ok(admin.post("/webhooks", **new))["id"]
+    return {
+        "create_webhook": Sound(body=new),
+        "delete_webhook rotate_webhook_secret test_webhook list_deliveries": Sound(webhook),
+        "switch_webhook": Sound(webhook, body={"active": False}),
+        "resend_delivery": Sound(ok(admin.post(f"/webhooks/{webhook}/test"))["id"]),
+    }
+
+
 def _of_the_rest(admin):
     scope = Memory.objects.filter(team=admin.principal.team, scope__name=admin.principal.handle).first().scope
     thought = str(reflections.record(scope, reflections.ReflectionDraft("quiet_goal", "b", "Any news?", 0.5)).uid)
@@ -124,7 +139,7 @@ def _of_the_rest(admin):
         "add_lexicon_link remove_lexicon_pair": Sound(body={"term": "pg", "related": "postgres"}),
         "get_lexicon_link remove_lexicon_link": Sound(link),
         "pin_lexicon_link": Sound(link, body={"pinned": True}),
-        "acknowledge_reflection dismiss_reflection": Sound(thought),
+        "get_reflection acknowledge_reflection dismiss_reflection": Sound(thought),
         "acknowledge_reflections": Sound(body={"ids": [thought]}),
         "get_profile": Sound(query={"speaker": "Ines"}),
         "mark_profile_entry": Sound(entry, body={"pinned": True}),

@@ -22,6 +22,7 @@ HOLDING_NO_CONTENT = {
     *("accounts.auditevent", "accounts.job", "accounts.receipt", "accounts.llmconfig", "accounts.llmusage"),
     *("memories.embeddingmodel", "memories.fadingrule", "memories.sourceweight"),
     *("admin.logentry", "auth.group", "auth.permission", "auth.user", "contenttypes.contenttype", "sessions.session"),
+    "webhooks.webhook",
     *("django_q.ormq", "django_q.schedule", "django_q.task"),
 }
 SUPPLIERS = [

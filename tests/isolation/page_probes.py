@@ -1,9 +1,11 @@
 """Every page and action of the dashboard."""
 
 from tests.isolation.probes import maker, only_for
-from tests.isolation.rest_probes import CHOICE, CITY, KNOWS, NOTE, PAIR, STEPS, THERE
+from tests.isolation.rest_probes import CHOICE, CITY, HOOK, KNOWS, NOTE, PAIR, STEPS, THERE
+from tests.oauth.assistant import authorize_address
 
 page = maker("page")
+AUTHORIZE = authorize_address("assistant")
 BOTH = ["<my_other>", "<memory>"]
 BUFFER = "/working/buffer /working/markdown /working/new /working/paste"
 
@@ -113,10 +115,31 @@ PAGES = [
     *page("POST /attention/sources/set", source="pager", weight=0.9),
     *page("POST /settings/keys", label="Mine", pins="<sub>"),
     *page("POST /settings/invitations /settings/invitations?team=<team_pk>", role="admin", days=1),
+    *page("GET /settings/members/<teammate_pk>/deleting"),
+    *page("POST /settings/members/<teammate_pk>/delete", typed="tom"),
     *page("POST /settings/team/extraction?team=<team_pk>", llm_extraction="false"),
     *page("POST /settings/team/instructions?team=<team_pk>", llm_instructions="Keep order numbers."),
     *page("POST /settings/team/test?team=<team_pk>"),
+    *page("GET /settings/webhooks /settings/webhooks/new /settings/webhooks/<webhook>"),
+    *page("POST /settings/webhooks/create /settings/webhooks/create?team=<team_pk>", **HOOK),
+    *page("POST /settings/webhooks/<webhook>/switch", active="false"),
+    *page(
+        """POST /settings/webhooks/<webhook>/test /settings/webhooks/<webhook>/rotate
+        /settings/webhooks/<webhook>/delete /settings/webhooks/deliveries/<delivery>/resend"""
+    ),
     *only_for("server admin", page("POST /teams/<team_pk>/join")),
+    # OAuth
+    *page(f"GET {AUTHORIZE} {AUTHORIZE}&team=<team_pk>"),
+    *page(f"POST {AUTHORIZE} {AUTHORIZE}&team=<team_pk>", allow="true", pins=["<scope>"]),
+    *page(f"POST {AUTHORIZE}", allow="true", more="<sub>"),
+    *page("GET /.well-known/oauth-protected-resource /.well-known/oauth-protected-resource/mcp"),
+    *page("GET /.well-known/oauth-authorization-server"),
+    *only_for("nobody", page("POST /oauth/register /oauth/token /oauth/revoke", client_id="assistant")),
+    *only_for("nobody", page("GET /oauth/register/assistant")),
+    *page("GET /second-factor /second-factor/code"),
+    *page("POST /second-factor /second-factor/code", code="guess"),
+    # They succeed only with a provider that answers, as in tests/sso/.
+    *only_for("nobody", page("POST /sso/staff/start /sso/staff/unlink") + page("GET /sso/staff/callback?state=guess")),
     # Open to all
     *page("GET /sign-in /sign-in/ /favicon.ico /healthz /api/docs"),
     *page("POST /sign-out"),

@@ -10,12 +10,18 @@ CITY = {"entity": "Ines", "key": "city"}
 KNOWS = {"subject": "Ines", "predicate": "knows", "object": "Tom"}
 PAIR = {"term": "gaskets", "related": "seals"}
 STEPS = {"title": "Order seals", "steps": ["Ring", "Pay"]}
+HOOK = {"owner": "agent:bud", "url": "https://receiver.invalid/", "events": ["job.finished"]}
 
 REST = [
     *rest("GET /me /agents /scopes /config /attention/sources /jobs/<job>"),
     *rest("GET /scopes", prefix="member:"),
     *rest("PATCH /config", llm_extraction=True, llm_instructions="Keep order numbers."),
     *rest("POST /config/test"),
+    *rest("GET /webhooks /webhooks/<webhook>/deliveries /reflections/<reflection> /facts/conflicts/<conflict>"),
+    *rest("POST /webhooks", **HOOK),
+    *rest("POST /webhooks/<webhook>/test /webhooks/<webhook>/rotate /webhooks/deliveries/<delivery>/resend"),
+    *rest("PATCH /webhooks/<webhook>", active=False),
+    *rest("DELETE /webhooks/<webhook>"),
     *only_for("server admin", rest("PATCH /config", llm_daily_tokens=5)),
     *rest("POST /attention/sources", source="pager", weight=0.9),
     # Lists, counts and statistics

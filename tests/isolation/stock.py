@@ -1,7 +1,9 @@
 """One record of every kind, each with a marker word in it. Stocks differ in little else, so a search would find all."""
 
+from oauth2_provider.models import Application
+
 from accounts import invitations
-from accounts.models import Scope
+from accounts.models import Scope, Team
 from context.models import ProfileEntry
 from facts.models import Entity
 from memories import reflections
@@ -9,6 +11,7 @@ from memories.models import Discard, Memory, Reflection, Slot, UpkeepRun
 from sleep.models import SleepRun
 from tests.callers import ok, run_worker
 from tests.erase.residue import states, supersede
+from tests.oauth.assistant import CALLBACK
 from tests.transfer.uploads import upload
 
 SUPPLIERS = [
@@ -25,6 +28,7 @@ def stock(caller, scope, word):
     caller.remember(f"{word} ordered gaskets.", scope=names["sub"])
     names |= _memories(caller, scope, word) | _facts(caller, scope, word) | _procedures(caller, scope, word)
     names |= _the_rest(caller, row, word, Memory.objects.get(uid=names["memory"]))
+    _allow_oauth(caller.principal.team)
     settle(caller)
     return names
 
@@ -40,8 +44,19 @@ def team_stock(admin, word):
     """What a team has beside its scopes. The caller is one of its admins."""
     ok(admin.post("/attention/sources", source=f"{word}-feed", weight=0.3))
     invitations.invite(admin.actor, "editor", 7, label=word)
+    hook = {"owner": admin.principal.handle, "url": f"https://{word}.invalid/", "events": ["health.dropped"]}
+    webhook = ok(admin.post("/webhooks", **hook))["id"]
+    hooked = {"webhook": webhook, "delivery": ok(admin.post(f"/webhooks/{webhook}/test"))["id"]}
     key = admin.with_key(label=word).actor.key
-    return {"invitation": invitations.waiting(admin.actor.team).get().pk, "prefix": key.prefix, "key_pk": key.pk}
+    invitation = invitations.waiting(admin.actor.team).get().pk
+    return {"invitation": invitation, "prefix": key.prefix, "key_pk": key.pk, **hooked}
+
+
+def _allow_oauth(team):
+    Team.objects.filter(pk=team.pk).update(allows_oauth=True)
+    Application.objects.get_or_create(
+        client_id="assistant", redirect_uris=CALLBACK, authorization_grant_type=Application.GRANT_AUTHORIZATION_CODE
+    )
 
 
 def _memories(caller, scope, word):

@@ -25,7 +25,9 @@ from tests.callers import run_worker
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 # What differs between two answers to one request: secrets, tokens, the ids of new steps, and timings.
 FRESH = re.compile(
-    r"bk_\w+|(?<=/invitation/)[\w-]+|(?<=/sign-in/)[\w-]{20,}|\b[A-Za-z0-9]{64}\b"
+    r"bk_\w+|whsec_[\w+/=]+|(?<=/invitation/)[\w-]+|(?<=/sign-in/)[\w-]{20,}|\b[A-Za-z0-9]{64}\b"
+    r"|(?<=\?code=)\w{30}"
+    r'|(?<=base64,)[^"]+|(?<=<code id="secret">)\w+'
     r'|"id":"[0-9a-f]{12}"|<dt>query</dt>.*'
     r'|"timings_ms":\{[^}]*\}|_ms":[\d.]+|[\d.,]+(?:\s|&nbsp;)ms\b|(?<=name="draft" value=")[^"]+'
 )

@@ -17,6 +17,7 @@ from accounts.teams import add_member, ensure_agent, ensure_team
 from core.database import fetch
 from memories.models import SourceWeight
 from memories.upkeep import plans
+from sso.models import JoinRule, Provider, Requirement
 from tests.callers import Caller, ok
 from tests.dashboard.browser import signed_in
 from tests.isolation.stock import settle, stock, team_stock
@@ -43,6 +44,8 @@ def walker(caller, own):
 
 def rival_team():
     """Its admin, whose scope, slugs and entities have the same names as the victim's."""
+    # The server's, which all may see. Its secret is unreadable, so no probe makes the server call it.
+    Provider.objects.create(name="Staff", slug="staff", issuer="https://login.invalid", client_id="brainkeep")
     rex = member(ensure_team("rival"), "rex", "admin")
     Scope.objects.create(team=rex.principal.team, name="vault")
     return walker(rex, stock(rex, "vault", "quillon") | {"member_pk": rex.principal.pk})
@@ -58,6 +61,7 @@ class VictimsTeam:
         own = stock(tom, "member:tom", "marlow") | {"member_pk": tom.principal.pk}
         self.public = tom.remember("Gaskets are on the agenda.", scope="shared")["id"]
         self.names = team_stock(self.olga, "acme-only")
+        self.names["teammate_pk"], self.names["teammate_user_pk"] = tom.principal.pk, tom.principal.user_id
         self.teammate = walker(tom, own)
         self.pinned = Walker(self.olga.with_key(pinned_scopes=["member:tom"]).key, own=own)
         settle(self.olga)
@@ -83,6 +87,9 @@ class VictimsTeam:
             "fingerprint": plans.plan_curate(vault).fingerprint,
             "public": self.public,
             "team_pk": team.pk,
+            "provider_pk": (provider := Provider.objects.get()).pk,
+            "rule_pk": JoinRule.objects.create(team=team, provider=provider, value=f"{CANARY}.example").pk,
+            "requirement_pk": Requirement.objects.create(team=team).pk,
             "agent_pk": self.bud.pk,
             "member_pk": olga.principal.pk,
             "user_pk": olga.principal.user_id,
@@ -176,6 +183,8 @@ def victims_records(team):
         "accounts_scope": f"id IN {scopes} OR parent_id IN {scopes}",
         "accounts_key": f"principal_id IN ({olga}, {team.principals.get(name='bud').pk})",
         "accounts_team": f"id = {team.pk}",
+        **dict.fromkeys(["sso_joinrule", "sso_requirement"], f"team_id = {team.pk}"),
+        **dict.fromkeys(["webhooks_webhook", "webhooks_delivery"], f"team_id = {team.pk}"),
         "memories_link": f"source_id IN {memories}",
         **dict.fromkeys(["accounts_principal", "accounts_invitation", "memories_sourceweight"], f"team_id = {team.pk}"),
         **dict.fromkeys(["accounts_llmconfig", "auth_user", "django_q_schedule"], "true"),

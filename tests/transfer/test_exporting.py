@@ -28,9 +28,10 @@ SERVERS_OWN = {
     *("accounts.passwordtries", "accounts.invitation", "accounts.requestcount"),
     *("memories.embeddingmodel", "memories.fadingrule", "memories.habit"),
     *("memories.discard", "memories.upkeeprun", "sleep.sleeprun", "health.snapshot"),
+    *("webhooks.webhook", "webhooks.delivery"),
     "facts.reviewdecision",
 }
-SERVERS_APPS = {"admin", "auth", "contenttypes", "sessions", "django_q", "transfer"}
+SERVERS_APPS = {"sso", "mfa", "account", "socialaccount", "oauth", "oauth2_provider", "admin", "auth", "contenttypes", "sessions", "django_q", "transfer"}
 # For each exported table, the columns that are no field of a line: they go out within another field, or are made again.
 OTHER_COLUMNS = {
     "memories.memory": "fingerprint terms length is_question mentions_time is_specific about_from about_until "

@@ -11,6 +11,7 @@ from django.db import connection
 from django.utils import timezone
 from django.utils.module_loading import import_string
 from django_q.models import OrmQ, Schedule, Task
+from oauth2_provider import models as oauth
 
 from accounts import audit, jobs, tasks
 from accounts import models as accounts
@@ -18,10 +19,12 @@ from brainkeep.demo.cast import FILLED, find_demo
 from core import schedules
 from health.models import Snapshot
 from memories import models as memories
+from oauth.models import Consent
 from sleep.models import SleepRun
 from tests.callers import ok, run_worker
 from tests.trimming.tables import BOUNDED, MEMORY, TRIMMED
 from transfer import models as transfer
+from webhooks.models import Delivery, Webhook
 
 
 def test_every_table_is_memory_or_bounded_or_trimmed(db):
@@ -44,7 +47,13 @@ def row_in_each_trimmed_table(member, memory, at):
     reflection = memories.Reflection.objects.create(**place, usefulness=1, expires_at=at)
     upload = transfer.Upload.objects.create(**place, job=job, size=0)
     of_upload = {"team": team, "upload": upload}
+    consented = {"application": oauth.Application.objects.create(), "user": user}
+    Consent.objects.create(key=member.keys.first(), application=consented["application"])
     others = [
+        oauth.Application(),
+        oauth.Grant(**consented, expires=at),
+        oauth.AccessToken(**consented, expires=at),
+        oauth.RefreshToken(**consented, revoked=at),
         accounts.AuditEvent(team=team, at=at),
         LogEntry(user=user, action_flag=1, action_time=at),
         accounts.Receipt(team=team, principal=member, created_at=at),
@@ -57,6 +66,7 @@ def row_in_each_trimmed_table(member, memory, at):
         memories.UpkeepRun(**place, author=member, count=1, created_at=at),
         memories.ReflectionSource(team=team, reflection=reflection, memory=memory, revision=1),
         SleepRun(**place, started_at=at, finished_at=at),
+        Delivery(**place, webhook=Webhook.objects.create(team=team, owner=member, events=[]), data={}, created_at=at),
         Snapshot(**place, day=at.date(), overall=1, scores={}),
         Session(session_key="old", session_data=Session.objects.encode({}), expire_date=at),
         accounts.SignInLink(user=user, expires_at=at),

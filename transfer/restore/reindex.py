@@ -70,7 +70,7 @@ def _rebuild_timelines(scope_ids: list[int], state: dict[str, Any]) -> bool:
     for scope_id in {scope_id for _, scope_id in slots}:
         with transaction.atomic():
             lock_scope(Scope(pk=scope_id))
-            rebuild([pk for pk, of in slots if of == scope_id])
+            rebuild([pk for pk, of in slots if of == scope_id], restoring=True)
             events.scopes_changed([scope_id])
     if slots:
         state["rebuilt_up_to"] = slots[-1][0]

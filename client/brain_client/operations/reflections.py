@@ -21,6 +21,11 @@ class Reflections(Resource[Runner]):
         return self._list("/reflections", Reflection, self._read_scoped({"kind": kind, "state": state, **options}))
 
     @operation
+    def get(self, id: Id) -> Plan[Reflection]:
+        """One reflection, such as a webhook has told of."""
+        return self._get(f"/reflections/{segment(id)}", Reflection)
+
+    @operation
     def acknowledge(self, id: Id, **write: Unpack[Write]) -> Plan[int]:
         """Mark it as seen. Returns how many changed: 0 if it was settled already."""
         return self._post(f"/reflections/{segment(id)}/acknowledge", itemgetter("acknowledged"), write)

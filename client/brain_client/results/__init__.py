@@ -53,6 +53,8 @@ from brain_client.results.reports import (
     Config,
     Context,
     ContextSource,
+    Delivery,
+    DeliveryAttempt,
     ErasurePreview,
     Health,
     HealthMetric,
@@ -77,6 +79,7 @@ from brain_client.results.reports import (
     UpkeepSpared,
     UpkeepUndone,
     UserProfile,
+    Webhook,
 )
 
 __all__ = [
@@ -90,6 +93,8 @@ __all__ = [
     "Context",
     "ContextSource",
     "Decision",
+    "Delivery",
+    "DeliveryAttempt",
     "Discard",
     "Emotions",
     "Entity",
@@ -150,5 +155,6 @@ __all__ = [
     "UserProfile",
     "Verdict",
     "WaitingStatement",
+    "Webhook",
     "WorkingMemory",
 ]

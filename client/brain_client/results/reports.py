@@ -261,6 +261,39 @@ class LlmTrial(Record):
     reason: str | None
 
 
+class Webhook(Record):
+    """`secret` is given only by `create` and `rotate`."""
+
+    id: str
+    owner: str
+    url: str
+    events: list[str]
+    active: bool
+    off_reason: str | None
+    failing_since: datetime | None
+    created_at: datetime
+    secret: str | None
+
+
+class DeliveryAttempt(Record):
+    at: datetime
+    status: int | None
+    duration_ms: int
+    error: str | None
+
+
+class Delivery(Record):
+    """`state` is pending, delivered, failed or withheld."""
+
+    id: str
+    type: str
+    data: dict[str, str]
+    state: str
+    attempts: list[DeliveryAttempt]
+    next_attempt_at: datetime | None
+    created_at: datetime
+
+
 class Queued(Record):
     scope: str
     queued: int

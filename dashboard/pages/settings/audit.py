@@ -8,6 +8,7 @@ from django.db.models import F, Q, Value
 from django.http import HttpResponse
 
 from accounts.models import AuditEvent
+from accounts.models.teams import DELETED
 from dashboard.page_request import PageRequest
 from dashboard.views import page
 from facts.models import Assertion, Entity, Fact
@@ -27,14 +28,36 @@ SENTENCES = {
     "agent.change": "changed the agent {name}",
     "member.create": "added {name} as {role}",
     "member.change": "changed the member {name}",
+    "member.delete": "deleted the member {name}, now shown as {shown_as}",
     "member.sign_in_link": "made a sign-in link for {name}",
     "user.change": "changed the account {name}: {changed}",
+    "user.link": "linked their account to {provider}",
+    "user.unlink": "unlinked their account from {provider}",
+    "user.add_second_factor": "set up a second factor",
+    "user.remove_second_factor": "removed their second factor",
+    "user.use_recovery_code": "used a recovery code",
+    "user.renew_recovery_codes": "made new recovery codes",
+    "provider.create": "added the sign-on provider {name}",
+    "provider.change": "changed the sign-on provider {name}: {changed}",
+    "provider.delete": "deleted the sign-on provider {name}",
+    "joinrule.create": "let the {kind} {value} of {provider} join as {role}",
+    "joinrule.change": "changed a rule, so that the {kind} {value} of {provider} joins as {role}",
+    "joinrule.delete": "deleted the rule for the {kind} {value} of {provider}",
+    "requirement.change": "changed what the team requires for signing in",
     "invitation.create": "made an invitation for a new {role}",
     "invitation.revoke": "revoked an invitation for a new {role}",
     "invitation.accept": "accepted an invitation as {role}",
     "key.issue": "made the key {key} for {owner}",
     "key.change": "changed the key {key} of {owner}",
     "key.revoke": "revoked the key {key} of {owner}",
+    "webhook.create": "made a webhook to {host} for {owner}",
+    "webhook.delete": "deleted a webhook to {host}",
+    "webhook.rotate": "rotated the secret of a webhook to {host}",
+    "webhook.switch_on": "switched on a webhook to {host}",
+    "webhook.switch_off": "switched off a webhook to {host}",
+    "webhook.give_up": "switched off a webhook, as its receiver is {reason}",
+    "webhook.test": "sent a test to a webhook at {host}",
+    "webhook.resend": "sent a delivery to {host} again",
     "grant.create": "let {to} {level} {scope}",
     "grant.change": "changed a grant, so that {to} may {level} {scope}",
     "grant.delete": "withdrew the right of {to} to {level} {scope}",
@@ -110,7 +133,8 @@ SENTENCES = {
 SCOPE_IDS = ("scope_id", "from_scope", "to_scope")
 
 SUBJECTS = {
-    "access": ("team", "agent", "member", "user", "invitation", "key", "grant", "llm"),
+    "access": ("team", "agent", "member", "user", "invitation", "key", "grant", "llm", "provider", "joinrule", "requirement"),
+    "webhooks": ("webhook",),
     "scopes": ("scope",),
     "imports_and_exports": ("import", "export"),
     "memories": ("memory", "subject", "discard", "profile", "working", "sourceweight"),
@@ -197,7 +221,7 @@ def audit(visit: PageRequest) -> HttpResponse:
         listing=listing,
         rows=[(event, sentence(event, scope_names), links.get(event.pk)) for event in listing.rows],
         subjects=SUBJECTS,
-        principals=visit.team.principals.all()[:SUGGESTED_NAMES],
+        principals=visit.team.principals.exclude(DELETED)[:SUGGESTED_NAMES],
     )
 
 

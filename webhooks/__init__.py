@@ -1,0 +1,1 @@
+"""Webhooks: events sent to a URL, signed by the Standard Webhooks scheme."""

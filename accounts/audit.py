@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.core.serializers.json import DjangoJSONEncoder
 from django.utils import timezone
 
@@ -25,6 +26,12 @@ def record(actor: Actor, action: str, **details: Any) -> None:
 def record_for(team: Team, who: str, action: str, **details: Any) -> None:
     """For a change that no agent or member of the team made."""
     _add(team, who, "", action, details)
+
+
+def record_for_user(user: User, action: str, **details: Any) -> None:
+    """For what somebody does to their own account, which concerns each of their teams."""
+    for member in user.memberships.select_related("team"):
+        _add(member.team, member.handle, "", action, details)
 
 
 def _add(team: Team, who: str, key_prefix: str, action: str, details: dict[str, Any]) -> None:

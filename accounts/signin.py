@@ -12,14 +12,16 @@ from accounts.models import SignInLink
 from core.text import digest
 
 LINK_LIFETIME = timedelta(hours=24)
+# Begins the token of a link that was printed on the server. The digest covers it, so it cannot be added to another.
+FROM_SERVER = "server-"
 
 
 @transaction.atomic
-def issue_link(user: User) -> str:
+def issue_link(user: User, *, from_server: bool = False) -> str:
     """The link's path. It takes the place of the user's earlier link, and ends when their password changes."""
     user = takeover.locked(user)
     takeover.catch_up_with_promotion(user)
-    token = secrets.token_urlsafe(32)
+    token = (FROM_SERVER if from_server else "") + secrets.token_urlsafe(32)
     SignInLink.objects.filter(user=user).delete()
     SignInLink.objects.create(
         user=user,

@@ -1,4 +1,5 @@
-"""Account takeover: whoever holds a sign-in link can become that user, and stay so by a session, a password or a key.
+"""Account takeover: whoever holds a sign-in link can become that user, and stay so by a session, a password, a key
+or a linked provider.
 
 That is harmless while the account reaches no further than the team's admin who made the link. Before it reaches
 further, every way in that they may have kept is closed.
@@ -20,16 +21,27 @@ def note_link(member: Member) -> None:
     Member.objects.filter(pk=member.pk).update(linked_by_team_admin=True)
 
 
-def before_widening(user: User) -> bool:
-    """Call it in the transaction that adds a team or makes a server admin. Whether the password had to go."""
+def before_widening(user: User, *, proven_identity: int = 0) -> bool:
+    """Call it in the transaction that adds a team or makes a server admin. Whether the password had to go.
+
+    `proven_identity` is the one that earns the new team by a join rule, and so stays.
+    """
     locked(user)
     SignInLink.objects.filter(user=user).delete()
     if not Member.objects.filter(user=user, linked_by_team_admin=True).update(linked_by_team_admin=False):
         return False
+    user.sso_identities.exclude(pk=proven_identity).delete()
     # Sessions are tied to the password, so they end with it.
     user.set_unusable_password()
     user.save(update_fields=["password"])
     return True
+
+
+def before_leaving(member: Member) -> None:
+    """Call it in the transaction that deletes a member. An account that stays may still be held by a team's admin."""
+    assert member.user
+    if member.linked_by_team_admin and not catch_up_with_promotion(member.user):
+        member.user.memberships.update(linked_by_team_admin=True)
 
 
 def catch_up_with_promotion(user: User) -> bool:

@@ -66,6 +66,20 @@ def password_try(request: HttpRequest, username: str) -> Iterator[None]:
         PasswordTries.objects.filter(digest=digest, count__gt=0).update(count=F("count") - 1)
 
 
+def count_for_address(request: HttpRequest, what: str, allowed: int) -> None:
+    """The same count by address, for something else that strangers may do. Raises TooManyTries."""
+    _count({_digest(what, _network(request)): allowed})
+
+
+@contextmanager
+def code_try(user: User) -> Iterator[None]:
+    """The same for a second factor. Only somebody who has the first gets this far, so one count is enough."""
+    digest = _digest("code", str(user.pk))
+    _count({digest: limits.CODE_TRIES_PER_USER})
+    yield
+    PasswordTries.objects.filter(digest=digest, count__gt=0).update(count=F("count") - 1)
+
+
 def remember_owner(request: HttpRequest, response: HttpResponse, user: User) -> HttpResponse:
     """Call it once somebody has proved to be this user. Their browser and their address are known from now on."""
     account = _account(user.username)

@@ -21,6 +21,7 @@ from accounts.teams import add_member
 from core.decorators import allowing
 from core.errors import Problem
 from core.logs import context
+from sso import requirements
 
 CHOSEN_TEAM = "team"
 
@@ -42,11 +43,18 @@ class Visitor:
 
 
 def signed_in(view: View) -> View:
-    """The view receives a Visitor, made afresh each time, so that access ends the moment that it is taken away."""
+    """The view receives a Visitor, made afresh each time, so that access ends the moment that it is taken away.
+
+    `visitor.member` has met their team's sign-in requirements. The other memberships are only for choosing from.
+    """
 
     @login_required
     def with_visitor(request: HttpRequest, **path: Any) -> HttpResponse:
-        return view(request, _visitor(request), **path)
+        visitor = _visitor(request)
+        team_ids = [visitor.member.team_id] if visitor.member else []
+        if step := requirements.unmet(request.session, visitor.user, team_ids):
+            return requirements.ask_for(request, step, came_from(request) or "/")
+        return view(request, visitor, **path)
 
     @wraps(view)
     @never_cache

@@ -9,7 +9,7 @@ from http import HTTPStatus
 from typing import Any
 
 from django.contrib import messages
-from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
 from django.contrib.auth.models import User
 from django.contrib.auth.views import LoginView
@@ -24,9 +24,11 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods
 
 from accounts import takeover
-from accounts.signin import find_link, redeem_link
+from accounts.signin import FROM_SERVER, find_link, redeem_link
 from accounts.throttling import TooManyTries, password_try, remember_owner
 from dashboard.membership import Visitor, signed_in
+from sso import login, requirements
+from sso.models import Provider
 
 View = Callable[..., Any]
 
@@ -80,7 +82,10 @@ class SignInView(LoginView):
     redirect_authenticated_user = True
 
     def form_valid(self, form: AuthenticationForm) -> HttpResponse:
-        return remember_owner(self.request, super().form_valid(form), form.get_user())
+        return login.begin(self.request, form.get_user(), self.get_success_url(), {})
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(**context, providers=Provider.objects.all())
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -92,9 +97,8 @@ def sign_in_by_link(request: HttpRequest, token: str) -> HttpResponse:
         return render(request, "dashboard/sign_in_link.html", {"username": link.user.username})
     if not (link and redeem_link(link)):
         return render(request, "dashboard/link_used.html", status=HTTPStatus.GONE)
-    login(request, link.user)
-    request.session[CAME_BY_LINK] = True
-    return remember_owner(request, redirect(reverse("overview", query=request.GET)), link.user)
+    rescue = requirements.proof_of_rescue() if token.startswith(FROM_SERVER) else {}
+    return login.begin(request, link.user, reverse("overview", query=request.GET), {CAME_BY_LINK: True, **rescue})
 
 
 @sensitive_post_parameters()

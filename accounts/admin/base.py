@@ -32,7 +32,9 @@ def administered_teams(request: HttpRequest) -> QuerySet[Team]:
     if is_server_admin(request):
         return Team.objects.all()
     admin_of = Member.objects.filter(user=request.user.pk, role=Role.ADMIN, is_active=True)
-    return Team.objects.filter(pk__in=admin_of.values("team"))
+    # Those whose sign-in requirements this session does not meet. See sso/requirements.py.
+    closed = getattr(request, "closed_teams", [])
+    return Team.objects.filter(pk__in=admin_of.values("team")).exclude(pk__in=closed)
 
 
 def who(request: HttpRequest, team: Team | None) -> str:

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
 from django.contrib.auth.forms import UsernameField
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
@@ -27,7 +26,7 @@ def may_issue_link(request: HttpRequest, member: Member) -> bool:
         return False
     if is_server_admin(request):
         return True
-    if user.is_superuser or invitations.brought_own_account(user):
+    if user.is_superuser or invitations.brought_own_account(user) or user.sso_identities.exists():
         return False
     return not user.memberships.exclude(team__in=administered_teams(request)).exists()
 
@@ -66,14 +65,14 @@ class KeepsAnAdminForm(forms.ModelForm[Member]):
         if self.cleaned_data.get("role") == Role.ADMIN and self.cleaned_data.get("is_active"):
             return
         # Lock the team first, or its two last admins could demote each other at once.
-        team = Team.objects.select_for_update(no_key=True).get(pk=self.instance.team_id)
-        admins = Member.objects.filter(team=team, role=Role.ADMIN, is_active=True, user__is_active=True)
-        if not admins.exclude(pk=self.instance.pk).exists():
+        Team.objects.select_for_update(no_key=True).get(pk=self.instance.team_id)
+        if not teams.has_another_admin(self.instance):
             raise forms.ValidationError("This is the team's last active admin. Make somebody else an admin first.")
 
 
-@admin.register(Member)
 class MemberAdmin(PrincipalAdmin):
+    """erase/admin.py adds deleting, and registers it."""
+
     list_display = ("name", "team", "role", "description", "is_active")
     list_filter = (("team", TeamFilter), "role", "is_active")
     list_select_related = ("team", "user")

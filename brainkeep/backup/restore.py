@@ -99,6 +99,8 @@ def restore_backup(path: Path, *, replace: bool) -> archive.Manifest:
         say("Sign-in links and invitations that had not been used must be made again.")
     if backup.manifest.lacks_llm_key:
         say("The LLM's key is not in the backup. Enter it again, under LLM settings in the admin.")
+    if backup.manifest.rows.get("sso_provider") or backup.manifest.rows.get("mfa_authenticator"):
+        say("Single sign-on and second factors work only with the encryption key of the server that made the backup.")
     _warn_of_model(backup.manifest.embedding_model)
     return backup.manifest
 

@@ -21,7 +21,7 @@ FIRST_START_WITHOUT_SECRETS = (
 
 
 def sign_in_link(user: User, url: str) -> str:
-    return (environment.PUBLIC_URL.read() or url) + issue_link(user)
+    return (environment.PUBLIC_URL.read() or url) + issue_link(user, from_server=True)
 
 
 def first_start(url: str, key: str) -> str:

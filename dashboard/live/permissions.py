@@ -14,6 +14,7 @@ from accounts.access import Actor
 from accounts.models import Member, Role
 from core.errors import Invalid
 from core.live import Event, Kind
+from sso import requirements
 
 
 @dataclass(frozen=True)
@@ -79,5 +80,5 @@ def member_by_session(session_key: str, team_id: int) -> Member | None:
     member = members.select_related("user").first()
     if member and member.user:
         is_current = constant_time_compare(session.get(HASH_SESSION_KEY, ""), member.user.get_session_auth_hash())
-        return member if is_current else None
+        return member if is_current and not requirements.unmet(session, member.user, [team_id]) else None
     return None

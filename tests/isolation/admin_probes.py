@@ -6,6 +6,8 @@ admin = maker("admin", "/admin")
 OWNER, SERVER, NOBODY = "owner", "server admin", "nobody"
 NAMED = {"team": "<team_pk>", "name": "fresh"}
 NEXT_RUN = {"next_run_0": "2999-01-01", "next_run_1": "00:00"}
+RULE = {"provider": "<provider_pk>", "kind": "group", "value": "fresh", "role": "admin"}
+PROVIDER = {"name": "fresh", "client_id": "fresh", "secret": "fresh", "scopes": "openid", "groups_claim": "groups"}
 
 # For each table: the victim's row, who may see it, and who may delete it.
 TABLES = {
@@ -22,6 +24,9 @@ TABLES = {
     "memories/sourceweight": ("<weight_pk>", OWNER, OWNER),
     "sleep/sleeprun": ("<sleep_pk>", OWNER, NOBODY),
     "accounts/llmconfig": ("<config_pk>", SERVER, NOBODY),
+    "sso/provider": ("<provider_pk>", SERVER, SERVER),
+    "sso/joinrule": ("<rule_pk>", OWNER, OWNER),
+    "sso/requirement": ("<requirement_pk>", OWNER, NOBODY),
     "auth/user": ("<user_pk>", SERVER, NOBODY),
     "django_q/schedule": ("<schedule_pk>", SERVER, SERVER),
     "django_q/success": ("<success_pk>", SERVER, SERVER),
@@ -36,6 +41,8 @@ ADDING = {
     "accounts/grant": (OWNER, {"principal": "<my_member_pk>", "scope": "<scope_pk>", "level": 3}),
     "accounts/key": (OWNER, {"principal": "<agent_pk>"}),
     "memories/sourceweight": (OWNER, {**NAMED, "weight": 0.5}),
+    "sso/provider": (SERVER, {**PROVIDER, "slug": "fresh", "issuer": "https://fresh.invalid"}),
+    "sso/joinrule": (OWNER, {**RULE, "team": "<team_pk>"}),
     "auth/user": (SERVER, {"username": "fresh", "usable_password": "false"}),
     "django_q/schedule": (SERVER, {"func": "math.floor", "schedule_type": "O", "repeats": 0, **NEXT_RUN}),
 }
@@ -48,6 +55,9 @@ CHANGING = {
     "accounts/key": {"label": "Changed"},
     "memories/sourceweight": {"weight": 0.5},
     "accounts/llmconfig": {"daily_tokens": 5},
+    "sso/provider": PROVIDER,
+    "sso/joinrule": RULE,
+    "sso/requirement": {},
     "auth/user": {"is_superuser": "on", "is_active": "on"},
     "django_q/schedule": ADDING["django_q/schedule"][1],
 }
@@ -86,6 +96,10 @@ ADMIN = [
     *admin("GET /jsi18n/ /accounts/scope/?team__id__exact=<team_pk> /accounts/auditevent/?q=<word>"),
     *admin("GET /accounts/grant/add/?scope=<scope_pk>&principal=<agent_pk> /accounts/agent/add/"),
     *admin("POST /accounts/key/<key_pk>/revoke/ /accounts/member/<member_pk>/sign-in-link/ /logout/"),
+    *admin("GET /accounts/member/<teammate_pk>/delete/"),
+    *admin("POST /accounts/member/<teammate_pk>/delete/", post="yes"),
+    *only_for(SERVER, admin("GET /auth/user/<teammate_user_pk>/delete/")),
+    *only_for(SERVER, admin("POST /auth/user/<teammate_user_pk>/delete/", post="yes")),
     *_picker("agent", "team"),
     *_picker("grant", "scope"),
     *_picker("key", "principal"),

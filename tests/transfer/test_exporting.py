@@ -31,7 +31,10 @@ SERVERS_OWN = {
     *("webhooks.webhook", "webhooks.delivery"),
     "facts.reviewdecision",
 }
-SERVERS_APPS = {"sso", "mfa", "account", "socialaccount", "oauth", "oauth2_provider", "admin", "auth", "contenttypes", "sessions", "django_q", "transfer"}
+SERVERS_APPS = {
+    *("admin", "auth", "contenttypes", "sessions", "django_q", "transfer"),
+    *("sso", "mfa", "account", "socialaccount", "oauth", "oauth2_provider"),
+}
 # For each exported table, the columns that are no field of a line: they go out within another field, or are made again.
 OTHER_COLUMNS = {
     "memories.memory": "fingerprint terms length is_question mentions_time is_specific about_from about_until "

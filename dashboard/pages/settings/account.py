@@ -1,8 +1,8 @@
-"""The account page, with one's own keys."""
+"""The account page, with one's own keys and ways to sign in."""
 
 from datetime import timedelta
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.http import HttpResponse
 from django.utils import timezone
 from rest_framework import serializers
@@ -12,6 +12,8 @@ from core import limits
 from core.errors import NotFound
 from dashboard.page_request import PageRequest
 from dashboard.views import ActionResult, action, page
+from sso.models import Provider
+from sso.second_factor import authenticator_of
 from web.fields import Input, Text, Whole
 
 LONGEST_DAYS = 3650
@@ -30,8 +32,14 @@ def account(visit: PageRequest) -> HttpResponse:
     ended = Q(revoked_at__isnull=False) | Q(expires_at__lte=timezone.now())
     shows_ended = "ended" in visit.request.GET
     listing = visit.page(own.filter(ended if shows_ended else ~ended), ["-id"])
+    user = visit.visitor.user
     return visit.render(
-        "settings/account.html", listing=listing, shows_ended=shows_ended, ended=own.filter(ended).count()
+        "settings/account.html",
+        listing=listing,
+        shows_ended=shows_ended,
+        ended=own.filter(ended).count(),
+        providers=Provider.objects.annotate(is_linked=Exists(user.sso_identities.filter(provider=OuterRef("pk")))),
+        has_second_factor=authenticator_of(user) is not None,
     )
 
 

@@ -1,0 +1,124 @@
+"""OpenID Connect. allauth speaks the protocol, and this adapter hands it our providers and takes over its result."""
+
+import logging
+from http import HTTPStatus
+from typing import Any, NoReturn
+
+import jwt
+from allauth.core.exceptions import ImmediateHttpResponse
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from allauth.socialaccount.models import SocialApp, SocialLogin
+from allauth.socialaccount.providers.base import AuthError
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from requests import RequestException
+
+from core import encryption
+from core.errors import Conflict, Forbidden, Problem
+from sso import identities, login, requirements
+from sso.models import SUBJECT_CHARS, Provider
+
+logger = logging.getLogger(__name__)
+
+START_AGAIN = "This sign-in has been used, has expired, or began in another browser. Start again."
+UNREADABLE_SECRET = (
+    "The client secret cannot be decrypted, since the server's encryption key has changed. "
+    "A server admin must enter it again, under Providers in the admin."
+)
+BAD_TOKENS: dict[type, str] = {
+    jwt.InvalidIssuerError: "The ID token is from another issuer than the one set up here. A server admin can help.",
+    jwt.InvalidAudienceError: "The ID token was made for another application. A server admin can check the client ID.",
+    jwt.ExpiredSignatureError: "The ID token has expired. Start again, and if that fails, check the server's clock.",
+}
+
+
+class ProviderDown(Problem):
+    status = HTTPStatus.BAD_GATEWAY
+
+    def __init__(self, name: str, cause: Exception) -> None:
+        logger.warning("The sign-on provider %s failed with %s.", name, type(cause).__name__)
+        super().__init__(f"{name} does not answer, or not as an OpenID Connect provider. Try again later.")
+
+
+class Adapter(DefaultSocialAccountAdapter):
+    def list_apps(self, request: HttpRequest, provider: str | None = None, client_id: str | None = None) -> list[Any]:
+        return [_app(each) for each in Provider.objects.filter(slug=provider or "")]
+
+    def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> NoReturn:
+        """It never returns, so allauth's own sign-up and matching by e-mail never run."""
+        provider = Provider.objects.get(slug=sociallogin.account.provider)
+        claims = _claims(provider, sociallogin.account.extra_data)
+        raise ImmediateHttpResponse(_enter(request, provider, claims, sociallogin.state))
+
+    def on_authentication_error(
+        self, request: HttpRequest, provider: Any, error: Any = None, exception: Any = None, extra_context: Any = None
+    ) -> NoReturn:
+        if isinstance(exception, RequestException):
+            raise ProviderDown(provider.name, exception)
+        if exception and isinstance(cause := exception.__cause__, jwt.PyJWTError):
+            raise Forbidden(BAD_TOKENS.get(type(cause), "The ID token is not valid. A server admin can help."))
+        if exception:
+            raise Forbidden(
+                f"{provider.name} refused the code: it has been used or has expired, or the client secret is wrong."
+            )
+        if "state" not in extra_context:
+            raise Forbidden(START_AGAIN)
+        if error == AuthError.CANCELLED:
+            raise Forbidden(f"The sign-in was cancelled or denied at {provider.name}.")
+        raise Forbidden(f"{provider.name} reported an error. A server admin can check the client and its scopes.")
+
+
+def _app(provider: Provider) -> SocialApp:
+    if (secret := encryption.decrypt(provider.encrypted_secret)) is None:
+        raise Conflict(UNREADABLE_SECRET)
+    return SocialApp(
+        provider="openid_connect",
+        provider_id=provider.slug,
+        name=provider.name,
+        client_id=provider.client_id,
+        secret=secret,
+        settings={
+            "server_url": provider.issuer.rstrip("/"),
+            # Or tokens would be held to whichever issuer the discovery document names.
+            "openid_configuration_overrides": {"issuer": provider.issuer},
+            "oauth_pkce_enabled": True,
+            "scope": ["openid", *provider.scopes.split()],
+        },
+    )
+
+
+def _claims(provider: Provider, answers: dict[str, Any]) -> identities.Claims:
+    token, userinfo = answers.get("id_token", {}), answers.get("userinfo", {})
+    subject = token.get("sub")
+    is_usable = isinstance(subject, str) and 0 < len(subject) <= SUBJECT_CHARS and subject.isprintable()
+    if not is_usable or userinfo.get("sub") != subject:
+        raise Forbidden(f"{provider} sent no ID token that says who you are. A server admin can help.")
+    claims = userinfo | token
+    # An address and the word that it is verified must come from the same answer.
+    verified = [each.get("email") for each in (token, userinfo) if each.get("email_verified") is True]
+    groups = claims.get(provider.groups_claim)
+    return identities.Claims(
+        subject=subject,
+        email=next((email for email in verified if isinstance(email, str)), ""),
+        groups=[group for group in (groups if isinstance(groups, list) else [groups]) if isinstance(group, str)],
+        username=str(claims.get("preferred_username") or claims.get("email") or ""),
+    )
+
+
+def _enter(request: HttpRequest, provider: Provider, claims: identities.Claims, state: dict[str, Any]) -> HttpResponse:
+    if state["data"]["user"] != request.user.pk:
+        raise Forbidden(START_AGAIN)
+    signed_in = request.user if isinstance(request.user, User) else None
+    arrival = identities.arrive(provider, claims, signed_in)
+    user, proofs = arrival.identity.user, requirements.proof_of_identity(arrival.identity)
+    if arrival.lost_password:
+        told = "You joined another team. Your password is removed, since an admin once held a link to your account."
+        messages.warning(request, told)
+    if not signed_in:
+        return login.begin(request, user, state["next"], proofs)
+    update_session_auth_hash(request, user)
+    request.session.update(proofs)
+    messages.success(request, f"You are signed in with {provider}.")
+    return HttpResponseRedirect(state["next"])

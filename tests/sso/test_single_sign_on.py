@@ -1,0 +1,188 @@
+from datetime import timedelta
+from unittest.mock import patch
+
+import pytest
+import time_machine
+from allauth.socialaccount.providers.oauth2.client import OAuth2Client
+from django.contrib.auth.models import User
+from django.test import Client
+from django.utils import timezone
+from oidc_provider_mock._app import OpenIDCode
+
+from accounts import takeover
+from accounts.models import AuditEvent, Member
+from accounts.teams import add_member
+from erase.member import delete_member
+from sso.models import Identity, JoinRule, Provider, Requirement
+from testkit.server import free_port
+from tests.dashboard.browser import signed_in
+from tests.sso.codes import enrol, is_in
+
+KIM = {"email": "kim@corp.example", "email_verified": True}
+
+
+@pytest.fixture(autouse=True)
+def rules(team, provider, ana):
+    JoinRule.objects.create(team=team, provider=provider, kind="domain", value="Corp.example", role="viewer")
+    JoinRule.objects.create(team=team, provider=provider, kind="group", value="ops", role="editor")
+
+
+def kim():
+    return Member.objects.get(name="kim")
+
+
+def assert_refused(response, words, status=403):
+    assert (response.status_code, words in response.text) == (status, True), response.text
+    assert not is_in(response.client)
+
+
+def test_strongest_rule_gives_the_role_and_the_role_follows_the_groups(sign_on):
+    assert is_in(sign_on("k", **KIM, groups=["ops"]).client)
+    assert kim().role == "editor"
+    sign_on("k", **KIM)
+    assert kim().role == "viewer"
+    assert AuditEvent.objects.filter(who="sso:corp").count() == 2
+
+
+@pytest.mark.parametrize(
+    "claims",
+    [
+        {"email": "kim@corp.example"},
+        {**KIM, "email_verified": False},
+        {**KIM, "email": "kim@evil-corp.example"},
+        {"groups": "devops"},
+    ],
+)
+def test_somebody_unknown_gets_no_account(sign_on, claims):
+    assert_refused(sign_on("k", **claims), "no team here has let you in")
+    assert User.objects.count() == 1
+
+
+def test_matching_email_and_username_take_no_account_over(sign_on):
+    User.objects.update(email=KIM["email"])
+    sign_on("k", **KIM, preferred_username="Ana")
+    assert Identity.objects.get().user.username == "Ana-2"
+
+
+def test_member_links_the_provider_and_keeps_their_role(sign_on, ana, eli):
+    sign_on("a", signed_in(ana.principal.user), **KIM)
+    assert is_in(sign_on("a").client, "/admin/")
+    assert sign_on("a", signed_in(eli.principal.user)).status_code == 409
+    assert sign_on("b", signed_in(ana.principal.user)).status_code == 409
+
+
+def test_unlinking_needs_another_way_in(sign_on, eli):
+    client = sign_on("e", signed_in(user := eli.principal.user)).client
+    assert "Set a password first" in client.post("/sso/corp/unlink").text
+    user.set_password("a password")
+    user.save()
+    signed_in(user).post("/sso/corp/unlink")
+    assert not Identity.objects.exists()
+
+
+def test_leaving_the_group_switches_off_and_no_rule_switches_on(sign_on):
+    sign_on("k", preferred_username="kim", groups=["ops"])
+    sign_on("k", groups=[])
+    assert not kim().is_active
+    sign_on("k", groups=["ops"])
+    assert not kim().is_active
+
+
+def test_deleted_member_is_not_let_back_in(sign_on, ana):
+    sign_on("k", **KIM)
+    delete_member(ana.principal.user, kim())
+    sign_on("k", **KIM)
+    assert not Member.objects.filter(is_active=True).exclude(name="ana").exists()
+
+
+def test_rule_gives_no_hold_on_an_account(sign_on, ana):
+    sign_on("k", **KIM)
+    assert signed_in(ana.principal.user).post(f"/admin/accounts/member/{kim().pk}/sign-in-link/").status_code == 403
+    root = User.objects.create_superuser("root")
+    sign_on("r", signed_in(root), **KIM)
+    assert not root.memberships.exists()
+
+
+def test_rule_of_one_team_does_not_close_the_admin_of_another(sign_on, provider, other_team, ana):
+    JoinRule.objects.create(team=other_team, provider=provider, kind="group", value="all", role="admin")
+    Requirement.objects.create(team=other_team, second_factor=True)
+    teams = sign_on("a", signed_in(ana.principal.user), groups=["all"]).client.get("/admin/accounts/team/")
+    assert [team.name for team in teams.context["cl"].result_list] == ["acme"]
+
+
+def test_ways_in_that_a_teams_admin_may_hold_end_when_the_account_widens(sign_on, other_team):
+    member = add_member(other_team, user := User.objects.create_user("kim", password="known"), "editor")
+    takeover.note_link(member)
+    held = signed_in(user)
+    assert is_in(sign_on("k", signed_in(user), **KIM).client)
+    assert not is_in(held)
+    takeover.note_link(member)
+    takeover.before_widening(user)
+    assert not Identity.objects.exists()
+
+
+def test_required_sign_on_holds_for_older_sessions_and_counts_for_a_day(sign_on, team, provider, ana):
+    client = signed_in(ana.principal.user)
+    Requirement.objects.create(team=team, provider=provider)
+    assert not is_in(client) and not is_in(client, "/admin/")
+    assert ana.get("/me").status_code == 200
+    sign_on("a", client)
+    assert is_in(client) and is_in(client, "/admin/")
+    with time_machine.travel(timezone.now() + timedelta(hours=25)):
+        assert not is_in(client)
+
+
+def test_sign_on_is_no_way_round_the_second_factor(sign_on):
+    sign_on("k", **KIM)
+    enrol(kim().user)
+    response = sign_on("k", **KIM)
+    assert response.url.startswith("/second-factor/code") and not is_in(response.client)
+
+
+def test_wrong_issuer_is_refused(sign_on, issuer):
+    Provider.objects.update(issuer=issuer + "/")
+    assert_refused(sign_on("k", **KIM), "another issuer")
+
+
+def test_wrong_audience_is_refused(authorize, client):
+    back, fetch = authorize(client, "k", **KIM), OAuth2Client.get_access_token
+    Provider.objects.update(client_id="another")
+
+    def for_the_first_client(self, *args, **options):
+        self.consumer_key = "keep"
+        return fetch(self, *args, **options)
+
+    with patch.object(OAuth2Client, "get_access_token", for_the_first_client):
+        assert_refused(client.get(back), "another application")
+
+
+def test_expired_token_is_refused(sign_on):
+    with patch("oidc_provider_mock._app.OpenIDCode.get_jwt_config", autospec=True, side_effect=_expired()):
+        assert_refused(sign_on("k", **KIM), "ID token has expired")
+
+
+def _expired():
+    config = OpenIDCode.get_jwt_config
+    return lambda *args: config(*args) | {"exp": -60}
+
+
+def test_replayed_state_and_code_are_refused(authorize, client):
+    back = authorize(client, "k", **KIM)
+    assert_refused(Client().get(back), "began in another browser")
+    assert client.get(back).status_code == 302
+    assert "has been used" in client.get(back).text
+    other = Client()
+    state = authorize(other, "k", **KIM).partition("state=")[2]
+    assert_refused(other.get(f"{back.partition('state=')[0]}state={state}"), "refused the code")
+
+
+def test_dead_provider_is_named(authorize, client):
+    back = authorize(client, "k", **KIM)
+    Provider.objects.update(issuer=f"http://127.0.0.1:{free_port()}")
+    assert_refused(client.get(back), "Corp does not answer", 502)
+    assert_refused(client.post("/sso/corp/start"), "Corp does not answer", 502)
+
+
+def test_secret_under_another_key_is_asked_for_again(client, settings):
+    settings.ENCRYPTION_KEY = "another"
+    assert_refused(client.post("/sso/corp/start"), "must enter it again", 409)

@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from accounts import audit, scope_names
-from accounts.models import Agent, Member, Principal, Scope, Team
+from accounts.models import Agent, Member, Principal, Role, Scope, Team
 from core.errors import Invalid
 
 
@@ -36,6 +36,11 @@ def add_member(team: Team, user: User, role: str, *, by: str = audit.SERVER, **f
     member = Member.objects.create(team=team, kind=Principal.Kind.MEMBER, name=name, user=user, role=role, **fields)
     _welcome(member, by, role=role)
     return member
+
+
+def has_another_admin(member: Member) -> bool:
+    admins = Member.objects.filter(team=member.team_id, role=Role.ADMIN, is_active=True, user__is_active=True)
+    return admins.exclude(pk=member.pk).exists()
 
 
 def _welcome(principal: Principal, by: str, **details: Any) -> None:

@@ -7,12 +7,12 @@ from typing import Any
 from django.contrib.admin.models import LogEntry
 from django.db import transaction
 from django.db.models import Count, F, Func, Q, QuerySet, Value
-from django.db.models.functions import Replace
+from django.db.models.functions import Collate, Concat, Replace, Substr
 from django_q.models import Task
 
 from accounts import audit, events, jobs
 from accounts.access import Actor, lock_scope
-from accounts.models import AuditEvent, Job, Key, Level, Receipt, Scope
+from accounts.models import AuditEvent, Job, Key, Level, Principal, Receipt, Scope
 from core.database import execute
 from core.errors import Forbidden
 from core.text import shorten
@@ -79,6 +79,31 @@ def _forget_in_logs(scope: Scope) -> None:
     failed.filter(pk__in=[task.pk for task in failed.iterator() if scope.name in str(task.result)]).delete()
 
 
+def rename_owned(owner: Principal, new: str) -> None:
+    """Frees the names of an owner's scopes before they are erased. Call it in a transaction.
+
+    Pins follow, so that none reaches a later namesake. So do sub-scopes' names in the logs, for `_forget_name` to find.
+    """
+    old, team = owner.handle, owner.team_id
+    _stop_imports(list(owner.scopes.order_by(Collate("name", "C")).select_for_update()))
+    owner.scopes.update(name=Concat(Value(new), Substr("name", len(old) + 1)))
+    for key in Key.objects.filter(principal__team=team, pinned_scopes__icontains=old).select_for_update(of=["self"]):
+        key.pinned_scopes = [
+            new + pin[len(old) :] if pin.partition("/")[0] == old else pin for pin in key.pinned_scopes
+        ]
+        key.save(update_fields=["pinned_scopes"])
+    for model, column in _JSON_COLUMNS:
+        execute(
+            f"""
+            UPDATE {model._meta.db_table} SET {column} = replace({column}::text, %(old)s, %(new)s)::jsonb
+            WHERE team_id = %(team)s AND strpos({column}::text, %(old)s) > 0
+            """,
+            {"old": f'"{old}/', "new": f'"{new}/', "team": team},
+        )
+    failed = Job.objects.filter(team=team, error__contains=f"'{old}/")
+    failed.update(error=Replace("error", Value(f"'{old}/"), Value(f"'{new}/")))
+
+
 def preview(actor: Actor, name: str, *, sub_scopes: bool = False, copies: bool = False) -> dict[str, Any]:
     scope = actor.scope_to_write(name, Level.MANAGE)
     listed = list(_below(actor, scope).order_by("name")[:LISTED_SUB_SCOPES])
@@ -141,7 +166,7 @@ def erase_some(actor: Actor, scope: Scope, *, copies: bool = False) -> tuple[int
     events.scope_changed(scope)
     if not lock_scope(scope):
         return len(memories), True
-    _stop_imports(scope)
+    _stop_imports([scope])
     return len(memories), not _oldest(scope).exists() and _erase_the_rest(scope)
 
 
@@ -173,11 +198,14 @@ def _erasable(actor: Actor, memories: QuerySet[Memory]) -> list[int]:
     return [pk for pk, scope_id, author_id in rows if rights.may_erase(scope_id, author_id)]
 
 
-def _stop_imports(scope: Scope) -> None:
-    """One that has begun to fill the scope would fill it again. Without its upload it stops."""
-    uploads = Upload.objects.filter(team=scope.team_id)
-    sighted = Sighting.objects.filter(upload__in=uploads, digest=sign_of_scope(scope.name)).values("upload")
-    uploads.filter(Q(pk__in=sighted) | Q(job__plan__restoring__scopes__contains=[scope.pk])).delete()
+def _stop_imports(scopes: Sequence[Scope]) -> None:
+    """One that has begun to fill a scope would fill it again. Without its upload it stops."""
+    uploads = Upload.objects.filter(team__in={scope.team_id for scope in scopes})
+    signs, ids = [sign_of_scope(scope.name) for scope in scopes], {scope.pk for scope in scopes}
+    sighted = Sighting.objects.filter(upload__in=uploads, digest__in=signs).values("upload")
+    restores = uploads.values_list("pk", "job__plan__restoring__scopes")
+    restoring = [pk for pk, filled in restores if ids.intersection(filled or ())]
+    uploads.filter(Q(pk__in=sighted) | Q(pk__in=restoring)).delete()
 
 
 def _erase_the_rest(scope: Scope) -> bool:

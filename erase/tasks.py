@@ -9,7 +9,7 @@ from accounts.jobs import SLICE_SECONDS, Slice, slice_of
 from accounts.models import Job
 from core.database import try_lock
 from core.schedules import Every
-from erase import retention, scope, subject
+from erase import member, retention, scope, subject
 from erase.secrets.rescan import rescan_slice
 from memories.reindex import reindex_slice
 
@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 ERASE_JOBS = [scope.ERASE_JOB, subject.SUBJECT_JOB]
 SCHEDULES = [
     Every(60, "erase.tasks.apply_retention", "Erase memories past their retention period"),
+    Every(60, "erase.tasks.erase_deleted_members", "Erase the scopes of deleted members"),
     Every(1, "erase.tasks.rescan", "Scan stored memories for secrets, and re-index them"),
 ]
 
@@ -60,6 +61,16 @@ def _sweep(first: int) -> int | None:
         except Exception:  # The other scopes must still get their turn.
             logger.exception("Applying the retention period failed in scope %s", due.pk)
     return None
+
+
+def erase_deleted_members() -> None:
+    """Not a job, which would end with the rights of whoever asked. The schedule takes up what a crash has left."""
+    deadline = time.monotonic() + SLICE_SECONDS
+    with try_lock("deleted members") as ours:
+        while (more := ours and member.erase_step()) and time.monotonic() < deadline:
+            pass
+    if more:
+        async_task("erase.tasks.erase_deleted_members")
 
 
 def rescan() -> None:

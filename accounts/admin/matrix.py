@@ -7,6 +7,7 @@ from django.template.response import TemplateResponse
 
 from accounts import access_matrix
 from accounts.admin.base import administered_teams
+from accounts.models.teams import DELETED
 from core.text import clean
 
 SCOPES_A_PAGE = 100
@@ -20,7 +21,7 @@ def who_can_read_what(request: HttpRequest) -> HttpResponse:
     if team is None:
         raise Http404
     who, where = (clean(request.GET.get(name, "")).strip() for name in ("who", "where"))
-    everyone = team.principals.filter(name__icontains=who.rpartition(":")[2]).select_related("user")
+    everyone = team.principals.filter(~DELETED, name__icontains=who.rpartition(":")[2]).select_related("user")
     principals = Paginator(everyone, PRINCIPALS_A_PAGE).get_page(request.GET.get("columns"))
     listed = access_matrix.listed_scopes(team).filter(name__icontains=where.removesuffix("/*"))
     scopes = Paginator(listed, SCOPES_A_PAGE).get_page(request.GET.get("rows"))

@@ -14,6 +14,7 @@ from accounts import events, teams
 from accounts.admin.base import ReadOnlyTeamAdmin, TeamAdmin, TeamFilter, admin_link, who
 from accounts.admin_site import is_server_admin
 from accounts.models import Agent, Principal, Team
+from accounts.models.teams import DELETED
 
 
 @admin.register(Team)
@@ -23,7 +24,7 @@ class TeamModelAdmin(TeamAdmin):
     list_display = ("name", "time_zone", "created_at")
     search_fields = ("name",)
     add_fields = ("name", "time_zone")
-    fields = ("name", "time_zone", "llm_extraction", "llm_instructions", "created_at")
+    fields = ("name", "time_zone", "llm_extraction", "llm_instructions", "allows_oauth", "created_at")
     readonly_fields = ("name", "created_at")
     actions = ("switch_off",)
 
@@ -99,6 +100,9 @@ class PrincipalLookupAdmin(ReadOnlyTeamAdmin):
 
     search_fields = ("name", "team__name", "=kind")
     ordering = ("kind", "name", "pk")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return super().get_queryset(request).exclude(DELETED)
 
     def get_model_perms(self, request: HttpRequest) -> dict[str, bool]:
         return {}

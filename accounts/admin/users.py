@@ -13,8 +13,9 @@ from accounts.admin.base import who
 admin.site.unregister([Group, User])
 
 
-@admin.register(User)
 class ServerUserAdmin(UserAdmin):
+    """erase/admin.py adds deleting, and registers it."""
+
     list_display = ("username", "email", "is_superuser", "is_active", "last_login")
     list_filter = ("is_superuser", "is_active")
     fieldsets = ((None, {"fields": ("username", "password", "email", "is_active", "is_superuser", "last_login")}),)
@@ -25,9 +26,6 @@ class ServerUserAdmin(UserAdmin):
         # Since nobody can demote themselves, a server always keeps one admin.
         own_standing = ("is_active", "is_superuser") if obj == request.user else ()
         return ("username", "last_login", *own_standing)
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         if not change:

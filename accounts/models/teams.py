@@ -11,6 +11,8 @@ from django.db.models import Q
 validate_name = RegexValidator(r"\A[\w.@+-]{1,150}\Z", "Use up to 150 letters, digits and . @ + - _ with no spaces.")
 
 LLM_INSTRUCTIONS_CHARS = 2_000
+# The row of a deleted member, which stays as the author of what they wrote for the team. See erase/member.py.
+DELETED = Q(kind="member", user=None)
 
 
 def validate_time_zone(name: str) -> None:
@@ -36,6 +38,12 @@ class Team(models.Model):
         max_length=LLM_INSTRUCTIONS_CHARS,
         blank=True,
         help_text="The team's own instructions on what the LLM should keep from its memories.",
+    )
+    allows_oauth = models.BooleanField(
+        "OAuth for MCP",
+        default=False,
+        db_default=False,
+        help_text="Let members connect hosted assistants to /mcp by OAuth. While it is off, their tokens stop.",
     )
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -87,7 +95,9 @@ class Principal(models.Model):
             models.UniqueConstraint(fields=["team", "kind", "name"], name="principal_name_once"),
             models.UniqueConstraint(fields=["team", "user"], name="user_joins_team_once"),
             models.CheckConstraint(
-                condition=Q(kind="member", user__isnull=False) | Q(kind="agent", user__isnull=True, role="editor"),
+                condition=Q(kind="member", user__isnull=False)
+                | Q(kind="agent", user__isnull=True, role="editor")
+                | Q(kind="member", is_active=False, role="editor"),
                 name="only_members_have_user_and_role",
             ),
         ]
@@ -107,7 +117,7 @@ class Principal(models.Model):
 
 class _OfKind(models.Manager[Any]):
     def get_queryset(self) -> models.QuerySet[Any]:
-        return super().get_queryset().filter(kind=self.model._meta.model_name)
+        return super().get_queryset().filter(~DELETED, kind=self.model._meta.model_name)
 
 
 class Agent(Principal):

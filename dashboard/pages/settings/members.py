@@ -1,12 +1,14 @@
-"""The team's members, and inviting more."""
+"""The team's members: inviting more, and deleting one."""
 
 from django.http import HttpResponse
 from django.urls import reverse
 
 from accounts import invitations
 from accounts.models import Member, Role
+from core.errors import Invalid, NotFound
 from dashboard.page_request import PageRequest
 from dashboard.views import ActionResult, action, page
+from erase import member as deletion
 from web.fields import Choice, Input, Text, Whole
 
 SHOWN_INVITATIONS = 100
@@ -18,6 +20,10 @@ class NewInvitationSerializer(Input):
     label = Text(100, default="", allow_blank=True)  # type: ignore[assignment]
 
 
+class DeletionSerializer(Input):
+    typed = Text(200)
+
+
 @page
 def members(visit: PageRequest) -> HttpResponse:
     visit.actor.require_admin()
@@ -25,6 +31,7 @@ def members(visit: PageRequest) -> HttpResponse:
         "settings/members.html",
         listing=visit.page(Member.objects.filter(team=visit.team).select_related("user"), ["name"]),
         waiting=invitations.waiting(visit.team).order_by("-pk")[:SHOWN_INVITATIONS],
+        scopes_left=deletion.scopes_left().filter(team=visit.team).count(),
     )
 
 
@@ -45,3 +52,24 @@ def invite(visit: PageRequest) -> HttpResponse:
 def revoke_invitation(visit: PageRequest, id: int) -> ActionResult:
     invitations.revoke(visit.actor, id)
     return ActionResult("The link no longer works.")
+
+
+@page
+def deletion_form(visit: PageRequest, id: int) -> HttpResponse:
+    return visit.render("settings/delete_member.html", preview=deletion.preview(visit.visitor.user, _find(visit, id)))
+
+
+@action
+def delete_member(visit: PageRequest, id: int) -> ActionResult:
+    member = _find(visit, id)
+    if visit.form(DeletionSerializer)["typed"].strip() != member.name:
+        raise Invalid("That is not this member's name. Nobody was deleted.", fields={"typed": ["Type their name."]})
+    deletion.delete_member(visit.visitor.user, member)
+    return ActionResult(f"Deleted {member.name}. Their own scopes are being erased.", to=visit.url("settings-members"))
+
+
+def _find(visit: PageRequest, id: int) -> Member:
+    visit.actor.require_admin()
+    if (member := Member.objects.filter(team=visit.team, pk=id).first()) is None:
+        raise NotFound("There is no such member.")
+    return member

@@ -21,6 +21,8 @@ from core.text import digest, shorten
 
 # "bk_" and twelve hex digits: public, and what a key is looked up by.
 PREFIX_CHARS = 15
+# How an OAuth token begins. See oauth/tokens.py.
+TOKEN_PREFIX = "bko_"
 # Noting every use would turn each read into a write.
 LAST_USED_PRECISION = timedelta(minutes=1)
 
@@ -41,6 +43,7 @@ def issue_key(
     read_only: bool = False,
     pinned_scopes: Sequence[str] = (),
     expires_at: datetime | None = None,
+    oauth_host: str = "",
     by: str = audit.SERVER,
 ) -> IssuedKey:
     secret = f"bk_{secrets.token_hex(6)}_{secrets.token_hex(20)}"
@@ -54,6 +57,7 @@ def issue_key(
         pinned_scopes=[scope_names.expand(name, principal.handle, field="pinned_scopes") for name in pinned_scopes],
         of_server_admin=_is_server_admin(principal),
         expires_at=expires_at,
+        oauth_host=oauth_host,
     )
     events.own_changed(principal)
     audit.record_for(principal.team, by, "key.issue", key=key.prefix, owner=principal.handle, read_only=read_only)
@@ -89,9 +93,16 @@ def revoke_key(key: Key, *, by: str = audit.SERVER) -> None:
 
 
 def authenticate(secret: str) -> Actor:
+    if secret.startswith(TOKEN_PREFIX):
+        raise Unauthenticated("An OAuth token works at /mcp alone. Send a key.")
     key = next(iter(_KEYS.where("t.prefix = %s", [secret[:PREFIX_CHARS]])), None) if secret.isprintable() else None
     if key is None or not hmac.compare_digest(key.digest, digest(secret)):
         raise Unauthenticated("This key is not known here. `brainkeep createkey` or an admin can make one.")
+    return accept(key)
+
+
+def accept(key: Key) -> Actor:
+    """For a caller who has proved to hold this key, by its secret or by an OAuth token."""
     if key.state == "active" and not key.of_server_admin and _is_server_admin(key.principal):
         revoke_key(key)
         raise Unauthenticated("This key is revoked, since its owner has become a server admin. They can make another.")

@@ -10,13 +10,14 @@ from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest
 from django.http.request import split_domain_port, validate_host
 
-from accounts import scope_names
+from accounts import impersonation, keys, scope_names
 from accounts.access import Actor
 from core import limits
-from core.errors import Forbidden, Invalid
+from core.errors import Forbidden, Invalid, Unauthenticated
 from mcp_server.tool import Tool
 from mcp_server.tools import select_tools
-from web.endpoint import BearerKey, scope_field
+from oauth import resource, tokens
+from web.endpoint import BearerKey, bearer_secret, scope_field
 from web.fields import Input, Text
 from web.validation import validate_query
 
@@ -36,15 +37,40 @@ class Connection:
     tools: dict[str, Tool]
 
 
+class Challenge(Unauthenticated):
+    """A 401 that tells an OAuth client where to begin."""
+
+    def __init__(self, message: str, challenge: str) -> None:
+        super().__init__(message)
+        self._challenge = challenge
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"WWW-Authenticate": self._challenge}
+
+
 def admit(request: Any) -> Connection:
     _check_site(request)
-    _, actor = BearerKey().authenticate(request)
+    try:
+        actor = _authenticate(request)
+    except Unauthenticated as problem:
+        raise Challenge(problem.message, resource.challenge(request)) from None
     query = request.GET.copy()
     if (header := request.headers.get(SCOPE_HEADER)) is not None and unquote(header) not in query.getlist("scope"):
         query.appendlist("scope", unquote(header))
     asked = validate_query(ConnectionQuery, query, actor.team.zone)
     name = asked.get("scope")
     return Connection(_pinned(actor, name) if name else actor, select_tools(asked.get("tools")))
+
+
+def _authenticate(request: Any) -> Actor:
+    secret = bearer_secret(request.headers.get("Authorization", ""))
+    if not secret.startswith(keys.TOKEN_PREFIX):
+        return BearerKey().authenticate(request)[1]
+    actor = tokens.admit(request, secret)
+    if impersonation.HEADER in request.headers:
+        raise Forbidden(f"An OAuth token acts as the member who consented. Leave out {impersonation.HEADER}.")
+    return actor
 
 
 def _check_site(request: HttpRequest) -> None:

@@ -15,5 +15,5 @@ os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
 from config.settings import *  # noqa: E402, F403
 
 SECRET_KEY = "for tests only"
-PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher", "oauth.hashers.ClientSecretHasher"]
 WHITENOISE_AUTOREFRESH = True

@@ -66,7 +66,7 @@ class StateFilter(admin.SimpleListFilter):
 @admin.register(Key)
 class KeyAdmin(TeamAdmin):
     team_path = "principal__team"
-    list_display = ("prefix", "label", "principal", "team_name", "state", "rights", "last_used_at")
+    list_display = ("prefix", "label", "oauth_host", "principal", "team_name", "state", "rights", "last_used_at")
     list_filter = (("principal__team", TeamFilter), StateFilter, "read_only")
     list_select_related = ("principal__team",)
     search_fields = ("prefix", "label", "principal__name")
@@ -81,6 +81,7 @@ class KeyAdmin(TeamAdmin):
         "state",
         "rights",
         "pinned_to",
+        "oauth_host",
         "expires_at",
         "last_used_at",
         "created_at",

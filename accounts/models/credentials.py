@@ -23,6 +23,10 @@ class Key(models.Model):
     )
     # Its owner was a server admin when it was made, so no team's admin can have made it. See accounts/takeover.py.
     of_server_admin = models.BooleanField(default=False, editable=False)
+    # For a key that OAuth tokens stand for: the host that its code was sent to. Its label is the client's name.
+    oauth_host = models.CharField(
+        "given by OAuth to", max_length=255, blank=True, default="", db_default="", editable=False
+    )
     expires_at = models.DateTimeField(null=True, blank=True)
     revoked_at = models.DateTimeField(null=True, editable=False)
     last_used_at = models.DateTimeField(null=True, editable=False)

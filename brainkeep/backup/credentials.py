@@ -8,7 +8,8 @@ from django.core.signing import Signer
 from psycopg import sql
 
 # A restore would bring these back to life after they had been used or ended.
-NO_ROWS = ("django_session", "accounts_signinlink", "accounts_passwordtries")
+NO_ROWS: tuple[str, ...] = ("django_session", "accounts_signinlink", "accounts_passwordtries")
+NO_ROWS += ("oauth2_provider_grant", "oauth2_provider_accesstoken", "oauth2_provider_refreshtoken")
 INVITATIONS, LLM_CONFIG, TASKS = "accounts_invitation", "accounts_llmconfig", "django_q_ormq"
 TABLES = (*NO_ROWS, INVITATIONS, LLM_CONFIG, TASKS)
 # What takes a key's place, by column. The restored server cannot decrypt the mark, and so asks for the key.

@@ -53,7 +53,7 @@ _DETECTORS = {
 # What detect-secrets lacks, or knows only at one length, so that it would miss a token that was cut off.
 _PREFIXED = re.compile(
     r"(?P<key>bk_[0-9a-f]{12}_[0-9a-f]{4,}|(?:sk-|[sr]k_(?:live|test|prod)_|AIza|gsk_|xai-|pplx-|nvapi-|tvly-|pcsk_"
-    r"|lsv2_(?:pt|sk)_|lin_api_|sb_secret_|xkeysib-|PMAK-|NRAK-|whsec_|GOCSPX-|AGE-SECRET-KEY-1|tskey-)[\w-]{16,}"
+    r"|bko_|lsv2_(?:pt|sk)_|lin_api_|sb_secret_|xkeysib-|PMAK-|NRAK-|whsec_|GOCSPX-|AGE-SECRET-KEY-1|tskey-)[\w-]{16,}"
     r"|(?:r8_|sk_|(?<!-)key-|dapi|SK)[A-Za-z0-9]{32,}|re_[A-Za-z0-9]{8}_[A-Za-z0-9]{20,}|[xyz]prv[A-Za-z0-9]{100,})"
     r"|(?:gh[pousr]_|github_pat_|glpat-|xox[a-z](?:\.xox[a-z])?-|xapp-|hf_|npm_|do[opr]_v1_|shp(?:at|ca|pa|ss)_"
     r"|dckr_pat_|sbp_|ntn_|glsa_|glc_|sntry[su]_|figd_|nfp_|pul-|rubygems_|pscale_(?:tkn|pw)_|pat-(?:na|eu)\d-"

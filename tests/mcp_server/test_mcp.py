@@ -41,7 +41,8 @@ def test_every_request_needs_a_good_key_host_origin_and_body(server, key):
     assert post(server, key).status_code == post(server, key, "/mcp/").status_code == 200
     for wrong in (None, key + "0"):
         refused = post(server, wrong)
-        assert (refused.status_code, refused.headers["WWW-Authenticate"]) == (401, "Bearer")
+        assert refused.status_code == 401
+        assert refused.headers["WWW-Authenticate"].startswith(f'Bearer resource_metadata="{server.url}/.well-known/')
     assert post(server, key, Host="a.brain.example:8443", Origin="https://b.brain.example").status_code == 200
     assert post(server, key, Host="other.example").status_code == 400
     assert post(server, key, Origin="https://other.example").status_code == 403

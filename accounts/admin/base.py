@@ -153,6 +153,7 @@ class TeamAdmin(admin.ModelAdmin[Any]):
         field = super().formfield_for_dbfield(db_field, request, **kwargs)
         if field and isinstance(field.widget, RelatedFieldWidgetWrapper):
             field.widget.can_add_related = field.widget.can_change_related = field.widget.can_view_related = False
+            field.widget.can_delete_related = False
         return field
 
     def save_form(self, request: HttpRequest, form: ModelForm[Any], change: bool) -> Model:

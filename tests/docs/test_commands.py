@@ -22,7 +22,9 @@ def shown(program):
 
 def our_server_commands():
     listed = set(re.findall(r"^  ([a-z]+)  ", USAGE, re.MULTILINE))
-    return listed | {name for name, app in get_commands().items() if (ROOT / app.split(".")[0]).is_dir()}
+    ours = {name for name, app in get_commands().items() if (ROOT / app.split(".")[0]).is_dir()}
+    # `brainkeep worker` runs that one.
+    return listed | ours - {"qcluster"}
 
 
 def test_every_brainkeep_command_is_in_the_manual():

@@ -22,7 +22,11 @@ HOLDING_NO_CONTENT = {
     *("accounts.auditevent", "accounts.job", "accounts.receipt", "accounts.llmconfig", "accounts.llmusage"),
     *("memories.embeddingmodel", "memories.fadingrule", "memories.sourceweight"),
     *("admin.logentry", "auth.group", "auth.permission", "auth.user", "contenttypes.contenttype", "sessions.session"),
-    "webhooks.webhook",
+    *("webhooks.webhook", "sso.provider", "sso.joinrule", "sso.requirement", "sso.identity", "sso.admission"),
+    *("account.emailaddress", "account.emailconfirmation", "mfa.authenticator", "oauth.consent"),
+    *("socialaccount." + name for name in ("socialaccount", "socialapp", "socialtoken")),
+    *("oauth2_provider." + name for name in ("application", "grant", "accesstoken", "refreshtoken")),
+    *("oauth2_provider.idtoken", "oauth2_provider.devicegrant"),
     *("django_q.ormq", "django_q.schedule", "django_q.task"),
 }
 SUPPLIERS = [

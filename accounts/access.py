@@ -12,7 +12,7 @@ from django.utils import timezone
 from accounts import events, scope_names
 from accounts.models import Grant, Key, Level, Principal, Role, Scope, Team
 from core import live
-from core.database import Loader, execute, subquery
+from core.database import Loader, execute, look_up, subquery
 from core.errors import Forbidden, Invalid, NotFound
 from core.text import shorten
 
@@ -81,8 +81,14 @@ class Actor:
             sql = _compiled[rights] = subquery(self.scopes(level).values("pk"))
         return sql
 
+    def holds_sql(self, scope_id: str, level: Level = Level.READ) -> str:
+        """Whether it holds the scope with this id, as a check on each row."""
+        # OFFSET 0 keeps the planner from first listing all that are held.
+        return f"EXISTS (SELECT FROM ({self.scopes_sql(level)}) held (id) WHERE held.id = {scope_id} OFFSET 0)"
+
     def held_among(self, scope_ids: Iterable[int], level: Level = Level.READ) -> set[int]:
-        return {scope.pk for scope in self._held(level, "t.id = ANY(%s::int[])", list(scope_ids))}
+        sql = f"SELECT asked.id FROM unnest(%s::int[]) asked (id) WHERE {self.holds_sql('asked.id', level)}"
+        return {scope_id for (scope_id,) in look_up(sql, [list(scope_ids)])}
 
     def may(self, level: Level, scope_id: int) -> bool:
         return bool(self.held_among([scope_id], level))
@@ -179,8 +185,7 @@ class Actor:
         return name
 
     def _held(self, level: Level, condition: str, *params: object) -> list[Scope]:
-        # OFFSET 0 has each scope that meets the condition checked, where the planner might list all that are held.
-        is_held = f"EXISTS (SELECT FROM ({self.scopes_sql(level)}) held (id) WHERE held.id = t.id OFFSET 0)"
+        is_held = self.holds_sql("t.id", level)
         return _SCOPES.where(f"t.team_id = %s AND {condition} AND {is_held}", [self.principal.team_id, *params])
 
     def _new_sub_scope(self, name: str, parent: Scope) -> Scope:

@@ -198,6 +198,9 @@ RETENTION_DAYS = Setting(
     "After how many days an ordinary memory that is never recalled goes to the archive.",
 )
 RATE_LIMIT = Setting("BRAIN_RATE_LIMIT", _count, 6000, "Requests that one key may make in a minute. 0 is no limit.")
+SEARCH_CACHE_MB = Setting(
+    "BRAIN_SEARCH_CACHE_MB", _count, 600, "The most that a web process keeps of the scopes in use. 0 is no cache."
+)
 AUDIT_DAYS = Setting("BRAIN_AUDIT_DAYS", _number(1, 36_500), 365.0, "For how many days the audit log is kept.")
 LLM_URL = Setting("BRAIN_LLM_URL", endpoint.check_url, "", "The full chat-completions URL of an LLM. Optional.")
 LLM_KEY = Setting("BRAIN_LLM_KEY", endpoint.check_key, "", "The LLM's key. With no URL, it is a key for Gemini.")

@@ -79,7 +79,9 @@ class ContextView(APIView):
     @endpoint("context", {200: ContextSerializer}, body=ContextRequest)
     def post(self, call: Call) -> Response:
         """What an agent should know before it answers, as text for its prompt."""
-        return Response(ContextSerializer(build_context(call.actor, **call.body)).data)
+        context = build_context(call.actor, **call.body)
+        sources = [{"ref": each.ref, "id": each.id, "kind": each.kind, "scope": each.scope} for each in context.sources]
+        return Response(vars(context) | {"sources": sources})
 
 
 urlpatterns = [path("search", SearchView.as_view()), path("context", ContextView.as_view())]

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cache
 from itertools import chain, zip_longest
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.access import Actor
@@ -13,11 +13,12 @@ from context import entries
 from context.layout import Entry, Stream, count_tokens, lay_out
 from context.memory_quotes import Quoter, without_repeats
 from context.passages import Matcher
-from context.profile.entries import read_profile
+from context.profile.entries import Profile, read_profile
 from core import limits
+from facts.current_search import permanent_facts, search_current
 from facts.doubts import questioned
 from facts.models import Fact
-from facts.search import FactResults, search_facts
+from facts.search import FactResults
 from language.masking import masking
 from language.small_talk import (
     QUESTION_MARKS,
@@ -28,15 +29,13 @@ from language.small_talk import (
     without_pointers,
 )
 from memories import reflections, uses, working_memory
-from memories.models import Memory
+from memories.models import Memory, Reflection, Slot
 from memories.recall import RecallRequest, recall
 from memories.recall.corpus import ANSWERING_ROLES
 from memories.recall.query import distinct_words
 from memories.recall.types import Answer
 from memories.updates.detection import tells_news
-from memories.working_memory.buffer import TURNS
-from procedures.models import Procedure
-from procedures.search import ProcedureResults, search_procedures
+from procedures.search import ProcedureResults, search_in_use
 
 DEFAULT_TOKENS = 2_000
 # No entry costs less, which bounds how many are worth fetching.
@@ -76,23 +75,32 @@ def build_context(
     rerank: bool = False,
 ) -> Context:
     scope_ids, zone, most = actor.scopes_to_read(scopes), actor.team.zone, max_tokens // TOKENS_PER_ENTRY + 1
-    turns = list(working_memory.latest_turns(actor, scope_ids, session).for_display()[:TURNS])
-    slots = working_memory.slots_in_mind(actor, scope_ids, session).select_related("scope")[:most]
-    profile = read_profile(actor, scope_ids, speaker=speaker, session=session, now=now)
+    moment, turns = now or timezone.now(), working_memory.latest_turns(actor, scope_ids, session)
+
+    @cache
+    def standing() -> tuple[Profile, list[Slot], list[Fact], list[Reflection]]:
+        """What no query affects. It is read while the model embeds that."""
+        return (
+            read_profile(actor, scope_ids, speaker=speaker, session=session, now=now),
+            working_memory.slots_in_mind(actor, scope_ids, session, most),
+            permanent_facts(scope_ids, moment, most),
+            reflections.most_useful(actor, scope_ids, REFLECTIONS),
+        )
 
     about_oneself = asks_about_oneself(query)
-    queries = [""] if about_oneself else _queries(query, turns)
-    request = RecallRequest(n=MEMORIES, scopes=scopes, reinforce=False, now=now, no_filler=True, rerank=rerank)
-    answers = [recall(actor, replace(request, query=each, n=NEWEST if about_oneself else MEMORIES)) for each in queries]
+    queries, n = ([""], NEWEST) if about_oneself else (_queries(query, turns), MEMORIES)
+    request = RecallRequest(n=n, reinforce=False, now=now, no_filler=True, rerank=rerank, scope_ids=scope_ids)
+    answers = [recall(actor, replace(request, query=each), meanwhile=standing) for each in queries]
+    profile, slots, lasting, thoughts = standing()
     found = _worth_quoting(answers, turns)
     if about_oneself:
         found = [memory for memory in found if memory.role not in ANSWERING_ROLES and tells_news(memory)]
     subject = queries[-1].strip() if queries else ""
-    holding = Fact.objects.filter(team=actor.team, scope__in=scope_ids).known().holding(now or timezone.now())
-    matching = search_facts(holding.select_related("scope"), subject, MATCHING_FACTS) if subject else FactResults()
-    facts = [*matching.facts, *_permanent(holding)[:most]]
-    in_use = Procedure.objects.filter(team=actor.team, scope__in=scope_ids, retired_at=None)
-    fitting = search_procedures(in_use, subject, 1) if subject else ProcedureResults()
+    matching, fitting = FactResults(), ProcedureResults()
+    if subject:
+        matching = search_current(actor.team.pk, scope_ids, subject, answers[-1].vector, MATCHING_FACTS, moment)
+        fitting = search_in_use(scope_ids, subject, 1)
+    facts = [*matching.facts, *lasting]
 
     matcher = Matcher(distinct_words(subject), answers[-1].explanation.terms if answers else ())
     quoter, doubts = Quoter(scope_ids, zone, now, matcher, turns), questioned(facts, now)
@@ -101,7 +109,8 @@ def build_context(
     def further() -> Iterator[Memory]:
         """For a budget that has held all of those."""
         if answers and not about_oneself and len(answers[0].hits) > MEMORIES // 2:
-            wider = [recall(actor, replace(request, query=queries[0], n=limits.RECALL_RESULTS, rerank=False))]
+            again = replace(request, query=queries[0], n=limits.RECALL_RESULTS, rerank=False, vector=answers[0].vector)
+            wider = [recall(actor, again)]
             rest = [memory for memory in _worth_quoting(wider, turns) if memory not in found]
             quoter.load(rest, wider)
             yield from rest
@@ -119,7 +128,7 @@ def build_context(
         Stream(entries.of_facts(others, doubts, quoter, zone), 0.08),
         Stream(entries.of_procedures(fitting.procedures, zone), 0.2),
         Stream(entries.of_known_failures(fitting, zone), 0.4 if fitting.known_failures else 0.15),
-        Stream(entries.of_reflections(reflections.waiting(actor, scope_ids)[:REFLECTIONS], zone), 0.04),
+        Stream(entries.of_reflections(thoughts, zone), 0.04),
     ]
     layout = lay_out(streams, max_tokens)
     if reinforce and subject:
@@ -154,7 +163,3 @@ def _worth_quoting(answers: Sequence[Answer], turns: Sequence[Memory]) -> list[M
         least = LEAST_SHARE_OF_BEST * max((hit.score or 0 for hit in others), default=0)
         lists.append([hit.memory for hit in others if (hit.score or 0) >= least])
     return without_repeats([memory for row in zip_longest(*lists) for memory in row if memory])
-
-
-def _permanent(facts: QuerySet[Fact]) -> QuerySet[Fact]:
-    return facts.filter(permanent=True).select_related("scope", "slot__entity", "slot__object").order_by("pk")

@@ -10,8 +10,11 @@ import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import lru_cache
 from itertools import groupby
 from typing import Any
+
+from django.utils.functional import cached_property
 
 from core.text import fold
 from language.quotes import CLOSING, HEADINGS, OPENING
@@ -47,6 +50,19 @@ class Entry:
     def ref(self) -> str:
         return self.id[:8]
 
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    @cached_property
+    def framing(self) -> dict[Hashable, int]:
+        """The tokens of what stands around its text, each under the mark by which it is paid for once."""
+        return {
+            self.heading: _count_frame(f"\n\n## {self.heading}"),
+            (self.heading, self.group): _count_frame("\n"),
+            (self.heading, self.group, self.day): _count_frame(f"\n{self.day}:") if self.group else 0,
+            self: count_tokens(f"\n{_one_line(_start(self))}"),
+        }
+
 
 @dataclass(frozen=True)
 class Passage:
@@ -58,6 +74,15 @@ class Passage:
     note: str = ""
     # Whether it follows the passage before it with no space.
     is_glued: bool = False
+
+    @cached_property
+    def gist(self) -> Hashable:
+        """A profile and a memory may quote the same sentence."""
+        return self.entry.id, fold(self.text).rstrip(".!")
+
+    @cached_property
+    def tokens(self) -> int:
+        return count_tokens(_one_line(f". {self.text} {self.note}")[1:])
 
 
 # Passages that are quoted all or not at all, such as a question and its "yes". Each may stand without those after it.
@@ -85,6 +110,9 @@ def count_tokens(text: str) -> int:
     pieces = _PIECE.findall(text)
     wide = 0 if text.isascii() else sum(piece >= "\u0800" for piece in pieces)
     return max(len(pieces) + wide, math.ceil(len(text) / 4))
+
+
+_count_frame = lru_cache(maxsize=1024)(count_tokens)
 
 
 def lay_out(streams: Sequence[Stream], max_tokens: int) -> Layout:
@@ -120,22 +148,22 @@ class _Page:
     seen: set[Hashable] = field(default_factory=set)
 
     def fresh(self, quote: Quote) -> list[Passage]:
-        return list({_gist(each): each for each in quote if each.text and _gist(each) not in self.seen}.values())
+        return list({each.gist: each for each in quote if each.text and each.gist not in self.seen}.values())
 
     def cost(self, quote: Quote) -> int:
         tokens, opened = 0, set[Hashable]()
         for passage in self.fresh(quote):
             entry = passage.entry
-            for mark, text in _framing(entry):
+            for mark, own in entry.framing.items():
                 if mark not in self.seen and mark not in opened:
                     opened.add(mark)
-                    tokens += count_tokens(text)
+                    tokens += own
             beside = [(entry, passage.number + step) for step in (-1, 1)]
             if entry.passages > 1 and not any(each in self.seen or each in opened for each in beside):
                 # It begins a run of passages, which has a gap on either side at most.
-                tokens += count_tokens(f" {GAP}") * ((passage.number > 0) + 1)
+                tokens += _count_frame(f" {GAP}") * ((passage.number > 0) + 1)
             opened.add((entry, passage.number))
-            tokens += count_tokens(_one_line(f". {passage.text} {passage.note}")[1:])
+            tokens += passage.tokens
         return tokens
 
     def add(self, quote: Quote) -> bool:
@@ -144,7 +172,7 @@ class _Page:
         self.room -= tokens
         for passage in self.fresh(quote):
             self.lines.setdefault(passage.entry, {})[passage.number] = passage
-            self.seen |= {_gist(passage), (passage.entry, passage.number), *dict(_framing(passage.entry))}
+            self.seen |= {passage.gist, (passage.entry, passage.number), *passage.entry.framing}
         return True
 
     def add_beginning(self, quote: Quote) -> None:
@@ -182,24 +210,9 @@ class _Page:
         return _one_line("".join([*parts, f" {GAP}" if following < entry.passages else ""]))
 
 
-def _framing(entry: Entry) -> list[tuple[Hashable, str]]:
-    """What stands around an entry's text, each with the mark by which it is paid for once."""
-    return [
-        (entry.heading, f"\n\n## {entry.heading}"),
-        ((entry.heading, entry.group), "\n"),
-        ((entry.heading, entry.group, entry.day), f"\n{entry.day}:" if entry.group else ""),
-        (entry, f"\n{_one_line(_start(entry))}"),
-    ]
-
-
 def _start(entry: Entry) -> str:
     """The turns of a conversation stand under their date."""
     return f"- [{entry.ref}] {'' if entry.group else f'({entry.day}) '}{entry.lead}"
-
-
-def _gist(passage: Passage) -> Hashable:
-    """A profile and a memory may quote the same sentence."""
-    return passage.entry.id, fold(passage.text).rstrip(".!")
 
 
 def _one_line(text: str) -> str:

@@ -51,7 +51,7 @@ class Quoter:
     def __init__(
         self, scope_ids: Collection[int], zone: tzinfo, now: datetime | None, matcher: Matcher, turns: Sequence[Memory]
     ) -> None:
-        self._scope_ids, self._zone, self._now, self._matcher = scope_ids, zone, now, matcher
+        self._scope_ids, self._zone, self._now, self._matcher = set(scope_ids), zone, now, matcher
         self._turns = turns
         self.memories: dict[int, Memory] = {}
         self._successors: dict[int, list[Successor]] = {}

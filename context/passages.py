@@ -4,8 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from itertools import pairwise
+
+from django.utils.functional import cached_property
 
 from context.layout import count_tokens
 from core.text import unaccent
@@ -27,6 +29,7 @@ WORTH_STEP = 0.12
 MOST_STEMS = 24
 # A passage is worth this share of the one before, which it carries on, and half as much of the one after.
 NEIGHBOUR_SHARE = 0.45
+REMEMBERED_CHARS = 8_000
 
 _CLAUSE_END = re.compile(r"(?<=[,;:])\s+|\s+(?=[-–—] )|(?<=[，、；：])")
 _WORD_END = re.compile(r"\s+|\S{24}(?=\S)|[^\s\x00-\u07ff]{4}")
@@ -34,7 +37,7 @@ _SPECIFIC = re.compile(r"\d|(?<=[a-z,] )[A-Z][a-z]")
 _QUESTION = re.compile(r"[?？؟]\W{0,4}\Z")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Span:
     start: int
     end: int
@@ -77,16 +80,10 @@ class SplitText:
 
     def __init__(self, text: str, *, whole: bool = False) -> None:
         self.text = text
-        found = [span for start, end in sentences.spans(text) for span in _cut(text, start, end)]
-        telling = [span for span in found if not self._is_empty(span)] if len(found) > 1 and not whole else found
-        self.spans = telling or found
+        self.spans = (_remembered_split if len(text) <= REMEMBERED_CHARS else _split)(text, whole)
 
     def __getitem__(self, number: int) -> str:
         return self.text[self.spans[number].start : self.spans[number].end]
-
-    def _is_empty(self, span: Span) -> bool:
-        passage = self.text[span.start : span.end]
-        return is_pleasantry(passage) and not re.match(r"\W*(?:yes|no)\b", passage, re.IGNORECASE)
 
     @cached_property
     def is_short(self) -> bool:
@@ -142,6 +139,21 @@ class SplitText:
 def is_specific(text: str) -> bool:
     """Whether it holds a number or a name."""
     return bool(_SPECIFIC.search(text))
+
+
+def _split(text: str, whole: bool) -> Sequence[Span]:
+    found = [span for start, end in sentences.spans(text) for span in _cut(text, start, end)]
+    if whole or len(found) == 1:
+        return found
+    return [span for span in found if not _is_empty(text[span.start : span.end])] or found
+
+
+# One conversation's contexts quote much the same memories.
+_remembered_split = lru_cache(maxsize=1_000)(_split)
+
+
+def _is_empty(passage: str) -> bool:
+    return is_pleasantry(passage) and not re.match(r"\W*(?:yes|no)\b", passage, re.IGNORECASE)
 
 
 def _cut(text: str, start: int, end: int, ends: Sequence[re.Pattern[str]] = (_CLAUSE_END, _WORD_END)) -> Iterator[Span]:

@@ -1,5 +1,6 @@
 """The routes /recall and /recall/batch."""
 
+from dataclasses import replace
 from typing import Any
 
 from django.urls import path
@@ -47,6 +48,7 @@ class RecallView(APIView):
     def post(self, call: Call) -> Response:
         """The memories that best answer a query, best first."""
         request = as_request(call.body)
+        request = replace(request, scope_ids=request.scopes_of(call.actor))
         return Response(_show(call.actor, request, recall(call.actor, request)))
 
 

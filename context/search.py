@@ -7,12 +7,12 @@ from datetime import datetime
 from django.utils import timezone
 
 from accounts.access import Actor
+from facts.current_search import search_current
 from facts.models import Fact
-from facts.search import search_facts
 from memories.filters import Filters
 from memories.recall import Hit, RecallRequest, recall
 from procedures.models import KnownFailure, Procedure
-from procedures.search import search_known_failures, search_procedures
+from procedures.search import search_in_use, search_known_failures
 
 
 @dataclass(frozen=True)
@@ -38,12 +38,13 @@ def search(
     rerank: bool = False,
 ) -> Results:
     """Up to `n` of each kind. Facts and relations are those that hold now, and procedures those in use."""
-    current = Fact.objects.read_by(actor, scopes).known().holding(now or timezone.now()).select_related("scope")
-    facts = search_facts(current.values_only(), query, n)
-    relations = search_facts(current.relations(), query, n)
-    procedures = search_procedures(Procedure.objects.read_by(actor, scopes).filter(retired_at=None), query, n)
-    request = RecallRequest(query, n, scopes, reinforce=reinforce, now=now, rerank=rerank)
-    recalled = recall(actor, request)
+    scope_ids, moment = actor.scopes_to_read(scopes), now or timezone.now()
+    recalled = recall(actor, RecallRequest(query, n, reinforce=reinforce, now=now, rerank=rerank, scope_ids=scope_ids))
+    facts, relations = (
+        search_current(actor.team.pk, scope_ids, query, recalled.vector, n, moment, relations=relations)
+        for relations in (False, True)
+    )
+    procedures = search_in_use(scope_ids, query, n)
     degraded = list(dict.fromkeys([*recalled.degraded, *facts.degraded, *relations.degraded, *procedures.degraded]))
     return Results(
         recalled.hits, facts.facts, relations.facts, procedures.procedures, procedures.known_failures, degraded
@@ -54,4 +55,4 @@ def known_failures_for(actor: Actor, request: RecallRequest) -> list[KnownFailur
     """What a recall brings beside memories, so that an error finds its fix. A filter asks for memories alone."""
     if request.filters != Filters(request.filters.states, tag_mode=request.filters.tag_mode) or not request.query:
         return []
-    return search_known_failures(actor.scopes_to_read(request.scopes), request.query)
+    return search_known_failures(request.scopes_of(actor), request.query)

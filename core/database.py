@@ -3,11 +3,12 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cached_property
 from typing import Any, Generic, TypeVar
 
-from django.db import connection, models, transaction
+from django.db import DEFAULT_DB_ALIAS, connection, models, transaction
 from django.db.models import QuerySet
+from django.db.models.base import ModelState
+from django.utils.functional import cached_property
 
 from core.text import digest
 
@@ -32,8 +33,25 @@ def look_up(sql: str, params: Params = None) -> list[tuple[Any, ...]]:
     So its best plan must not depend on its values: it goes by ids or terms, never by a scope alone.
     """
     with connection.prepared_cursor() as cursor:  # type: ignore[attr-defined]
-        cursor.execute(sql, params)
+        cursor.execute(sql, _with_id_arrays(params))
         return cursor.fetchall()
+
+
+def fetch_binary(sql: str, params: Params = None) -> list[tuple[Any, ...]]:
+    """As `fetch`, for one statement with megabytes of `bytea`, which as text would travel in hex."""
+    with connection.prepared_cursor() as cursor, connection.wrap_database_errors:  # type: ignore[attr-defined]
+        return cursor.cursor.execute(sql, _with_id_arrays(params), binary=True, prepare=False).fetchall()
+
+
+def _with_id_arrays(params: Params) -> Params:
+    """Lists of ids as array literals. The driver takes a microsecond for each item, and a scope list has thousands."""
+
+    def adapted(value: Any) -> Any:
+        return f"{{{str(value)[1:-1]}}}" if type(value) is list and set(map(type, value)) == {int} else value
+
+    if isinstance(params, Mapping):
+        return {name: adapted(value) for name, value in params.items()}
+    return params and list(map(adapted, params))
 
 
 def execute(sql: str, params: Params = None) -> int:
@@ -110,58 +128,69 @@ def _lock_number(name: Sequence[str]) -> int:
 
 
 class Loader(Generic[Row]):
-    """As `select_related(*related).defer(*deferred)`, for relations that are never null. The table is called `t`.
+    """As `select_related(*related).defer(*deferred)`. The table is called `t`, and a related one by its path.
 
-    For the few queries that every request makes: the ORM takes longer to build one than Postgres to answer it. With
-    querysets instead, a recall among 270 memories took 34 ms of the server's processor time, against 27 ms.
+    For the few queries that every request makes: the ORM takes longer to build one, and its models, than Postgres to
+    answer it. Rows that refer to the same record share one instance of it.
     """
 
     def __init__(self, model: type[Row], *related: str, deferred: Collection[str] = ()) -> None:
         self._model, self._related, self._deferred = model, related, deferred
 
     def where(self, condition: str, params: Params = None) -> list[Row]:
-        found = []
+        """The condition may go on with ORDER BY and LIMIT."""
+        found: list[Row] = []
+        made: dict[tuple[str, object], Any] = {}
         for values in look_up(f"{self._select} WHERE {condition}", params):
-            rest = iter(values)
-            instances = {table.alias: table.instance([next(rest) for _ in table.names]) for table in self._tables}
-            for path in self._related:
-                owner, name = _split(path)
-                instances[owner]._state.fields_cache[name] = instances[path]
+            instances: dict[str, Any] = {}
+            for table in self._tables:
+                if (key := (table.alias, values[table.key_place])) not in made:
+                    made[key] = None if key[1] is None else table.instance(values)
+                instances[table.alias] = made[key]
+                if owner := instances.get(table.owner):
+                    owner._state.fields_cache[table.name] = made[key]
             found.append(instances["t"])
         return found
 
     @cached_property
     def _tables(self) -> list["_Table"]:
-        tables = {"t": _Table("t", self._model, self._deferred)}
+        tables = {"t": _Table("t", self._model, 0, self._deferred)}
         for path in self._related:
-            owner, name = _split(path)
-            relation: Any = tables[owner].model._meta.get_field(name)
+            owner, _, name = path.rpartition("__")
+            relation: Any = tables[owner or "t"].model._meta.get_field(name)
             [(ours, theirs)] = relation.get_joining_fields()
-            tables[path] = _Table(path, relation.related_model)
-            tables[path].source += f' ON "{path}"."{theirs.column}" = "{owner}"."{ours.column}"'
+            table = tables[path] = _Table(path, relation.related_model, sum(len(t.names) for t in tables.values()))
+            table.owner, table.name = owner or "t", name
+            table.source = f'{"LEFT " * ours.null}JOIN {table.source} ON "{path}"."{theirs.column}"'
+            table.source += f' = "{table.owner}"."{ours.column}"'
         return list(tables.values())
 
     @cached_property
     def _select(self) -> str:
         columns = ", ".join(table.columns for table in self._tables)
-        return f"SELECT {columns} FROM {' JOIN '.join(table.source for table in self._tables)}"
-
-
-def _split(path: str) -> tuple[str, str]:
-    owner, _, name = path.rpartition("__")
-    return owner or "t", name
+        return f"SELECT {columns} FROM {' '.join(table.source for table in self._tables)}"
 
 
 class _Table:
-    def __init__(self, alias: str, model: type[models.Model], deferred: Collection[str] = ()) -> None:
+    # The table that refers to it, and by which field.
+    owner = name = ""
+
+    def __init__(self, alias: str, model: type[models.Model], start: int, deferred: Collection[str] = ()) -> None:
         fields: list[Any] = [field for field in model._meta.concrete_fields if field.name not in deferred]
-        self.alias, self.model = alias, model
+        self.alias, self.model, self._start = alias, model, start
+        self.key_place = start + fields.index(model._meta.pk)
         self.source = f'{model._meta.db_table} "{alias}"'
         self.names = [field.attname for field in fields]
         self.columns = ", ".join(f'"{alias}"."{field.column}"' for field in fields)
-        self._converted = [(place, field) for place, field in enumerate(fields) if hasattr(field, "from_db_value")]
+        self._converted = [field for field in fields if hasattr(field, "from_db_value")]
 
-    def instance(self, values: list[Any]) -> Any:
-        for place, field in self._converted:
-            values[place] = field.from_db_value(values[place], None, connection)
-        return self.model.from_db(connection.alias, self.names, values)
+    def instance(self, row: Sequence[Any]) -> Any:
+        """Made as unpickling makes one, which is several times quicker than `from_db`."""
+        values = dict(zip(self.names, row[self._start :], strict=False))
+        for field in self._converted:
+            values[field.attname] = field.from_db_value(values[field.attname], None, connection)
+        state = values["_state"] = ModelState()
+        state.adding, state.db = False, DEFAULT_DB_ALIAS
+        instance = object.__new__(self.model)
+        instance.__dict__ = values
+        return instance

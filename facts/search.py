@@ -1,6 +1,6 @@
 """Fact search, by words and by meaning. Procedures share its ranking."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
@@ -17,7 +17,7 @@ from language import secrets
 from memories.recall.query import QueryVector, distinct_words, weigh
 from memories.recall.ranking import close_enough, shares_words
 from memories.recall.types import NO_VECTORS, VECTORS_PENDING
-from memories.vectors import current_encoder, literal
+from memories.vectors import Encoder, current_encoder, literal
 
 # The best match by words gains as much as standing this many spreads of the model's noise closer in meaning.
 WORDS_WEIGHT = 3.0
@@ -69,7 +69,7 @@ class Candidate:
 def vector_params(query_vector: QueryVector | None) -> dict[str, object]:
     if query_vector is None:
         return dict.fromkeys(["model", "vector", "topic"])
-    return query_vector.params | {"topic": literal(query_vector.encoder.embedder.calibration.topic(query_vector.array))}
+    return query_vector.params | {"topic": literal(query_vector.topic)}
 
 
 def heights(candidates: Sequence[Candidate], query_vector: QueryVector | None) -> dict[int, float]:
@@ -109,10 +109,10 @@ def search_facts(queryset: QuerySet[Fact], text: str, n: int) -> FactResults:
     if models is None:
         return FactResults()
     degraded = [WORDS_PENDING] if lacks_words and search_index.index_words(queryset, INLINE_ENTRIES) else []
-    query_vector = _embed(queryset, text, degraded, [None] if lacks_words else models)
-    asked = distinct_words(text)
-    whole = search_index.whole_term(text)
-    weights = weigh(asked) | {whole: 1.0}
+    query_vector = _embed(text, degraded)
+    if query_vector and (lacks_words or models != [query_vector.encoder.model.pk]):
+        embed_waiting(query_vector.encoder, queryset, degraded)
+    weights = term_weights(text)
     params = {"terms": list(weights), "weights": list(weights.values()), "count": max(n, CANDIDATES)}
     with transaction.atomic():
         # Compiling this statement would take longer than running it.
@@ -120,34 +120,54 @@ def search_facts(queryset: QuerySet[Fact], text: str, n: int) -> FactResults:
         rows = fetch(_CANDIDATES_SQL.format(facts=facts_sql), params | vector_params(query_vector))
     if not rows:
         return FactResults([], degraded)
-    candidates = [Candidate(*row[:4]) for row in rows]
-    size, known_terms = rows[0][4], set(rows[0][5] or ())
-    # Punctuation has a vector too, but no topic.
-    needed = close_enough(size)
-    close = {pk for pk, height in heights(candidates, query_vector).items() if asked and height >= needed}
-    # While vectors are missing, that nothing comes close says nothing.
-    if not (close or degraded or whole in known_terms or shares_words(asked, known_terms)):
-        return FactResults()
-    best = rank([each for each in candidates if each.words or each.id in close], query_vector)[:n]
+    candidates, size, known_terms = [Candidate(*row[:4]) for row in rows], rows[0][4], rows[0][5] or ()
+    best = best_of(candidates, text, query_vector, size, known_terms, is_degraded=bool(degraded))[:n]
     found = {fact.pk: fact for fact in queryset.filter(pk__in=best).select_related("slot__entity", "slot__object")}
     return FactResults([found[pk] for pk in best if pk in found], degraded)
 
 
-def _embed(queryset: QuerySet[Fact], text: str, degraded: list[str], models: list[int | None]) -> QueryVector | None:
-    """`models` are those that made the facts' vectors."""
-    passages: list[tuple[int, str]] = []
+def term_weights(text: str) -> dict[str, float]:
+    return weigh(distinct_words(text)) | {search_index.whole_term(text): 1.0}
+
+
+def best_of(
+    candidates: Sequence[Candidate],
+    text: str,
+    query_vector: QueryVector | None,
+    size: int,
+    known_terms: Collection[str],
+    *,
+    is_degraded: bool,
+) -> list[int]:
+    """The ids of those worth returning, out of `size` facts which hold these of the query's terms."""
+    asked, needed = distinct_words(text), close_enough(size)
+    # Punctuation has a vector too, but no topic.
+    close = {pk for pk, height in heights(candidates, query_vector).items() if asked and height >= needed}
+    # While vectors are missing, that nothing comes close says nothing.
+    if not (close or is_degraded or search_index.whole_term(text) in known_terms or shares_words(asked, known_terms)):
+        return []
+    return rank([each for each in candidates if each.words or each.id in close], query_vector)
+
+
+def embed_waiting(encoder: Encoder, facts: QuerySet[Fact], degraded: list[str]) -> None:
+    """As many of these facts' entries as a caller can wait for."""
+    waiting = search_index.lacking_vectors(encoder, facts).order_by("-slot", "-pk")
+    passages = list(waiting.values_list("pk", "passage")[:INLINE_ENTRIES])
+    affordable = sum(chars <= INLINE_PASSAGE_CHARS for chars in accumulate(len(each) for _, each in passages))
+    release_connection()
+    try:
+        search_index.index_vectors(encoder, passages[:affordable])
+    except ModelUnavailable:
+        affordable = 0
+    if affordable < len(passages):
+        degraded.append(VECTORS_PENDING)
+
+
+def _embed(text: str, degraded: list[str]) -> QueryVector | None:
     try:
         encoder = current_encoder()
-        if models != [encoder.model.pk]:
-            waiting = search_index.lacking_vectors(encoder, queryset).order_by("-slot", "-pk")
-            passages = list(waiting.values_list("pk", "passage")[:INLINE_ENTRIES])
-        affordable = sum(chars <= INLINE_PASSAGE_CHARS for chars in accumulate(len(each) for _, each in passages))
         release_connection()
-        [vector] = encoder.embedder.embed_queries([text])
-        search_index.index_vectors(encoder, passages[:affordable])
+        return QueryVector(encoder, encoder.embedder.embed_queries([text])[0])
     except ModelUnavailable:
         degraded.append(NO_VECTORS)
         return None
-    if affordable < len(passages):
-        degraded.append(VECTORS_PENDING)
-    return QueryVector(encoder, vector)

@@ -25,6 +25,7 @@ _HIDDEN = re.compile(r"\[secret: (?P<kind>[^\[\]\n]{1,40})\]")
 # How much of the text before a mask tells it from others of its kind.
 _LEAD_CHARS = 200
 
+_PLAIN = "_is_plain"
 _is_masking = ContextVar("is_masking", default=False)
 
 
@@ -111,7 +112,12 @@ class _MaskedAttribute(DeferredAttribute):
     field: Any
 
     def __get__(self, instance: Any, cls: Any = None) -> Any:
-        if instance is None or not _is_masking.get():
+        if instance is None:
+            return self
+        stored = instance.__dict__
+        if self.field.attname in stored and (_PLAIN in stored or not _is_masking.get()):
+            return stored[self.field.attname]
+        if not _is_masking.get():
             return super().__get__(instance, cls)
         with masking(False):
             value, name = super().__get__(instance, cls), self.field.name_in(instance)
@@ -125,7 +131,13 @@ class _MaskedAttribute(DeferredAttribute):
         return last[2]
 
     def __set__(self, instance: Any, value: Any) -> None:
+        instance.__dict__.pop(_PLAIN, None)
         instance.__dict__[self.field.attname] = value
+
+
+def read_as_plain(instance: models.Model) -> None:
+    """Spare looking for secrets and quoted blocks in a record that is known to hold none, until a field is set."""
+    instance.__dict__[_PLAIN] = True
 
 
 class MaskedField(models.Field):

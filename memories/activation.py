@@ -60,10 +60,16 @@ class Fading:
         early, late = days, min(room.days, days * math.exp(min(math.log(history.count + 1) / self.decay, 30)))
         if late == room.days and self._level(history, ages, late) >= threshold:
             return None
-        while late - early > AN_HOUR_DAYS:
-            middle = (early + late) / 2
-            early, late = (middle, late) if self._level(history, ages, middle) >= threshold else (early, middle)
-        return latest + timedelta(days=late)
+        above, below = (self._level(history, ages, each) - threshold for each in (early, late))
+        while late - early > AN_HOUR_DAYS and above > 0 > below:
+            # False position. Against the logarithm of time the level is nearly straight, so a few steps do.
+            guess = early * (late / early) ** (above / (above - below))
+            guess = min(max(guess, early + AN_HOUR_DAYS / 2), late - AN_HOUR_DAYS / 2)
+            if (margin := self._level(history, ages, guess) - threshold) > 0:
+                early, above = guess, margin
+            else:
+                late, below = guess, margin
+        return latest + timedelta(days=late if above > 0 else early)
 
 
 def _ages_in_days(history: History, now: datetime) -> list[float]:

@@ -7,10 +7,13 @@ from collections.abc import Collection, Sequence
 
 from accounts.access import Actor
 from accounts.models import Level
-from core.database import Loader, look_up
+from core.database import Loader, Params, look_up
 from core.errors import Conflict, NotFound, located
 from core.ids import missing, parse_id
 from core.text import clean, shorten
+from language import secrets
+from language.masking import masking, read_as_plain
+from language.quotes import holds_quotes
 from memories.models import Link, Memory
 
 SHORTEST_PREFIX = 6
@@ -18,7 +21,7 @@ MATCHES_LISTED = 10
 # A `supersedes` link, seen from its target.
 SUPERSEDED_BY = "superseded_by"
 # As `Memory.objects.for_display`.
-FOR_DISPLAY = Loader(Memory, "scope", "author", "usage", deferred=["terms"])
+_FOR_DISPLAY = Loader(Memory, "scope", "author", "usage", deferred=["terms"])
 _HEX_DIGITS = re.compile(rf"[0-9a-f]{{{SHORTEST_PREFIX},32}}")
 
 
@@ -30,7 +33,11 @@ def find_memory(actor: Actor, id: str, level: Level = Level.READ) -> Memory:
             f"'{shorten(clean(id), 40)}' is no memory's id. Give the id, or at least its first six characters."
         )
     span = uuid.UUID(digits.ljust(32, "0")), uuid.UUID(digits.ljust(32, "f"))
-    found = list(Memory.objects.visible_to(actor).for_display().filter(uid__range=span)[:MATCHES_LISTED])
+    found = _FOR_DISPLAY.where(
+        f"t.id = ANY(ARRAY(SELECT id FROM memories_memory m WHERE team_id = %s AND uid BETWEEN %s AND %s"
+        f" AND {actor.holds_sql('m.scope_id')} LIMIT {MATCHES_LISTED}))",
+        [actor.team.pk, *span],
+    )
     if not found:
         raise missing(id, "memory")
     if len(found) > 1:
@@ -45,7 +52,7 @@ def find_memory(actor: Actor, id: str, level: Level = Level.READ) -> Memory:
 def find_memories(actor: Actor, uids: Sequence[str | uuid.UUID]) -> list[Memory]:
     """By their full ids, in the same order."""
     visible = f"t.team_id = %s AND t.uid = ANY(%s::uuid[]) AND t.scope_id IN ({actor.scopes_sql()})"
-    found = {str(each.uid): each for each in FOR_DISPLAY.where(visible, [actor.team.pk, list(map(str, uids))])}
+    found = {str(each.uid): each for each in _FOR_DISPLAY.where(visible, [actor.team.pk, list(map(str, uids))])}
     if unseen := [uid for uid in uids if str(uid) not in found]:
         raise missing(str(unseen[0]), "memory")
     return [found[str(uid)] for uid in uids]
@@ -53,8 +60,19 @@ def find_memories(actor: Actor, uids: Sequence[str | uuid.UUID]) -> list[Memory]
 
 def live_memories(ids: Sequence[int], scope_ids: Collection[int]) -> dict[int, Memory]:
     """By primary key, those that are live and lie in these scopes, which the caller is known to read."""
-    found = FOR_DISPLAY.where("t.id = ANY(%s::bigint[])", [list(ids)])
-    return {memory.pk: memory for memory in found if memory.is_live and memory.scope_id in scope_ids}
+    found = for_reading("t.id = ANY(%s::bigint[])", [list(ids)]) if ids else []
+    readable = set(scope_ids)
+    return {memory.pk: memory for memory in found if memory.is_live and memory.scope_id in readable}
+
+
+def for_reading(condition: str, params: Params) -> list[Memory]:
+    """As `for_display`, by SQL on `t`. Those found free of secrets when stored are not searched again."""
+    found = _FOR_DISPLAY.where(condition, params)
+    with masking(False):
+        for memory in found:
+            if memory.secrets_version == secrets.VERSION and not (memory.secret_kinds or holds_quotes(memory.content)):
+                read_as_plain(memory)
+    return found
 
 
 def visible_links(actor: Actor, memories: Sequence[Memory]) -> dict[tuple[int, str], list[str]]:

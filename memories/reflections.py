@@ -4,14 +4,18 @@ import uuid
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from functools import cache
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Prefetch, Q, QuerySet
+from django.db.models import DateTimeField, Exists, F, OuterRef, Prefetch, Q, QuerySet
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from accounts import audit, events
 from accounts.access import Actor, lock_scope
 from accounts.models import Level, Scope
+from core.database import Loader, subquery
 from core.errors import NotFound
 from core.ids import find_by_id, parse_id
 from core.text import clean, digest, shorten
@@ -23,7 +27,8 @@ State = Reflection.State
 MOST_USEFUL_FIRST = ("-usefulness", "-id")
 KEPT = timedelta(days=90)
 
-_conditions: list[Callable[[], Q]] = []
+_conditions: list[Callable[[Any], Q]] = []
+_WITH_SCOPES = Loader(Reflection, "scope")
 
 
 @dataclass(frozen=True)
@@ -54,8 +59,8 @@ class ReflectionDraft:
         return self.slot.owner_id if self.slot else None
 
 
-def add_condition(condition: Callable[[], Q]) -> None:
-    """Lets a package above this one say when a reflection's reason still holds. Call it from an app's `ready`."""
+def add_condition(condition: Callable[[Any], Q]) -> None:
+    """Lets a package above this one say whether a reason holds at a time. Call it from an app's `ready`."""
     if condition not in _conditions:
         _conditions.append(condition)
 
@@ -82,24 +87,50 @@ def record(scope: Scope, thought: ReflectionDraft) -> Reflection | None:
 
 def waiting(actor: Actor, scope_ids: Sequence[int]) -> QuerySet[Reflection]:
     """The most useful first. It trusts that the actor may read these scopes."""
-    # Every context asks, most scopes have none, and the query below takes long to build.
-    if not Reflection.objects.filter(scope__in=scope_ids, state=State.WAITING).exists():
-        return _for_display(Reflection.objects.none())
-    found = _meant_for(actor).filter(_is_backed(), _reason_holds(), scope__in=scope_ids, state=State.WAITING)
-    return _for_display(found)
+    return _for_display(_meant_for(actor).filter(_is_waiting(timezone.now()), scope__in=scope_ids))
+
+
+def most_useful(actor: Actor, scope_ids: Sequence[int], most: int) -> list[Reflection]:
+    """The first of `waiting`, without their sources. Every context asks, and that query takes long to build."""
+    return _WITH_SCOPES.where(
+        f"""
+        t.team_id = %(team)s AND t.state = 'waiting' AND t.scope_id = ANY(%(scopes)s::int[])
+        AND coalesce(t.owner_id = %(owner)s, true)
+        AND EXISTS (SELECT FROM ({_waiting_sql()}) w (id) WHERE w.id = t.id OFFSET 0)
+        ORDER BY t.usefulness DESC, t.id DESC LIMIT %(most)s
+        """,
+        {
+            "team": actor.team.pk,
+            "owner": actor.principal.pk,
+            "scopes": list(scope_ids),
+            "now": timezone.now(),
+            "most": most,
+        },
+    )
+
+
+@cache
+def _waiting_sql() -> str:
+    now = RawSQL(":now::timestamptz", [], DateTimeField())
+    return subquery(Reflection.objects.filter(_is_waiting(now)).values("pk")).replace(":now", "%(now)s")
+
+
+def _is_waiting(now: Any) -> Q:
+    return Q(_is_backed(now), _reason_holds(now), state=State.WAITING)
 
 
 def listed(actor: Actor, scopes: Sequence[str] | None = None, state: str = State.WAITING) -> QuerySet[Reflection]:
     scope_ids = actor.scopes_to_read(scopes, field="scope")
     if state == State.WAITING:
         return waiting(actor, scope_ids)
-    return _for_display(_meant_for(actor).filter(_is_backed(), scope__in=scope_ids, state=state))
+    return _for_display(_meant_for(actor).filter(_is_backed(timezone.now()), scope__in=scope_ids, state=state))
 
 
 def find(actor: Actor, id: str) -> Reflection:
     """One that `listed` would give in some state."""
-    shown = Q(_reason_holds(), state=State.WAITING) | Q(state__in=[State.ACKNOWLEDGED, State.DISMISSED])
-    found = _meant_for(actor).filter(shown, _is_backed(), scope__in=actor.scopes())
+    now = timezone.now()
+    shown = Q(_reason_holds(now), state=State.WAITING) | Q(state__in=[State.ACKNOWLEDGED, State.DISMISSED])
+    found = _meant_for(actor).filter(shown, _is_backed(now), scope__in=actor.scopes())
     return find_by_id(_for_display(found), id, _no_reflection(id))
 
 
@@ -121,7 +152,7 @@ def trim(scope: Scope) -> None:
     now = timezone.now()
     shown = Reflection.objects.filter(team=scope.team_id, scope=scope).exclude(state=State.RETIRED)
     retire(shown.filter(Q(created_at__lte=now - KEPT) | Q(state=State.WAITING, expires_at__lte=now)))
-    standing = shown.filter(_is_backed(), _reason_holds(), state=State.WAITING)
+    standing = shown.filter(_is_waiting(now))
     shown.filter(state=State.WAITING).exclude(pk__in=standing.values("pk")).delete()
 
 
@@ -137,18 +168,17 @@ def _meant_for(actor: Actor) -> QuerySet[Reflection]:
     return Reflection.objects.filter(Q(owner=None) | Q(owner=actor.principal), team=actor.team)
 
 
-def _is_backed() -> Q:
+def _is_backed(now: Any) -> Q:
     stale = ReflectionSource.objects.filter(reflection=OuterRef("pk")).exclude(
         memory__state__in=LIVE_STATES, memory__revision=F("revision"), memory__scope=F("reflection__scope")
     )
-    return Q(~Exists(stale), created_at__gt=timezone.now() - KEPT)
+    return Q(~Exists(stale), created_at__gt=now - KEPT)
 
 
-def _reason_holds() -> Q:
-    now = timezone.now()
+def _reason_holds(now: Any) -> Q:
     unexpired = Q(expires_at=None) | Q(expires_at__gt=now)
     untouched = Slot.objects.filter(unexpired, pk=OuterRef("slot"), added_at__lte=OuterRef("created_at"))
-    return Q(unexpired, Q(slot=None) | Exists(untouched), *(condition() for condition in _conditions))
+    return Q(unexpired, Q(slot=None) | Exists(untouched), *(condition(now) for condition in _conditions))
 
 
 def _for_display(reflections: QuerySet[Reflection]) -> QuerySet[Reflection]:

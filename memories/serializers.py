@@ -5,7 +5,6 @@ from datetime import datetime
 from typing import Any
 
 from django.utils import timezone
-from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from accounts.access import Actor
@@ -103,7 +102,7 @@ class NewMemorySerializer(MemoryChangesSerializer):
 class MemorySerializer(Shape):
     """Use it through `show`."""
 
-    id = serializers.UUIDField(source="uid")
+    id = serializers.UUIDField()
     content = serializers.CharField()
     type = serializers.ChoiceField(Memory.Type.values)
     title = Label()
@@ -114,71 +113,91 @@ class MemorySerializer(Shape):
     emotion = Label()
     valence = serializers.FloatField(allow_null=True)
     arousal = serializers.FloatField(allow_null=True)
-    emotion_estimated = serializers.SerializerMethodField(help_text="Whether the label was estimated, not given.")
+    emotion_estimated = serializers.BooleanField(
+        read_only=True, help_text="Whether the label was estimated, not given."
+    )
     estimated_fields = serializers.ListField(
-        source="emotion_estimated", child=serializers.CharField(), help_text="Among emotion, valence and arousal."
+        child=serializers.CharField(), help_text="Among emotion, valence and arousal."
     )
     source = Label()  # type: ignore[assignment]
     speaker = Label()
     role = Label()
     session = Label()
     occurred_at = Moment()
-    refs = serializers.SerializerMethodField(help_text="Those that the caller may see.")
-    supersedes = serializers.SerializerMethodField(help_text="The version before, if the caller may see it.")
-    superseded_by = serializers.SerializerMethodField(help_text="The version that retired it, likewise.")
-    updated_by = serializers.SerializerMethodField(help_text="A later memory that changes what this one says.")
-    rejected = serializers.SerializerMethodField(help_text="Whether a person rejected a statement of it in review.")
-    decision = serializers.SerializerMethodField(help_text="The parts of a decision trace. Null for anything else.")
+    refs = serializers.ListField(
+        child=serializers.CharField(), read_only=True, help_text="Those that the caller may see."
+    )
+    supersedes = Label(read_only=True, help_text="The version before, if the caller may see it.")
+    superseded_by = Label(read_only=True, help_text="The version that retired it, likewise.")
+    updated_by = Label(read_only=True, help_text="A later memory that changes what this one says.")
+    rejected = serializers.BooleanField(
+        read_only=True, help_text="Whether a person rejected a statement of it in review."
+    )
+    decision = DecisionSerializer(
+        allow_null=True, read_only=True, help_text="The parts of a decision trace. Null for anything else."
+    )
     metadata = JsonObject()
     external_id = Label()
-    scope = serializers.CharField(source="scope.name")
-    agent = serializers.SerializerMethodField(help_text="The agent that stored it. Null where a member did.")
-    author = serializers.CharField(source="author.handle")
+    scope = serializers.CharField()
+    agent = Label(read_only=True, help_text="The agent that stored it. Null where a member did.")
+    author = serializers.CharField()
     state = serializers.ChoiceField(Memory.State.values)
     revision = serializers.IntegerField()
-    activation = serializers.SerializerMethodField(help_text="ACT-R base level, with ages in days.")
-    archives_at = serializers.SerializerMethodField(help_text="Unless it is used again. Null: never, or not active.")
-    recall_count = serializers.IntegerField(source="usage.recall_count")
-    last_recalled_at = Moment(source="usage.last_recalled_at", allow_null=True)
+    activation = serializers.FloatField(read_only=True, help_text="ACT-R base level, with ages in days.")
+    archives_at = Moment(
+        allow_null=True, read_only=True, help_text="Unless it is used again. Null: never, or not active."
+    )
+    recall_count = serializers.IntegerField()
+    last_recalled_at = Moment(allow_null=True)
     created_at = Moment()
     updated_at = Moment()
 
-    def get_refs(self, memory: Memory) -> list[str]:
-        return self.context["links"][memory.pk, Link.Kind.CITES]
-
-    def get_supersedes(self, memory: Memory) -> str | None:
-        return next(iter(self.context["links"][memory.pk, Link.Kind.SUPERSEDES]), None)
-
-    def get_superseded_by(self, memory: Memory) -> str | None:
+    def to_representation(self, memory: Memory) -> dict[str, Any]:
+        """Written out, since going through the fields takes ten times as long. The contract tests compare the two."""
+        links, history, author, usage = self.context["links"], history_of(memory), memory.author, memory.usage
         # A version that was restored and superseded again has several successors, of which the last counts.
-        successors = self.context["links"][memory.pk, SUPERSEDED_BY]
-        return successors[-1] if successors and not memory.is_live else None
-
-    def get_updated_by(self, memory: Memory) -> str | None:
-        return str(uid) if (uid := self.context["updated_by"].get(memory.pk)) else None
-
-    def get_rejected(self, memory: Memory) -> bool:
-        return memory.pk in self.context["rejected"]
-
-    @extend_schema_field(DecisionSerializer(allow_null=True))
-    def get_decision(self, memory: Memory) -> dict[str, Any] | None:
-        return DecisionSerializer(decision).data if (decision := decision_of(memory)) else None
-
-    def get_emotion_estimated(self, memory: Memory) -> bool:
-        return "emotion" in memory.emotion_estimated
-
-    def get_agent(self, memory: Memory) -> str | None:
-        return memory.author.name if memory.author.kind == Principal.Kind.AGENT else None
-
-    def get_activation(self, memory: Memory) -> float:
-        return round(fading().activation(history_of(memory), self.context["now"]), 4)
-
-    @extend_schema_field(Moment(allow_null=True))
-    def get_archives_at(self, memory: Memory) -> str | None:
-        if memory.state != Memory.State.ACTIVE:
-            return None
-        moment = fading().fades_at(history_of(memory), memory.importance, memory.priority)
-        return format_moment(moment) if moment else None
+        successors, updated_by = links[memory.pk, SUPERSEDED_BY], self.context["updated_by"].get(memory.pk)
+        is_active, decision = memory.state == Memory.State.ACTIVE, decision_of(memory)
+        archives_at = fading().fades_at(history, memory.importance, memory.priority) if is_active else None
+        return {
+            "id": str(memory.uid),
+            "content": memory.content,
+            "type": str(memory.type),
+            "title": memory.title or None,
+            "tags": list(memory.tags),
+            "priority": memory.priority,
+            "confidence": float(memory.confidence),
+            "importance": memory.importance,
+            "emotion": memory.emotion or None,
+            "valence": None if memory.valence is None else float(memory.valence),
+            "arousal": None if memory.arousal is None else float(memory.arousal),
+            "emotion_estimated": "emotion" in memory.emotion_estimated,
+            "estimated_fields": list(memory.emotion_estimated),
+            "source": memory.source or None,
+            "speaker": memory.speaker or None,
+            "role": memory.role or None,
+            "session": memory.session or None,
+            "occurred_at": format_moment(memory.occurred_at),
+            "refs": links[memory.pk, Link.Kind.CITES],
+            "supersedes": next(iter(links[memory.pk, Link.Kind.SUPERSEDES]), None),
+            "superseded_by": successors[-1] if successors and not memory.is_live else None,
+            "updated_by": str(updated_by) if updated_by else None,
+            "rejected": memory.pk in self.context["rejected"],
+            "decision": DecisionSerializer(decision).data if decision else None,
+            "metadata": memory.metadata,
+            "external_id": memory.external_id or None,
+            "scope": memory.scope.name,
+            "agent": author.name if author.kind == Principal.Kind.AGENT else None,
+            "author": author.handle,
+            "state": str(memory.state),
+            "revision": memory.revision,
+            "activation": round(fading().activation(history, self.context["now"]), 4),
+            "archives_at": format_moment(archives_at) if archives_at else None,
+            "recall_count": usage.recall_count,
+            "last_recalled_at": format_moment(usage.last_recalled_at) if usage.last_recalled_at else None,
+            "created_at": format_moment(memory.created_at),
+            "updated_at": format_moment(memory.updated_at),
+        }
 
 
 def show(actor: Actor, memories: Sequence[Memory], now: datetime | None = None) -> list[dict[str, Any]]:
@@ -186,7 +205,7 @@ def show(actor: Actor, memories: Sequence[Memory], now: datetime | None = None) 
     ids = [memory.pk for memory in memories]
     context = {"links": visible_links(actor, memories), "now": now or timezone.now()}
     context |= {"updated_by": updates.updated_by(ids, now), "rejected": updates.rejected(ids)}
-    return list(MemorySerializer(memories, many=True, context=context).data)
+    return list(map(MemorySerializer(context=context).to_representation, memories))
 
 
 class Lines(OptionalText):

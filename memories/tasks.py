@@ -15,6 +15,7 @@ from inference.embedding import ModelUnavailable
 from memories import archive, store, working_memory
 from memories.attention import discards, habits
 from memories.models import Reflection
+from memories.search_cache.store import trim_log
 from memories.upkeep import runs
 from memories.vectors import backlog
 from memories.vectors.current import drop_former_models, embed_later
@@ -25,6 +26,7 @@ SCHEDULES = [
     Every(60, "memories.tasks.expire_attention", "Drop expired discards and faded habits"),
     Every(15, "memories.tasks.drop_expired_slots", "Drop expired slots of working memory"),
     Every(24 * 60, "memories.tasks.drop_old_records", "Drop old runs of upkeep, and reflections that are long past"),
+    Every(30, "memories.tasks.trim_change_log", "Drop old entries of the search cache's change log"),
     Every(1, "memories.tasks.embed_pending", "Embed memories that have no vectors yet"),
     Every(60, "memories.tasks.refresh_decay", "Archive memories that have faded"),
 ]
@@ -39,6 +41,10 @@ def drop_old_records() -> None:
     runs.expire()
     # Such a thought was about its day, so its row is no longer needed to keep it from being had again.
     drop(Reflection.objects.filter(expires_at__lt=timezone.now() - PAST_REFLECTIONS_KEPT))
+
+
+def trim_change_log() -> None:
+    trim_log()
 
 
 def refresh_decay() -> None:

@@ -3,11 +3,11 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from django.db.models import QuerySet
 
-from core.database import fetch, release_connection
+from core.database import Loader, look_up, release_connection
 from facts.search import Candidate, heights, rank, vector_params
 from inference.embedding import ModelUnavailable
 from memories.recall.query import QueryVector, distinct_words, weigh
@@ -41,10 +41,17 @@ _FAILURES_SQL = """
         CASE WHEN model_id = %(model)s THEN -(vector <#> %(topic)s::halfvec) END
     FROM procedures_knownfailure WHERE procedure_id = ANY(%(ids)s::bigint[])
 """
-_WITH_FAILURES_SQL = """
-    SELECT id FROM procedures_procedure p WHERE scope_id = ANY(%s::bigint[]) AND retired_at IS NULL
-        AND EXISTS (SELECT FROM procedures_knownfailure WHERE procedure_id = p.id)
+_IN_USE_SQL = "SELECT id FROM procedures_procedure p WHERE scope_id = ANY(%s::int[]) AND retired_at IS NULL"
+_WITH_FAILURES_SQL = f"""
+    SELECT procedure_id, bool_or(terms && %s::text[]) FROM procedures_knownfailure
+    WHERE procedure_id = ANY(ARRAY({_IN_USE_SQL})) GROUP BY 1
 """
+_LACKING_SQL = """
+    SELECT FROM procedures_entry WHERE procedure_id = ANY(%(ids)s::bigint[]) AND model_id IS DISTINCT FROM %(model)s
+    UNION ALL SELECT FROM procedures_knownfailure
+    WHERE procedure_id = ANY(%(ids)s::bigint[]) AND model_id IS DISTINCT FROM %(model)s LIMIT 1
+"""
+_PROCEDURES = Loader(Procedure, "scope")
 _MATCHES_SQL = """
     SELECT procedure_id,
         ARRAY(SELECT term FROM unnest(%(terms)s::text[]) term WHERE term = ANY(terms)),
@@ -69,13 +76,24 @@ def search_procedures(queryset: QuerySet[Procedure], task: str, n: int) -> Proce
 
     Call it outside a transaction.
     """
-    asked = distinct_words(task)
-    if not asked or not (ids := list(queryset.values_list("pk", flat=True))):
+    found = _search(list(queryset.values_list("pk", flat=True)), task, n)
+    # With whatever the caller's queryset adds to them.
+    full = queryset.select_related("scope").in_bulk([each.pk for each in found.procedures])
+    return replace(found, procedures=[full[each.pk] for each in found.procedures if each.pk in full])
+
+
+def search_in_use(scope_ids: Sequence[int], task: str, n: int) -> ProcedureResults:
+    """As `search_procedures`, of all that are in use in these scopes."""
+    return _search([pk for (pk,) in look_up(_IN_USE_SQL, [list(scope_ids)])], task, n)
+
+
+def _search(ids: list[int], task: str, n: int) -> ProcedureResults:
+    if not ids or not (asked := distinct_words(task)):
         return ProcedureResults()
     # "How do I" lies close to any list of steps, whatever follows it, so only the content words are embedded.
     query_vector, degraded = _embed(ids, " ".join(word.typed for word in asked))
     weights = weigh(asked)
-    rows = fetch(_MATCHES_SQL, {"ids": ids, "terms": list(weights), **vector_params(query_vector)})
+    rows = look_up(_MATCHES_SQL, {"ids": ids, "terms": list(weights), **vector_params(query_vector)})
     worth = _worth(weights, [row[1] for row in rows])
     candidates, by_words = [], set()
     for pk, terms, in_heading, meaning, topic in rows:
@@ -89,15 +107,18 @@ def search_procedures(queryset: QuerySet[Procedure], task: str, n: int) -> Proce
     failures = _fitting_failures(ids, task, query_vector)
     by_task = [pk for pk in rank(candidates, query_vector) if pk in fitting]
     best = list(dict.fromkeys([*by_task, *(failure.procedure_id for failure in failures)]))[:n]
-    found = queryset.select_related("scope").in_bulk(best)
+    found = {each.pk: each for each in _PROCEDURES.where("t.id = ANY(%s::bigint[])", [best])} if best else {}
     return ProcedureResults([found[pk] for pk in best if pk in found], degraded, failures)
 
 
 def search_known_failures(scope_ids: Sequence[int], error: str) -> list[KnownFailure]:
     """Those that best fit an error, in scopes that the caller must be known to read. Call it outside a transaction."""
     asked = distinct_words(error)
-    if not asked or not (ids := [pk for (pk,) in fetch(_WITH_FAILURES_SQL, [list(scope_ids)])]):
+    sharing = dict(look_up(_WITH_FAILURES_SQL, [list(weigh(asked)), list(scope_ids)])) if asked else {}
+    # None fits without a word in common, so most recalls are spared a second embedding.
+    if not any(sharing.values()):
         return []
+    ids = list(sharing)
     return _fitting_failures(ids, error, _embed(ids, " ".join(word.typed for word in asked))[0])
 
 
@@ -106,7 +127,7 @@ def _fitting_failures(ids: list[int], query: str, query_vector: QueryVector | No
     asked, is_pasted = distinct_words(query), ": " in query
     needed = max(2, (SHARE_OF_PASTED if is_pasted else SHARE_OF_QUERY) * len(asked))
     weights = weigh(asked)
-    rows = fetch(_FAILURES_SQL, {"ids": ids, "terms": list(weights), **vector_params(query_vector)})
+    rows = look_up(_FAILURES_SQL, {"ids": ids, "terms": list(weights), **vector_params(query_vector)})
     worth = _worth(weights, [row[1] for row in rows])
     candidates, by_words = {}, set()
     for pk, terms, in_error, error_size, meaning, topic in rows:
@@ -144,7 +165,8 @@ def _embed(ids: list[int], task: str) -> tuple[QueryVector | None, list[str]]:
         encoder = current_encoder()
         release_connection()
         [vector] = encoder.embedder.embed_queries([task])
-        more = index_vectors(encoder, Entry.objects.filter(pk__in=ids), INLINE_ENTRIES)
+        is_behind = look_up(_LACKING_SQL, {"ids": ids, "model": encoder.model.pk})
+        more = is_behind and index_vectors(encoder, Entry.objects.filter(pk__in=ids), INLINE_ENTRIES)
     except ModelUnavailable:
         return None, [NO_VECTORS]
     return QueryVector(encoder, vector), [VECTORS_PENDING] if more else []

@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import tzinfo
+from functools import lru_cache
 from itertools import islice
 from typing import IO, Any
 
@@ -97,13 +98,19 @@ _INDEX = re.compile(r"\[\d+\]$")
 
 
 def validate(form: type[Input], data: Any, zone: tzinfo, *, indexed: bool = True) -> dict[str, Any]:
-    serializer = form(data=data, context={"zone": zone})
     if data is None:
         raise Invalid("The body must be a JSON object.")
-    if serializer.is_valid():
-        return dict(serializer.validated_data)
-    faults = islice(_faults(serializer.errors, ""), MOST_FAULTS)
+    try:
+        return dict(_bound(form, zone).run_validation(data))
+    except serializers.ValidationError as error:
+        faults = islice(_faults(error.detail, ""), MOST_FAULTS)
     raise _invalid({place if indexed or place in data else _INDEX.sub("", place): whys for place, whys in faults})
+
+
+@lru_cache(maxsize=512)
+def _bound(form: type[Input], zone: tzinfo) -> Input:
+    """Binding a form's fields takes longer than checking a body, and checking leaves nothing in them."""
+    return form(context={"zone": zone})
 
 
 def validate_query(form: type[Input], query: QueryDict, zone: tzinfo) -> dict[str, Any]:

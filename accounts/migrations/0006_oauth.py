@@ -8,11 +8,18 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="team",
             name="allows_oauth",
-            field=models.BooleanField(db_default=False, default=False, help_text="Let members connect hosted assistants to /mcp by OAuth. While it is off, their tokens stop.", verbose_name="OAuth for MCP"),
+            field=models.BooleanField(
+                db_default=False,
+                default=False,
+                help_text="Let members connect hosted assistants to /mcp by OAuth. While it is off, their tokens stop.",
+                verbose_name="OAuth for MCP",
+            ),
         ),
         migrations.AddField(
             model_name="key",
             name="oauth_host",
-            field=models.CharField(blank=True, db_default="", default="", editable=False, max_length=255, verbose_name="given by OAuth to"),
+            field=models.CharField(
+                blank=True, db_default="", default="", editable=False, max_length=255, verbose_name="given by OAuth to"
+            ),
         ),
     ]

@@ -17,6 +17,7 @@ from brainkeep.server.home import SECRET_BYTES
 from brainkeep.server.postgres.cluster import Cluster
 from config import environment
 from core.release import VERSION
+from memories.change_triggers import function_of
 
 
 def back_up(path: Path) -> archive.Manifest:
@@ -45,7 +46,7 @@ def back_up(path: Path) -> archive.Manifest:
             rest = cleaned.as_sql(_value(connection, "SELECT quote_ident(current_schema())"))
             snapshot = _value(connection, "SELECT pg_export_snapshot()")
             with closing(pg_dump.run(program, url, snapshot, names, without_rows)) as dump:
-                archive.write(path, manifest, secret_key, chain(dump, [rest]))
+                archive.write(path, manifest, secret_key, chain([_functions(connection, tables)], dump, [rest]))
         except psycopg.Error as error:
             raise StartupError(f"No backup was written: {first_line(str(error))}.") from None
         except OSError as error:
@@ -67,6 +68,16 @@ def _hold_still(connection: psycopg.Connection) -> list[str]:
     # Let go already, or no server could start until the backup is done.
     connection.execute("SELECT pg_advisory_unlock(%s)", [database.MIGRATION_LOCK])
     return tables
+
+
+def _functions(connection: psycopg.Connection, tables: list[str]) -> bytes:
+    """Those of our triggers, which a dump of tables leaves out."""
+    definitions = connection.execute(
+        "SELECT pg_get_functiondef(oid) FROM pg_proc"
+        " WHERE pronamespace = quote_ident(current_schema())::regnamespace AND proname = ANY(%s) ORDER BY proname",
+        [list(map(function_of, tables))],
+    )
+    return "".join(f"{definition};\n" for (definition,) in definitions).encode()
 
 
 def _describe(connection: psycopg.Connection, tables: list[str], cleaned: credentials.Cleaned) -> archive.Manifest:

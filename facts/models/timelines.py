@@ -188,6 +188,7 @@ class Fact(Scoped):
                 condition=Q(known_to=None),
             ),
         ]
+        indexes = [models.Index(fields=["scope"], condition=Q(permanent=True, known_to=None), name="fact_permanent")]
 
     def __str__(self) -> str:
         return str(self.uid)

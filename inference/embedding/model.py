@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Protocol
 
 import numpy as np
@@ -73,21 +73,25 @@ class Calibration:
 
     @classmethod
     def measure(cls, queries: np.ndarray, unrelated_passages: np.ndarray) -> "Calibration":
-        typical = queries.mean(axis=0).tolist()
+        typical = queries.mean(axis=0).astype(float)
         noise = np.array([_without(query, typical) for query in queries]) @ unrelated_passages.T
-        return cls(typical, float(noise.mean()), float(noise.std()))
+        return cls(typical.tolist(), float(noise.mean()), float(noise.std()))
 
     def topic(self, query: np.ndarray) -> np.ndarray:
         """Ranks worse than `Embedder.for_ranking`, but says far better whether a passage is related at all."""
-        return _without(query, self.typical_query)
+        return _without(query, self.typical)
+
+    @cached_property
+    def typical(self) -> np.ndarray:
+        return np.array(self.typical_query)
 
     def above_noise(self, product: float) -> float:
         """A passage's product with a `topic`, in spreads of the noise."""
         return (product - self.topic_noise_mean) / self.topic_noise_spread
 
 
-def _without(vector: np.ndarray, other: list[float]) -> np.ndarray:
-    direction = np.array(other) / np.linalg.norm(other)
+def _without(vector: np.ndarray, other: np.ndarray) -> np.ndarray:
+    direction = other / np.linalg.norm(other)
     rest = vector - (vector @ direction) * direction
     return rest / (np.linalg.norm(rest) or 1)
 
@@ -108,12 +112,12 @@ class Embedder(Model):
         }
         self._overhead_tokens = len(self._tokenizer.encode(profile.passage_prompt))
 
-    @property
+    @cached_property
     def calibration(self) -> Calibration:
         return Calibration(**self.profile.calibration)
 
     def for_ranking(self, query: np.ndarray) -> np.ndarray:
-        return query - self.tuning.share_removed * np.array(self.calibration.typical_query)
+        return query - self.tuning.share_removed * self.calibration.typical
 
     def embed_queries(self, texts: Sequence[str]) -> np.ndarray:
         """One float32 row of unit length per text, in order. What exceeds the model's window is left out."""

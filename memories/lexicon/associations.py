@@ -1,17 +1,19 @@
 """Word associations: what goes with a phrase in the live memories that hold it, how strongly, and how that fades."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cached_property
+
+from django.utils.functional import cached_property
 
 from core.database import look_up
 from language.masking import masked
 from language.quotes import without_quotes
 from language.secrets import VERSION
 from memories.lexicon.phrases import LEARNED_WORDS, Phrase, key_of, phrases_in, spans
+from memories.search_cache import IndexSet
 
 # One memory can put any two words side by side.
 LEAST_SUPPORT = 2
@@ -89,12 +91,37 @@ def masked_opening(title: str, content: str) -> str:
 
 
 def find_cues(
-    team_id: int, scope_ids: Sequence[int], phrases: Sequence[Phrase], frequencies: Mapping[str, int]
+    team_id: int,
+    scope_ids: Sequence[int],
+    phrases: Sequence[Phrase],
+    frequencies: Mapping[str, int],
+    cached: IndexSet | None = None,
 ) -> list[Cue]:
     """Each phrase in each scope where enough memories hold its terms, in the order given."""
     rarest_first = [sorted(phrase, key=frequencies.__getitem__) for phrase in phrases]
+    if cached:
+        holders = [cached.holding(terms, MOST_POSTINGS, "scope") for terms in rarest_first]
+    else:
+        holders = _read_holders(team_id, scope_ids, rarest_first)
+    samples = {}
+    for phrase, scope_of in zip(phrases, holders, strict=True):
+        room = 2 * SAMPLE
+        for scope_id, count in Counter(sorted(scope_of.values())).most_common():
+            if count >= LEAST_SUPPORT and room > 0:
+                newest = [id for id, scope in scope_of.items() if scope == scope_id][: min(SAMPLE, room)]
+                samples[phrase, scope_id, count] = newest
+                room -= len(newest)
+    sources = _read_sources({id for sample in samples.values() for id in sample}) if samples else {}
+    return [
+        Cue(phrase, scope_id, count, [sources[scope_id, id] for id in sample if (scope_id, id) in sources])
+        for (phrase, scope_id, count), sample in samples.items()
+    ]
+
+
+def _read_holders(team_id: int, scope_ids: Sequence[int], phrases: Sequence[list[str]]) -> list[dict[int, int]]:
+    """For each phrase, the newest memories with its first term that hold the others too, and their scopes."""
     columns = {
-        f"t{place}": [terms[place] if place < len(terms) else None for terms in rarest_first]
+        f"t{place}": [terms[place] if place < len(terms) else None for terms in phrases]
         for place in range(LEARNED_WORDS)
     }
     also = """(q.{0} IS NULL OR EXISTS (
@@ -103,42 +130,44 @@ def find_cues(
     ))"""
     rows = look_up(
         f"""
-        SELECT q.place, h.scope_id, h.holders, h.memory_id, m.revision, m.title, m.content, m.is_plain, m.used_at
-        FROM unnest(%(t0)s::text[], %(t1)s::text[], %(t2)s::text[]) WITH ORDINALITY q (t0, t1, t2, place), LATERAL (
-            SELECT * FROM (
-                SELECT scope_id, memory_id, count(*) OVER (PARTITION BY scope_id) AS holders,
-                    row_number() OVER (PARTITION BY scope_id ORDER BY memory_id DESC) AS newest
-                FROM (
+        SELECT h.* FROM unnest(%(t0)s::text[], %(t1)s::text[], %(t2)s::text[]) WITH ORDINALITY q (t0, t1, t2, place),
+            LATERAL (
+                SELECT array_agg(memory_id), array_agg(scope_id) FROM (
                     SELECT scope_id, memory_id FROM memories_posting
                     WHERE team_id = %(team)s AND term = q.t0 AND scope_id = ANY(%(scopes)s::int[])
                     ORDER BY scope_id DESC, memory_id DESC LIMIT {MOST_POSTINGS}
                 ) p WHERE {also.format("t1")} AND {also.format("t2")}
-            ) held WHERE holders >= {LEAST_SUPPORT} AND newest <= {SAMPLE}
-            ORDER BY holders DESC, scope_id, newest LIMIT {2 * SAMPLE}
-        ) h, LATERAL (
-            SELECT m.revision, m.title, is_plain,
-                CASE WHEN is_plain THEN left(m.content, {READ_CHARS}) ELSE m.content END AS content,
-                greatest(m.created_at, u.last_recalled_at) AS used_at
-            FROM memories_memory m JOIN memories_usage u ON u.memory_id = m.id,
-                LATERAL (SELECT m.secrets_version = {VERSION} AND cardinality(m.secret_kinds) = 0) known (is_plain)
-            WHERE m.id = h.memory_id OFFSET 0
-        ) m
-        ORDER BY q.place, h.scope_id, h.newest
+            ) h
+        ORDER BY q.place
         """,
         {"team": team_id, "scopes": list(scope_ids), **columns},
     )
-    samples = defaultdict(list)
-    for place, scope_id, holders, id, revision, title, content, is_plain, used_at in rows:
+    return [dict(sorted(zip(ids or (), scopes or (), strict=True), reverse=True)) for ids, scopes in rows]
+
+
+def _read_sources(ids: Collection[int]) -> dict[tuple[int, int], SourceMemory]:
+    """By their scopes and ids."""
+    sql = f"""
+        SELECT m.scope_id, m.id, m.revision, m.title, is_plain,
+            CASE WHEN is_plain THEN left(m.content, {READ_CHARS}) ELSE m.content END,
+            greatest(m.created_at, (SELECT last_recalled_at FROM memories_usage WHERE memory_id = m.id))
+        FROM unnest(%s::bigint[]) asked (id), LATERAL (SELECT * FROM memories_memory WHERE id = asked.id OFFSET 0) m,
+            LATERAL (SELECT m.secrets_version = {VERSION} AND cardinality(m.secret_kinds) = 0) known (is_plain)
+    """
+    sources = {}
+    for scope_id, id, revision, title, is_plain, content, used_at in look_up(sql, [list(ids)]):
         text = f"{title}\n{without_quotes(content)}" if is_plain else masked_opening(title, content)
-        samples[phrases[place - 1], scope_id, holders].append(SourceMemory(id, revision, text, used_at))
-    return [Cue(phrase, scope_id, holders, sample) for (phrase, scope_id, holders), sample in samples.items()]
+        sources[scope_id, id] = SourceMemory(id, revision, text, used_at)
+    return sources
 
 
-def find_partners(team_id: int, cue: Cue, size: int, removed: Collection[str]) -> list[AssociatedPhrase]:
+def find_partners(
+    team_id: int, cue: Cue, size: int, removed: Collection[str], cached: IndexSet | None = None
+) -> list[AssociatedPhrase]:
     """The strongest in a scope of `size` memories, apart from those whose keys are `removed`."""
     if not (shared := _shared_phrases(cue, removed)):
         return []
-    postings = read_postings(team_id, cue.scope_id, {term for phrase in shared for term in phrase})
+    postings = read_postings(team_id, cue.scope_id, {term for phrase in shared for term in phrase}, cached)
     cue_count = round(cue.holders * len(cue.teachers) / len(cue.sample))
     partners: list[AssociatedPhrase] = []
     for phrase, teachers in shared.items():
@@ -154,8 +183,12 @@ def find_partners(team_id: int, cue: Cue, size: int, removed: Collection[str]) -
     return partners[:MOST_PARTNERS]
 
 
-def read_postings(team_id: int, scope_id: int, terms: Iterable[str]) -> dict[str, set[int]]:
+def read_postings(
+    team_id: int, scope_id: int, terms: Iterable[str], cached: IndexSet | None = None
+) -> dict[str, set[int]]:
     """For each term, the newest live memories that hold it."""
+    if cached:
+        return {term: set(cached.holding([term], MOST_POSTINGS, "scope", scope_id)) for term in terms}
     sql = f"""
         SELECT t, ARRAY(
             SELECT memory_id FROM memories_posting WHERE team_id = %s AND term = t AND scope_id = %s

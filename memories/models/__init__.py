@@ -1,7 +1,7 @@
 from memories.models.attention import Discard, Habit, SourceWeight
 from memories.models.consolidation import StageProgress, Unconsolidated
 from memories.models.episodes import LIVE_STATES, Link, Memory
-from memories.models.indexes import Chunk, EmbeddingModel, PendingVector, Posting
+from memories.models.indexes import Change, Chunk, EmbeddingModel, PendingVector, Posting
 from memories.models.lexicon import Association, AssociationSource, LexiconProgress
 from memories.models.reflections import Lead, Reflection, ReflectionProgress, ReflectionSource
 from memories.models.updates import Update
@@ -13,6 +13,7 @@ __all__ = [
     "LIVE_STATES",
     "Association",
     "AssociationSource",
+    "Change",
     "Chunk",
     "ClearedTurns",
     "Discard",

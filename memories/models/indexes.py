@@ -1,7 +1,9 @@
 """Search indexes. All of them can be made again from the memories."""
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
-from django.db.models import Q
+from django.db.models import Func, Q
+from django.db.models.functions import Now
 from pgvector.django import HalfVectorField
 
 from accounts.models import Scope, Team
@@ -79,3 +81,23 @@ class PendingVector(models.Model):
 
     def __str__(self) -> str:
         return f"Pending vector of {self.memory_id}"
+
+
+class Change(models.Model):
+    """The change log that keeps the search cache true. Triggers write it, so no way of writing can leave it out.
+
+    It holds only ids, and no foreign keys: an erase is a change too, and must stay on record.
+    """
+
+    team = models.IntegerField()
+    scope = models.IntegerField()
+    kind = models.CharField(max_length=10)
+    keys = ArrayField(models.BigIntegerField())
+    xid = models.BigIntegerField(db_default=Func(template="pg_current_xact_id()::text::bigint"))
+    at = models.DateTimeField(db_default=Now())
+
+    class Meta:
+        indexes = [models.Index(fields=["team", "kind", "xid"], name="change_since")]
+
+    def __str__(self) -> str:
+        return f"Change {self.pk}"

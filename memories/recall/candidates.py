@@ -17,6 +17,8 @@ from language.periods import Period
 from memories.filters import NEWEST_FIRST
 from memories.recall.corpus import ANSWERING_ROLES, Corpus
 from memories.recall.query import QueryVector
+from memories.search_cache import Index
+from memories.vectors import literal
 from memories.vectors.current import INDEXED_DIMENSIONS
 
 # How fast repeats of a term stop counting, and how much a text's length counts against it.
@@ -71,13 +73,13 @@ class Candidate:
     confidence: float
     uses: int
     recent_uses: list[datetime]
-    # How often it holds each of the terms that were asked about.
-    counts: list[int]
-    # To its nearest chunk. None where it has no vector.
-    cosine: float | None
-    chunks: int
     # Whether it may be returned. The others are only context.
     eligible: bool
+    # How often it holds each of the terms that were asked about.
+    counts: Sequence[int] = ()
+    # To its nearest chunk. None where it has no vector.
+    cosine: float | None = None
+    chunks: int = 0
     # The ids of the turns next to it in its session, where those are candidates too.
     before: int = 0
     after: int = 0
@@ -102,6 +104,9 @@ def by_keywords(corpus: Corpus, terms: Mapping[str, float], count: int, *, answe
     mean_length = corpus.statistics.mean_answer_length if answers else corpus.statistics.mean_length
     if not terms:
         return []
+    base, slope = K1 * (1 - B), K1 * B / mean_length
+    if corpus.cached_eligible:
+        return corpus.cached_eligible.by_words(terms, count, (base, slope))
     # Only live memories have postings, so without filters there is nothing to check.
     passes = f"AND {corpus.among_sql('memory_id')}" if corpus.is_narrowed else ""
     rows = look_up(
@@ -117,8 +122,7 @@ def by_keywords(corpus: Corpus, terms: Mapping[str, float], count: int, *, answe
         LIMIT %(count)s
         """,
         corpus.params
-        | {"terms": list(terms), "weights": list(terms.values()), "count": count}
-        | {"base": K1 * (1 - B), "slope": K1 * B / mean_length},
+        | {"terms": list(terms), "weights": list(terms.values()), "count": count, "base": base, "slope": slope},
     )
     return [memory_id for (memory_id,) in rows]
 
@@ -131,6 +135,8 @@ def by_characters(corpus: Corpus, text: str, count: int) -> list[int]:
 
 def by_meaning(corpus: Corpus, vector: QueryVector, count: int, *, answers: bool = False) -> list[int]:
     """With `answers`, it expects each memory to take many of the nearest places."""
+    if corpus.cached_eligible:
+        return corpus.cached_eligible.by_meaning(vector.for_ranking, count)
     chunks = count * (CHUNKS_PER_ANSWER if answers else CHUNKS_PER_MEMORY)
     if corpus.is_narrowed:
         found = [] if corpus.few_sql else _from_index(corpus, vector, chunks)[:count]
@@ -210,14 +216,22 @@ def by_date(
     found = []
     # The period itself is searched apart, or a busy week after it could crowd it out.
     for before, after in ((timedelta(0), timedelta(0)), (EARLY_BY, TOLD_WITHIN)):
-        spans = [Q(occurred_at__gte=each.start - before, occurred_at__lt=each.end + after) for each in periods]
-        dated = corpus.narrowed(Q(*spans, _connector=Q.OR))
+        dated = _during(corpus, [(each.start - before, each.end + after) for each in periods])
         if vector:
             found += by_meaning(dated, vector, count)
         else:
             newest = dated.eligible.order_by(*NEWEST_FIRST).values_list("pk", flat=True)
             found += [*by_keywords(dated, terms, count), *newest[:count]]
     return found
+
+
+def _during(corpus: Corpus, spans: Sequence[tuple[datetime, datetime]]) -> Corpus:
+    def in_cache(index: Index) -> np.ndarray:
+        times = index["occurred_at"]
+        return np.any([(times >= start.timestamp()) & (times < end.timestamp()) for start, end in spans], axis=0)
+
+    conditions = (Q(occurred_at__gte=start, occurred_at__lt=end) for start, end in spans)
+    return corpus.narrowed(Q(*conditions, _connector=Q.OR), in_cache)
 
 
 def reaches_of(corpus: Corpus, rankings: Sequence[Sequence[int]], others: Sequence[int]) -> dict[int, int]:
@@ -260,10 +274,6 @@ def _runs(reaches: Mapping[int, int]) -> list[list[int]]:
 
 
 def _read(corpus: Corpus, ids: set[int], terms: Sequence[str], vector: QueryVector | None) -> list[Candidate]:
-    cosines = """
-        SELECT -min(vector <#> %(vector)s::halfvec), count(*) FROM memories_chunk
-        WHERE memory_id = m.id AND model_id = %(model)s
-    """
     may_tell = "role IN ('', 'user')" if corpus.has_two_sides else "role = 'user'"
     passes = corpus.passes_sql("m.id") if corpus.is_narrowed else "true"
     rows = look_up(
@@ -273,14 +283,46 @@ def _read(corpus: Corpus, ids: set[int], terms: Sequence[str], vector: QueryVect
                 WHEN speaker <> '' THEN left(content, {OPENING_CHARS}) ELSE '' END,
             occurred_at, about_from, about_until,
             length, is_question, is_specific, mentions_time, state = 'archived', priority, confidence,
-            u.count, u.recent, ARRAY(SELECT coalesce((unpacked.terms -> t)::int, 0) FROM unnest(%(terms)s::text[]) t),
-            cosines.*, {passes}
-        FROM memories_memory m JOIN memories_usage u ON u.memory_id = m.id,
-            -- A long memory's terms are stored compressed. This unpacks them once, not once for each term.
-            LATERAL (SELECT m.terms #> '{{}}' AS terms OFFSET 0) unpacked,
-            LATERAL ({cosines if vector else "SELECT NULL, 0"}) cosines
-        WHERE id = ANY(%(ids)s::bigint[]) AND m.team_id = %(team)s AND state IN ('active', 'archived')
+            u.count, u.recent, {passes}
+        FROM unnest(%(ids)s::bigint[]) asked (memory_id),
+            LATERAL (SELECT * FROM memories_memory WHERE id = asked.memory_id OFFSET 0) m,
+            LATERAL (SELECT count, recent FROM memories_usage WHERE memory_id = asked.memory_id OFFSET 0) u
+        WHERE m.team_id = %(team)s AND state IN ('active', 'archived')
         """,
-        corpus.params | (vector.params if vector else {}) | {"ids": list(ids), "terms": list(terms)},
+        corpus.params | {"ids": sorted(ids)},
     )
-    return [Candidate(*row) for row in rows]
+    # One may have been moved meanwhile.
+    scopes = set(corpus.scope_ids)
+    found = [Candidate(*row) for row in rows if row[1] in scopes]
+    in_order = [each.id for each in found]
+    nearest = products(corpus, in_order, vector.for_ranking, vector) if vector else {}
+    for each, counts in zip(found, _counts(corpus, in_order, terms), strict=True):
+        each.counts = counts
+        each.cosine, each.chunks = nearest.get(each.id, (None, 0))
+    return found
+
+
+def _counts(corpus: Corpus, ids: list[int], terms: Sequence[str]) -> list[list[int]]:
+    if corpus.cached:
+        return corpus.cached.counts(ids, terms).tolist()
+    sql = """
+        SELECT ARRAY(SELECT coalesce((m.terms -> t)::int, 0) FROM unnest(%s::text[]) t)
+        -- A long memory's terms are stored compressed. This unpacks them once, not once for each term.
+        FROM unnest(%s::bigint[]) WITH ORDINALITY asked (id, place) LEFT JOIN LATERAL (
+            SELECT terms #> '{}' AS terms FROM memories_memory WHERE id = asked.id OFFSET 0
+        ) m ON true ORDER BY place
+    """
+    return [counts for (counts,) in look_up(sql, [list(terms), ids])]
+
+
+def products(corpus: Corpus, ids: list[int], array: np.ndarray, vector: QueryVector) -> dict[int, tuple[float, int]]:
+    """Of each memory that `vector`'s model has embedded: `array`'s product with its nearest chunk, and its chunks."""
+    if corpus.cached:
+        return corpus.cached.products(ids, array)
+    sql = """
+        SELECT id, c.* FROM unnest(%s::bigint[]) asked (id), LATERAL (
+            SELECT -min(vector <#> %s::halfvec), count(*) FROM memories_chunk
+            WHERE memory_id = asked.id AND model_id = %s
+        ) c WHERE count > 0
+    """
+    return {id: (best, chunks) for id, best, chunks in look_up(sql, [ids, literal(array), vector.encoder.model.pk])}

@@ -4,16 +4,19 @@ Statistics come from the queried scopes alone, so that no score says anything ab
 """
 
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
+import numpy as np
 from django.db.models import Q, QuerySet
+from django.utils.functional import cached_property
 
 from core.database import fetch, look_up, subquery
 from memories.filters import Filters
 from memories.models import Memory
+from memories.search_cache import Index, IndexSet, Source, open_indexes
+from memories.vectors import Encoder
 
 # Below these, memories and a term's postings are counted afresh for every recall. A larger count hardly moves in a
 # few minutes, and is remembered.
@@ -27,6 +30,24 @@ FEW = 3_000
 ANSWERING_ROLES = (Memory.Role.ASSISTANT.value, Memory.Role.TOOL.value)
 
 _LIVE = "team_id = %(team)s AND scope_id = ANY(%(scopes)s::int[]) AND state IN ('active', 'archived')"
+_WAITING = "EXISTS (SELECT FROM memories_pendingvector WHERE scope_id = ANY(%(scopes)s::int[]))"
+
+# What the search cache holds of memories.
+MEMORIES = Source(
+    "memory",
+    documents="""
+        SELECT team_id AS team, scope_id AS scope, id, id AS key, length, terms, speaker,
+            (role IN ('assistant', 'tool'))::int AS is_answer,
+            (role IN ('assistant', 'tool'))::int * length AS answer_length,
+            date_part('epoch', occurred_at) AS occurred_at
+        FROM memories_memory WHERE state IN ('active', 'archived')
+    """,
+    columns={"is_answer": bool, "answer_length": np.int32, "occurred_at": np.float64},
+    terms="SELECT key, value::int FROM jsonb_each_text(d.terms)",
+    vectors="SELECT vector FROM memories_chunk WHERE memory_id = d.id AND model_id = %(model)s",
+    sizes="SELECT team_id AS team, scope_id AS scope FROM memories_chunk WHERE model_id = %(model)s",
+    label="speaker::text",
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +58,12 @@ class Statistics:
     mean_length: float
     answers: int
     mean_answer_length: float
+
+    @classmethod
+    def of(cls, size: int, length: int, answers: int, answers_length: int) -> "Statistics":
+        mean_answer = answers_length / max(answers, 1)
+        mean_length = max((length - answers_length) / (size - answers) if size > answers else mean_answer, 1)
+        return cls(size, mean_length, answers, max(mean_answer, mean_length))
 
 
 @dataclass(frozen=True)
@@ -49,6 +76,9 @@ class Corpus:
     # The filters. Every stage applies them before it cuts.
     condition: Q
     is_narrowed: bool
+    # In the search cache: the scopes' live memories, and those that pass the filters. None leaves it to Postgres.
+    cached: IndexSet | None = None
+    cached_eligible: IndexSet | None = None
 
     @property
     def size(self) -> int:
@@ -60,7 +90,7 @@ class Corpus:
         return 0 < self.statistics.answers < self.size
 
     def without_answers(self) -> "Corpus":
-        return self.narrowed(~Q(role__in=ANSWERING_ROLES))
+        return self.narrowed(~Q(role__in=ANSWERING_ROLES), lambda index: ~index["is_answer"])
 
     @property
     def eligible(self) -> QuerySet[Memory]:
@@ -99,11 +129,14 @@ class Corpus:
     def params(self) -> dict[str, Any]:
         return {"team": self.team_id, "scopes": self.scope_ids}
 
-    def narrowed(self, condition: Q) -> "Corpus":
-        return replace(self, condition=self.condition & condition, is_narrowed=True)
+    def narrowed(self, condition: Q, same_in_cache: Callable[[Index], np.ndarray] | None = None) -> "Corpus":
+        eligible = self.cached_eligible.only(same_in_cache) if self.cached_eligible and same_in_cache else None
+        return replace(self, condition=self.condition & condition, is_narrowed=True, cached_eligible=eligible)
 
     def frequencies(self, terms: Collection[str]) -> dict[str, int]:
         """In how many live memories each term occurs. Those that occur in none are left out."""
+        if self.cached:
+            return self.cached.frequencies(terms)
         large = _large.get(_key(self.scope_ids))
         common = large.frequencies if large else {}
         found = {term: common[term] for term in terms if term in common}
@@ -131,25 +164,33 @@ class _Large:
 _large: dict[tuple[int, ...], _Large] = {}
 
 
-def open_corpus(team_id: int, scope_ids: list[int], filters: Filters) -> Corpus:
+def open_corpus(team_id: int, scope_ids: list[int], filters: Filters, encoder: Encoder | None = None) -> Corpus:
+    """Given the model, it uses the search cache."""
+    params = {"team": team_id, "scopes": scope_ids}
+    if cached := open_indexes(MEMORIES, team_id, scope_ids, encoder) if encoder else None:
+        statistics = Statistics.of(cached.size, *map(cached.total, ("length", "is_answer", "answer_length")))
+        lacks_vectors = cached.total("lacks_vectors") > 0 and fetch(f"SELECT {_WAITING}", params)[0][0]
+    else:
+        statistics, lacks_vectors = _count(scope_ids, params)
+    narrows = filters.narrows
+    eligible = None if narrows else cached
+    return Corpus(team_id, scope_ids, statistics, lacks_vectors, filters.condition(), narrows, cached, eligible)
+
+
+def _count(scope_ids: list[int], params: dict[str, Any]) -> tuple[Statistics, bool]:
     key, now = _key(scope_ids), time.monotonic()
     for stale in [each for each, large in list(_large.items()) if large.until < now]:
         _large.pop(stale, None)
-    params = {"team": team_id, "scopes": scope_ids}
-    waiting = "EXISTS (SELECT FROM memories_pendingvector WHERE scope_id = ANY(%(scopes)s::int[]))"
     if large := _large.get(key):
-        statistics, [(lacks_vectors,)] = large.statistics, fetch(f"SELECT {waiting}", params)
-    else:
-        totals = f"SELECT count(*), coalesce(sum(length), 0) FROM memories_memory WHERE {_LIVE}"
-        [(size, length, answers, answers_length, lacks_vectors)] = fetch(
-            f"SELECT *, {waiting} FROM ({totals}) everything, ({totals} AND role IN {ANSWERING_ROLES}) answers", params
-        )
-        mean_answer = answers_length / max(answers, 1)
-        mean_length = max((length - answers_length) / (size - answers) if size > answers else mean_answer, 1)
-        statistics = Statistics(size, mean_length, answers, max(mean_answer, mean_length))
-        if size >= LARGE:
-            _large[key] = _Large(statistics, now + CACHE_SECONDS)
-    return Corpus(team_id, scope_ids, statistics, lacks_vectors, filters.condition(), filters.narrows)
+        return large.statistics, fetch(f"SELECT {_WAITING}", params)[0][0]
+    totals = f"SELECT count(*), coalesce(sum(length), 0) FROM memories_memory WHERE {_LIVE}"
+    [(*counts, lacks_vectors)] = fetch(
+        f"SELECT *, {_WAITING} FROM ({totals}) everything, ({totals} AND role IN {ANSWERING_ROLES}) answers", params
+    )
+    statistics = Statistics.of(*counts)
+    if statistics.size >= LARGE:
+        _large[key] = _Large(statistics, now + CACHE_SECONDS)
+    return statistics, lacks_vectors
 
 
 def _key(scope_ids: list[int]) -> tuple[int, ...]:

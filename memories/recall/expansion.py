@@ -120,7 +120,9 @@ class Expander:
     def _chosen(self, choices: ManualLinks, phrases: Mapping[str, Phrase]) -> Iterator[Lead]:
         for scope_id, key, term, related in choices.chosen:
             other = phrase_of(related)
-            if holders := associations.holding(other, associations.read_postings(self.corpus.team_id, scope_id, other)):
+            if holders := associations.holding(
+                other, associations.read_postings(self.corpus.team_id, scope_id, other, self.corpus.cached)
+            ):
                 yield Lead(Expansion(term, related, 1.0), scope_id, phrases[key], holders, is_learned=False)
 
     def _learned(self, choices: ManualLinks) -> Iterator[Lead]:
@@ -138,18 +140,24 @@ class Expander:
 
         @cache
         def size_of(scope_id: int) -> int:
+            if corpus.cached and corpus.scope_ids != [scope_id]:
+                return corpus.cached.only(lambda index: index["scope"] == scope_id).size
             alone = corpus if corpus.scope_ids == [scope_id] else open_corpus(corpus.team_id, [scope_id], Filters())
             return alone.size
 
         taken: list[associations.Cue] = []
-        for cue in associations.find_cues(corpus.team_id, corpus.scope_ids, phrases[:TESTED_PHRASES], self.frequencies):
+        for cue in associations.find_cues(
+            corpus.team_id, corpus.scope_ids, phrases[:TESTED_PHRASES], self.frequencies, corpus.cached
+        ):
             overlaps = any(each.scope_id == cue.scope_id and set(each.phrase) & set(cue.phrase) for each in taken)
             if overlaps or len(cue.teachers) < LEAST_SUPPORT:
                 continue
             taken.append(cue)
             self.direct.update(each.id for each in cue.sample)
             removed = choices.removed[cue.scope_id, key_of(cue.phrase)]
-            for partner in associations.find_partners(corpus.team_id, cue, size_of(cue.scope_id), removed):
+            for partner in associations.find_partners(
+                corpus.team_id, cue, size_of(cue.scope_id), removed, corpus.cached
+            ):
                 if (strength := partner.strength_at(self.now)) and not set(partner.phrase) <= set(self.words):
                     expansion = Expansion(cue.typed, partner.typed, round(strength, 3))
                     yield Lead(expansion, cue.scope_id, cue.phrase, partner.holders, is_learned=True)

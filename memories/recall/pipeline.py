@@ -1,7 +1,7 @@
 """A recall from start to end. `_search` runs the stages."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -49,8 +49,9 @@ class Stopwatch:
         self._since = now
 
 
-def recall(actor: Actor, request: RecallRequest) -> Answer:
-    answer = _answer(actor, request)
+def recall(actor: Actor, request: RecallRequest, meanwhile: Callable[[], object] = tuple) -> Answer:
+    """`meanwhile` is work of the caller's to do while the model embeds the query, if it does."""
+    answer = _answer(actor, request, meanwhile)
     _use(actor, request, answer)
     return answer
 
@@ -60,19 +61,19 @@ def recall_batch(actor: Actor, requests: Sequence[RecallRequest]) -> list[Answer
     answers = []
     for index, request in enumerate(requests):
         with located(f"queries[{index}]"):
-            answers.append(_answer(actor, request))
+            answers.append(_answer(actor, request, tuple))
     for request, answer in zip(requests, answers, strict=True):
         _use(actor, request, answer)
     return answers
 
 
 @RECALL.time()
-def _answer(actor: Actor, request: RecallRequest) -> Answer:
-    scope_ids = actor.scopes_to_read(request.scopes)
+def _answer(actor: Actor, request: RecallRequest, meanwhile: Callable[[], object]) -> Answer:
+    scope_ids = request.scopes_of(actor)
     if not scope_ids:
         answer = Answer([])
     elif request.query.strip():
-        answer = _search(actor, request, scope_ids)
+        answer = _search(actor, request, scope_ids, meanwhile)
     else:
         memories = Memory.objects.filter(team=actor.team, scope__in=scope_ids).for_display()
         newest = memories.filter(request.filters.condition()).order_by(*NEWEST_FIRST)
@@ -82,10 +83,10 @@ def _answer(actor: Actor, request: RecallRequest) -> Answer:
     return answer
 
 
-def _search(actor: Actor, request: RecallRequest, scope_ids: list[int]) -> Answer:
+def _search(actor: Actor, request: RecallRequest, scope_ids: list[int], meanwhile: Callable[[], object]) -> Answer:
     watch = Stopwatch()
     wanted = replace(request, n=max(request.n, reranking.POOL)) if request.rerank else request
-    pool = _find_candidates(actor, wanted, scope_ids, watch)
+    pool = _find_candidates(actor, wanted, scope_ids, watch, meanwhile)
     unrelated = request.mode == "hybrid" and bool(pool.candidates) and ranking.is_unrelated(pool)
     scores = ranking.score(pool, request.mode) if pool.candidates and not unrelated else None
     best = _pick_best(scores, wanted, pool, watch) if scores else []
@@ -104,7 +105,9 @@ def _search(actor: Actor, request: RecallRequest, scope_ids: list[int]) -> Answe
     return Answer(hits[: request.n], degraded, _explain(pool, unrelated, watch), scores, pool.vector)
 
 
-def _find_candidates(actor: Actor, request: RecallRequest, scope_ids: list[int], watch: Stopwatch) -> Pool:
+def _find_candidates(
+    actor: Actor, request: RecallRequest, scope_ids: list[int], watch: Stopwatch, meanwhile: Callable[[], object]
+) -> Pool:
     hybrid, count = request.mode == "hybrid", max(CANDIDATES, request.n)
     vector = None if request.mode == "keywords" else request.vector
     encoder = vector.encoder if vector else _encoder(request)
@@ -114,11 +117,11 @@ def _find_candidates(actor: Actor, request: RecallRequest, scope_ids: list[int],
     in_mind = cue_terms(actor, scope_ids, request.filters.session) if hybrid else []
     watch.lap("query")
 
-    corpus = open_corpus(actor.team.pk, scope_ids, request.filters)
+    corpus = open_corpus(actor.team.pk, scope_ids, request.filters, encoder)
     query, terms = look_up_terms(query, in_mind, corpus, encoder if hybrid else None)
     embedding = None
     if encoder and not vector:
-        # The model runs on one core while Postgres searches the words on another.
+        # The model runs on one core while the words are searched on another.
         embedding = _aside.submit(embed_query, encoder, text_to_embed(query, terms, corpus) if hybrid else query.text)
     watch.lap("statistics")
 
@@ -126,6 +129,7 @@ def _find_candidates(actor: Actor, request: RecallRequest, scope_ids: list[int],
     watch.lap("lexicon")
     by_words = candidates.by_keywords(corpus, terms.keywords, count)
     watch.lap("keywords")
+    meanwhile()
     vector = embedding.result() if embedding else vector
     watch.lap("embedding")
 
@@ -168,7 +172,7 @@ def _pick_best(scores: ranking.Scores, request: RecallRequest, pool: Pool, watch
     # The share is set for the hybrid score. Of BM25 alone, a good match often has less.
     best = ranking.rank(scores, request.n, ranking.ARCHIVED_SHARE if hybrid else 0)
     watch.lap("ranking")
-    return ranking.without_filler(best, pool.vector) if request.no_filler and hybrid else best
+    return ranking.without_filler(best, pool) if request.no_filler and hybrid else best
 
 
 def _load_hits(best: Sequence[ranking.Ranked], scope_ids: list[int]) -> list[Hit]:

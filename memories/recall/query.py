@@ -2,15 +2,16 @@
 
 import math
 import string
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
 from typing import Any
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import regex
+from django.utils.functional import cached_property
 
 from core.database import look_up
 from core.times import FIRST_YEAR, LAST_YEAR
@@ -113,9 +114,16 @@ class QueryVector:
     array: np.ndarray
 
     @cached_property
+    def for_ranking(self) -> np.ndarray:
+        return self.encoder.embedder.for_ranking(self.array)
+
+    @cached_property
+    def topic(self) -> np.ndarray:
+        return self.encoder.embedder.calibration.topic(self.array)
+
+    @cached_property
     def params(self) -> dict[str, Any]:
-        ranking = self.encoder.embedder.for_ranking(self.array)
-        return {"vector": literal(ranking), "model": self.encoder.model.pk}
+        return {"vector": literal(self.for_ranking), "model": self.encoder.model.pk}
 
 
 def parse_query(text: str, now: datetime, zone: ZoneInfo) -> Query:
@@ -235,16 +243,7 @@ def regular_speakers(corpus: Corpus, words: Sequence[Word], frequencies: Mapping
     common = {word.term: word for word in words if frequencies.get(word.term, 0) >= COMMON_NAME_SHARE * corpus.size > 0}
     if not common:
         return []
-    rows = look_up(
-        f"""
-        SELECT t, m.speaker, count(*) FROM unnest(%(terms)s::text[]) t, LATERAL (
-            SELECT (SELECT speaker FROM memories_memory WHERE id = memory_id) FROM memories_posting
-            WHERE team_id = %(team)s AND term = t AND scope_id = ANY(%(scopes)s::int[])
-            ORDER BY scope_id DESC, memory_id DESC LIMIT {SAMPLED_HOLDERS}
-        ) m WHERE m.speaker <> '' GROUP BY 1, 2
-        """,
-        corpus.params | {"terms": sorted(common, key=lambda term: -frequencies[term])[:MOST_NAMES]},
-    )
+    rows = _speakers_of(corpus, sorted(common, key=lambda term: -frequencies[term])[:MOST_NAMES])
     names = {
         term
         for term, speaker, count in rows
@@ -254,6 +253,25 @@ def regular_speakers(corpus: Corpus, words: Sequence[Word], frequencies: Mapping
         and (speaker[0].isupper() or common[term].typed[0].isupper())
     }
     return [word for word in words if word.term in names]
+
+
+def _speakers_of(corpus: Corpus, terms: list[str]) -> list[tuple[str, str, int]]:
+    """Who said the newest memories that hold each term, and how many of them."""
+    if cached := corpus.cached:
+        said = Counter(
+            (term, who) for term in terms for who in cached.holding([term], SAMPLED_HOLDERS, "label").values()
+        )
+        return [(term, speaker, count) for (term, speaker), count in said.items() if speaker]
+    return look_up(
+        f"""
+        SELECT t, m.speaker, count(*) FROM unnest(%(terms)s::text[]) t, LATERAL (
+            SELECT (SELECT speaker FROM memories_memory WHERE id = memory_id) FROM memories_posting
+            WHERE team_id = %(team)s AND term = t AND scope_id = ANY(%(scopes)s::int[])
+            ORDER BY scope_id DESC, memory_id DESC LIMIT {SAMPLED_HOLDERS}
+        ) m WHERE m.speaker <> '' GROUP BY 1, 2
+        """,
+        corpus.params | {"terms": terms},
+    )
 
 
 def _addressed(text: str, names: Sequence[Word]) -> str:

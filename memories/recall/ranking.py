@@ -4,18 +4,18 @@ The gate judges the whole query, not single results: a cut on each result's cosi
 """
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import regex
+from django.utils.functional import cached_property
 
-from core.database import fetch
 from language.terms import Word
-from memories.recall.candidates import Candidate
+from memories.recall.candidates import Candidate, products
+from memories.recall.corpus import Corpus
 from memories.recall.query import Query, QueryVector
 from memories.recall.signals import SIGNALS, Activation, Pool, Values, date_fit, date_overlap, total
-from memories.vectors import literal
 
 # An archived memory must score this share of the best one to be returned. As mere filler it would be restored too.
 ARCHIVED_SHARE = 0.45
@@ -51,22 +51,34 @@ class Scores:
     activations: dict[int, Activation]
     weights: dict[str, float]
 
-    @property
+    @cached_property
     def totals(self) -> np.ndarray:
         return total(self.values, self.weights)
 
-    def contributions(self, row: int) -> dict[str, Contribution]:
-        return {
-            name: contribution(float(column[row]), self.weights[name], SIGNALS[name].meaning)
-            for name, column in self.values.items()
-        }
+
+@dataclass(frozen=True, eq=False)
+class Contributions(Mapping[str, Contribution]):
+    """Those to one candidate's score, worked out only if somebody asks."""
+
+    scores: Scores
+    row: int
+
+    def __getitem__(self, name: str) -> Contribution:
+        value = float(self.scores.values[name][self.row])
+        return contribution(value, self.scores.weights[name], SIGNALS[name].meaning)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.scores.values)
+
+    def __len__(self) -> int:
+        return len(self.scores.values)
 
 
 @dataclass(frozen=True)
 class Ranked:
     id: int
     score: float
-    signals: dict[str, Contribution]
+    signals: Mapping[str, Contribution]
     activation: Activation | None
 
 
@@ -94,7 +106,7 @@ def rank(scores: Scores, count: int, archived_share: float = 0) -> list[Ranked]:
         Ranked(
             candidates[row].id,
             round(totals[row], 6),
-            scores.contributions(row),
+            Contributions(scores, row),
             scores.activations.get(candidates[row].id),
         )
         for row in rows[:count]
@@ -112,11 +124,11 @@ def is_unrelated(pool: Pool) -> bool:
         return False
     eligible = [each for each in pool.candidates if each.eligible]
     known_terms = {*pool.terms.frequencies, *pool.expander.vouched_terms}
-    return not _is_related(pool.query, eligible, known_terms, pool.vector, pool.corpus.size)
+    return not _is_related(pool.query, eligible, known_terms, pool.vector, pool.corpus)
 
 
 def _is_related(
-    query: Query, candidates: Sequence[Candidate], known_terms: Collection[str], vector: QueryVector, size: int
+    query: Query, candidates: Sequence[Candidate], known_terms: Collection[str], vector: QueryVector, corpus: Corpus
 ) -> bool:
     if not _SAYS_SOMETHING.search(query.text):
         return False
@@ -130,8 +142,8 @@ def _is_related(
         return holds_all and set(query.weights) <= set(known_terms)
     if shares_words(query.words, known_terms):
         return True
-    heights = closeness([each.id for each in candidates], vector)
-    return max(heights.values(), default=0) >= close_enough(size)
+    heights = closeness(corpus, [each.id for each in candidates], vector)
+    return max(heights.values(), default=0) >= close_enough(corpus.size)
 
 
 def _is_of_the_time(candidate: Candidate, query: Query) -> bool:
@@ -142,9 +154,9 @@ def _is_of_the_time(candidate: Candidate, query: Query) -> bool:
     return fit == 1 or date_overlap(candidate.about_from, candidate.about_until, query.periods) > 0
 
 
-def without_filler(ranked: Sequence[Ranked], vector: QueryVector | None) -> list[Ranked]:
+def without_filler(ranked: Sequence[Ranked], pool: Pool) -> list[Ranked]:
     """For a prompt, which is better short than padded: only what has a reason of its own to be there."""
-    heights = closeness([each.id for each in ranked], vector) if vector else {}
+    heights = closeness(pool.corpus, [each.id for each in ranked], pool.vector) if pool.vector else {}
     needed = close_enough(len(ranked))
     return [
         each
@@ -168,12 +180,10 @@ def shares_words(words: Sequence[Word], known_terms: Collection[str]) -> bool:
     return known >= max(len(words), 1) / 2 or any(word.term in known_terms for word in words if word.is_identifier)
 
 
-def closeness(memory_ids: list[int], vector: QueryVector) -> dict[int, float]:
+def closeness(corpus: Corpus, memory_ids: list[int], vector: QueryVector) -> dict[int, float]:
     """How far each of these stands above the model's noise on the query's topic. Those with no vector are missing."""
     calibration = vector.encoder.embedder.calibration
-    rows = fetch(
-        "SELECT memory_id, -min(vector <#> %s::halfvec) FROM memories_chunk"
-        " WHERE memory_id = ANY(%s::bigint[]) AND model_id = %s GROUP BY 1",
-        [literal(calibration.topic(vector.array)), memory_ids, vector.encoder.model.pk],
-    )
-    return {memory_id: calibration.above_noise(product) for memory_id, product in rows}
+    return {
+        id: calibration.above_noise(best)
+        for id, (best, _) in products(corpus, memory_ids, vector.topic, vector).items()
+    }

@@ -104,7 +104,7 @@ def _values(scores: np.ndarray, pool: Sequence[Memory], earlier: Mapping[int, li
 
 def _blended(hit: Hit, value: float) -> Hit:
     added = contribution(value, RERANK_WEIGHT, RERANK_MEANING)
-    return replace(hit, score=round((hit.score or 0) + added.part, 6), signals=hit.signals | {"rerank": added})
+    return replace(hit, score=round((hit.score or 0) + added.part, 6), signals={**hit.signals, "rerank": added})
 
 
 def _clipped(text: str) -> str:

@@ -4,6 +4,7 @@ The wordings are English. In other languages these signals are zero, and the res
 """
 
 import re
+from functools import lru_cache
 
 _PAST = (
     r"(?:(?!(?:need|feed|speed|proceed|succeed)\b)\w{2,}ed"
@@ -63,6 +64,7 @@ def asks_for_answer(query: str) -> bool:
     return bool(_ASKS_FOR_ANSWER.search(_plain(query)))
 
 
+@lru_cache(maxsize=4096)
 def is_lasting(text: str) -> bool:
     """Whether it holds a standing instruction or a preference."""
     return bool(_LASTING.search(_plain(text)))

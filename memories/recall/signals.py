@@ -10,10 +10,10 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
 from operator import attrgetter
 
 import numpy as np
+from django.utils.functional import cached_property
 
 from language.periods import Period
 from language.terms import count_terms
@@ -84,6 +84,7 @@ class Pool:
     places: int
     # By id. The `activation` signal leaves here what `explain` shows.
     activations: dict[int, Activation] = field(default_factory=dict)
+    _columns: Values = field(default_factory=dict)
 
     @cached_property
     def weights(self) -> dict[str, float]:
@@ -119,7 +120,11 @@ class Pool:
         return self.answers * np.minimum(self.column("length") / LONG_ANSWER, 1)
 
     def column(self, name: str) -> np.ndarray:
-        return np.array(list(map(attrgetter(name), self.candidates)), dtype=float)
+        """Shared, so it cannot be changed in place."""
+        if name not in self._columns:
+            self._columns[name] = np.array(list(map(attrgetter(name), self.candidates)), dtype=float)
+            self._columns[name].flags.writeable = False
+        return self._columns[name]
 
     def held(self, worth: Mapping[str, float]) -> np.ndarray:
         """For each candidate, the sum of what the terms that it holds are worth."""
@@ -156,7 +161,7 @@ def signal(weight: float, meaning: str, *, fitted: bool = True) -> Callable[[Mea
 
 
 def total(values: Values, weights: Mapping[str, float]) -> np.ndarray:
-    return np.sum([weights[name] * column for name, column in values.items()], axis=0)
+    return (np.array(list(values.values()), dtype=float) * [[weights[name]] for name in values]).sum(axis=0)
 
 
 @signal(0.05, "It holds the query's words")
@@ -167,7 +172,7 @@ def keywords(pool: Pool, values: Values) -> np.ndarray:
 @signal(0.12, "It is close to the query in meaning")
 def meaning(pool: Pool, values: Values) -> np.ndarray:
     """With no vector to go by, the words stand in for the meaning."""
-    cosines = pool.column("cosine")
+    cosines = pool.column("cosine").copy()
     if pool.vector is None or np.isnan(cosines).all():
         return values["keywords"]
     spread = pool.vector.encoder.embedder.noise_spread
@@ -288,6 +293,8 @@ def lasting(pool: Pool, values: Values) -> np.ndarray:
     sides = zip(pool.candidates, pool.users_side, strict=True)
     is_lasting = np.array([is_users and roles.is_lasting(each.opening) for each, is_users in sides])
     brevity = LASTING_LENGTH / np.maximum(pool.column("length"), LASTING_LENGTH)
+    if not is_lasting.any():
+        return np.zeros(len(is_lasting))
     scores = total(values, pool.weights)
     room = LASTING_REACH * (scores.max() - scores) / pool.weights["lasting"]
     return np.minimum(is_lasting * brevity * values["meaning"], room)

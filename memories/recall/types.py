@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from accounts.access import Actor
 from language.periods import Period
 from memories.filters import Filters
 from memories.models import Memory
@@ -37,13 +38,18 @@ class RecallRequest:
     rerank: bool = False
     # For a caller that has embedded the query already. It is used as it is, whatever typos the words have.
     vector: QueryVector | None = None
+    # For a caller that has turned `scopes` into the ids that the actor may read.
+    scope_ids: list[int] | None = None
+
+    def scopes_of(self, actor: Actor) -> list[int]:
+        return actor.scopes_to_read(self.scopes) if self.scope_ids is None else self.scope_ids
 
 
 @dataclass(frozen=True)
 class Hit:
     memory: Memory
     score: float | None = None
-    signals: dict[str, Contribution] = field(default_factory=dict)
+    signals: Mapping[str, Contribution] = field(default_factory=dict)
     activation: Activation | None = None
 
 

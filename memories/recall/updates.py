@@ -16,7 +16,7 @@ from memories.lookup import live_memories
 from memories.models import Memory
 from memories.recall.corpus import Corpus
 from memories.recall.query import Query
-from memories.recall.ranking import Scores, contribution
+from memories.recall.ranking import Contributions, Scores, contribution
 from memories.recall.types import Hit
 from memories.updates.links import Change, Span, chains, overlap
 from memories.updates.verdicts import verdicts
@@ -201,9 +201,9 @@ def _as_hit(memory: Memory, scores: Scores) -> Hit:
     row = next((row for row, each in enumerate(scores.candidates) if each.id == memory.pk), None)
     if row is not None:
         own = round(float(scores.totals[row]), 6)
-        return Hit(memory, own, scores.contributions(row), scores.activations.get(memory.pk))
+        return Hit(memory, own, Contributions(scores, row), scores.activations.get(memory.pk))
     return Hit(
-        memory, 0.0, {name: replace(each, value=0.0, part=0.0) for name, each in scores.contributions(0).items()}
+        memory, 0.0, {name: replace(each, value=0.0, part=0.0) for name, each in Contributions(scores, 0).items()}
     )
 
 
@@ -211,4 +211,4 @@ def _lifted(hit: Hit, needed: float) -> Hit:
     added = contribution(needed - (hit.score or 0), 1.0, MEANING)
     if added.part <= 0:
         return hit
-    return replace(hit, score=round((hit.score or 0) + added.part, 6), signals=hit.signals | {SIGNAL: added})
+    return replace(hit, score=round((hit.score or 0) + added.part, 6), signals={**hit.signals, SIGNAL: added})

@@ -4,19 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts.access import Actor
-from core.database import look_up
+from core.database import Loader
 from core.errors import NotFound
 from core.ids import find_by_id
 from core.text import clean, shorten
 from language.masking import masking
 from language.terms import words
-from memories.filters import NEWEST_FIRST
-from memories.models import ClearedTurns, Memory, Slot
-from memories.models.episodes import MemoryQuerySet
+from memories.lookup import for_reading
+from memories.models import Memory, Slot
 
 TURNS = 10
 MOST_VALUABLE_FIRST = ("-priority", "-added_at", "-id")
@@ -27,6 +26,21 @@ MOST_CUES = 24
 CUES_PER_TEXT = 8
 CUE_TURNS = 3
 CHARS_READ = 400
+
+_SLOTS = Loader(Slot, "scope")
+_LATEST_TURNS = """
+    t.id = ANY(ARRAY(
+        SELECT turn.id FROM unnest(%(scopes)s::int[]) asked (scope_id), LATERAL (
+            SELECT id, occurred_at FROM memories_memory
+            WHERE scope_id = asked.scope_id AND session = %(session)s AND session <> ''
+                AND state IN ('active', 'archived') AND id + 0 > coalesce((
+                    SELECT up_to FROM memories_clearedturns
+                    WHERE scope_id = asked.scope_id AND owner_id = %(owner)s AND session = %(session)s
+                ), 0)
+            ORDER BY occurred_at DESC, id DESC LIMIT %(most)s
+        ) turn ORDER BY turn.occurred_at DESC, turn.id DESC LIMIT %(most)s
+    )) ORDER BY t.occurred_at DESC, t.id DESC
+"""
 
 
 @dataclass(frozen=True)
@@ -43,8 +57,8 @@ def contents(actor: Actor, scope: str | None = None, session: str = "") -> Conte
     name = actor.one_scope_name(scope)
     scope_ids = actor.scopes_to_read([name], field="scope")
     slots = own_slots(actor).filter(scope__in=scope_ids, session=session).select_related("scope")
-    turns = latest_turns(actor, scope_ids, session).for_display()[:TURNS]
-    return Contents(name, session, list(slots), list(turns)[::-1])
+    turns = latest_turns(actor, scope_ids, session)
+    return Contents(name, session, list(slots), turns[::-1])
 
 
 def own_slots(actor: Actor) -> QuerySet[Slot]:
@@ -53,21 +67,25 @@ def own_slots(actor: Actor) -> QuerySet[Slot]:
     return Slot.objects.filter(unexpired, team=actor.team, owner=actor.principal).order_by(*MOST_VALUABLE_FIRST)
 
 
-def slots_in_mind(actor: Actor, scope_ids: Sequence[int], session: str | None) -> QuerySet[Slot]:
-    """Those of the session and those of no session. With no session named, all."""
-    slots = own_slots(actor).filter(scope__in=scope_ids)
-    return slots.filter(session__in=[session, ""]) if session else slots
-
-
-def latest_turns(actor: Actor, scope_ids: Sequence[int], session: str | None) -> MemoryQuerySet:
-    """Newest first, whoever wrote them, since the actor last cleared them. Take a slice."""
-    if not session:
-        return Memory.objects.none()
-    cleared = ClearedTurns.objects.filter(
-        scope=OuterRef("scope"), owner=actor.principal, session=session, up_to__gte=OuterRef("pk")
+def slots_in_mind(actor: Actor, scope_ids: Sequence[int], session: str | None, most: int) -> list[Slot]:
+    """Those of the session and those of no session, the most valuable first. With no session named, all."""
+    return _SLOTS.where(
+        """
+        t.owner_id = %(owner)s AND t.scope_id = ANY(%(scopes)s::int[]) AND coalesce(t.expires_at > %(now)s, true)
+        AND (%(session)s = '' OR t.session IN (%(session)s, ''))
+        ORDER BY t.priority DESC, t.added_at DESC, t.id DESC LIMIT %(most)s
+        """,
+        _asked(actor, scope_ids, session, most) | {"now": timezone.now()},
     )
-    turns = Memory.objects.live().filter(team=actor.team, scope__in=scope_ids, session=session)
-    return turns.filter(~Exists(cleared)).order_by(*NEWEST_FIRST)
+
+
+def latest_turns(actor: Actor, scope_ids: Sequence[int], session: str | None, most: int = TURNS) -> list[Memory]:
+    """Newest first, whoever wrote them, since the actor last cleared them."""
+    return for_reading(_LATEST_TURNS, _asked(actor, scope_ids, session, most)) if session else []
+
+
+def _asked(actor: Actor, scope_ids: Sequence[int], session: str | None, most: int) -> dict[str, object]:
+    return {"owner": actor.principal.pk, "scopes": list(scope_ids), "session": session or "", "most": most}
 
 
 def find_slot(actor: Actor, id: str) -> Slot:
@@ -83,11 +101,10 @@ def no_slot(id: str) -> NotFound:
 @masking()
 def cue_terms(actor: Actor, scope_ids: Sequence[int], session: str | None) -> list[str]:
     """The most valuable first: from slots by their value, then from the last few turns of a named session."""
-    # Most callers keep no slots, and asking that first costs a tenth of reading them.
-    if not session and not look_up("SELECT FROM memories_slot WHERE owner_id = %s LIMIT 1", [actor.principal.pk]):
-        return []
-    slots = slots_in_mind(actor, scope_ids, session)[:MOST_CUES]
-    turns = latest_turns(actor, scope_ids, session).only("title", "content")[:CUE_TURNS]
+    slots, turns = (
+        slots_in_mind(actor, scope_ids, session, MOST_CUES),
+        latest_turns(actor, scope_ids, session, CUE_TURNS),
+    )
     cues: dict[str, None] = {}
     for text in chain((slot.content for slot in slots), (turn.content for turn in turns)):
         terms = dict.fromkeys(word.term for word in words(text[:CHARS_READ]) if word.term not in cues)

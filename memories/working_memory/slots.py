@@ -16,7 +16,7 @@ from core.errors import Invalid
 from language.secrets import mask
 from memories import store
 from memories.models import ClearedTurns, Memory, Slot
-from memories.working_memory.buffer import latest_turns, no_slot, own_slots
+from memories.working_memory.buffer import no_slot, own_slots
 
 CAPACITY = 20
 # Unless told otherwise, a goal outlasts a flood of notes.
@@ -132,7 +132,8 @@ def clear(
     slots = own_slots(actor).filter(scope=place, session=session)
     slots = slots if seen is None else slots.filter(uid__in=seen)
     count, _ = (slots.filter(kind=kind) if kind else slots).delete()
-    if not kind and (last := latest_turns(actor, [place.pk], session).aggregate(last=Max("pk"))["last"]):
+    turns = Memory.objects.live().filter(scope=place, session=session)
+    if session and not kind and (last := turns.aggregate(last=Max("pk"))["last"]):
         ClearedTurns.objects.update_or_create(
             team=actor.team, scope=place, owner=actor.principal, session=session, defaults={"up_to": last}
         )

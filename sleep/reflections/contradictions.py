@@ -38,7 +38,7 @@ def find(context: ReflectionContext) -> Iterator[ReflectionDraft]:
         )
 
 
-def is_unresolved() -> Q:
+def is_unresolved(now: object) -> Q:
     return Q(conflict_uid=None) | Q(Exists(_contested().filter(uid=OuterRef("conflict_uid"))))
 
 

@@ -170,8 +170,8 @@ def in_facts(context: ReflectionContext) -> Iterator[ReflectionDraft]:
             yield replace(thought, memories=sources_of(fact), fact_uid=fact.uid)
 
 
-def fact_still_holds() -> Q:
-    return Q(fact_uid=None) | Q(Exists(Fact.objects.current().filter(uid=OuterRef("fact_uid"))))
+def fact_still_holds(now: datetime) -> Q:
+    return Q(fact_uid=None) | Q(Exists(Fact.objects.known().holding(now).filter(uid=OuterRef("fact_uid"))))
 
 
 def _dated_facts(context: ReflectionContext) -> QuerySet[Fact]:

@@ -20,7 +20,7 @@ HOLDING_NO_CONTENT = {
     *("accounts.team", "accounts.principal", "accounts.scope", "accounts.key", "accounts.signinlink"),
     *("accounts.passwordtries", "accounts.invitation", "accounts.requestcount"),
     *("accounts.auditevent", "accounts.job", "accounts.receipt", "accounts.llmconfig", "accounts.llmusage"),
-    *("memories.embeddingmodel", "memories.fadingrule", "memories.sourceweight"),
+    *("memories.embeddingmodel", "memories.fadingrule", "memories.sourceweight", "memories.change"),
     *("admin.logentry", "auth.group", "auth.permission", "auth.user", "contenttypes.contenttype", "sessions.session"),
     *("webhooks.webhook", "sso.provider", "sso.joinrule", "sso.requirement", "sso.identity", "sso.admission"),
     *("account.emailaddress", "account.emailconfirmation", "mfa.authenticator", "oauth.consent"),

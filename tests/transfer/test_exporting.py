@@ -15,6 +15,7 @@ from transfer.exporter.format import KINDS
 
 # Made again from what is exported.
 DERIVED = {
+    "memories.change",
     *("memories.posting", "memories.chunk", "memories.pendingvector", "memories.lexiconprogress", "memories.lead"),
     *("memories.reflectionprogress", "memories.reflectionsource", "facts.searchentry", "procedures.entry"),
     "procedures.knownfailure",

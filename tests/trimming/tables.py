@@ -62,6 +62,6 @@ TRIMMED = {
     "webhooks_delivery": Rule(30, "Deliveries of"),
     "health_snapshot": Rule(365, "Health history"),
     **dict.fromkeys(("django_session", "accounts_signinlink", "accounts_invitation"), Rule(0)),
-    **dict.fromkeys(("accounts_passwordtries", "memories_slot"), Rule(0)),
+    **dict.fromkeys(("accounts_passwordtries", "memories_slot", "memories_change"), Rule(0)),
     **dict.fromkeys(("transfer_" + name for name in ("upload", "uploadchunk", "stagedbatch", "sighting")), Rule(0)),
 }

@@ -133,7 +133,19 @@ SENTENCES = {
 SCOPE_IDS = ("scope_id", "from_scope", "to_scope")
 
 SUBJECTS = {
-    "access": ("team", "agent", "member", "user", "invitation", "key", "grant", "llm", "provider", "joinrule", "requirement"),
+    "access": (
+        "team",
+        "agent",
+        "member",
+        "user",
+        "invitation",
+        "key",
+        "grant",
+        "llm",
+        "provider",
+        "joinrule",
+        "requirement",
+    ),
     "webhooks": ("webhook",),
     "scopes": ("scope",),
     "imports_and_exports": ("import", "export"),

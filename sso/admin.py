@@ -18,9 +18,10 @@ from accounts import audit, events
 from accounts.admin.base import TeamAdmin, TeamFilter, administered_teams, who
 from accounts.models import Member, Team
 from core import encryption
+from core.errors import Invalid
 from sso import requirements
-from sso.models import JoinRule, Provider, Requirement
-from sso.oidc import UNREADABLE_SECRET
+from sso.models import JoinRule, Provider, Requirement, validate_issuer
+from sso.oidc import UNREADABLE_SECRET, discovered_issuer
 
 # allauth's pages would show secrets, and change accounts with no audit row.
 for _app in ("account", "socialaccount", "mfa"):
@@ -38,6 +39,26 @@ class ProviderForm(forms.ModelForm[Provider]):
         help_text="It is encrypted and never shown. Leave empty to keep the stored one.",
     )
 
+    class Meta:
+        widgets = {"issuer": forms.TextInput({"class": "vLargeTextField"})}
+
+    def clean_issuer(self) -> str:
+        """An unchanged one is not checked, so that the other fields can be saved while the provider is down."""
+        issuer = self.cleaned_data["issuer"]
+        if issuer == self.instance.issuer:
+            return issuer
+        # The model's validators run only after this, and an address that they refuse must not be called.
+        validate_issuer(issuer)
+        try:
+            named = discovered_issuer(issuer)
+        except Invalid as problem:
+            raise forms.ValidationError(problem.message) from None
+        if named != issuer:
+            raise forms.ValidationError(
+                f"You entered “{issuer}”, but the provider calls itself “{named}”. The two must match exactly."
+            )
+        return issuer
+
     def clean_secret(self) -> str:
         secret = self.cleaned_data["secret"]
         if not (secret or encryption.decrypt(self.instance.encrypted_secret)):
@@ -52,7 +73,9 @@ class ProviderAdmin(admin.ModelAdmin[Provider]):
     fields = ("name", "slug", "redirect_uri", "issuer", "client_id", "secret", "scopes", "groups_claim")
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
-        return ("redirect_uri", "slug", "issuer") if obj else ("redirect_uri",)
+        if obj is None:
+            return ("redirect_uri",)
+        return ("redirect_uri", "slug", "issuer") if obj.identities.exists() else ("redirect_uri", "slug")
 
     @admin.display(description="Redirect URI to register")
     def redirect_uri(self, obj: Provider) -> str:

@@ -27,6 +27,8 @@ class Claims:
     email: str
     groups: list[str]
     username: str
+    # For showing only, since nobody may have verified it.
+    label: str
 
 
 @dataclass(frozen=True)
@@ -51,15 +53,17 @@ def arrive(provider: Provider, claims: Claims, signed_in: User | None) -> Arriva
     if identity is None:
         if not signed_in:
             if not roles.keys() - {admission.team for admission in admissions}:
-                raise Forbidden(
-                    f"{provider} knows you, but no team here has let you in. Ask a team's admin for an invitation. "
-                    f"If you have an account already, sign in to it and link {provider} under Settings."
-                )
+                raise _not_let_in(provider, claims, was_member=bool(admissions))
             user = User.objects.create_user(_free_username(claims.username))
         assert user
         identity = _link(provider, claims.subject, user)
     elif user is None or identity.user_id != user.pk:
-        raise Conflict(f"This {provider} account belongs to another account here. Sign out to use that one.")
+        raise Conflict(
+            f"{claims.label} at {provider} is linked to another account here. To move it, sign out, sign in with "
+            f"{provider}, and unlink it there under Settings. Then link it to this account."
+        )
+    identity.label = claims.label
+    identity.save(update_fields=["label"])
     identity.user, had_password = user, user.has_usable_password()
     for admission in admissions.filter(member__user=user).select_related("team").order_by("team_id"):
         _follow_rules(admission, roles.get(admission.team))
@@ -88,6 +92,18 @@ def note_new_member(instance: Member, created: bool, **kwargs: Any) -> None:
     if created:
         for identity in Identity.objects.filter(user=instance.user_id):
             _admission(identity, instance.team_id)
+
+
+def _not_let_in(provider: Provider, claims: Claims, *, was_member: bool) -> Forbidden:
+    known = f"{provider} knows you as {claims.label}"
+    if was_member:
+        return Forbidden(
+            f"{known}, but your membership here has ended, or {provider} was unlinked from it. A team's admin can help."
+        )
+    return Forbidden(
+        f"{known}, but no team here has let you in. Ask a team's admin for an invitation. "
+        f"If you have an account already, sign in to it and link {provider} under Settings."
+    )
 
 
 def _admission(identity: Identity, team_id: int) -> Admission:

@@ -7,6 +7,7 @@ from django.db import models
 from accounts.models import Principal, Role, Team
 
 SUBJECT_CHARS = 255
+LABEL_CHARS = 255
 
 
 def validate_issuer(url: str) -> None:
@@ -23,7 +24,7 @@ def validate_issuer(url: str) -> None:
 
 
 class Provider(models.Model):
-    """An OpenID Connect provider. Its issuer never changes, since identities hang on it."""
+    """An OpenID Connect provider. Its issuer is fixed once identities hang on it."""
 
     name = models.CharField(max_length=60, unique=True, help_text="The sign-in page says: Sign in with NAME.")
     slug = models.SlugField(unique=True, help_text="The redirect URI is this server's address and /sso/SLUG/callback.")
@@ -53,6 +54,8 @@ class Identity(models.Model):
 
     provider = models.ForeignKey(Provider, models.CASCADE, related_name="identities")
     subject = models.CharField(max_length=SUBJECT_CHARS)
+    # The e-mail address or name that the provider last gave. It is only shown.
+    label = models.CharField(max_length=LABEL_CHARS, blank=True)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="sso_identities")
 
     class Meta:

@@ -13,14 +13,15 @@ from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from requests import RequestException
+from requests import HTTPError, RequestException, exceptions
 
 from core import encryption
-from core.errors import Conflict, Forbidden, Problem
+from core.errors import Conflict, Forbidden, Invalid, Problem
 from sso import identities, login, requirements
-from sso.models import SUBJECT_CHARS, Provider
+from sso.models import LABEL_CHARS, SUBJECT_CHARS, Provider
 
-logger = logging.getLogger(__name__)
+# The log keeps messages only under the names in `core.logs.formatters.OUR_PACKAGES`.
+logger = logging.getLogger("accounts.sso")
 
 START_AGAIN = "This sign-in has been used, has expired, or began in another browser. Start again."
 UNREADABLE_SECRET = (
@@ -32,14 +33,57 @@ BAD_TOKENS: dict[type, str] = {
     jwt.InvalidAudienceError: "The ID token was made for another application. A server admin can check the client ID.",
     jwt.ExpiredSignatureError: "The ID token has expired. Start again, and if that fails, check the server's clock.",
 }
+# How a provider fails whose answers are not what the protocol says.
+MALFORMED = (KeyError, TypeError, AttributeError, ValueError)
+FAILURES = (
+    (exceptions.SSLError, "its TLS certificate or handshake was refused"),
+    (exceptions.Timeout, "it did not answer in time"),
+    (exceptions.ConnectionError, "no connection could be made"),
+)
+SHOWN_ISSUER_CHARS = 500
 
 
 class ProviderDown(Problem):
     status = HTTPStatus.BAD_GATEWAY
 
     def __init__(self, name: str, cause: Exception) -> None:
-        logger.warning("The sign-on provider %s failed with %s.", name, type(cause).__name__)
+        logger.warning("The sign-on provider %s failed: %s.", name, _why(cause))
         super().__init__(f"{name} does not answer, or not as an OpenID Connect provider. Try again later.")
+
+
+def discovered_issuer(issuer: str) -> str:
+    """What the provider at this address calls itself. Raises Invalid if it does not say."""
+    url = f"{issuer.rstrip('/')}/.well-known/openid-configuration"
+    try:
+        with Adapter().get_requests_session() as session:
+            response = session.get(url)
+        response.raise_for_status()
+        return str(response.json()["issuer"])[:SHOWN_ISSUER_CHARS]
+    except (RequestException, *MALFORMED) as error:
+        raise Invalid(
+            f"The provider cannot be reached at {url}: {_why(error)}. Check the address and this server's network."
+        ) from error
+
+
+def _why(error: Exception) -> str:
+    """In our own words, since a library's message may quote a code or a token."""
+    if isinstance(error, HTTPError) and error.response is not None:
+        return f"it answered with HTTP {error.response.status_code}"
+    words = next((words for kind, words in FAILURES if isinstance(error, kind)), "its answer is not OpenID Connect")
+    return f"{words} ({type(error).__name__})"
+
+
+def _log_wrong_issuer(slug: str) -> None:
+    """allauth does not hand over a token that it refuses, so the discovery document speaks for it."""
+    provider = Provider.objects.get(slug=slug)
+    try:
+        named = discovered_issuer(provider.issuer)
+    except Invalid:
+        named = "unknown"
+    told = (
+        "The sign-on provider %s sent an ID token whose issuer is not %r. In its discovery document the issuer is %r."
+    )
+    logger.warning(told, provider.name, provider.issuer, named)
 
 
 class Adapter(DefaultSocialAccountAdapter):
@@ -58,6 +102,8 @@ class Adapter(DefaultSocialAccountAdapter):
         if isinstance(exception, RequestException):
             raise ProviderDown(provider.name, exception)
         if exception and isinstance(cause := exception.__cause__, jwt.PyJWTError):
+            if isinstance(cause, jwt.InvalidIssuerError):
+                _log_wrong_issuer(provider.app.provider_id)
             raise Forbidden(BAD_TOKENS.get(type(cause), "The ID token is not valid. A server admin can help."))
         if exception:
             raise Forbidden(
@@ -99,7 +145,10 @@ def _claims(provider: Provider, answers: dict[str, Any]) -> identities.Claims:
     # An address and the word that it is verified must come from the same answer.
     verified = [each.get("email") for each in (token, userinfo) if each.get("email_verified") is True]
     groups = claims.get(provider.groups_claim)
+    names = (claims.get(name) for name in ("email", "name", "preferred_username"))
+    label = next((name for name in names if name and isinstance(name, str) and name.isprintable()), subject)
     return identities.Claims(
+        label=label[:LABEL_CHARS],
         subject=subject,
         email=next((email for email in verified if isinstance(email, str)), ""),
         groups=[group for group in (groups if isinstance(groups, list) else [groups]) if isinstance(group, str)],

@@ -3,6 +3,7 @@
 Its own guards against guessing and replay live in a cache of one process, so both are kept in Postgres here.
 """
 
+from allauth.mfa import app_settings
 from allauth.mfa.adapter import DefaultMFAAdapter
 from allauth.mfa.models import Authenticator
 from allauth.mfa.recovery_codes.internal.auth import RecoveryCodes
@@ -17,6 +18,7 @@ from core import encryption
 from core.errors import Conflict, Invalid
 
 WRONG = "That code is wrong, or has been used. Wait for the next one."
+WRONG_RECOVERY_CODE = "That recovery code is wrong, or has been used. Each works once, so try another."
 
 
 class Adapter(DefaultMFAAdapter):
@@ -56,7 +58,7 @@ def verify(user: User, code: str) -> Authenticator:
             raise Invalid(WRONG)
         if not _use_totp(authenticator, code):
             if not RecoveryCodes.activate(user).validate_code(code):
-                raise Invalid(WRONG)
+                raise Invalid(WRONG_RECOVERY_CODE if len(code) == app_settings.RECOVERY_CODE_DIGITS else WRONG)
             audit.record_for_user(user, "user.use_recovery_code")
         return authenticator
 

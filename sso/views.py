@@ -28,13 +28,11 @@ from core.decorators import allowing
 from core.errors import Invalid, Problem
 from sso import identities, login, requirements, second_factor
 from sso.models import Provider
-from sso.oidc import ProviderDown
+from sso.oidc import MALFORMED, ProviderDown
 
 View = Callable[..., HttpResponse]
 
 NEW_SECRET = "sso.new_secret"
-# How allauth fails on a provider whose answers are not what the protocol says.
-MALFORMED = (KeyError, TypeError, AttributeError, ValueError)
 
 
 class CodeForm(forms.Form):

@@ -55,7 +55,7 @@ CHANGING = {
     "accounts/key": {"label": "Changed"},
     "memories/sourceweight": {"weight": 0.5},
     "accounts/llmconfig": {"daily_tokens": 5},
-    "sso/provider": PROVIDER,
+    "sso/provider": {**PROVIDER, "issuer": "https://login.invalid"},
     "sso/joinrule": RULE,
     "sso/requirement": {},
     "auth/user": {"is_superuser": "on", "is_active": "on"},

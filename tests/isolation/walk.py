@@ -74,7 +74,8 @@ class Sender:
 
     def answer(self, probe, walker, seal=None):
         """The request leaves no trace, so that each finds the same world."""
-        with undone():
+        # No provider is there to confirm its issuer.
+        with undone(), patch("sso.admin.discovered_issuer", str):
             answer = self._call(probe, walker) if probe.surface == "mcp" else self._request(probe, walker)
             if probe.method == "POST" and (jobs := list(Job.objects.filter(state__in=OPEN_STATES))):
                 run_worker()

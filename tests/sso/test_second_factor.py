@@ -33,9 +33,10 @@ def with_code(given):
 
 def test_each_code_works_once(user):
     secret, recovery_codes = enrol(user)
-    for given in (code(secret, 1), recovery_codes[0]):
+    for given, advice in ((code(secret, 1), "Wait for the next one"), (recovery_codes[0], "try another")):
         assert is_in(with_code(given).client)
-        assert not is_in(with_code(given).client)
+        again = with_code(given)
+        assert advice in again.text and not is_in(again.client)
     assert secret not in str(Authenticator.objects.values_list("data"))
 
 

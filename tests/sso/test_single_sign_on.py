@@ -12,6 +12,7 @@ from oidc_provider_mock._app import OpenIDCode
 from accounts import takeover
 from accounts.models import AuditEvent, Member
 from accounts.teams import add_member
+from core.logs.formatters import JsonFormatter
 from erase.member import delete_member
 from sso.models import Identity, JoinRule, Provider, Requirement
 from testkit.server import free_port
@@ -29,6 +30,10 @@ def rules(team, provider, ana):
 
 def kim():
     return Member.objects.get(name="kim")
+
+
+def logged(caplog):
+    return " ".join(JsonFormatter([], str).fields(record)["message"] for record in caplog.records)
 
 
 def assert_refused(response, words, status=403):
@@ -54,7 +59,7 @@ def test_strongest_rule_gives_the_role_and_the_role_follows_the_groups(sign_on):
     ],
 )
 def test_somebody_unknown_gets_no_account(sign_on, claims):
-    assert_refused(sign_on("k", **claims), "no team here has let you in")
+    assert_refused(sign_on("k", **claims), f"as {claims.get('email', 'k')}, but no team here has let you in")
     assert User.objects.count() == 1
 
 
@@ -67,8 +72,33 @@ def test_matching_email_and_username_take_no_account_over(sign_on):
 def test_member_links_the_provider_and_keeps_their_role(sign_on, ana, eli):
     sign_on("a", signed_in(ana.principal.user), **KIM)
     assert is_in(sign_on("a").client, "/admin/")
-    assert sign_on("a", signed_in(eli.principal.user)).status_code == 409
+    taken = sign_on("a", signed_in(eli.principal.user))
+    assert taken.status_code == 409 and "sign in with Corp, and unlink it there" in taken.text
     assert sign_on("b", signed_in(ana.principal.user)).status_code == 409
+
+
+def test_settings_show_the_identity_and_how_each_member_signs_in(sign_on, ana):
+    assert "<bdi>kim@corp.example</bdi>" in sign_on("k", **KIM).client.get("/settings").text
+    enrol(kim().user)
+    page = signed_in(ana.principal.user).get("/settings/members").text
+    rows = [row.partition("</tr>")[0] for row in page.split('<tr id="member-')[1:]]
+    assert [("Corp" in row, "second factor" in row) for row in rows] == [(False, False), (True, True)]
+
+
+def test_issuer_is_checked_on_saving_and_fixed_once_somebody_is_linked(sign_on, provider, issuer):
+    root = signed_in(User.objects.create_superuser("root"))
+
+    def save(address):
+        fields = {"name": "Corp", "issuer": address, "client_id": "keep", "scopes": "email", "groups_claim": "groups"}
+        return root.post(f"/admin/sso/provider/{provider.pk}/change/", fields).text
+
+    assert f"“{issuer}/”, but the provider calls itself “{issuer}”" in save(f"{issuer}/")
+    assert "cannot be reached" in save(f"http://127.0.0.1:{free_port()}")
+    assert "HTTP 404" in save(f"{issuer}/realm")
+    Provider.objects.update(issuer=f"{issuer}/")
+    save(issuer)
+    assert is_in(sign_on("k", **KIM).client)
+    assert 'name="issuer"' not in root.get(f"/admin/sso/provider/{provider.pk}/change/").text
 
 
 def test_unlinking_needs_another_way_in(sign_on, eli):
@@ -84,14 +114,15 @@ def test_leaving_the_group_switches_off_and_no_rule_switches_on(sign_on):
     sign_on("k", preferred_username="kim", groups=["ops"])
     sign_on("k", groups=[])
     assert not kim().is_active
-    sign_on("k", groups=["ops"])
+    assert "account already" not in sign_on("k", groups=["ops"]).client.get("/").text
     assert not kim().is_active
 
 
 def test_deleted_member_is_not_let_back_in(sign_on, ana):
     sign_on("k", **KIM)
     delete_member(ana.principal.user, kim())
-    sign_on("k", **KIM)
+    told = sign_on("k", **KIM).text
+    assert "membership here has ended" in told and "account already" not in told
     assert not Member.objects.filter(is_active=True).exclude(name="ana").exists()
 
 
@@ -139,9 +170,10 @@ def test_sign_on_is_no_way_round_the_second_factor(sign_on):
     assert response.url.startswith("/second-factor/code") and not is_in(response.client)
 
 
-def test_wrong_issuer_is_refused(sign_on, issuer):
+def test_wrong_issuer_is_refused(sign_on, issuer, caplog):
     Provider.objects.update(issuer=issuer + "/")
     assert_refused(sign_on("k", **KIM), "another issuer")
+    assert f"'{issuer}/'" in logged(caplog) and f"'{issuer}'" in logged(caplog)
 
 
 def test_wrong_audience_is_refused(authorize, client):
@@ -176,11 +208,12 @@ def test_replayed_state_and_code_are_refused(authorize, client):
     assert_refused(other.get(f"{back.partition('state=')[0]}state={state}"), "refused the code")
 
 
-def test_dead_provider_is_named(authorize, client):
+def test_dead_provider_is_named(authorize, client, caplog):
     back = authorize(client, "k", **KIM)
     Provider.objects.update(issuer=f"http://127.0.0.1:{free_port()}")
     assert_refused(client.get(back), "Corp does not answer", 502)
     assert_refused(client.post("/sso/corp/start"), "Corp does not answer", 502)
+    assert "Corp failed: no connection could be made" in logged(caplog)
 
 
 def test_secret_under_another_key_is_asked_for_again(client, settings):

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, Subquery
 from django.http import HttpResponse
 from django.utils import timezone
 from rest_framework import serializers
@@ -33,12 +33,13 @@ def account(visit: PageRequest) -> HttpResponse:
     shows_ended = "ended" in visit.request.GET
     listing = visit.page(own.filter(ended if shows_ended else ~ended), ["-id"])
     user = visit.visitor.user
+    linked = user.sso_identities.filter(provider=OuterRef("pk"))
     return visit.render(
         "settings/account.html",
         listing=listing,
         shows_ended=shows_ended,
         ended=own.filter(ended).count(),
-        providers=Provider.objects.annotate(is_linked=Exists(user.sso_identities.filter(provider=OuterRef("pk")))),
+        providers=Provider.objects.annotate(is_linked=Exists(linked), linked_as=Subquery(linked.values("label"))),
         has_second_factor=authenticator_of(user) is not None,
     )
 

@@ -1,5 +1,8 @@
 """The team's members: inviting more, and deleting one."""
 
+from allauth.mfa.models import Authenticator
+from django.contrib.postgres.expressions import ArraySubquery
+from django.db.models import Exists, OuterRef
 from django.http import HttpResponse
 from django.urls import reverse
 
@@ -9,6 +12,7 @@ from core.errors import Invalid, NotFound
 from dashboard.page_request import PageRequest
 from dashboard.views import ActionResult, action, page
 from erase import member as deletion
+from sso.models import Provider
 from web.fields import Choice, Input, Text, Whole
 
 SHOWN_INVITATIONS = 100
@@ -27,9 +31,13 @@ class DeletionSerializer(Input):
 @page
 def members(visit: PageRequest) -> HttpResponse:
     visit.actor.require_admin()
+    everyone = Member.objects.filter(team=visit.team).annotate(
+        has_second_factor=Exists(Authenticator.objects.filter(user=OuterRef("user"), type=Authenticator.Type.TOTP)),
+        providers=ArraySubquery(Provider.objects.filter(identities__user=OuterRef("user")).values("name")),
+    )
     return visit.render(
         "settings/members.html",
-        listing=visit.page(Member.objects.filter(team=visit.team).select_related("user"), ["name"]),
+        listing=visit.page(everyone.select_related("user"), ["name"]),
         waiting=invitations.waiting(visit.team).order_by("-pk")[:SHOWN_INVITATIONS],
         scopes_left=deletion.scopes_left().filter(team=visit.team).count(),
     )

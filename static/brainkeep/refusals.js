@@ -48,8 +48,11 @@ export function refuse(source, { message, reason, fields = [] }, changes) {
   for (const textContent of held) {
     note.append(Object.assign(document.createElement("span"), { className: "text held", dir: "auto", tabIndex: 0, textContent }));
   }
-  place.insertBefore(note, place.querySelector(":scope > .row:last-child"));
   const wrong = fields.flatMap(named);
+  // Under the one field at fault, if that has a line to itself. Otherwise above the buttons.
+  const line = wrong.length === 1 && !changes ? wrong[0].closest(".field") : null;
+  if (line?.parentElement === place) line.after(note);
+  else place.insertBefore(note, place.querySelector(":scope > .row:last-child"));
   for (const field of wrong) {
     field.setAttribute("aria-invalid", "true");
     field.closest("details")?.setAttribute("open", "");

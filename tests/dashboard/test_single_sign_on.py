@@ -21,6 +21,10 @@ def test_admin_sets_it_up_and_a_newcomer_signs_in_with_provider_and_code(browse,
         assert faults(page) == []
         page.get_by_label("Code", exact=True).fill(code(secret))
         press(page, "Switch on")
+        page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+        press(page, "Copy the codes")
+        expect(page.get_by_role("button", name="Copied")).to_be_visible()
+        assert page.evaluate("navigator.clipboard.readText()").split() == page.locator("#codes").inner_text().split()
         press(page, "I have saved them")
         return secret
 
@@ -45,6 +49,9 @@ def test_admin_sets_it_up_and_a_newcomer_signs_in_with_provider_and_code(browse,
     at_provider(root, "root")
     press(root, "Set up second factor")
     set_up_second_factor(root)
+    root.set_viewport_size({"width": 1280, "height": 720})
+    for name in ("Settings", "Admin"):
+        expect(root.locator("#sidebar").get_by_role("link", name=name, exact=True)).to_be_in_viewport(ratio=1)
     root.goto("/admin/sso/requirement/")
     root.locator("#result_list").get_by_role("link", name="acme").click()
     root.select_option("#id_provider", label="Corp")

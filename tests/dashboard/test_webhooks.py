@@ -20,6 +20,9 @@ def test_an_admin_makes_a_webhook_tests_it_and_sends_again(browser):
         page.goto("/settings/webhooks")
         wait_for_live(page)
         page.get_by_role("button", name="New webhook").click()
+        page.get_by_label("URL").fill(receiver.url.replace("//", "//ana:word@"))
+        page.get_by_role("button", name="Make webhook").click()
+        expect(page.locator(".field:has([name=url]) + .refusal")).to_contain_text("Leave out the user")
         page.get_by_label("URL").fill(receiver.url)
         page.get_by_label("Owner").select_option("member:admin")
         assert faults(page) == []

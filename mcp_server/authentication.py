@@ -14,7 +14,7 @@ from accounts import impersonation, keys, scope_names
 from accounts.access import Actor
 from core import limits
 from core.errors import Forbidden, Invalid, Unauthenticated
-from mcp_server.tool import Tool
+from mcp_server.tool import Effect, Tool
 from mcp_server.tools import select_tools
 from oauth import resource, tokens
 from web.endpoint import BearerKey, bearer_secret, scope_field
@@ -35,6 +35,11 @@ class ConnectionQuery(Input):
 class Connection:
     actor: Actor
     tools: dict[str, Tool]
+
+    @property
+    def usable_tools(self) -> list[Tool]:
+        """Those to list. The others can still be called, so that the refusal says why."""
+        return [tool for tool in self.tools.values() if tool.effect is Effect.READS or not self.actor.is_read_only]
 
 
 class Challenge(Unauthenticated):

@@ -18,7 +18,8 @@ from oauthlib.oauth2.rfc6749.errors import CustomOAuth2Error
 from accounts import throttling
 from accounts.models import Team
 from core import limits
-from oauth import clients, resource
+from core.errors import RateLimited
+from oauth import clients, resource, tokens
 
 View = Callable[..., HttpResponse]
 
@@ -73,9 +74,7 @@ def register(request: HttpRequest) -> HttpResponse:
     try:
         throttling.count_for_address(request, "OAuth registration", limits.OAUTH_REGISTRATIONS_PER_ADDRESS)
     except throttling.TooManyTries as refusal:
-        why = f"This address has registered too many clients. {refusal}"
-        body = {"error": "temporarily_unavailable", "error_description": why}
-        return JsonResponse(body, status=429, headers={"Retry-After": str(refusal.wait_seconds)})
+        return _too_many(f"This address has registered too many clients. {refusal}", refusal.wait_seconds)
     clients.make_room()
     return views.DynamicClientRegistrationView.as_view()(request)
 
@@ -88,6 +87,11 @@ def token(request: HttpRequest) -> HttpResponse:
     form = request.POST.copy()
     resource.require_ours(request, form.pop("resource", []))
     request.POST = form  # type: ignore[assignment]
+    try:
+        if secret := form.get("refresh_token"):
+            tokens.count_refresh(secret)
+    except RateLimited as problem:
+        return _too_many(problem.message, problem.details["retry_after"])
     with transaction.atomic():
         response = views.TokenView.as_view()(request)
     if response.status_code != 200 and (refusal := json.loads(response.content))["error"] in _REASONS:
@@ -98,6 +102,11 @@ def token(request: HttpRequest) -> HttpResponse:
 def revoke(request: HttpRequest) -> HttpResponse:
     _require_plain_form(request)
     return views.RevokeTokenView.as_view()(request)
+
+
+def _too_many(why: str, wait_seconds: int) -> HttpResponse:
+    body = {"error": "temporarily_unavailable", "error_description": why}
+    return JsonResponse(body, status=429, headers={"Retry-After": str(wait_seconds)})
 
 
 def _require_plain_form(request: HttpRequest) -> None:

@@ -47,6 +47,18 @@ def admit(request: HttpRequest, secret: str) -> Actor:
     return replace(actor, key=key)
 
 
+def count_refresh(secret: str) -> None:
+    """Towards the rate limit of the token's key. Call it outside any transaction."""
+    if consent := _consent_of(token_checksum=digest(secret)):
+        rate_limit.count_request(consent.key)
+
+
+def team_of(secret: str) -> int | None:
+    """Whose access token this is, good or not."""
+    consent = _consent_of(access_token__token_checksum=digest(secret))
+    return consent.key.principal.team_id if consent else None
+
+
 def _consent_of(**refresh_token: Any) -> Consent | None:
     families = RefreshToken.objects.filter(**refresh_token).values("token_family")
     return Consent.objects.filter(family__in=families).select_related("key__principal__team").first()

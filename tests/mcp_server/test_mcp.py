@@ -171,10 +171,12 @@ async def test_a_key_keeps_its_own_limits(server, key):
     assert post(server, key, "/mcp?scope=agent:other").status_code == 404
     async with over_http(server, key) as model:
         await model.call("remember", content="Cy plays the oboe", scope="./cy")
+        tools = (await model.client.list_tools()).tools
     async with over_http(server, narrow) as model:
         assert await model.recalled("oboe") == ["Cy plays the oboe"]
         assert "pinned" in await model.refusal("recall", scope="shared")
-        for tool in (await model.client.list_tools()).tools:
+        assert (await model.client.list_tools()).tools == [tool for tool in tools if tool.annotations.read_only_hint]
+        for tool in tools:
             if not tool.annotations.read_only_hint:
                 assert "can only read" in await model.refusal(tool.name)
 

@@ -34,6 +34,28 @@ def test_a_token_is_a_pinned_key_that_works_at_mcp_alone(assistant, ana, bud, se
     assert [assistant.send(tokens).status_code for _ in range(2)][-1] == 429
 
 
+def test_refreshing_counts_towards_the_rate_limit(assistant, eli, settings):
+    settings.RATE_LIMIT = 1
+    tokens = ok(assistant.refresh(assistant.connect(eli)))
+    response = assistant.refresh(tokens)
+    assert "temporarily_unavailable" in refused(response, 429) and int(response["Retry-After"]) > 0
+    settings.RATE_LIMIT = 0
+    ok(assistant.refresh(tokens))
+
+
+def test_a_connection_that_only_reads_lists_no_tool_that_writes(assistant, eli):
+    def hints(tokens):
+        headers = {"Authorization": f"Bearer {tokens['access_token']}", "Accept": "application/json, text/event-stream"}
+        answer = assistant.mcp.post("/mcp", json={"jsonrpc": "2.0", "id": 1, "method": "tools/list"}, headers=headers)
+        return {tool["annotations"]["readOnlyHint"] for tool in ok(answer)["result"]["tools"]}
+
+    tokens = assistant.connect(eli)
+    assert hints(tokens) == {True, False}
+    Key.objects.filter(label="Helper").update(read_only=True)
+    assert hints(tokens) == {True}
+    assert "Nothing was changed" in assistant.said(tokens, "remember", content="The boiler was serviced")
+
+
 def test_tokens_are_stored_as_digests_and_masked_in_text(assistant, eli):
     tokens = assistant.connect(eli)
     stored = serializers.serialize("json", [*AccessToken.objects.all(), *RefreshToken.objects.all()])

@@ -107,8 +107,7 @@ class Endpoint:
 
     async def _list_tools(self, context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
         assert context.request
-        tools = context.request.scope[_CONNECTION].tools
-        return types.ListToolsResult(tools=[tool.listing for tool in tools.values()])
+        return types.ListToolsResult(tools=[tool.listing for tool in context.request.scope[_CONNECTION].usable_tools])
 
     async def _call_tool(
         self, context: ServerRequestContext[Any], params: types.CallToolRequestParams

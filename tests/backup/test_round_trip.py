@@ -3,6 +3,7 @@
 import itertools
 import json
 import re
+import shutil
 import socket
 import stat
 import threading
@@ -23,9 +24,14 @@ from testkit.database import copy_migrated_database
 from testkit.server import PATIENCE_SECONDS, Server, use_link, wait_until
 from tests.backup.databases import query
 from tests.callers import ok
+from tests.sso.codes import code
+from tests.sso.conftest import issuer  # noqa: F401
+from tests.webhooks.receivers import receiving
 
 WRITERS = 2
+LOOPBACK_WEBHOOKS = {"BRAIN_WEBHOOK_NETWORKS": "127.0.0.1"}
 LLM_KEY = "sk-invented-for-the-round-trip"
+CLIENT_SECRET = "invented-client-secret"
 # As if a worker had just taken them.
 HOLD_NEW_TASKS = """
     CREATE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN NEW.lock = now() + '1 day'; RETURN NEW; END$$;
@@ -41,9 +47,15 @@ DEFINITIONS = """
 
 
 @pytest.fixture(scope="module")
-def before(tmp_path_factory):
+def receiver():
+    with receiving() as receiver:
+        yield receiver
+
+
+@pytest.fixture(scope="module")
+def before(tmp_path_factory, issuer, receiver):  # noqa: F811
     """What the first server had, and its backup."""
-    server = Server(tmp_path_factory.mktemp("before"))
+    server = Server(tmp_path_factory.mktemp("before"), **LOOPBACK_WEBHOOKS)
     copy_migrated_database(server.home)
     try:
         server.start()
@@ -56,15 +68,40 @@ def before(tmp_path_factory):
             found.admin_key = server.command("createkey", "--team=default", "--member=admin").stdout.strip()
             with server.client(found.admin_key) as admin:
                 ok(admin.patch("/config", json={"llm_url": "http://127.0.0.1:1/chat", "llm_key": LLM_KEY}))
+                hook = {"owner": "member:admin", "url": receiver.url, "events": ["job.finished"]}
+                found.webhook = ok(admin.post("/webhooks", json=hook))
+            found.totp_secret = set_up_signing_in(browser, server, issuer)
             back_up_while_writing(server, api, found)
+        found.encryption_key = server.home / "encryption-key"
         [(encrypted,)] = query(Cluster(server.home).url(), "SELECT encrypted_key FROM accounts_llmconfig")
         found.secrets = [(server.home / name).read_text() for name in ("secret-key", "encryption-key")]
         found.secrets += [LLM_KEY, encrypted, found.cookies["brainkeep_session"], digest(found.link.split("/")[-1])]
+        found.secrets += [found.totp_secret, found.webhook["secret"], CLIENT_SECRET]
         found.definitions = query(Cluster(server.home).url(), DEFINITIONS)
         found.refusal = server.command("restore", "--replace", str(found.path))
     finally:
         server.close()
     return found
+
+
+def submit(browser, server, page, to=None, **fields):
+    token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', browser.get(server.url + page).text)[1]
+    return browser.post(server.url + (to or page), data={"csrfmiddlewaretoken": token, **fields})
+
+
+def sign_on(browser, server, page):
+    url = submit(browser, server, page, "/sso/corp/start").headers["Refresh"].removeprefix("0; url=")
+    return browser.get(httpx.post(url, data={"sub": "ana"}, trust_env=False).headers["Location"])
+
+
+def set_up_signing_in(browser, server, address):
+    """Adds a provider, links it, and sets up a second factor, whose secret is returned."""
+    provider = {"name": "Corp", "slug": "corp", "issuer": address, "client_id": "keep", "secret": CLIENT_SECRET}
+    submit(browser, server, "/admin/sso/provider/add/", **provider, scopes="email", groups_claim="groups")
+    sign_on(browser, server, "/settings")
+    secret = re.search(r'id="secret">(\w+)', browser.get(f"{server.url}/second-factor").text)[1]
+    assert "recovery codes" in submit(browser, server, "/second-factor", code=code(secret)).text
+    return secret
 
 
 def back_up_while_writing(server, api, found):
@@ -101,8 +138,9 @@ def back_up_while_writing(server, api, found):
 
 @pytest.fixture(scope="module")
 def after(before, tmp_path_factory):
-    server = Server(tmp_path_factory.mktemp("after"))
+    server = Server(tmp_path_factory.mktemp("after"), **LOOPBACK_WEBHOOKS)
     server.home.mkdir()
+    shutil.copy(before.encryption_key, server.home)
     update_state(server.home / "postgres.json", binaries=binaries.WHEEL)
     try:
         result = server.command("restore", str(before.path))
@@ -168,6 +206,18 @@ def test_key_vectors_and_queued_job_all_work(before, after):
         wait_until(lambda: ok(api.get(f"/jobs/{before.job}"))["state"] == "done", PATIENCE_SECONDS)
 
     assert recalled["results"][0]["content"] == "Ana's cat is called Miso."
+
+
+def test_provider_second_factor_and_webhook_all_work(before, after, receiver):
+    with httpx.Client(trust_env=False) as browser:
+        asks_for_code = sign_on(browser, after, "/sign-in").headers["Location"]
+        assert asks_for_code.startswith("/second-factor/code")
+        submit(browser, after, asks_for_code, code=code(before.totp_secret, 1))
+        assert browser.get(f"{after.url}/settings").status_code == 200
+    with after.client(before.admin_key) as admin:
+        ok(admin.post(f"/webhooks/{before.webhook['id']}/test"))
+
+    wait_until(lambda: "webhook.test" in [event["type"] for event in receiver.events(before.webhook["secret"])])
 
 
 def test_the_wheels_pg_dump_backs_it_up_again(after):

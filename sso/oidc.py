@@ -20,8 +20,7 @@ from core.errors import Conflict, Forbidden, Invalid, Problem
 from sso import identities, login, requirements
 from sso.models import LABEL_CHARS, SUBJECT_CHARS, Provider
 
-# The log keeps messages only under the names in `core.logs.formatters.OUR_PACKAGES`.
-logger = logging.getLogger("accounts.sso")
+logger = logging.getLogger(__name__)
 
 START_AGAIN = "This sign-in has been used, has expired, or began in another browser. Start again."
 UNREADABLE_SECRET = (

@@ -19,7 +19,7 @@ from core.logs import context
 
 OUR_PACKAGES = frozenset(
     """config core language inference accounts web memories facts procedures health sleep context transfer erase
-    webhooks dashboard mcp_server brainkeep""".split()  # noqa: SIM905
+    webhooks sso oauth dashboard mcp_server brainkeep""".split()  # noqa: SIM905
 )
 GAP = "…"
 # A shorter password would be found in ordinary words.

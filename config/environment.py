@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from urllib.parse import urlsplit
 
 import platformdirs
 
+from config.databases import hosts_in
 from inference.llm import endpoint
 
 T = TypeVar("T")
@@ -61,6 +63,20 @@ def _url(example: str, *schemes: str) -> Callable[[str], str]:
         return text
 
     return parse
+
+
+def _database(text: str) -> str:
+    with suppress(ValueError):
+        if text.startswith(("postgres://", "postgresql://")) and all(port != 0 for _, port in hosts_in(text)):
+            return text
+    raise ValueError("must be a URL like postgres://user:password@host:5432/name")
+
+
+def _replicas(text: str) -> list[str]:
+    urls = [_database(url) for url in re.split(r"[,\s]+(?=\w+://)", text.strip(","))]
+    if any(len(hosts_in(url)) > 1 for url in urls):
+        raise ValueError("must be one URL for each replica, with commas between them")
+    return urls
 
 
 def _origin(text: str) -> str:
@@ -131,9 +147,18 @@ def _default_home() -> Path:
 HOME = Setting("BRAIN_HOME", _folder, _default_home(), "The data folder: secrets and the embedded Postgres.")
 DATABASE_URL = Setting(
     "DATABASE_URL",
-    _url("postgres://user:password@host:5432/name", "postgres", "postgresql"),
+    _database,
     "",
     "A Postgres of your own (16 or later, pgvector 0.8 or later). Unset: the embedded one.",
+)
+DIRECT_DATABASE_URL = Setting(
+    "BRAIN_DIRECT_DATABASE_URL",
+    _database,
+    "",
+    "The same database without the pooler, where DATABASE_URL leads to one in transaction mode.",
+)
+REPLICA_URLS: Setting[list[str]] = Setting(
+    "BRAIN_REPLICA_URLS", _replicas, [], "Streaming replicas that take searches, with commas between their URLs."
 )
 SECRET_KEY = Setting("BRAIN_SECRET_KEY", str, "", "Signs sessions and tasks. Unset: generated into the data folder.")
 ENCRYPTION_KEY = Setting(
@@ -216,6 +241,11 @@ LOG_LEVEL = Setting(
 )
 METRICS_KEY = Setting("BRAIN_METRICS_KEY", _long_key, "", "The bearer key for GET /metrics. Unset: no metrics.")
 DEBUG = Setting("BRAIN_DEBUG", _switch, False, "Django's debug pages. For development only.")
+
+
+def direct_database_url() -> str:
+    """For a connection that keeps its session."""
+    return DIRECT_DATABASE_URL.read() or DATABASE_URL.read()
 
 
 def declared() -> list[Setting[object]]:

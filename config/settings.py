@@ -4,15 +4,13 @@ import os
 import socket
 import sys
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
-import dj_database_url
 import django_stubs_ext
 import platformdirs
 from django.conf import global_settings
 
-from config import environment
+from config import databases, environment
 from core import limits
 from core.release import VERSION
 
@@ -76,12 +74,13 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 # Requests served at once by one web process. More wait their turn, holding neither a thread nor a connection.
 REQUEST_THREADS = 24
 
-_database: Any = dj_database_url.parse(environment.DATABASE_URL.read() or "postgres:///brainkeep")
-_database["ENGINE"] = "core.postgres"
-_database.setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
+_database = databases.from_url(environment.direct_database_url() or "postgres:///brainkeep")
+# Only a web process goes through a pooler. Workers and commands are few, and hold locks across transactions.
+if environment.DIRECT_DATABASE_URL.read() and environment.DATABASE_URL.read() and "config.asgi" in sys.modules:
+    _database = databases.from_url(environment.DATABASE_URL.read()) | {"DIRECT": _database}
+REPLICAS = [databases.from_url(url) for url in environment.REPLICA_URLS.read()]
 # Postgres lists connections by these names, which is how a restore and core/heartbeat.py see other machines.
 WORKER_LABEL = "brainkeep worker "
-_database["OPTIONS"]["application_name"] = "brainkeep"
 if "qcluster" in sys.argv:
     _worker = f"{VERSION} {socket.gethostname()[-24:]}:{os.getpid()}"
     _database["OPTIONS"]["application_name"] = WORKER_LABEL + _worker
@@ -280,5 +279,8 @@ LOGGING = {
     "format": environment.LOG_FORMAT.read(),
     "level": environment.LOG_LEVEL.read(),
     "mask": "language.secrets.mask",
-    "secrets": [SECRET_KEY, ENCRYPTION_KEY, LLM_KEY, METRICS_KEY, _database.get("PASSWORD") or ""],
+    "secrets": [
+        *(SECRET_KEY, ENCRYPTION_KEY, LLM_KEY, METRICS_KEY),
+        *(each.get("PASSWORD") or "" for each in (_database, _database.get("DIRECT", {}), *REPLICAS)),
+    ],
 }

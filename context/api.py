@@ -52,7 +52,7 @@ def show_results(actor: Actor, results: Results) -> dict[str, Any]:
 
 
 class SearchView(APIView):
-    @endpoint("search", {200: SearchResultsSerializer}, body=SearchRequest)
+    @endpoint("search", {200: SearchResultsSerializer}, body=SearchRequest, searches=True)
     def post(self, call: Call) -> Response:
         """The memories, facts, relations and procedures that best match a query, each kind best first."""
         return Response(show_results(call.actor, search(call.actor, **call.body)))
@@ -76,7 +76,7 @@ class ContextSerializer(serializers.Serializer):
 
 
 class ContextView(APIView):
-    @endpoint("context", {200: ContextSerializer}, body=ContextRequest)
+    @endpoint("context", {200: ContextSerializer}, body=ContextRequest, searches=True)
     def post(self, call: Call) -> Response:
         """What an agent should know before it answers, as text for its prompt."""
         context = build_context(call.actor, **call.body)

@@ -44,7 +44,7 @@ def _show(actor: Actor, request: RecallRequest, answer: Answer) -> dict[str, Any
 
 
 class RecallView(APIView):
-    @endpoint("recall", {200: AnswerSerializer}, body=Recall)
+    @endpoint("recall", {200: AnswerSerializer}, body=Recall, searches=True)
     def post(self, call: Call) -> Response:
         """The memories that best answer a query, best first."""
         request = as_request(call.body)
@@ -53,7 +53,7 @@ class RecallView(APIView):
 
 
 class RecallBatchView(APIView):
-    @endpoint("recall_batch", {200: list_of(AnswerSerializer, paged=False)}, body=RecallBatchSerializer)
+    @endpoint("recall_batch", {200: list_of(AnswerSerializer, paged=False)}, body=RecallBatchSerializer, searches=True)
     def post(self, call: Call) -> Response:
         """Several recalls in one request, answered in the same order."""
         requests = []

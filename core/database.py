@@ -5,11 +5,12 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Generic, TypeVar
 
-from django.db import DEFAULT_DB_ALIAS, connection, models, transaction
+from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
 from django.db.models import QuerySet
 from django.db.models.base import ModelState
 from django.utils.functional import cached_property
 
+from core.postgres import replicas
 from core.text import digest
 
 Params = Sequence[Any] | Mapping[str, Any] | None
@@ -79,7 +80,31 @@ def try_lock(*name: str) -> Iterator[bool]:
 
     Postgres lets go of it when the connection ends. From then on every statement inside fails, rather than reconnect.
     """
-    number = _lock_number(name)
+    replicas.leave()
+    number, usual = _lock_number(name), connections[DEFAULT_DB_ALIAS]
+    if not usual.is_behind_pooler:  # type: ignore[attr-defined]
+        yield from _session_lock(number)
+    elif usual.in_atomic_block:
+        yield fetch("SELECT pg_try_advisory_xact_lock(%s)", [number])[0][0]
+    else:
+        # The work moves to the connection that holds the lock, so that it cannot outlive the lock.
+        with direct_connection():
+            yield from _session_lock(number)
+
+
+@contextmanager
+def direct_connection(**options: Any) -> Iterator[None]:
+    """Inside, this thread has a session of its own, outside the pool and past any pooler."""
+    usual: Any = connections[DEFAULT_DB_ALIAS]
+    direct = connections[DEFAULT_DB_ALIAS] = usual.direct(**options)
+    try:
+        yield
+    finally:
+        connections[DEFAULT_DB_ALIAS] = usual
+        direct.close()
+
+
+def _session_lock(number: int) -> Iterator[bool]:
     [(taken,)] = fetch("SELECT pg_try_advisory_lock(%s)", [number])
     if not taken:
         yield False

@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import partial
 from typing import Any
 
 from mcp import types
@@ -14,6 +15,7 @@ from accounts import impersonation
 from accounts.access import Actor, NoScope
 from core.errors import Forbidden, Invalid, NotFound, Problem, Unavailable
 from core.logs import context
+from core.postgres import replicas
 from language.masking import masking
 from language.quotes import RESULTS_NOTICE
 from language.secrets import mask
@@ -127,10 +129,10 @@ def call(tool: Tool, actor: Actor, arguments: dict[str, Any]) -> types.CallToolR
         if writes:
             actor.require_writer()
         given = validate(tool.form, arguments, actor.team.zone)
+        # A copy for each try, since a tool may take arguments out.
+        run = partial(impersonation.as_existing, actor, lambda existing: tool.run(existing, {**given}), writes=writes)
         with masking(not writes):
-            answer = _masked(
-                impersonation.as_existing(actor, lambda existing: tool.run(existing, given), writes=writes)
-            )
+            answer = _masked(run() if writes else replicas.read(run))
     except Exception as error:
         if isinstance(problem := as_problem(error), Unavailable):
             raise problem from None

@@ -8,6 +8,7 @@ from django.utils import timezone
 from accounts.access import Actor
 from accounts.models import Level
 from core.database import look_up
+from core.postgres import replicas
 from memories import archive
 from memories.activation import KEPT_USES
 from memories.models import Memory
@@ -34,6 +35,7 @@ def rehearse(memory_ids: Sequence[int]) -> None:
 
 
 def _use(memory_ids: Sequence[int], *, is_recall: bool) -> list[tuple[Any, ...]]:
+    replicas.leave()
     return look_up(
         """
         WITH restored AS (

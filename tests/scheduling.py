@@ -11,7 +11,7 @@ SLOW = ("isolation/test_walk.py", "demo/test_demo.py", "contract/test_conformanc
 # The longest first. Begun last, one of these would keep a core busy while the other has nothing to do.
 FIRST = (
     *("isolation/test_walk.py", "dashboard/test_tour.py", "tests/inference/", "demo/test_demo.py"),
-    *("deployment/test_machines.py", "contract/test_conformance.py"),
+    *("deployment/test_machines.py", "deployment/test_replicas_and_pooler.py", "contract/test_conformance.py"),
 )
 # The files of such a folder share a server, or PyTorch, so one process runs them all.
 TOGETHER = ("tests/client/command/", "tests/monitoring/", "tests/inference/")

@@ -6,7 +6,7 @@ import inspect
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, TypeVar
 
 from django.db.models import QuerySet
@@ -23,6 +23,7 @@ from accounts.access import Actor
 from accounts.cleanup import RECEIPT_LIFETIME
 from core import limits
 from core.errors import Unauthenticated
+from core.postgres import replicas
 from language.masking import masking
 from web import idempotency
 from web.errors import Error
@@ -157,6 +158,7 @@ def endpoint(
     writes: bool = False,
     previews: bool = False,  # It has a dry run that a reader may ask for, so it checks for a writer itself.
     as_stored: bool = False,  # It reads with secrets unmasked, as a write or a request with `reveal` does.
+    searches: bool = False,  # It is a read that takes long enough to be worth sending to a replica.
     ambiguous: bool = False,  # A name in its query string may stand for several records.
 ) -> Callable[[Handler], Handler]:
     """Declare a view's method once, for validation and the schema alike. The method receives a Call."""
@@ -184,12 +186,14 @@ def endpoint(
             checked_query = validate_query(query, request.query_params, zone)
             checked_body = {} if request.method == "GET" else validate(body or Input, request.data, zone)
             reveal = checked_query.pop("reveal", False) or checked_body.pop("reveal", False)
+            answer = partial(
+                impersonation.as_existing,
+                actor,
+                lambda existing: method(view, Call(request, existing, checked_body, checked_query), **path),
+                writes=writes and not checked_body.get("dry_run"),
+            )
             with masking(not (writes or as_stored or reveal)):
-                return impersonation.as_existing(
-                    actor,
-                    lambda existing: method(view, Call(request, existing, checked_body, checked_query), **path),
-                    writes=writes and not checked_body.get("dry_run"),
-                )
+                return replicas.read(answer) if searches else answer()
 
         return handle
 

@@ -28,7 +28,7 @@ def back_up(path: Path) -> archive.Manifest:
         raise StartupError(f"There is no database in {home} to back up. Check BRAIN_HOME, or set DATABASE_URL.")
     if path.exists() and not (path.is_file() and (path.stat().st_size == 0 or archive.is_backup(path))):
         raise StartupError(f"{path} exists and is no Brainkeep backup, so it was left alone. Choose another name.")
-    with database.opened() as embedded, requirements.connect(url := environment.DATABASE_URL.read()) as connection:
+    with database.opened() as embedded, requirements.connect_directly() as connection:
         program = pg_dump.find(connection.info.server_version // 10_000, home, embedded=bool(embedded))
         try:
             tables = _hold_still(connection)
@@ -45,6 +45,7 @@ def back_up(path: Path) -> archive.Manifest:
             without_rows = [_qualified(connection, table) for table in cleaned.tables]
             rest = cleaned.as_sql(_value(connection, "SELECT quote_ident(current_schema())"))
             snapshot = _value(connection, "SELECT pg_export_snapshot()")
+            url = environment.direct_database_url()
             with closing(pg_dump.run(program, url, snapshot, names, without_rows)) as dump:
                 archive.write(path, manifest, secret_key, chain([_functions(connection, tables)], dump, [rest]))
         except psycopg.Error as error:

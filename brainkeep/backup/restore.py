@@ -84,7 +84,7 @@ def restore_backup(path: Path, *, replace: bool) -> archive.Manifest:
             # Only older backups hold sessions, which need the secret key that came with them.
             keeps_sessions = bool(backup.manifest.rows.get("django_session")) and given_key in ("", backup.secret_key)
             secret_key = backup.secret_key if keeps_sessions else environment.SECRET_KEY.read()
-            with requirements.connect(environment.DATABASE_URL.read()) as connection:
+            with requirements.connect_directly() as connection:
                 database.take_turn(connection)
                 _put_in_place(connection, backup, replace=replace, secret_key=secret_key)
                 if keeps_sessions and not given_key:

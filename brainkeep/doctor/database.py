@@ -1,17 +1,22 @@
 """Checks of Postgres that need none of our tables."""
 
 import shutil
+import time
 from pathlib import Path
 
 import psycopg
 
 from brainkeep.doctor.findings import Finding, failure, fine, warning
 from brainkeep.server import database, requirements, schema, shared_secret
+from brainkeep.server.console import StartupError, first_line
+from config import databases, environment
+from core.postgres.replicas import REPLAYED, WRITTEN, Position
 
 # Postgres's write-ahead log alone may take 1 GB, and it stops when that cannot grow.
 LOW_BYTES = 2 * 10**9
 FULL_BYTES = 100 * 10**6
 CROWDED_SHARE = 0.8
+CATCH_UP_SECONDS = 1
 
 
 def reachable(connection: psycopg.Connection) -> Finding:
@@ -75,6 +80,41 @@ def connections(connection: psycopg.Connection) -> Finding:
     if used >= CROWDED_SHARE * most:
         return warning(message, "Raise max_connections or the role's CONNECTION LIMIT, or run fewer web processes.")
     return fine(message)
+
+
+def pooler(connection: psycopg.Connection) -> Finding:
+    if not environment.DIRECT_DATABASE_URL.read():
+        return fine("None shares sessions.")
+    requirements.check_pooler(connection)
+    return fine("DATABASE_URL and BRAIN_DIRECT_DATABASE_URL lead to the same database.")
+
+
+def replicas(connection: psycopg.Connection) -> Finding:
+    if not (urls := environment.REPLICA_URLS.read()):
+        return fine("None is set.")
+    written = Position.ask(connection, WRITTEN)
+    if faults := [fault for url in urls if (fault := _fault_of_replica(url, written))]:
+        return warning(" ".join(faults), "The primary takes its reads. Check the replica, and BRAIN_REPLICA_URLS.")
+    return fine(f"{len(urls)} of {len(urls)} are up to date.")
+
+
+def _fault_of_replica(url: str, written: Position) -> str | None:
+    [(host, port)] = databases.hosts_in(url)
+    name = f"{host}:{port or 5432}"
+    try:
+        with requirements.connect(url, environment.REPLICA_URLS.name, prepare_threshold=None) as replica:
+            deadline = time.monotonic() + CATCH_UP_SECONDS
+            while (position := Position.ask(replica, REPLAYED)).bytes_behind(written) and time.monotonic() < deadline:
+                time.sleep(0.05)
+    except StartupError:
+        return f"{name} cannot be reached."
+    except psycopg.Error as error:
+        return f"{name} cannot say how far it is: {first_line(str(error))}."
+    if not position.history:
+        return f"{name} is no replica."
+    if (behind := position.bytes_behind(written)) is None:
+        return f"{name} follows another primary, timeline or database."
+    return f"{name} is {behind:,} bytes behind." if behind else None
 
 
 def secret_key(connection: psycopg.Connection) -> Finding:

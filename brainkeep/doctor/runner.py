@@ -36,7 +36,8 @@ OF_TABLES = {
     "jobs": "background.jobs",
     "tasks": "background.tasks",
 }
-CHECKS = ("settings", "disk", "database", "versions", "connections", "secret key", "migrations", *OF_TABLES)
+OF_POSTGRES = ("disk", "database", "versions", "connections", "pooler", "replicas")
+CHECKS = ("settings", *OF_POSTGRES, "secret key", "migrations", *OF_TABLES)
 # A table that a migration has locked must not keep the doctor waiting.
 PATIENCE = "statement_timeout = '15s'"
 
@@ -74,6 +75,8 @@ def _run_checks() -> Iterator[Result]:
         yield "database", _tried(partial(postgres.reachable, connection))
         yield "versions", _tried(partial(postgres.versions, connection))
         yield "connections", _tried(partial(postgres.connections, connection))
+        yield "pooler", _tried(partial(postgres.pooler, connection))
+        yield "replicas", _tried(partial(postgres.replicas, connection))
         if _find_secret_key():
             yield "secret key", _tried(partial(postgres.secret_key, connection))
         else:
@@ -95,7 +98,9 @@ def _connect(stack: ExitStack, cluster: Cluster | None) -> psycopg.Connection:
         if not cluster.password_file.exists():
             raise StartupError(f"{cluster.password_file} is missing. Restart the server, which sets a new password.")
         os.environ[environment.DATABASE_URL.name] = stack.enter_context(EmbeddedPostgres(cluster.home)).url
-    connection = stack.enter_context(requirements.connect(environment.DATABASE_URL.read()))
+    connection = stack.enter_context(requirements.connect_directly())
+    # Before any SET, which a pooler would pass on to its other clients.
+    requirements.check_session(connection)
     connection.execute(f"SET {PATIENCE}")
     return connection
 

@@ -7,7 +7,6 @@ import hmac
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from copy import deepcopy
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
@@ -20,10 +19,11 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, InfoM
 from starlette.responses import JSONResponse, Response
 
 from core import heartbeat
-from core.database import execute, fetch
+from core.database import direct_connection, execute, fetch
 from core.errors import Forbidden, Problem, Unauthenticated
 from core.logs.formatters import OUR_PACKAGES
 from core.metrics import REGISTRY
+from core.postgres import replicas
 from inference import embedding
 from web.bodies import Application, Message, Receive, Send, refusal
 
@@ -51,25 +51,26 @@ def of_process() -> list[Metric]:
 def of_database() -> list[Metric]:
     """Call it on a thread of its own. It connects outside the pool, which is empty just when figures matter most."""
     try:
-        _leave_pool()
-        execute(f"SET statement_timeout = {STATEMENT_MS}")
-        return [database_up(True), *_queue(), *_schedules(), *_workers(), *_stored()]
+        with direct_connection(connect_timeout=CONNECT_SECONDS):
+            execute(f"SET statement_timeout = {STATEMENT_MS}")
+            return [database_up(True), *_queue(), *_schedules(), *_workers(), *_stored(), *_replicas()]
     except DatabaseError as error:
         logger.debug("No figures from the database: %s", error)
         return [database_up(False)]
-    finally:
-        connections.close_all()
 
 
 def database_up(is_up: bool) -> Metric:
     return _gauge("database_up", "1 if the database gave its figures in time.", is_up)
 
 
-def _leave_pool() -> None:
-    usual = connections.create_connection(DEFAULT_DB_ALIAS)
-    options = deepcopy(usual.settings_dict)
-    options["OPTIONS"] |= {"pool": None, "connect_timeout": CONNECT_SECONDS}
-    connections[DEFAULT_DB_ALIAS] = type(usual)(options)
+def _replicas() -> Iterator[Metric]:
+    positions = {replica.name: replica.position for replica in replicas.configured()}
+    written = replicas.written() if positions else None
+    lags = {name: at.bytes_behind(written) if at and written else None for name, at in positions.items()}
+    following = [(name, lag is not None) for name, lag in lags.items()]
+    yield _gauges("replica_up", "1 if the replica answers, and follows the primary.", ["replica"], following)
+    known = [(name, lag) for name, lag in lags.items() if lag is not None]
+    yield _gauges("replica_lag_bytes", "How much of the primary's log it has yet to replay.", ["replica"], known)
 
 
 def _queue() -> Iterator[Metric]:

@@ -42,9 +42,12 @@ def opened() -> Iterator[EmbeddedPostgres | None]:
     with ExitStack() as stack:
         embedded = None
         if not environment.DATABASE_URL.read():
+            if environment.DIRECT_DATABASE_URL.read():
+                raise StartupError("BRAIN_DIRECT_DATABASE_URL is set, and DATABASE_URL is not. Set that to the pooler.")
             embedded = stack.enter_context(EmbeddedPostgres(home.prepare(folder)))
             os.environ[environment.DATABASE_URL.name] = embedded.url
-        with requirements.connect(environment.DATABASE_URL.read()) as probe:
+        with requirements.connect_directly() as probe:
+            requirements.check_session(probe)
             requirements.check(probe)
         stack.callback(disconnect)
         yield embedded
@@ -61,7 +64,7 @@ def disconnect() -> None:
 @contextmanager
 def migration_lock() -> Iterator[psycopg.Connection]:
     """One process at a time changes the schema, on this machine or another. The lock ends with its connection."""
-    with requirements.connect(environment.DATABASE_URL.read()) as holder:
+    with requirements.connect_directly() as holder:
         take_turn(holder)
         requirements.install_pgvector(holder)
         yield holder
@@ -84,13 +87,14 @@ def take_turn(holder: psycopg.Connection) -> None:
 
 
 def refuse_newer() -> None:
-    with requirements.connect(environment.DATABASE_URL.read()) as probe:
+    with requirements.connect_directly() as probe:
         schema.refuse_newer(schema.applied(probe))
 
 
 def migrate() -> None:
     django.setup()
     with migration_lock() as holder:
+        requirements.check_pooler(holder)
         try:
             schema.refuse_newer(schema.applied(holder))
             if plan := pending_migrations():

@@ -9,6 +9,7 @@ from django.http import HttpRequest, JsonResponse
 from django.urls import get_resolver
 
 from core.errors import Unavailable
+from core.postgres import replicas
 from inference import embedding
 from memories.vectors import current_model
 from web.errors import problem_response
@@ -38,5 +39,6 @@ def warm_up() -> None:
             embedding.load(current_model().name, wait_seconds=0)
         connection.close()
 
+    replicas.configured()
     threading.Thread(target=load, name="warm-up", daemon=True).start()
     get_resolver().url_patterns  # noqa: B018

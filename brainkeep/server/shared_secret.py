@@ -19,6 +19,8 @@ from config import environment
 KEYS = int.from_bytes(b"bkey")
 ENTRANCE = int.from_bytes(b"bkin")
 CHECK_SECONDS = 5
+# A check that a vanished machine never acknowledges ends after this long.
+LOST_MILLISECONDS = 30_000
 # So that Postgres lets go of the lock of a machine that has vanished within a minute, and never of an idle one's.
 SESSION = (
     "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3;"
@@ -55,7 +57,7 @@ def held() -> Iterator[None]:
 
 
 def _enter(*, insist: bool) -> psycopg.Connection:
-    connection = requirements.connect(environment.DATABASE_URL.read())
+    connection = requirements.connect_directly(tcp_user_timeout=LOST_MILLISECONDS)
     try:
         connection.execute(SESSION)
         with connection.transaction():

@@ -55,7 +55,8 @@ def _check_settings(command: str) -> None:
 @contextmanager
 def _joined() -> Iterator[None]:
     lifetime.stop_on_signals()
-    wait_for_database(environment.DATABASE_URL.read())
+    for url in dict.fromkeys([environment.direct_database_url(), environment.DATABASE_URL.read()]):
+        wait_for_database(url)
     with database.opened(), shared_secret.held():
         database.migrate()
         _set_up()

@@ -20,6 +20,8 @@ from psycopg.errors import ConnectionTimeout
 from psycopg.waiting import Ready
 from psycopg_pool import ConnectionPool
 
+from core.postgres.hosts import FailoverConnection
+
 logger = logging.getLogger(__name__)
 
 # With no word from Postgres on any connection for this long, a new one is tried.
@@ -42,6 +44,8 @@ class OutageDetector:
     def __init__(self) -> None:
         self.state = State.ANSWERING
         self.heard_at = 0.0
+        # Behind a pooler, which takes connections whether or not Postgres does: how to reach Postgres itself.
+        self.direct_params: dict[str, Any] | None = None
         self._looking = threading.Lock()
 
     def doubt(self, pool: ConnectionPool[Any]) -> None:
@@ -65,20 +69,31 @@ class OutageDetector:
         began = time.monotonic()
         params: Any = pool.kwargs
         try:
-            psycopg.connect(**params | {"connect_timeout": PROBE_SECONDS}).close()
+            _knock(params)
         except ConnectionTimeout:
             # One that still speaks on other connections is only busy.
             return State.SILENT if self.heard_at < began else State.ANSWERING
         except psycopg.Error:
             return State.REFUSING
+        try:
+            if self.direct_params:
+                _knock(self.direct_params)
+        except psycopg.Error:
+            # The pooler keeps statements waiting for a Postgres that is down, just as one that hangs does.
+            return State.SILENT if self.heard_at < time.monotonic() - QUIET_SECONDS else State.ANSWERING
         self.heard_at = time.monotonic()
         return State.ANSWERING
+
+
+def _knock(params: dict[str, Any]) -> None:
+    seconds = min(int(params.get("connect_timeout") or PROBE_SECONDS), PROBE_SECONDS)
+    FailoverConnection.connect(**params | {"connect_timeout": seconds}).close()
 
 
 watch = OutageDetector()
 
 
-class WatchedConnection(psycopg.Connection[Any]):
+class WatchedConnection(FailoverConnection):
     """A pool's connection, which stops waiting for a Postgres that has fallen silent."""
 
     def wait(self, gen: Any, *args: Any, **kwargs: Any) -> Any:
@@ -92,14 +107,20 @@ class WatchedConnection(psycopg.Connection[Any]):
             while True:
                 ready = yield wanted
                 if ready & Ready.R:
-                    watch.heard_at = time.monotonic()
+                    self._note_answer()
                 elif not ready:
                     self._check_silence(began)
                 wanted = steps.send(ready)
         except StopIteration as end:
             return end.value
 
+    def _note_answer(self) -> None:
+        watch.heard_at = time.monotonic()
+
     def _check_silence(self, began: float) -> None:
+        if self.is_left_behind:
+            self.pgconn.finish()
+            raise psycopg.OperationalError("the database has moved to another host")
         if time.monotonic() - max(began, watch.heard_at) < QUIET_SECONDS:
             return
         if watch.state is State.SILENT:

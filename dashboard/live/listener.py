@@ -16,8 +16,6 @@ logger = logging.getLogger(__name__)
 APPLICATION_NAME = "brainkeep live"
 FIRST_WAIT_SECONDS = 0.2
 LONGEST_WAIT_SECONDS = 5.0
-# This connection only reads, so without probes it would never notice that the network has lost it.
-KEEPALIVES = {"keepalives": 1, "keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3}
 
 
 class Subscriber(Protocol):
@@ -61,7 +59,7 @@ class Listener:
             wait = min(2 * wait, LONGEST_WAIT_SECONDS)
 
     async def _listen(self) -> None:
-        params = KEEPALIVES | connection.get_connection_params()
+        params = connection.direct().get_connection_params()  # type: ignore[attr-defined]
         params |= {"application_name": APPLICATION_NAME, "cursor_factory": None, "context": None}
         database = await psycopg.AsyncConnection.connect(autocommit=True, **params)
         try:

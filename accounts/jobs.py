@@ -3,6 +3,8 @@
 An app registers a function for each kind of job. It does one slice, moves `job.plan`, `job.progress` and `job.result`
 on, and returns whether the job is finished. A slice may run twice, so it must do no harm when it does. To
 fail and still leave a result, it sets `job.error` and finishes.
+
+Teams take turns. The queue holds a task for each waiting job, but which job a task runs is decided when it starts.
 """
 
 import logging
@@ -12,7 +14,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 from django.utils.module_loading import autodiscover_modules
 from django_q.tasks import async_task
@@ -39,6 +41,8 @@ OUTAGE_WAIT_SECONDS = 240
 OPEN_STATES = (Job.State.QUEUED, Job.State.RUNNING)
 # The one key of a plan that may hold content, such as the name that is to be erased. It goes however the job ends.
 PRIVATE = "private"
+# The key of the jobs' tasks in the queue, by which the broker tells them from the rest.
+QUEUE_KEY = "jobs"
 
 _slices: dict[str, Slice] = {}
 _listeners: list[Callable[[Job], None]] = []
@@ -87,7 +91,22 @@ def cancel(jobs: QuerySet[Job], why: str) -> None:
         _fail(job, why)
 
 
-def run_slice(job_id: uuid.UUID) -> None:
+def take_turn() -> None:
+    """Run a slice for the team whose last turn is longest ago: of its jobs, the one that has waited longest."""
+    turns = Job.objects.filter(team=OuterRef("team"), last_turn_at__isnull=False).order_by("-last_turn_at")
+    waiting = _waiting().order_by(Subquery(turns.values("last_turn_at")[:1]).asc(nulls_first=True), "waiting_since")
+    for job_id in waiting.values_list("pk", flat=True):
+        if run_slice(job_id):
+            return
+
+
+def keeps_others_waiting(job: Job) -> bool:
+    """Whether another team's job waits for a turn. For work that is dear to break off."""
+    return _waiting().exclude(team=job.team_id).exists()
+
+
+def run_slice(job_id: uuid.UUID) -> bool:
+    """Whether the turn is spent, which it is not on a job that another worker holds or has ended."""
     job = None
     try:
         with try_lock("job", str(job_id)) as ours:
@@ -95,6 +114,7 @@ def run_slice(job_id: uuid.UUID) -> None:
             goes_on = job is not None and _advance(job)
         if goes_on:
             _enqueue(job_id)
+        return job is not None
     except Exception as error:
         if not (outage := as_outage(error)):
             raise
@@ -103,6 +123,7 @@ def run_slice(job_id: uuid.UUID) -> None:
             # The try was not the job's fault, so it does not count. `resume_stalled` queues the next.
             counted = Job.objects.filter(pk=job_id, attempts__gt=0)
             outlast(lambda: counted.update(attempts=F("attempts") - 1), OUTAGE_WAIT_SECONDS)
+        return True
 
 
 def resume_stalled(quiet_for: timedelta = timedelta(0)) -> None:
@@ -115,6 +136,10 @@ def resume_stalled(quiet_for: timedelta = timedelta(0)) -> None:
             _enqueue(job_id)
 
 
+def _waiting() -> QuerySet[Job]:
+    return Job.objects.filter(state__in=OPEN_STATES, waiting_since__isnull=False)
+
+
 def _begin(job_id: uuid.UUID) -> Job | None:
     """The job with this try counted, if it is to have one."""
     if (job := Job.objects.filter(pk=job_id, state__in=OPEN_STATES).first()) is None:
@@ -123,7 +148,8 @@ def _begin(job_id: uuid.UUID) -> Job | None:
         _fail(job, f"Gave up after {MOST_ATTEMPTS} tries at one step. The server's log has the details.")
         return None
     job.state, job.attempts = Job.State.RUNNING, job.attempts + 1
-    job.save(update_fields=["state", "attempts", "updated_at"])
+    job.waiting_since, job.last_turn_at = None, timezone.now()
+    job.save(update_fields=["state", "attempts", "waiting_since", "last_turn_at", "updated_at"])
     return job
 
 
@@ -164,5 +190,6 @@ def _end(job: Job, changed: list[str] | None = None) -> None:
 
 
 def _enqueue(job_id: uuid.UUID) -> None:
+    Job.objects.filter(pk=job_id, waiting_since=None).update(waiting_since=timezone.now())
     # The queue is a table in the same database, so this commits or rolls back with the caller.
-    async_task("accounts.jobs.run_slice", job_id)
+    async_task("accounts.jobs.take_turn", cluster=QUEUE_KEY)

@@ -139,7 +139,10 @@ def step(job: Job, actor: Actor) -> bool:
     if scope := Scope.objects.filter(team=actor.team, pk=below[-1] if below else plan["scope"]).first():
         erased, is_empty = erase_some(actor, scope, copies=plan.get("copies", False))
         plan["erased_memories"] += erased
-        job.progress = min(plan["erased_memories"] / (plan["found"]["memories"] + 1), 0.99)
+        total, gone = _named(plan["found"]["counts"]), plan["erased_memories"]
+        if not erased and not is_empty:
+            gone = total - _named(tables.count_records([plan["scope"], *below]))
+        job.progress = max(job.progress, min(gone / (total + 1), 0.99))
     is_finished = is_empty and not below
     if is_finished:
         job.result = {"dry_run": False, **plan["found"], "memories": plan["erased_memories"]}
@@ -147,6 +150,10 @@ def step(job: Job, actor: Actor) -> bool:
         below.pop()
     job.save(update_fields=["plan", "progress", "result", "updated_at"])
     return is_finished
+
+
+def _named(counts: dict[str, int]) -> int:
+    return sum(count for kind, count in counts.items() if kind != "other")
 
 
 def erase_some(actor: Actor, scope: Scope, *, copies: bool = False) -> tuple[int, bool]:

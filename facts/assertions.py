@@ -2,21 +2,22 @@
 locked.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from accounts.models import Principal, Scope
-from facts import first_names, merge, search_index
-from facts.models import Assertion, Entity, Name, SearchEntry, Slot
+from facts.models import Assertion, Slot
 from facts.models.timelines import RULES_VERSION, UNKNOWN_START
-from facts.names import key_digest, name_digest, names_a_party, synonym_digests, value_digest
+from facts.names import value_digest
 from facts.namesakes import told_apart
 from facts.rebuild import rebuild
+from facts.slots import ensure_slot, ensure_slots
 from facts.statements import Statement
 from memories.models import Memory
 
@@ -26,39 +27,26 @@ _OPPOSITES = {"likes": "dislikes", "dislikes": "likes"}
 _READING = ("status", "origin", "confidence", "rules", "referent_id", "referent_revision")
 
 
-def _for_extracted(entity: Entity, key: str) -> Slot | None:
-    """The slot that somebody has set comes first, so that a disagreement with it shows as a conflict."""
-    if not synonym_digests(key):
-        return None
-    slots = _alike(entity, key)
-    return min(slots, key=lambda slot: (not vars(slot)["is_set"], slot.key_digest != key_digest(key)), default=None)
-
-
-def _adopt_extracted(slot: Slot) -> None:
-    """A key that is set directly takes over what only sleep has written under its synonyms."""
-    if slot.object_id or not synonym_digests(slot.key):
-        return
-    if others := [each for each in _alike(slot.entity, slot.key) if each != slot and not vars(each)["is_set"]]:
-        SearchEntry.objects.filter(slot__in=others).delete()
-        for other in others:
-            merge.join(slot, other)
-            other.delete()
-        search_index.names_changed(slot.entity)
-        rebuild([slot.pk])
-
-
-def _alike(entity: Entity, key: str) -> QuerySet[Slot]:
-    slots = Slot.objects.filter(entity=entity, object=None, key_digest__in={key_digest(key), *synonym_digests(key)})
-    direct = Assertion.objects.filter(slot=OuterRef("pk"), origin=Assertion.Origin.DIRECT)
-    return slots.annotate(is_set=Exists(direct)).order_by("pk")
-
-
 def assert_directly(scope: Scope, author: Principal, statement: Statement, now: datetime | None = None) -> Assertion:
-    now = now or timezone.now()
-    assertion = _draft(scope, statement, now, origin=Assertion.Origin.DIRECT, author=author, recorded_at=now)
-    assertion.save()
-    rebuild([assertion.slot_id])
-    return assertion
+    return assert_together(scope, author, [(statement, None)], now)[0]
+
+
+def assert_together(
+    scope: Scope, author: Principal, said: Sequence[tuple[Statement, Memory | None]], now: datetime | None = None
+) -> list[Assertion]:
+    """Set one group of `slots.independent_groups`. Each cites its memory, unless that has said as much before."""
+    slots = ensure_slots(scope, [statement for statement, _ in said])
+    cited = _claims_of([memory for _, memory in said if memory])
+    direct, new = Assertion.Origin.DIRECT, []
+    for (statement, memory), slot in zip(said, slots, strict=True):
+        draft = memory and _drawn(slot, statement, memory, direct)
+        if draft is None or (draft.source_id, _claim(draft)) in cited:
+            # Each has a moment of its own, or of two undated values the second would correct the first, not follow it.
+            said_at = now or timezone.now()
+            draft = _draft(slot, statement, said_at, origin=direct, author_id=author.pk, recorded_at=said_at)
+        new.append(draft)
+    _save(new)
+    return new
 
 
 def assert_from(scope: Scope, memory: Memory, statements: Sequence[Statement], origin: str) -> list[Assertion]:
@@ -77,7 +65,7 @@ def redraw(
     revisable = earlier.filter(decided_at=None).exclude(status=Assertion.Status.RETRACTED)
     if old := list(revisable.exclude(origin=Assertion.Origin.LLM) if spare_llm else revisable):
         again = {_claim(each): each for each in drafts}
-        _respect_decisions(memory, drafts)
+        _respect_decisions(drafts)
         for each in old:
             if draft := again.get(_claim(each)):
                 for name in _READING:
@@ -100,25 +88,35 @@ def _drafts(scope: Scope, memory: Memory, statements: Sequence[Statement], origi
         referent_id, revision = statement.referent or (0, 0)
         if referent_id and not Memory.objects.filter(pk=referent_id, revision=revision, scope=scope).live().exists():
             continue
-        assertion = _draft(scope, statement, memory.occurred_at, origin=origin, author_id=memory.author_id)
-        assertion.source, assertion.source_revision, assertion.rules = memory, memory.revision, RULES_VERSION
+        slot = ensure_slot(scope, statement, is_extracted=origin != Assertion.Origin.DIRECT)
+        assertion = _drawn(slot, statement, memory, origin)
         assertion.referent_id, assertion.referent_revision = referent_id or None, revision or None
         drafts.append(assertion)
     return [each for each in drafts if each.slot.object_id != each.slot.entity_id]
 
 
 def _add(memory: Memory, drafts: Sequence[Assertion]) -> list[Assertion]:
-    seen = {_claim(each) for each in memory.assertions.filter(source_revision=memory.revision)} if drafts else set()
+    said = memory.assertions.filter(source_revision=memory.revision)
+    seen = set(map(_claim, said)) if drafts else set()
     new = []
     for assertion in drafts:
         if _claim(assertion) not in seen:
             seen.add(_claim(assertion))
             new.append(assertion)
+    _save(new)
+    return new
+
+
+def _save(new: Sequence[Assertion]) -> None:
     if new:
-        _respect_decisions(memory, new)
+        _respect_decisions(new)
         Assertion.objects.bulk_create(new)
         rebuild({assertion.slot_id for assertion in new})
-    return new
+
+
+def _claims_of(memories: Sequence[Memory]) -> set[tuple[int | None, tuple[int, str, bool]]]:
+    said = Assertion.objects.filter(source__in=memories, source_revision=F("source__revision"))
+    return {(each.source_id, _claim(each)) for each in said} if memories else set()
 
 
 def decide(assertions: QuerySet[Assertion], status: Assertion.Status) -> None:
@@ -128,42 +126,17 @@ def decide(assertions: QuerySet[Assertion], status: Assertion.Status) -> None:
         rebuild(slot_ids)
 
 
-def ensure_entity(scope: Scope, name: str) -> Entity:
-    place = {"team_id": scope.team_id, "scope_id": scope.pk}
-    if known := Name.objects.filter(digest=name_digest(name), **place).select_related("entity").first():
-        return known.entity
-    entity = Entity.objects.create(name=" ".join(name.split()), **place)
-    Name.objects.create(entity=entity, text=entity.name, digest=name_digest(name), **place)
-    return entity
+def _drawn(slot: Slot, statement: Statement, memory: Memory, origin: str) -> Assertion:
+    source = {"source": memory, "source_revision": memory.revision, "rules": RULES_VERSION}
+    return _draft(slot, statement, memory.occurred_at, origin=origin, author_id=memory.author_id, **source)
 
 
-def ensure_slot(scope: Scope, statement: Statement, *, is_extracted: bool = False) -> Slot:
-    has_two_ends = statement.is_relation or names_a_party(statement.key, statement.value)
-    names = [statement.entity, statement.value] if has_two_ends else [statement.entity]
-    ends = [ensure_entity(scope, name) for name in names]
-    if first_names.resolve(scope, statement, ends, is_extracted=is_extracted):
-        ends = [ensure_entity(scope, name) for name in names]
-    entity = ends[0]
-    if is_extracted and not statement.is_relation and (alike := _for_extracted(entity, statement.key)):
-        return alike
-    place = {"team_id": scope.team_id, "scope_id": scope.pk}
-    slot, _ = Slot.objects.get_or_create(
-        entity=entity,
-        key_digest=key_digest(statement.key),
-        object=ends[1] if statement.is_relation else None,
-        defaults={"key": " ".join(statement.key.split()), **place},
-    )
-    if not is_extracted:
-        _adopt_extracted(slot)
-    return slot
-
-
-def _draft(scope: Scope, statement: Statement, said_at: datetime, **provenance: Any) -> Assertion:
+def _draft(slot: Slot, statement: Statement, said_at: datetime, **provenance: Any) -> Assertion:
     value = "" if statement.is_relation else statement.value
     return Assertion(
-        team_id=scope.team_id,
-        scope_id=scope.pk,
-        slot=ensure_slot(scope, statement, is_extracted=provenance["origin"] != Assertion.Origin.DIRECT),
+        team_id=slot.team_id,
+        scope_id=slot.scope_id,
+        slot=slot,
         value=value,
         value_digest=value_digest(value),
         **_dates(statement, said_at),
@@ -191,16 +164,20 @@ def _claim(assertion: Assertion) -> tuple[int, str, bool]:
     return assertion.slot_id, assertion.value_digest, assertion.ends
 
 
-def _respect_decisions(memory: Memory, new: Sequence[Assertion]) -> None:
+def _respect_decisions(new: Sequence[Assertion]) -> None:
     """Reading a memory again, or reading it late, must not undo what somebody has decided."""
-    decided = Assertion.objects.filter(slot__in={each.slot_id for each in new}, decided_at__isnull=False)
-    said_at = min(memory.created_at, memory.occurred_at)
-    own = {_claim(each): each for each in decided.filter(source=memory).order_by("decided_at")}
-    retracted = {_claim(each) for each in decided.filter(status=Assertion.Status.RETRACTED, decided_at__gte=said_at)}
-    for assertion in new:
-        if earlier := own.get(_claim(assertion)):
+    if not (drawn := [(each, each.source) for each in new if each.source]):
+        return
+    decided = Assertion.objects.filter(slot__in={each.slot_id for each, _ in drawn}, decided_at__isnull=False)
+    own, retracted_at = {}, defaultdict(list)
+    for each in decided.order_by("decided_at"):
+        own[each.source_id, _claim(each)] = each
+        if each.status == Assertion.Status.RETRACTED and each.decided_at:
+            retracted_at[_claim(each)].append(each.decided_at)
+    for assertion, memory in drawn:
+        if earlier := own.get((memory.pk, _claim(assertion))):
             assertion.status, assertion.decided_at = earlier.status, earlier.decided_at
             if earlier.status == Assertion.Status.ACCEPTED:
                 assertion.permanent, assertion.category = earlier.permanent, earlier.category
-        elif _claim(assertion) in retracted:
+        elif any(at >= min(memory.created_at, memory.occurred_at) for at in retracted_at[_claim(assertion)]):
             assertion.status = Assertion.Status.DOUBTFUL

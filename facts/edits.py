@@ -7,17 +7,18 @@ from django.db import transaction
 from django.db.models import F, Q
 from django.utils import timezone
 
-from accounts import audit
+from accounts import audit, storage
 from accounts.access import Actor, open_scopes
 from accounts.models import Level, Scope
 from core.errors import Conflict, Invalid
 from core.ids import missing, parse_id
 from core.times import format_moment
-from facts.assertions import assert_directly, decide, ensure_slot
+from facts.assertions import assert_directly, decide
 from facts.lookup import find_fact, last_known
 from facts.models import Assertion, Fact
 from facts.models.timelines import UNKNOWN_START
 from facts.rebuild import rebuild
+from facts.slots import ensure_slot
 from facts.statements import Statement
 from language.masking import MASK, keep_secrets
 
@@ -54,6 +55,7 @@ def set_fact(actor: Actor, statement: Statement, scope_name: str | None = None) 
     assertion = assert_directly(scope, actor.principal, statement, now)
     if assertion.valid_from == UNKNOWN_START:
         _overrule_undated(assertion, now)
+    storage.enforce_cap(actor.team)
     fact = timeline.get(assertion_ids__contains=[assertion.pk])
     action = "relation.set" if statement.is_relation else "fact.set"
     audit.record(actor, action, fact=fact.uid, assertion=assertion.uid)

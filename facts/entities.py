@@ -6,7 +6,7 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from accounts import audit
+from accounts import audit, storage
 from accounts.access import Actor, open_scopes
 from accounts.models import Level
 from core import limits
@@ -65,6 +65,7 @@ def add_alias(actor: Actor, id: str, alias: str) -> Entity:
         absorb(entity, taken.entity)
     else:
         Name.objects.create(entity=entity, text=" ".join(alias.split()), **place)
+        storage.enforce_cap(actor.team)
         search_index.names_changed(entity)
     audit.record(actor, "entity.alias", entity=str(entity.uid))
     return entity

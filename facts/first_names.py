@@ -4,6 +4,7 @@ The first name becomes an alias that is marked as a guess, and is taken away aga
 """
 
 import re
+from collections.abc import Mapping, Sequence
 
 from django.db.models import Q
 
@@ -40,6 +41,16 @@ def resolve(scope: Scope, statement: Statement, ends: list[Entity], *, is_extrac
     return changed
 
 
+def touching_guesses(scope: Scope, names: Sequence[str], entities: Mapping[str, Entity]) -> set[str]:
+    """The digests of the names for which `resolve` may change something in a direct write. `entities` go by digest."""
+    guesses = Name.objects.filter(scope=scope.pk or 0, entity__first_name_guessed=True)
+    if not (guessed := set(guesses.values_list("digest", flat=True))):
+        return set()
+    said = zip(map(name_digest, names), names, strict=True)
+    own_names = [(digest, entities[digest].name if digest in entities else name) for digest, name in said]
+    return {digest for digest, name in own_names if digest in guessed or name_digest(_first(name)) in guessed}
+
+
 def _first(name: str) -> str:
     """Empty unless it could be a person's name: "Tom", "Tom Becker" or "Tom de Vries", but not "Tom's car"."""
     words = name.split()
@@ -49,6 +60,9 @@ def _first(name: str) -> str:
 
 def _settle(scope: Scope, first: str, statement: Statement, ends: list[Entity], may_merge: bool) -> bool:
     place = {"team_id": scope.team_id, "scope_id": scope.pk}
+    short = Entity.objects.filter(names__digest=name_digest(first), **place).first()
+    if short is None or not (may_merge or short.first_name_guessed):
+        return False
     longer = Entity.objects.filter(name__istartswith=f"{first} ", **place)
     if not (pks := [pk for pk, name in longer.values_list("pk", "name") if _first(name)]):
         return False
@@ -57,12 +71,11 @@ def _settle(scope: Scope, first: str, statement: Statement, ends: list[Entity], 
     key = key_digest(statement.key)
     candidates = [*live.filter(pk__in=pks), *(each for each in ends[1:] if each.pk in pks)]
     bearers = [each for each in dict.fromkeys(candidates) if not _is_value_of(each, ORGANISATION_KEYS, key, ends)]
-    short = Entity.objects.filter(names__digest=name_digest(first), **place).first()
-    is_alias = short and name_digest(short.name) != name_digest(first)
-    if short and is_alias and short.first_name_guessed and len(bearers) > 1:
+    is_alias = name_digest(short.name) != name_digest(first)
+    if is_alias and short.first_name_guessed and len(bearers) > 1:
         _withdraw(short, first)
         return True
-    if not (may_merge and short and len(bearers) == 1) or is_alias:
+    if not (may_merge and len(bearers) == 1) or is_alias:
         return False
     [full] = bearers
     if full.first_name_guessed is False or {short, full} == set(ends) or not _may_be_one(short, full, key, ends):

@@ -20,6 +20,8 @@ from memories.vectors import Encoder, literal
 
 # A long value is embedded by its opening, and found by its words beyond that.
 PASSAGE_CHARS = 600
+# In one transaction, for which the scope's writers wait.
+FACTS_AT_ONCE = 100
 
 _VAGUE = count_terms("current place date number line time").keys()
 _SAME_VALUE = {"slot": OuterRef("slot"), "value_digest": OuterRef("value_digest"), "category": OuterRef("category")}
@@ -48,7 +50,8 @@ def index_words(facts: QuerySet[Fact], most: int) -> bool:
     for fact_id, scope_id in waiting[:most]:
         by_scope[scope_id].append(fact_id)
     for scope_id, fact_ids in by_scope.items():
-        _write_entries(scope_id, fact_ids)
+        for start in range(0, len(fact_ids), FACTS_AT_ONCE):
+            _write_entries(scope_id, fact_ids[start : start + FACTS_AT_ONCE])
     return len(waiting) > most
 
 

@@ -9,11 +9,11 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from accounts import audit
+from accounts import audit, storage
 from accounts.access import Actor, open_scopes
 from accounts.models import Level, Scope
 from core.errors import Conflict, Invalid, NotFound
-from language.masking import keep_secrets
+from language.masking import keep_secrets, masking
 from memories import archive, emotion, keyword_index
 from memories.duplicates import external_id_taken
 from memories.hooks import announce
@@ -87,6 +87,7 @@ def commit_edit(actor: Actor, planned: Edit) -> Memory:
     memory = lock_memory(planned.preview)
     if planned.changes.keys() - FILING or planned.cited_ids is not None or planned.revision:
         require_current(actor, memory, planned.revision)
+    size = _size(memory)
     changed = _apply(memory, planned.changes)
     changed |= emotion.refill(memory, planned.changes)
     if planned.destination:
@@ -96,6 +97,8 @@ def commit_edit(actor: Actor, planned: Edit) -> Memory:
         require_free_external_id(memory)
     if changed or planned.cited_ids is not None:
         _save(memory, changed)
+    if _size(memory) > size:
+        storage.enforce_cap(actor.team)
     if changed & {"importance", "priority", "occurred_at"}:
         archive.reconsider([memory.pk])
     if changed & EMBEDDED_FROM:
@@ -170,6 +173,11 @@ def _apply(memory: Memory, changes: Fields) -> set[str]:
     for name in changed:
         setattr(memory, name, changes[name])
     return changed
+
+
+@masking(False)
+def _size(memory: Memory) -> int:
+    return len(json.dumps([memory.content, memory.title, memory.tags, memory.metadata], ensure_ascii=False).encode())
 
 
 def _differs(old: Any, new: Any) -> bool:

@@ -8,13 +8,14 @@ from django_q.tasks import async_task
 from accounts.access import Actor
 from accounts.jobs import SLICE_SECONDS, slice_of
 from accounts.models import Job
+from accounts.turns import Turns
 from core.cleanup import drop
 from core.database import try_lock
 from core.schedules import Every
 from inference.embedding import ModelUnavailable
 from memories import archive, store, working_memory
 from memories.attention import discards, habits
-from memories.models import Reflection
+from memories.models import PendingVector, Reflection
 from memories.search_cache.store import trim_log
 from memories.upkeep import runs
 from memories.vectors import backlog
@@ -30,6 +31,8 @@ SCHEDULES = [
     Every(1, "memories.tasks.embed_pending", "Embed memories that have no vectors yet"),
     Every(60, "memories.tasks.refresh_decay", "Archive memories that have faded"),
 ]
+
+_embedding_turns = Turns()
 
 
 def expire_attention() -> None:
@@ -71,12 +74,17 @@ def embed_pending() -> None:
 def _embed_for_a_while() -> bool:
     """Whether any is left."""
     deadline = time.monotonic() + SLICE_SECONDS
-    while batch := backlog.next_batch(backlog.pending()):
-        if time.monotonic() > deadline:
+    while teams := list(PendingVector.objects.values_list("team", flat=True).distinct()):
+        if _embedding_turns.take(teams, _embed_batch_of, deadline) or time.monotonic() > deadline:
             return True
-        backlog.embed_batch(backlog.worker_encoder(), batch)
     drop_former_models()
     return False
+
+
+def _embed_batch_of(team_id: int) -> bool:
+    if batch := backlog.next_batch(backlog.pending().filter(team=team_id)):
+        backlog.embed_batch(backlog.worker_encoder(), batch)
+    return bool(batch)
 
 
 @slice_of(store.BATCH_JOB)

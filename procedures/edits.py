@@ -7,7 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from accounts import audit
+from accounts import audit, storage
 from accounts.access import Actor, open_scopes
 from accounts.models import Level, Scope
 from core.errors import Conflict, Invalid
@@ -42,6 +42,7 @@ def create(
     _require_free(place, slug)
     procedure = Procedure.objects.create(team=actor.team, scope=place, author=actor.principal, slug=slug, policy=policy)
     add_version(procedure, carry_over([], steps), Version.Method.CREATED, actor.principal, **wording)
+    storage.enforce_cap(actor.team)
     audit.record(actor, "procedure.create", procedure=procedure.uid, scope=place.pk)
     return procedure
 
@@ -94,6 +95,7 @@ def edit(
     revised = _revise(before.steps, [drafts for drafts in (step_details, steps) if drafts])
     if revised != before.steps or any(getattr(before, name) != value for name, value in wording.items()):
         add_version(procedure, revised, Version.Method.EDITED, actor.principal, reason=reason, **wording)
+        storage.enforce_cap(actor.team)
         audit.record(actor, "procedure.edit", procedure=procedure.uid, version=procedure.version)
     return procedure
 

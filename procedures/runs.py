@@ -7,7 +7,7 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import Count, F, Max, Q, QuerySet
 
-from accounts import audit
+from accounts import audit, storage
 from accounts.access import Actor
 from accounts.models import Level
 from core.errors import Invalid
@@ -63,6 +63,7 @@ def record_run(
         fix=fix,
     )
     if error or fix:
+        storage.enforce_cap(actor.team)
         index_failures(procedure)
     audit.record(actor, "procedure.run", procedure=procedure.uid, version=ran.number, outcome=outcome)
     due.mark(procedure, at_once=outcome == Run.Outcome.FAILURE and should_evolve(procedure))

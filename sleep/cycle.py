@@ -3,6 +3,7 @@
 import logging
 import time
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from django.db import IntegrityError
@@ -18,6 +19,8 @@ from sleep.stages import STAGES, Stage, shown
 
 logger = logging.getLogger(__name__)
 
+OnStep = Callable[[StepResult], None]
+
 
 @dataclass(frozen=True)
 class CycleResult:
@@ -28,8 +31,8 @@ class CycleResult:
     busy: bool = False
 
 
-def sleep(scope: Scope, trigger: str, deadline: float) -> CycleResult:
-    """Work until the cycle ends, or `time.monotonic()` passes the deadline."""
+def sleep(scope: Scope, trigger: str, deadline: float, on_step: OnStep = lambda done: None) -> CycleResult:
+    """Work until the cycle ends, or `time.monotonic()` passes the deadline. `on_step` hears what each step did."""
     with try_lock("sleep", str(scope.pk)) as ours:
         if not ours:
             return CycleResult(StepResult(), finished=False, busy=True)
@@ -39,7 +42,7 @@ def sleep(scope: Scope, trigger: str, deadline: float) -> CycleResult:
         except IntegrityError:  # The scope has been erased since it was picked.
             return CycleResult(StepResult(), finished=True)
         outcome = StepResult()
-        finished = all(_run_stage(stage, scope, run, outcome, deadline) for stage in STAGES)
+        finished = all(_run_stage(stage, scope, run, outcome, deadline, on_step) for stage in STAGES)
         if finished:
             SleepRun.objects.filter(pk=run.pk).update(finished_at=timezone.now())
             _publish(scope, StepResult(Counter(run.counts), run.notes))
@@ -53,7 +56,9 @@ def preview(scope: Scope) -> StepResult:
     return outcome
 
 
-def _run_stage(stage: Stage, scope: Scope, run: SleepRun, outcome: StepResult, deadline: float) -> bool:
+def _run_stage(
+    stage: Stage, scope: Scope, run: SleepRun, outcome: StepResult, deadline: float, on_step: OnStep
+) -> bool:
     while True:
         try:
             done = stage.step(scope)
@@ -67,6 +72,7 @@ def _run_stage(stage: Stage, scope: Scope, run: SleepRun, outcome: StepResult, d
         if done.counts or done.notes:
             outcome.add(done)
             _report(run, done)
+            on_step(done)
             _publish(scope, done)
         if not done.counts:
             return True

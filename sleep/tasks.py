@@ -1,5 +1,5 @@
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -11,6 +11,7 @@ from accounts import jobs
 from accounts.access import Actor
 from accounts.jobs import SLICE_SECONDS, slice_of
 from accounts.models import Job, Level, Scope
+from accounts.turns import Turns
 from core.database import try_lock
 from core.schedules import Every
 from memories.consolidation import StepResult
@@ -25,6 +26,9 @@ SLEEP_JOB = "sleep"
 REPORTS_KEPT = timedelta(days=30)
 BUSY_WAIT_SECONDS = 0.5
 PROGRESS_EVERY = timedelta(seconds=1)
+
+_turns = Turns()
+_reached: dict[int, int] = {}
 
 
 def sleep_when_idle(after: int = 0) -> None:
@@ -46,14 +50,25 @@ def sleep_nightly(began: datetime | None = None, after: int = 0) -> None:
 
 
 def _sweep(scopes: QuerySet[Scope], trigger: str, after: int) -> int | None:
-    """Sleep in turn, from the scope after `after` round to it. Returns the last one reached if time ran out."""
+    """Teams take turns, and so do the scopes of each. Returns the last scope reached if time ran out.
+
+    A team goes on after the scope that it last reached in this process, or else after `after`.
+    """
     deadline = time.monotonic() + SLICE_SECONDS
-    for part in (scopes.filter(pk__gt=after), scopes.filter(pk__lte=after)):
-        for scope in part.select_related("team").order_by("pk"):
+    waiting, last = defaultdict[int, list[int]](list), after
+    due_now = scopes.values_list("team", "pk")
+    for team_id, pk in sorted(due_now, key=lambda row: (row[1] <= _reached.get(row[0], after), row[1]), reverse=True):
+        waiting[team_id].append(pk)
+
+    def sleep_next(team_id: int) -> bool:
+        nonlocal last
+        last = _reached[team_id] = waiting[team_id].pop()
+        if scope := Scope.objects.filter(pk=last).select_related("team").first():
             cycle.sleep(scope, trigger, deadline)
-            if time.monotonic() > deadline:
-                return scope.pk
-    return None
+        return bool(waiting[team_id])
+
+    _turns.take(waiting, sleep_next, deadline)
+    return last if waiting and time.monotonic() > deadline else None
 
 
 def start_sleep(actor: Actor, scope: str | None = None, *, dry_run: bool = False) -> Job:
@@ -67,30 +82,40 @@ def start_sleep(actor: Actor, scope: str | None = None, *, dry_run: bool = False
 def sleep_on_demand(job: Job, actor: Actor) -> bool:
     plan, deadline = job.plan, time.monotonic() + SLICE_SECONDS
     scopes = scopes_to_sleep(actor, plan["scope"])
+    if not plan["scope"]:
+        scopes = scopes.filter(due.on_demand(timezone.now()))
     before: dict[str, Any] = job.result or {"scopes": 0, "notes": []}
     total = StepResult(Counter({name: before.get(name, 0) for name in stages.COUNTS}), before["notes"])
-    slept_scopes = before["scopes"]
+    slept_scopes, measured_at = before["scopes"], timezone.now()
+
+    def save() -> None:
+        """The counts go with the place in the plan, so that a worker's death loses and doubles neither."""
+        shown = stages.shown(total.counts)
+        job.result = {"dry_run": plan["dry_run"], "scopes": slept_scopes, **shown, "notes": total.notes}
+        job.save(update_fields=["plan", "result", "progress", "updated_at"])
+
+    def count(done: StepResult) -> None:
+        total.add(done)
+        if done.notes or any(stages.shown(done.counts).values()):
+            save()
+
     for scope in scopes.filter(pk__gt=plan["after"]).select_related("team"):
         if plan["dry_run"]:
             slept = cycle.CycleResult(cycle.preview(scope), finished=True)
+            total.add(slept.outcome)
         else:
-            slept = cycle.sleep(scope, SleepRun.Trigger.DEMAND, deadline)
-        total.add(slept.outcome)
+            slept = cycle.sleep(scope, SleepRun.Trigger.DEMAND, deadline, count)
         if slept.busy:
             time.sleep(BUSY_WAIT_SECONDS)
         if slept.finished:
             plan["after"], slept_scopes = scope.pk, slept_scopes + 1
         if not slept.finished or time.monotonic() > deadline:
             break
-        if timezone.now() - job.updated_at > PROGRESS_EVERY:
+        if timezone.now() - measured_at > PROGRESS_EVERY:
+            measured_at = timezone.now()
             _measure(job, scopes, slept_scopes)
-            job.save(update_fields=["progress", "updated_at"])
-    job.result = {
-        "dry_run": plan["dry_run"],
-        "scopes": slept_scopes,
-        **stages.shown(total.counts),
-        "notes": total.notes,
-    }
+            save()
+    save()
     return not _measure(job, scopes, slept_scopes)
 
 

@@ -11,7 +11,7 @@ from django_q.models import OrmQ
 
 from accounts.access import Actor
 from accounts.keys import issue_key
-from accounts.models import Grant, Level, Scope
+from accounts.models import Grant, Job, Level, Scope
 
 
 class Caller:
@@ -99,6 +99,12 @@ def run_worker():
         task = queued.task
         queued.delete()
         import_string(task["func"])(*task["args"], **task["kwargs"])
+
+
+def lose_tasks():
+    """As a worker's death does. No open job gets a turn until it is resumed."""
+    OrmQ.objects.all().delete()
+    Job.objects.update(waiting_since=None)
 
 
 def at_once(count, action):

@@ -8,9 +8,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.template.defaultfilters import filesizeformat
 from django.utils.html import format_html_join
+from django_q.tasks import async_task
 
-from accounts import events, teams
+from accounts import events, storage, teams
 from accounts.admin.base import ReadOnlyTeamAdmin, TeamAdmin, TeamFilter, admin_link, who
 from accounts.admin_site import is_server_admin
 from accounts.models import Agent, Principal, Team
@@ -21,11 +23,20 @@ from accounts.models.teams import DELETED
 class TeamModelAdmin(TeamAdmin):
     team_path = "pk"
     list_select_related = ()
-    list_display = ("name", "time_zone", "created_at")
+    list_display = ("name", "time_zone", "storage_cap_mb", "created_at")
     search_fields = ("name",)
     add_fields = ("name", "time_zone")
-    fields = ("name", "time_zone", "llm_extraction", "llm_instructions", "allows_oauth", "created_at")
-    readonly_fields = ("name", "created_at")
+    fields = (
+        "name",
+        "time_zone",
+        "llm_extraction",
+        "llm_instructions",
+        "allows_oauth",
+        "storage_cap_mb",
+        "storage_used",
+        "created_at",
+    )
+    readonly_fields = ("name", "storage_used", "created_at")
     actions = ("switch_off",)
 
     def team_of(self, obj: Team) -> Team:
@@ -33,6 +44,21 @@ class TeamModelAdmin(TeamAdmin):
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return is_server_admin(request)
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        fields = super().get_readonly_fields(request, obj)
+        return fields if is_server_admin(request) else (*fields, "storage_cap_mb")
+
+    @admin.display(description="Storage used")
+    def storage_used(self, team: Team) -> str:
+        return filesizeformat(storage.used_bytes(team))
+
+    def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm[Any], change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if "storage_cap_mb" in form.changed_data and form.initial["storage_cap_mb"] is None:
+            storage.recount(obj)
+            # Once more, for what is written before the cap is committed.
+            async_task("accounts.tasks.recount_storage")
 
     def create(self, request: HttpRequest, form: forms.ModelForm[Team]) -> Team:
         return teams.ensure_team(by=who(request, None), **form.cleaned_data)

@@ -4,6 +4,7 @@ from accounts.models.invitations import Invitation
 from accounts.models.llm import LlmConfig, LlmUsage
 from accounts.models.rate_limits import PasswordTries, RequestCount
 from accounts.models.scopes import Grant, Level, Scope
+from accounts.models.storage import StorageEntry
 from accounts.models.teams import Agent, Member, Principal, Role, Team
 
 __all__ = [
@@ -24,5 +25,6 @@ __all__ = [
     "Role",
     "Scope",
     "SignInLink",
+    "StorageEntry",
     "Team",
 ]

@@ -46,12 +46,15 @@ class Job(models.Model):
     result = models.JSONField(null=True, encoder=DjangoJSONEncoder)
     error = models.TextField(blank=True)
     attempts = models.PositiveSmallIntegerField(default=0, help_text="Tries at the current slice.")
+    waiting_since = models.DateTimeField(null=True)
+    last_turn_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
 
     class Meta:
         indexes = [
-            models.Index(fields=["updated_at"], condition=models.Q(state__in=["queued", "running"]), name="job_open")
+            models.Index(fields=["updated_at"], condition=models.Q(state__in=["queued", "running"]), name="job_open"),
+            models.Index(fields=["team", "last_turn_at"], name="job_turns"),
         ]
 
     def __str__(self) -> str:

@@ -45,10 +45,17 @@ class Team(models.Model):
         db_default=False,
         help_text="Let members connect hosted assistants to /mcp by OAuth. While it is off, their tokens stop.",
     )
+    storage_cap_mb = models.PositiveIntegerField(
+        "storage cap in MB",
+        null=True,
+        blank=True,
+        help_text="Writes that would store more text than this are refused. Empty: no cap.",
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         ordering = ["name"]
+        indexes = [models.Index(fields=["id"], condition=Q(storage_cap_mb__isnull=False), name="team_capped")]
 
     def __str__(self) -> str:
         return self.name

@@ -2,6 +2,8 @@ import pytest
 
 from accounts import jobs
 from accounts.keys import revoke_key
+from sleep.models import SleepRun
+from sleep.stages import shown
 from tests.callers import ok, refusal, run_worker
 
 
@@ -50,3 +52,16 @@ def test_job_that_keeps_crashing_is_given_up(bud, start):
         states.append(ok(bud.get(path))["state"])
         jobs.resume_stalled()
     assert states == ["running"] * jobs.MOST_ATTEMPTS + ["failed"]
+
+
+def test_sleep_that_dies_keeps_count_of_what_it_did(bud, monkeypatch):
+    bud.remember("I live in Graz.", speaker="Ines")
+    path = f"/jobs/{ok(bud.post('/sleep'))['job']['id']}"
+    with monkeypatch.context() as patch:
+        patch.setattr("sleep.cycle._publish", lambda scope, done: 1 / 0)
+        run_worker()
+    jobs.resume_stalled()
+    run_worker()
+    result = ok(bud.get(path))["result"]
+    assert result["scopes"] == 1
+    assert shown(SleepRun.objects.get().counts).items() <= result.items()

@@ -18,7 +18,7 @@ from tests.erase.residue import erase, erase_scope, residue, states, supersede
 # Nothing that a memory says may be written to these.
 HOLDING_NO_CONTENT = {
     *("accounts.team", "accounts.principal", "accounts.scope", "accounts.key", "accounts.signinlink"),
-    *("accounts.passwordtries", "accounts.invitation", "accounts.requestcount"),
+    *("accounts.passwordtries", "accounts.invitation", "accounts.requestcount", "accounts.storageentry"),
     *("accounts.auditevent", "accounts.job", "accounts.receipt", "accounts.llmconfig", "accounts.llmusage"),
     *("memories.embeddingmodel", "memories.fadingrule", "memories.sourceweight", "memories.change"),
     *("admin.logentry", "auth.group", "auth.permission", "auth.user", "contenttypes.contenttype", "sessions.session"),

@@ -1,12 +1,11 @@
 import json
 
 import pytest
-from django_q.models import OrmQ
 
 from accounts import jobs
 from accounts.jobs import run_slice
 from accounts.models import Job, Level, Scope
-from tests.callers import ok, refusal, run_worker
+from tests.callers import lose_tasks, ok, refusal, run_worker
 from tests.erase.residue import erase_scope, exists, residue, supersede
 from tests.transfer.uploads import upload
 
@@ -114,7 +113,7 @@ def test_running_import_does_not_bring_an_erased_sub_scope_back(bud, monkeypatch
         if not Scope.objects.filter(name="agent:bud/kim").exists():
             jobs.run_slice(job["id"])
     assert bud.listed(scope="./kim") and ok(bud.get(f"/jobs/{job['id']}"))["state"] == "running"
-    OrmQ.objects.all().delete()
+    lose_tasks()
 
     erase_scope(bud, "./kim")
     jobs.run_slice(job["id"])

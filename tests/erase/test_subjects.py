@@ -3,13 +3,13 @@ import json
 import pytest
 from django.db import connection
 from django.utils import timezone
-from django_q.models import OrmQ, Task
+from django_q.models import Task
 
 from accounts import jobs
 from accounts.models import Key, Level, Scope
 from procedures.evolution import drafts, outcomes
 from procedures.models import Procedure
-from tests.callers import ok, refusal, run_worker
+from tests.callers import lose_tasks, ok, refusal, run_worker
 from tests.dashboard.browser import Reader
 from tests.erase.residue import current_facts, erase_subject, exists, residue, states, supersede
 from tests.erase.test_residue import SUPPLIERS, fill
@@ -198,7 +198,7 @@ def test_a_job_that_fails_does_not_keep_the_name(bud, ana, how, monkeypatch):
 
 def test_an_import_under_way_ends_first_and_keeps_the_rest(bud):
     job = ok(upload(bud, f"{MARTA}.csv", f"content\n{MARTA} called.\nLou called.\n"))["job"]
-    OrmQ.objects.all().delete()
+    lose_tasks()
     assert erase_subject(bud, MARTA)["memories"] == 1
     assert (ok(bud.get(f"/jobs/{job['id']}"))["state"], bud.listed()) == ("done", ["Lou called."])
     assert residue("Zorblatt") == set()

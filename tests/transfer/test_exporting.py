@@ -26,7 +26,7 @@ DERIVED = {
 SERVERS_OWN = {
     *("accounts.team", "accounts.key", "accounts.job"),
     *("accounts.signinlink", "accounts.auditevent", "accounts.receipt", "accounts.llmconfig", "accounts.llmusage"),
-    *("accounts.passwordtries", "accounts.invitation", "accounts.requestcount"),
+    *("accounts.passwordtries", "accounts.invitation", "accounts.requestcount", "accounts.storageentry"),
     *("memories.embeddingmodel", "memories.fadingrule", "memories.habit"),
     *("memories.discard", "memories.upkeeprun", "sleep.sleeprun", "health.snapshot"),
     *("webhooks.webhook", "webhooks.delivery"),

@@ -6,12 +6,11 @@ import zipfile
 
 import httpx
 import pytest
-from django_q.models import OrmQ
 
 from accounts.jobs import resume_stalled
 from accounts.keys import revoke_key
 from core import limits
-from tests.callers import ok, refusal, run_worker
+from tests.callers import lose_tasks, ok, refusal, run_worker
 from tests.erase.residue import erase_scope
 from tests.transfer.uploads import finished, imported, upload, zipped
 from transfer.api import admit_upload
@@ -85,7 +84,7 @@ def test_upload_goes_with_a_revoked_key_or_an_erased_scope(bud, ana):
     drop_abandoned_uploads()
     assert not UploadChunk.objects.exists()
     response = upload(bud, "a.csv", CSV, scope="./gone")
-    OrmQ.objects.all().delete()
+    lose_tasks()
     erase_scope(ana, "agent:bud/gone")
     assert not UploadChunk.objects.exists()
     resume_stalled()

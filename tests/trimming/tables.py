@@ -26,6 +26,7 @@ BOUNDED = {
     },
     "fixed by the code": {"django_migrations", "django_content_type", "auth_permission", "django_q_schedule"},
     "a row or two": {"accounts_llmconfig", "memories_fadingrule", "memories_embeddingmodel"},
+    "folded into one row for a team": {"accounts_storageentry"},
     "a row for a key, with which it goes": {"oauth_consent"},
     "for grants that are switched off": {"oauth2_provider_idtoken", "oauth2_provider_devicegrant"},
     "a row for each scope": {"memories_lexiconprogress", "memories_reflectionprogress", "memories_stageprogress"},

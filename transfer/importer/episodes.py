@@ -55,10 +55,9 @@ class PreparedBatch:
 
 
 def prepare(run: Run, records: Sequence[Staged]) -> PreparedBatch:
-    """Check the memories among the records, count them, and embed the new ones. Call it outside a transaction."""
+    """Check the records of memories, count them, and embed the new ones. Call it outside a transaction."""
     places, checker = ScopeResolver(run), RecordValidator(run, ImportedMemorySerializer, vital=["occurred_at"])
-    memories = [record for record in records if record["record"] == "MemoryRecord"]
-    entries = [entry for record in memories for entry in _entries(run, checker, places.of(record), record)]
+    entries = [entry for record in records for entry in _entries(run, checker, places.of(record), record)]
     known = run.sighted(entry.identity for entry in entries)
     stored = _stored([(entry.scope.pk, entry.fields["external_id"]) for entry in entries])
     for entry in entries:

@@ -1,22 +1,22 @@
 """The import job: read the files, write the memories, write what refers to them, see to the vectors."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import IO, Any
 
 from django.db import transaction
 from django.db.models import Max
 from django_q.tasks import async_task
 
-from accounts import audit, jobs
+from accounts import audit, jobs, storage
 from accounts.access import Actor, open_scopes
 from accounts.models import Job
 from core.errors import Problem, Unavailable
 from inference.embedding import ModelUnavailable
 from memories.models import Memory
 from memories.vectors import backlog
-from transfer.importer import episodes, knowledge, staging, uploads
+from transfer.importer import episodes, facts, knowledge, staging, uploads
 from transfer.importer.destination import ScopeResolver
 from transfer.importer.report import empty_result
 from transfer.importer.run import Run
@@ -36,6 +36,7 @@ def start(actor: Actor, name: str, file: IO[bytes], size: int, options: dict[str
     # A dry run makes no sub-scope, so its upload waits in the scope above.
     home = scope.parent if scope.pk is None and scope.parent else scope
     upload = Upload.objects.create(team=actor.team, scope=home, job=job, name=name, size=size, options=options)
+    storage.enforce_cap(actor.team)
     uploads.save_chunks(upload, file)
     return job
 
@@ -49,17 +50,21 @@ def advance(job: Job, actor: Actor) -> bool:
     run, deadline = Run(job, actor, upload), time.monotonic() + jobs.SLICE_SECONDS
     try:
         actor.scope_to_write(run.options.get("scope"))
-        while run.plan["phase"] < len(_PHASES) - 1:
-            if not _PHASES[run.plan["phase"]](run, deadline):
-                return False
-            with run.step():
-                run.plan |= {"phase": run.plan["phase"] + 1, "next": 0}
+        with storage.disregarding(upload.size):
+            while run.plan["phase"] < len(_PHASES) - 1:
+                if not _PHASES[run.plan["phase"]](run, deadline):
+                    return False
+                with run.step():
+                    run.plan |= {"phase": run.plan["phase"] + 1, "next": 0}
         return _PHASES[-1](run, deadline)
     except Unavailable:
         # The job will be tried again.
         raise
-    except Problem:
+    except Problem as problem:
         upload.delete()
+        if isinstance(problem, storage.StorageFull):
+            stopped = "The import has stopped. What it stored stays, and importing the file again adds the rest."
+            raise storage.StorageFull(f"{stopped} {problem.message}") from None
         raise
 
 
@@ -69,31 +74,44 @@ def _announce(run: Run, deadline: float) -> bool:
 
 
 def _write_memories(run: Run, deadline: float) -> bool:
-    for batch in _batches(run, "has_memories", staging.READING_SHARE, 0.85):
+    for batch in _batches(run, "has_memories"):
         if not run.dry_run:
             _load_model(run)
-        ready = episodes.prepare(run, staging.records_of(batch))
+        records = [record for record in staging.records_of(batch) if record["record"] == "MemoryRecord"]
+        ready = episodes.prepare(run, records)
         with run.step():
             episodes.commit(run, ready)
             run.scopes_reached.update(entry.scope.name for entry in ready.entries)
+            run.count_done(len(records))
         if time.monotonic() > deadline:
             return False
     return True
 
 
 def _write_the_rest(run: Run, deadline: float) -> bool:
-    writer = knowledge.Writer(run)
-    for batch in _batches(run, "has_rest", 0.85, 0.95):
-        places = ScopeResolver(run)
-        records = [record for record in staging.records_of(batch) if record.get("cites", True)]
-        scopes = {scope.name: scope for scope in map(places.of, records)}
+    writer, fact_writer = knowledge.Writer(run), facts.FactWriter(run)
+    for batch in _batches(run, "has_rest"):
+        places, imported = ScopeResolver(run), run.report.result["imported"]
+        records = [(places.of(record), record) for record in staging.records_of(batch) if record.get("cites", True)]
+        scopes = {scope.name: scope for scope, _ in records}
+        entries = defaultdict(list)
+        for scope, record in records:
+            if record["record"] == "FactRecord" and (entry := fact_writer.prepare(scope, record)):
+                entries[scope.name].append(entry)
         with run.step():
             run.scopes_reached.update(scopes)
             if not run.dry_run:
                 open_scopes(scopes.values())
-            for record in records:
-                write = partial(episodes.link, run) if record["record"] == "MemoryRecord" else writer.write
-                write(places.of(record), record)
+            for name, of_scope in entries.items():
+                fact_writer.write(scopes[name], of_scope)
+            for scope, record in records:
+                if record["record"] == "MemoryRecord":
+                    episodes.link(run, scope, record)
+                elif record["record"] != "FactRecord":
+                    writer.write(scope, record)
+            if not run.dry_run and run.report.result["imported"] > imported:
+                storage.enforce_cap(run.actor.team)
+            run.count_done(len(records))
         if time.monotonic() > deadline:
             return False
     return True
@@ -134,12 +152,11 @@ def _finish(run: Run, deadline: float) -> bool:
     return True
 
 
-def _batches(run: Run, having: str, first_share: float, last_share: float) -> Iterator[StagedBatch]:
+def _batches(run: Run, having: str) -> Iterator[StagedBatch]:
     """The plan moves past each as it is handed out, and is saved by the step that writes it."""
     batches = StagedBatch.objects.filter(upload=run.upload, **{having: True}).order_by("position")
     while batch := batches.filter(position__gte=run.plan["next"]).first():
         run.plan["next"] = batch.position + 1
-        run.show_progress(first_share + (last_share - first_share) * run.plan["next"] / run.plan["batches"])
         yield batch
 
 

@@ -1,8 +1,7 @@
-"""The import of facts, relations, procedures and slots. Unless it is a dry run, the scope is saved and locked."""
+"""The import of procedures and slots. Unless it is a dry run, the scope is saved and locked."""
 
 from typing import Any
 
-from django.db.models import Q
 from django.utils import timezone
 from django.utils.text import slugify
 from rest_framework.serializers import ValidationError
@@ -10,11 +9,6 @@ from rest_framework.serializers import ValidationError
 from accounts.models import Scope
 from core import limits
 from core.text import clean
-from facts.assertions import assert_directly, assert_from
-from facts.models import Assertion, Name
-from facts.names import key_digest, name_digest, value_digest
-from facts.serializers import NewFactSerializer
-from facts.statements import Statement
 from memories.working_memory import slots
 from memories.working_memory.buffer import own_slots
 from memories.working_memory.serializers import NewSlotSerializer
@@ -26,14 +20,9 @@ from procedures.search_index import index_words
 from procedures.serializers import RESERVED_SLUGS, NewProcedureSerializer, NewRunSerializer, SlugField, number_field
 from procedures.steps import Step
 from procedures.versions import add_version
-from transfer.importer import episodes
 from transfer.importer.run import Run, Staged, sign
 from transfer.importer.validation import RecordValidator, fit_name, split_text
-from web.fields import Moment, Text
-
-
-class ImportedRelationSerializer(NewFactSerializer):
-    value = Text(limits.NAME_CHARS)  # type: ignore[assignment]
+from web.fields import Moment
 
 
 class ImportedProcedureSerializer(NewProcedureSerializer):
@@ -49,43 +38,14 @@ class ImportedRunSerializer(NewRunSerializer):
 class Writer:
     def __init__(self, run: Run) -> None:
         self.run, self.report, self.actor = run, run.report, run.actor
-        self.facts = RecordValidator(run, NewFactSerializer, vital=["valid_from", "valid_to"])
-        self.relations = RecordValidator(run, ImportedRelationSerializer, vital=["valid_from", "valid_to"])
         self.procedures, self.runs, self.slots = (
             RecordValidator(run, form)
             for form in (ImportedProcedureSerializer, ImportedRunSerializer, NewSlotSerializer)
         )
 
     def write(self, scope: Scope, record: Staged) -> None:
-        writers = {"FactRecord": self._fact, "ProcedureRecord": self._procedure, "SlotRecord": self._slot}
+        writers = {"ProcedureRecord": self._procedure, "SlotRecord": self._slot}
         writers[record["record"]](scope, record)
-
-    def _fact(self, scope: Scope, record: Staged) -> None:
-        said = record["statement"]
-        fields = (self.relations if said["is_relation"] else self.facts).check(record["place"], said)
-        if fields is None:
-            return
-        statement = Statement(**fields, **{name: said[name] for name in ("is_relation", "ends", "doubtful")})
-        entity, value = _entity(scope, statement.entity), _entity(scope, statement.value) if said["is_relation"] else 0
-        ends = name_digest(statement.entity), name_digest(statement.value)
-        if statement.is_relation and (ends[0] == ends[1] or (entity and entity == value)):
-            self.report.problem(record["place"], "Not imported: a relation must link two different entities.")
-            return
-        what = ends[1] if statement.is_relation else value_digest(statement.value)
-        when = [moment and moment.timestamp() for moment in (statement.valid_from, statement.valid_to)]
-        claim = ends[0], key_digest(statement.key), what, statement.is_relation, statement.ends, *when
-        if self.run.is_repeat("fact", scope.name, *claim) or _is_asserted(statement, entity, value):
-            self.report.already_there()
-            return
-        self.report.imported("relations" if statement.is_relation else "facts", scope.name)
-        if self.run.dry_run:
-            return
-        key = record["source_key"]
-        source = episodes.find(self.run, scope, [key]).get(key) if key else None
-        if key and source is None:
-            self.report.note("Some facts have no source: the memory that they name is missing or in another scope.")
-        if not (source and assert_from(scope, source, [statement], Assertion.Origin.DIRECT)):
-            assert_directly(scope, self.actor.principal, statement)
 
     def _procedure(self, scope: Scope, record: Staged) -> None:
         place = record["place"]
@@ -179,30 +139,6 @@ class Writer:
                 pretended[sign(scope.name)] = pretended.get(sign(scope.name), 0) + 1
             else:
                 slots.add(self.actor, [item], scope=scope.name)
-
-
-def _entity(scope: Scope, name: str) -> int | None:
-    names = Name.objects.filter(team=scope.team_id, scope=scope.pk or 0, digest=name_digest(name))
-    return names.values_list("entity", flat=True).first()
-
-
-def _is_asserted(statement: Statement, entity: int | None, target: int | None) -> bool:
-    """In any status, so that an import does not bring back what was retracted."""
-    if entity is None or target is None:
-        return False
-    said = Assertion.objects.filter(slot__entity=entity, slot__key_digest=key_digest(statement.key))
-    if statement.is_relation:
-        said = said.filter(slot__object=target)
-    else:
-        said = said.filter(slot__object=None, value_digest=value_digest(statement.value))
-    start, end = statement.valid_from, statement.valid_to
-    if end and (statement.ends or start is None or end <= start):
-        return said.filter(Q(valid_to=end) | Q(ends=True, valid_from=end)).exists()
-    said = said.filter(ends=statement.ends)
-    if start:
-        said = said.filter(valid_from=start)
-    # A later export may know the end of what an earlier one left open.
-    return (said.filter(valid_to=end) if end else said).exists()
 
 
 def _slug(given: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from accounts.models import Job
 from core.text import clean, shorten
 
 LISTED_PROBLEMS = 200
@@ -33,6 +34,15 @@ def empty_result(*, dry_run: bool) -> dict[str, Any]:
         **{name: [] for name in ("problems", "notes", "degraded", "destinations", "settings")},
         **{name: {} for name in ("kinds", "formats", "scopes")},
     }
+
+
+def settle(job: Job) -> None:
+    """However an import fails, its report counts what it has stored. A restore keeps its counts apart until it ends."""
+    if job.state == Job.State.FAILED and "restoring" in job.plan:
+        # Not the counts in hand, which may include a batch that was rolled back.
+        job.refresh_from_db(fields=["plan", "result"])
+        Report(job.result or {}).add_restored(job.plan.pop("restoring", {}), "")
+        job.save(update_fields=["plan", "result"])
 
 
 class Report:

@@ -9,11 +9,11 @@ from django.db import transaction
 
 from accounts.access import Actor
 from accounts.models import Job
-from core.database import fetch
+from core.database import execute, fetch
 from core.text import digest
 from transfer.importer.report import Report
 from transfer.importer.uploads import UploadGoneError
-from transfer.models import Sighting, Upload
+from transfer.models import Upload
 
 # A record on its way from a reader to its table, as JSON: its dataclass's fields, and the class's name as `record`.
 Staged = dict[str, Any]
@@ -51,6 +51,13 @@ class Run:
     def show_progress(self, progress: float) -> None:
         self.job.progress = max(self.job.progress, min(progress, 0.99))
 
+    def count_done(self, records: int) -> None:
+        """Call this in the step that writes them. A memory that cites others counts once more for that."""
+        self.plan["done"] = self.plan.get("done", 0) + records
+        if staged := self.plan.get("staged"):
+            restored = self.plan.get("restored_share", 0)
+            self.show_progress(restored + (1 - restored) * self.plan["done"] / staged)
+
     def sighted(self, signs: Iterable[str]) -> dict[str, Any]:
         # One probe of the index for each, whatever the planner believes of a table that has only just been filled.
         rows = fetch(
@@ -64,9 +71,14 @@ class Run:
 
     def sight(self, values: Mapping[str, Any]) -> None:
         """The first sighting of each stands."""
-        place = {"team_id": self.upload.team_id, "upload": self.upload}
-        rows = [Sighting(digest=found, value=value, **place) for found, value in values.items()]
-        Sighting.objects.bulk_create(rows, ignore_conflicts=True)
+        if values:
+            execute(
+                """
+                INSERT INTO transfer_sighting (team_id, upload_id, digest, value)
+                SELECT %s, %s, key, value FROM jsonb_each(%s::jsonb) ON CONFLICT DO NOTHING
+                """,
+                [self.upload.team_id, self.upload.pk, json.dumps(values)],
+            )
 
     def is_repeat(self, *parts: object) -> bool:
         """Whether this import has asked about the same before."""

@@ -1,4 +1,4 @@
-"""Staging: reading the files of an upload, each once, into batches of records that wait in Postgres."""
+"""Staging: reading the files of an upload, into batches of records that wait in Postgres."""
 
 import json
 import logging
@@ -9,10 +9,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import is_dataclass
 from datetime import date
+from itertools import islice
 from typing import Any
 
 from django.db import Error as DatabaseFailure
 
+from accounts import jobs, storage
 from accounts.scope_names import SHARED
 from core.errors import Invalid, Problem
 from memories.models import Memory
@@ -21,7 +23,18 @@ from transfer.importer import readers
 from transfer.importer.archives import Member, contents_of
 from transfer.importer.destination import ScopeResolver
 from transfer.importer.readers import decoding
-from transfer.importer.records import Fault, MemoryRecord, Owned, Reader, Record, Remark, Skipped, Source
+from transfer.importer.records import (
+    Fault,
+    MemoryRecord,
+    Owned,
+    ProcedureRecord,
+    Reader,
+    Record,
+    Remark,
+    Skipped,
+    SlotRecord,
+    Source,
+)
 from transfer.importer.run import Run, Staged, sign
 from transfer.importer.uploads import StoredFile
 from transfer.models import StagedBatch
@@ -29,13 +42,15 @@ from transfer.models import StagedBatch
 logger = logging.getLogger(__name__)
 
 OWN_FORMAT = "brainkeep"
-BATCH_RECORDS = 200
+# A batch is one transaction, for which its scopes' other writers wait. Slower records count as several: see `_weight`.
+BATCH_RECORDS = 100
 # Some seconds of the embedding model's time.
 BATCH_CHARS = 200_000
-# A reader cannot resume, so a file has one long slice. It must end within the worker's time-out of 300 s.
+# A reader can only resume by starting again, so a file has one long slice unless another team waits. It must end
+# within the worker's time-out of 300 s.
 FILE_SECONDS = 240
-# Of the progress bar.
-READING_SHARE = 0.2
+# The most that reading shows as progress, which from there on is the share of the records that are written.
+READING_SHARE = 0.02
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError)
 
@@ -69,7 +84,9 @@ def read_files(run: Run, deadline: float) -> bool:
     run.report.result["files_passed_over"] = contents.passed_over
     while plan["file"] < len(members):
         share = (lambda: plan["file"] / len(members)) if len(members) > 1 else (lambda: stored.last_read / upload.size)
-        is_read = _File(run, members[plan["file"]], share, is_in_zip=contents.is_zip).read(deadline)
+        member = members[plan["file"]]
+        part = member.source.size / max(sum(each.source.size for each in members), 1)
+        is_read = _File(run, member, share, part, is_in_zip=contents.is_zip).read(deadline)
         with run.step():
             plan["file"] += is_read
         if time.monotonic() > deadline:
@@ -78,7 +95,9 @@ def read_files(run: Run, deadline: float) -> bool:
 
 
 class _File:
-    def __init__(self, run: Run, member: Member, share: Callable[[], float], *, is_in_zip: bool) -> None:
+    def __init__(self, run: Run, member: Member, share: Callable[[], float], part: float, *, is_in_zip: bool) -> None:
+        """`share` says how much of the upload has been read, and `part` how much of it this file is."""
+        self.part = part
         self.run, self.member, self.source, self.share, self.is_in_zip = run, member, member.source, share, is_in_zip
         self.prefix = f"{self.source.name}: " if is_in_zip else ""
 
@@ -91,11 +110,13 @@ class _File:
                 raise Invalid("The file is empty.")
             if "restoring" in self.run.plan or self._is(OWN_FORMAT, restore.recognises):
                 return self._restore(deadline)
-            self._stage(self._reader())
+            if not self._stage(self._reader(), deadline):
+                return False
         except Invalid as problem:
             self.run.report.problem(self.source.name, problem.message)
         except _DAMAGE:
             self.run.report.problem(self.source.name, "It is damaged in the ZIP. Download or pack it again.")
+        self.run.plan.pop("records_read", None)
         if state := self.run.plan.pop("restoring", None):
             self.run.report.add_restored(state, self.prefix)
         return True
@@ -132,20 +153,42 @@ class _File:
         scope = None if run.options.get("original_scopes") else run.options.get("scope")
         asked = {name: run.options.get(name, False) for name in ("move", "grants", "retention")}
         options = restore.Options(scope, run.dry_run, **asked)
-        if not restore.restore_slice(run.actor, self.source, state, options=options, deadline=deadline, step=run.step):
-            run.show_progress(0.9 * state.get("progress", 0))
+        before = run.plan.get("restored_share", 0)
+
+        def show_progress() -> None:
+            run.show_progress(before + self.part * state["progress"])
+
+        @contextmanager
+        def step() -> Iterator[None]:
+            imported = state["imported"]
+            with run.step():
+                yield
+                if not run.dry_run and state["imported"] > imported:
+                    storage.enforce_cap(run.actor.team)
+                show_progress()
+
+        if not restore.restore_slice(run.actor, self.source, state, options=options, deadline=deadline, step=step):
+            show_progress()
             return False
+        run.plan["restored_share"] = before + self.part
         run.report.count("formats", OWN_FORMAT)
         run.report.add_restored(run.plan.pop("restoring"), self.prefix)
         return True
 
-    def _stage(self, reader: Reader) -> None:
-        report, give_up_at = self.run.report, time.monotonic() + FILE_SECONDS
-        report.count("formats", reader.NAME)
+    def _stage(self, reader: Reader, deadline: float) -> bool:
+        """Whether it has reached the file's end."""
+        report, began = self.run.report, time.monotonic()
+        give_up_at, records = began + FILE_SECONDS, enumerate(self._records(reader), 1)
+        if read_before := self.run.plan.get("records_read", 0):
+            next(islice(records, read_before - 1, None), None)
+            # It goes on for as long as it took to get here, or a large file would be read over and over.
+            deadline += 2 * (time.monotonic() - began)
+        else:
+            report.count("formats", reader.NAME)
         batch: list[tuple[Owned, str]] = []
-        chars, is_empty = 0, True
+        chars, weight, is_empty = 0, 0, not read_before
         try:
-            for record in self._records(reader):
+            for number, record in records:
                 is_empty = False
                 place = record.place if record.place.startswith(self.source.name) else self.prefix + record.place
                 if time.monotonic() > give_up_at:
@@ -158,16 +201,20 @@ class _File:
                     report.problem(place, record.why)
                 elif isinstance(record, Owned) and (line := self._line(record, place)):
                     batch.append((record, line))
-                    chars += len(line)
-                if len(batch) >= BATCH_RECORDS or chars >= BATCH_CHARS:
+                    chars, weight = chars + len(line), weight + _weight(record)
+                if weight >= BATCH_RECORDS or chars >= BATCH_CHARS:
                     self._save(batch)
-                    batch, chars = [], 0
+                    batch, chars, weight = [], 0, 0
+                    if time.monotonic() > deadline and jobs.keeps_others_waiting(self.run.job):
+                        self.run.plan["records_read"] = number
+                        return False
         except (Invalid, *_DAMAGE):
             self._save(batch)
             raise
         self._save(batch)
         if is_empty:
             report.note(f"A file that was read as {reader.NAME} holds no records.")
+        return True
 
     def _records(self, reader: Reader) -> Iterator[Record]:
         with self._reading():
@@ -225,8 +272,19 @@ class _File:
             has_rest=any(not isinstance(record, MemoryRecord) or record.cites for record, _ in batch),
         )
         run.plan["batches"] += 1
+        citing = sum(isinstance(record, MemoryRecord) and bool(record.cites) for record, _ in batch)
+        run.plan["staged"] = run.plan.get("staged", 0) + len(batch) + citing
         run.show_progress(READING_SHARE * self.share())
         run.job.save(update_fields=["progress", "updated_at"])
+
+
+def _weight(record: Owned) -> int:
+    """Roughly how many facts take as long to write."""
+    if isinstance(record, MemoryRecord):
+        return 5 if record.cites else 2
+    if isinstance(record, ProcedureRecord):
+        return 20 + len(record.runs)
+    return 10 if isinstance(record, SlotRecord) else 1
 
 
 def _plain(value: Any) -> Any:

@@ -22,6 +22,8 @@ from transfer.restore.dispatch import WRITERS, is_present
 
 # Each line has a savepoint, and Postgres slows down beyond 64 of them in a transaction.
 BATCH_LINES = 50
+# Its scopes' other writers wait for a batch, and a line that is no memory takes as long as this many that are.
+SLOW_LINE = 3
 BATCH_CHARS = 2_000_000
 MOST_PROBLEMS = 100
 MOST_DESTINATIONS = 1_000
@@ -75,19 +77,21 @@ def restore_slice(
                     settings.apply_periods(to, state)
                 # As text, since a text stream's position can be a number too large for some readers of JSON.
                 state["offset"] = str(stream.tell())
-            state["progress"] = READING_SHARE * min(1, int(state["offset"]) % 2**64 / max(source.size, 1))
+                state["progress"] = READING_SHARE * min(1, int(state["offset"]) % 2**64 / max(source.size, 1))
             if time.monotonic() > deadline:
                 return False
     while not options.dry_run and state["scopes"] and reindex.step(actor, state):
         if time.monotonic() > deadline:
+            state["progress"] = READING_SHARE + (1 - READING_SHARE) * reindex.share_done(state)
             return False
     state["progress"] = 1.0
     return True
 
 
 def _read(stream: IO[str], state: State) -> list[Line]:
-    batch, chars = [], 0
-    for _ in range(BATCH_LINES):
+    batch: list[Line] = []
+    chars, first = 0, state["line"]
+    while state["line"] - first + (SLOW_LINE - 1) * sum(line.kind is not spec.MEMORY for line in batch) < BATCH_LINES:
         if not (text := lines.next_line(stream)):
             state["read"] = True
             if not state["ended"]:

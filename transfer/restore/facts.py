@@ -7,10 +7,10 @@ from django.utils import timezone
 
 from accounts.models import Scope
 from core.errors import Invalid
-from facts.assertions import ensure_entity
 from facts.models import Assertion, Fact, Name, Slot
 from facts.names import key_digest, name_digest, names_a_party, value_digest, value_name
 from facts.search_index import names_changed
+from facts.slots import ensure_entity
 from memories.models import Memory
 from transfer.exporter import format as spec
 from transfer.exporter.selection import Fields

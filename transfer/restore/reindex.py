@@ -12,7 +12,7 @@ from accounts import events
 from accounts.access import Actor, lock_scope
 from accounts.models import Level, Scope
 from facts import search_index as fact_index
-from facts.models import Fact, Slot
+from facts.models import Fact, SearchEntry, Slot
 from facts.rebuild import rebuild
 from inference.embedding import ModelUnavailable
 from language import quotes
@@ -53,6 +53,17 @@ def step(actor: Actor, state: dict[str, Any]) -> bool:
     Memory.objects.filter(suspect, team=actor.team, scope__in=scope_ids).update(secrets_version=0)
     misplaced.drop_vacated(actor, state["vacated"])
     return False
+
+
+def share_done(state: dict[str, Any]) -> float:
+    """By the vectors that are made, which take most of the time."""
+    memories, facts = backlog.pending(), Fact.objects.filter(scope__in=state["scopes"])
+    entries = SearchEntry.objects.filter(scope__in=state["scopes"], model_id=None)
+    left = (
+        memories.filter(scope__in=state["scopes"]).count() + fact_index.lacking_words(facts).count() + entries.count()
+    )
+    total = state["kinds"].get("memories", 0) + state["kinds"].get("facts", 0)
+    return max(1 - left / total, 0) if total else 0
 
 
 def _find_known_failures(scope_ids: list[int], state: dict[str, Any]) -> bool:

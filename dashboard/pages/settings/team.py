@@ -1,7 +1,7 @@
 from django.http import HttpResponse
 from rest_framework import serializers
 
-from accounts import llm, llm_settings
+from accounts import llm, llm_settings, storage
 from accounts.models.teams import LLM_INSTRUCTIONS_CHARS
 from core.errors import Conflict
 from dashboard.page_request import PageRequest
@@ -22,8 +22,15 @@ class InstructionsSerializer(Input):
 @page
 def team(visit: PageRequest) -> HttpResponse:
     offer = multilingual_offer(Memory.objects.visible_to(visit.actor)) if visit.actor.is_admin else None
+    cap = storage.cap_bytes(visit.actor.team)
+    used = storage.used_bytes(visit.actor.team) if cap is not None and visit.actor.is_admin else None
     return visit.render(
-        "settings/team.html", offer=offer, instructions_chars=LLM_INSTRUCTIONS_CHARS, **llm_settings.read(visit.actor)
+        "settings/team.html",
+        offer=offer,
+        storage_cap=cap,
+        storage_used=used,
+        instructions_chars=LLM_INSTRUCTIONS_CHARS,
+        **llm_settings.read(visit.actor),
     )
 
 

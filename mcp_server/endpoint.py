@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Callable
 from concurrent.futures import Executor
+from contextlib import suppress
 from io import BytesIO
 from typing import Any, TypeVar
 
@@ -15,9 +16,11 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.responses import JSONResponse
 
 from core import limits
-from core.errors import Problem, Unavailable
+from core.errors import Problem, Unauthenticated, Unavailable
 from mcp_server.authentication import admit
-from mcp_server.tool import call
+from mcp_server.tool import Effect, call
+from mcp_server.tools import TOOLS
+from web.admission import Admission, Work, is_large
 from web.bodies import Application, Message, Receive, Send, read_all, with_whole_body
 from web.errors import as_problem
 from web.fields import suggest
@@ -33,6 +36,9 @@ INSTRUCTIONS = (
 # In the range that JSON-RPC leaves to servers.
 REFUSED = -32000
 
+# They may wait for an LLM.
+SLOW_TOOLS = ("evolve_procedure",)
+
 _CONNECTION = "brainkeep.connection"
 _OUTAGES = "brainkeep.outages"
 
@@ -43,8 +49,9 @@ class Endpoint:
     `threads` are those that serve REST too, so that together they never want more connections than the pool has.
     """
 
-    def __init__(self, threads: Executor) -> None:
+    def __init__(self, threads: Executor, admission: Admission | None = None) -> None:
         self._threads = threads
+        self._admission = admission or Admission(threads)
         server: Server[Any] = Server(
             "brainkeep",
             version="1",
@@ -74,15 +81,24 @@ class Endpoint:
 
     async def _serve(self, scope: Message, receive: Receive, send: Send) -> None:
         try:
-            connection = await self._on_thread(lambda: admit(ASGIRequest(scope, BytesIO())))
+            async with self._admission.turn(scope, Work.READ):
+                connection = await self._on_thread(lambda: admit(ASGIRequest(scope, BytesIO())))
         except Exception as error:
+            if isinstance(error, Unauthenticated):
+                self._admission.settle(scope, is_refused=True)
             await _refusal(as_problem(error), REFUSED)(scope, receive, send)
             return
-        await with_whole_body(self._hand_over)({**scope, _CONNECTION: connection}, receive, send)
+        self._admission.settle(scope, is_refused=False)
+        await with_whole_body(self._take_turn)({**scope, _CONNECTION: connection}, receive, send)
 
-    async def _hand_over(self, scope: Message, receive: Receive, send: Send) -> None:
+    async def _take_turn(self, scope: Message, receive: Receive, send: Send) -> None:
+        """A large message stays unread while it waits."""
+        body = None if is_large(scope) else await read_all(receive)
+        async with self._admission.turn(scope, Work.BULK if body is None else _work_of(body)):
+            await self._hand_over(await read_all(receive) if body is None else body, scope, receive, send)
+
+    async def _hand_over(self, body: bytes, scope: Message, receive: Receive, send: Send) -> None:
         """Clean the body as REST does. The SDK would refuse a whole message for half of a surrogate pair."""
-        body = await read_all(receive)
         try:
             if scope["method"] == "POST":
                 body = await self._on_thread(lambda: _cleaned(body))
@@ -132,6 +148,17 @@ class Endpoint:
                 connections.close_all()
 
         return await asyncio.get_running_loop().run_in_executor(self._threads, run)
+
+
+def _work_of(body: bytes) -> Work:
+    # Whatever names no tool is answered, or refused, at once.
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        tool = TOOLS[json.loads(body)["params"]["name"]]
+        if tool.name in SLOW_TOOLS:
+            return Work.SLOW
+        if tool.effect is not Effect.READS:
+            return Work.WRITE
+    return Work.READ
 
 
 def _cleaned(body: bytes) -> bytes:

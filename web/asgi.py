@@ -1,7 +1,7 @@
 """The ASGI stack of the web process. config/asgi.py passes in the parts that belong to the packages above.
 
 Django runs on a fixed pool of threads rather than under its own ASGI handler, which starts a thread for each request
-without limit. So a burst of requests queues here, instead of using up the database's connections.
+without limit. So a burst waits its turn in web/admission.py, instead of using up the database's connections.
 """
 
 import asyncio
@@ -15,10 +15,14 @@ from typing import Any
 from a2wsgi import WSGIMiddleware
 from starlette.websockets import WebSocketClose
 
+from core import turns
+from web.admission import Admission, Work, take_turns
 from web.bodies import Admit, Application, Message, Receive, Send, limit_headers, with_whole_body
 from web.request_log import log_requests
 
 WsgiApplication = Callable[[Any, Any], Any]
+
+PROBES = ("/healthz", "/readyz")
 
 _DISCONNECTED = "brainkeep.disconnected"
 
@@ -27,6 +31,8 @@ def build(
     django: WsgiApplication,
     threads: ThreadPoolExecutor,
     *,
+    admission: Admission,
+    work_of: Callable[[Message], Work],
     mcp: Application,
     metrics: Application,
     live: Application,
@@ -37,6 +43,8 @@ def build(
         ("http", "/mcp"): mcp,
         ("http", "/metrics"): metrics,
         ("websocket", "/live"): live,
+        # A thread each, so that they wait neither for other requests nor for each other.
+        **{("http", path): with_whole_body(run_on_threads(ThreadPoolExecutor(1, "probe"), django)) for path in PROBES},
     }
     # From the outside in. Django's own MIDDLEWARE follows.
     stack: list[Callable[[Any], Application]] = [
@@ -44,6 +52,7 @@ def build(
         limit_headers,
         partial(_route, routes),
         partial(with_whole_body, uploads=uploads),
+        partial(take_turns, admission, work_of),
         partial(run_on_threads, threads),
     ]
     application: Any = django
@@ -66,10 +75,13 @@ def run_on_threads(threads: ThreadPoolExecutor, django: WsgiApplication) -> Appl
 
     def respond(environ: Any, start_response: Any) -> Iterator[bytes]:
         with closing(django(environ, start_response)) as response:
+            is_streamed = getattr(response, "streaming", False)
             for piece in response:
                 yield piece
                 if environ["asgi.scope"][_DISCONNECTED].is_set():
                     return
+                if is_streamed:
+                    turns.give_way()
 
     adapter: Any = WSGIMiddleware(respond)
     adapter.executor = threads

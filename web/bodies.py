@@ -3,8 +3,8 @@
 import asyncio
 import io
 import tempfile
-from collections.abc import Awaitable, Callable, Mapping
-from contextlib import ExitStack
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from itertools import chain
 from typing import IO, Any
 
@@ -22,11 +22,15 @@ Admit = Callable[[Message], None]
 
 # A larger body waits for its thread in a temporary file, so that many at once cannot fill the memory.
 PIECE_BYTES = 2**18
+# So does any body, once those in memory add up to this.
+HELD_BYTES = 2**24
 
 _LARGE_HEAD = f"The address and headers are larger than {limits.HEAD_BYTES // 1024} KiB. Send long text in a body."
 _LARGE_BODY = f"The body is larger than {limits.BODY_BYTES // 2**20} MiB. Send it in several requests."
 _LARGE_UPLOAD = f"The upload is larger than {limits.UPLOAD_BYTES // 2**20:,} MiB. Pack it as a ZIP, or split it."
 _NO_ROOM = "The server's temporary folder has no room for this request."
+
+_held_bytes = 0
 
 
 def refusal(problem: Problem, status: int | None = None) -> Application:
@@ -60,8 +64,8 @@ def with_whole_body(inner: Application, uploads: Mapping[str, Admit] | None = No
                     raise TooLarge(why)
                 if admit:
                     await asyncio.to_thread(admit, scope)
-                is_small = stated <= PIECE_BYTES and b"transfer-encoding" not in headers
-                body = stack.enter_context(io.BytesIO() if is_small else _temporary_file())
+                fits = stated <= min(PIECE_BYTES, HELD_BYTES - _held_bytes) and b"transfer-encoding" not in headers
+                body = stack.enter_context(_in_memory(stated) if fits else _temporary_file())
                 is_whole = await _take_in(receive, body, most, why)
             except Problem as problem:
                 await refusal(problem)(scope, receive, send)
@@ -81,6 +85,16 @@ async def read_all(receive: Receive) -> bytes:
     while pieces[-1]["more_body"]:
         pieces.append(await receive())
     return b"".join(piece["body"] for piece in pieces)
+
+
+@contextmanager
+def _in_memory(size: int) -> Iterator[IO[bytes]]:
+    global _held_bytes
+    _held_bytes += size
+    try:
+        yield io.BytesIO()
+    finally:
+        _held_bytes -= size
 
 
 def _temporary_file() -> IO[bytes]:

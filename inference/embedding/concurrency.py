@@ -13,6 +13,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from core import turns
+
 Item = TypeVar("Item")
 
 # Tokens in a batch, padding included. Larger ones outgrow the CPU's cache, and are slower.
@@ -33,10 +35,11 @@ def run(
     """The model's rows for at least one item, in order.
 
     A single batch runs at once. Longer calls take turns in the lanes, so that none waits for the end of another.
+    Beside other teams, a write keeps to one core and pauses for their reads.
     """
     batches = list(_batches(tokens))
     inputs = [[items[row] for row in rows] for rows in batches]
-    outputs = _in_lanes(model, inputs) if side_by_side and len(inputs) > 1 else map(model, inputs)
+    outputs = _in_turn(model, inputs, side_by_side=side_by_side) if len(inputs) > 1 else map(model, inputs)
     return np.concatenate(list(outputs))[np.argsort(np.concatenate(batches))]
 
 
@@ -51,13 +54,20 @@ def _batches(tokens: Sequence[int]) -> Iterator[list[int]]:
     yield batch
 
 
-def _in_lanes(model: Callable[[list[Item]], np.ndarray], batches: list[list[Item]]) -> Iterator[np.ndarray]:
+def _in_turn(
+    model: Callable[[list[Item]], np.ndarray], batches: list[list[Item]], *, side_by_side: bool
+) -> Iterator[np.ndarray]:
     running: deque[Future[np.ndarray]] = deque()
     for batch in batches:
+        in_lanes = side_by_side and not turns.is_shared()
         # One more than there are lanes, so that a lane which comes free finds work.
-        if len(running) > LANES:
+        while len(running) > (LANES if in_lanes else 0):
             yield running.popleft().result()
-        running.append(_pool.submit(model, batch))
+        turns.give_way()
+        if in_lanes:
+            running.append(_pool.submit(model, batch))
+        else:
+            yield model(batch)
     yield from (each.result() for each in running)
 
 

@@ -2,17 +2,15 @@
 worker gives an idle one's memory back.
 """
 
-import ctypes
 import gc
 import logging
 import os
-import sys
 import threading
 import time
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, cast
 
+from core import allocator
 from inference.embedding import cache
 from inference.embedding.errors import ModelUnavailable, describe, unavailable
 from inference.embedding.model import KINDS, Embedder, Model, PairClassifier, Reranker, Runtime
@@ -29,8 +27,7 @@ _lock = threading.Lock()
 
 IDLE_SECONDS = 45
 CHECK_SECONDS = 5
-# From <malloc.h>, and the value that glibc starts with.
-M_MMAP_THRESHOLD = -3
+# The value that glibc starts with.
 MAPPED_BYTES = 128 * 1024
 
 
@@ -132,7 +129,7 @@ def _open(kind: cache.Kind, name: str) -> Model:
 
         runtime = TorchRuntime(open_model(entry / cache.TORCH_MODEL, kind))
     # Reading a large vocabulary takes four times the memory that it keeps.
-    _call_glibc("malloc_trim", 0)
+    allocator.trim()
     return KINDS[kind](name, profile, runtime)
 
 
@@ -148,32 +145,18 @@ os.register_at_fork(after_in_child=_start_afresh_after_fork)
 
 
 def watch(**signal: Any) -> None:
-    _keep_large_blocks_mapped()
+    # Or the heap would grow with every reload.
+    allocator.map_blocks_from(MAPPED_BYTES)
     threading.Thread(target=_watch, name="unload-idle-models", daemon=True).start()
-
-
-def _keep_large_blocks_mapped() -> None:
-    """Once glibc has freed a large block, it serves the next from the heap, which then grows with every reload.
-
-    Setting the threshold, even to its default, stops that.
-    """
-    _call_glibc("mallopt", M_MMAP_THRESHOLD, MAPPED_BYTES)
 
 
 def give_back(idle_seconds: float) -> None:
     if unload_idle(idle_seconds):
         gc.collect()
-        _call_glibc("malloc_trim", 0)
+        allocator.trim()
 
 
 def _watch() -> None:
     while True:
         time.sleep(CHECK_SECONDS)
         give_back(IDLE_SECONDS)
-
-
-def _call_glibc(name: str, *arguments: int) -> None:
-    """Other C libraries have no such calls."""
-    if sys.platform == "linux":
-        with suppress(AttributeError):
-            getattr(ctypes.CDLL(None), name)(*arguments)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from core.turns import giving_way
 from language.masking import masking
 from language.terms import count_terms
 from memories.models import Memory
@@ -14,7 +15,8 @@ from memories.upkeep.extracts import READ_CHARS
 
 # A summary of more would be no summary. A larger subject gets several.
 MOST_MEMBERS = 50
-BLOCK_ROWS = 256
+# Cosines are computed for this many rows at a time.
+BLOCK_ROWS = 64
 # Two memories are related from a score of 1. Meaning alone gets there at five spreads above the model's noise; the
 # same tags go a little over half the way, so that a tag on everything does not merge everything.
 PER_SPREAD, PER_TAGS, PER_WORDS = 0.2, 0.55, 1.6
@@ -58,14 +60,14 @@ class Overlap:
 def find_clusters(memories: Sequence[Memory], meanings: EmbeddingMatrix, fewest: int) -> list[list[Memory]]:
     """Each memory in turn gathers the later ones that are related to it and, on average, to those gathered."""
     tags = Overlap([sorted({tag.casefold() for tag in memory.tags}) for memory in memories])
-    terms = [list(count_terms(f"{memory.title}\n{memory.content[:READ_CHARS]}")) for memory in memories]
+    terms = [list(count_terms(f"{memory.title}\n{memory.content[:READ_CHARS]}")) for memory in giving_way(memories)]
     words = Overlap(terms)
     vectors, known = meanings.vectors, meanings.known & np.array([len(each) >= FEWEST_TERMS for each in terms], bool)
     free = np.ones(len(memories), bool)
     clusters = []
     for start in range(0, len(memories), BLOCK_ROWS):
         seeds = start + np.flatnonzero(free[start : start + BLOCK_ROWS])
-        for seed, cosines in zip(seeds.tolist(), vectors[seeds] @ vectors[start:].T, strict=True):
+        for seed, cosines in giving_way(zip(seeds.tolist(), vectors[seeds] @ vectors[start:].T, strict=True)):
             if not free[seed]:
                 continue
             both = known[seed:] & known[seed]

@@ -8,9 +8,10 @@ from django.db import transaction
 from django.db.models import F
 
 from accounts import audit
-from accounts.access import Actor
+from accounts.access import Actor, ScopeIds
 from core.database import fetch
 from core.errors import Conflict
+from core.turns import give_way
 from language.masking import masking
 from memories import edits, lifecycle
 from memories.duplicates import SAME_WITHIN, changed_between, same_wording, wording
@@ -54,6 +55,7 @@ def find_copies(memories: Sequence[Memory]) -> list[tuple[Memory, Memory]]:
     staying: dict[Hashable, list[Memory]] = defaultdict(list)
     pairs = []
     for memory in sorted((each for each in memories if not (each.session or each.role)), key=_worth, reverse=True):
+        give_way()
         alike = staying[_essence(memory)]
         if memory.priority < 2 and (kept := next((each for each in alike if _stands_in(each, memory)), None)):
             pairs.append((memory, kept))
@@ -91,7 +93,12 @@ def _stands_in(kept: Memory, copy: Memory) -> bool:
 def find_repeats(team_id: int, scope_ids: Collection[int]) -> list[tuple[int, int]]:
     """The ids of a copy and of the memory that stands in for it, newest first. It trusts that these may be read."""
     bounds = {"latest": LATEST_MEMORIES, "groups": MOST_GROUPS, "of_a_group": MOST_OF_A_GROUP}
-    place = {"team": team_id, "scopes": list(scope_ids), "live": list(LIVE_STATES), "events": list(map(str, EVENTS))}
+    place = {
+        "team": team_id,
+        "scopes": ScopeIds(scope_ids),
+        "live": list(LIVE_STATES),
+        "events": list(map(str, EVENTS)),
+    }
     groups = [ids for (ids,) in fetch(_CANDIDATES, place | bounds)]
     found = Memory.objects.defer("terms").in_bulk([id for ids in groups for id in ids])
     alike = [[found[id] for id in ids if id in found] for ids in groups]

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.database import fetch
+from core.database import fetch_binary
+from core.turns import giving_way
 from inference.embedding import Embedder, ModelUnavailable
 from inference.embedding.samples import STATEMENTS
 from memories.recall.types import NO_VECTORS, VECTORS_PENDING
@@ -15,6 +16,8 @@ from memories.vectors import current_encoder
 
 # halfvec's binary form begins with its length and two unused bytes.
 HEADER_BYTES = 4
+# Vectors that are read at a time, so that only the matrix itself is large.
+BLOCK_ROWS = 500
 
 _yardsticks: dict[str, tuple[np.ndarray, float, float]] = {}
 
@@ -42,15 +45,16 @@ def load_meanings(scope_id: int, memory_ids: Sequence[int]) -> EmbeddingMatrix:
     except ModelUnavailable:
         return EmbeddingMatrix(np.zeros((len(memory_ids), 1), np.float32), known, degraded=(NO_VECTORS,))
     vectors = np.zeros((len(memory_ids), encoder.embedder.dimensions), np.float32)
-    rows = {pk: row for row, pk in enumerate(memory_ids)}
-    for pk, packed in fetch(
-        "SELECT memory_id, halfvec_send(vector) FROM memories_chunk"
-        " WHERE scope_id = %s AND model_id = %s AND position = 0 AND memory_id BETWEEN %s AND %s",
-        [scope_id, encoder.model.pk, min(rows, default=0), max(rows, default=0)],
-    ):
-        if pk in rows:
-            vectors[rows[pk]], known[rows[pk]] = np.frombuffer(packed, ">f2", offset=HEADER_BYTES), True
-    vectors[known] = _centred(vectors[known], typical)
+    for start in giving_way(range(0, len(memory_ids), BLOCK_ROWS)):
+        rows = {pk: row for row, pk in enumerate(memory_ids[start : start + BLOCK_ROWS], start)}
+        found = fetch_binary(
+            "SELECT memory_id, halfvec_send(vector) FROM memories_chunk"
+            " WHERE scope_id = %s AND model_id = %s AND position = 0 AND memory_id = ANY(%s::bigint[])",
+            [scope_id, encoder.model.pk, list(rows)],
+        )
+        if places := [rows[pk] for pk, _ in found]:
+            block = np.array([np.frombuffer(packed, ">f2", offset=HEADER_BYTES) for _, packed in found], np.float32)
+            vectors[places], known[places] = _centred(block, typical), True
     return EmbeddingMatrix(vectors, known, mean, spread, degraded=() if known.all() else (VECTORS_PENDING,))
 
 

@@ -16,6 +16,7 @@ from accounts.access import Actor
 from accounts.models import Scope
 from core import limits
 from core.database import fetch, subquery
+from core.turns import giving_way
 from memories.models import LIVE_STATES, Memory, Summary, UpkeepRun, Usage
 from memories.updates.links import changes_of
 from memories.upkeep import derived
@@ -26,6 +27,8 @@ from memories.upkeep.summaries import merged_ids
 
 # A memory counts once for each of these that it begins, since long ones cost more to read and to compare.
 BYTES_PER_COUNT = 2_000
+# Rows that are turned into memories at a time.
+READ_ROWS = 200
 
 _BOUNDS = """
     SELECT min(id), max(id) FROM (
@@ -172,7 +175,7 @@ def plan_prune(
 
 def plan_merge(scope: Scope, *, min_cluster: int = MIN_CLUSTER, part: int = 1) -> Plan:
     read = _part_of(_originals(scope), part)
-    memories = list(read.memories)
+    memories = list(giving_way(read.memories.iterator(READ_ROWS)))
     meanings = load_meanings(scope.pk, [memory.pk for memory in memories])
     clusters = _clusters(scope, memories, meanings, min_cluster, without=set())
     return Plan(UpkeepRun.Operation.MERGE, clusters=clusters, degraded=list(meanings.degraded), parts=read.of)
@@ -192,7 +195,7 @@ def plan_curate(
     aged = list(_aged(read.memories, older_than_days, max_priority))
     plan = Plan(UpkeepRun.Operation.CURATE, aged, parts=read.of, rules=Rules(older_than_days, **rules)).checked()
     stale = {memory.pk for memory in plan.old}
-    memories = [memory for memory in read.memories if memory.pk not in stale]
+    memories = [memory for memory in giving_way(read.memories.iterator(READ_ROWS)) if memory.pk not in stale]
     # What has been spared is not then forgotten as a copy.
     wanted = kept_copies(scope.pk) | {memory.pk for memory, _ in plan.spared}
     if copies := [(copy, kept) for copy, kept in find_copies(memories) if copy.pk not in wanted]:

@@ -6,11 +6,12 @@ from typing import Any
 
 from accounts.models import Scope
 from core.text import shorten
+from core.turns import giving_way
 from language.masking import masking
 from memories.models import Memory, UpkeepRun
 from memories.upkeep import derived
 from memories.upkeep.extracts import summarize
-from memories.upkeep.plans import Plan
+from memories.upkeep.plans import READ_ROWS, Plan
 from memories.upkeep.runs import RunResult
 
 PREVIEW_CHARS = 120
@@ -20,7 +21,7 @@ Report = dict[str, Any]
 
 def of_plan(plan: Plan) -> Report:
     report = _in_ids(plan) | {"dry_run": True, "run": None}
-    for cluster, members in zip(report["clusters"], plan.clusters, strict=True):
+    for cluster, members in zip(report["clusters"], giving_way(plan.clusters), strict=True):
         cluster.update(summary=None, content=summarize(members)["content"])
     return report
 
@@ -44,7 +45,7 @@ def with_words(report: Report, scope: Scope) -> Report:
     named = rows.filter(uid__in={entry["id"] for entry in entries})
     found = {
         str(each.uid): (shorten(each.content, PREVIEW_CHARS), each.importance, each.usage.last_recalled_at)
-        for each in named.select_related("usage").defer("terms", "metadata").iterator()
+        for each in giving_way(named.select_related("usage").defer("terms", "metadata").iterator(READ_ROWS))
     }
     for entry in entries:
         entry["preview"], entry["importance"], entry["last_recalled_at"] = found.get(entry["id"], ("", None, None))

@@ -40,7 +40,7 @@ class _Driver:
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
-    Database = _Driver()
+    Database: Any = _Driver()
     # How many of `core.database.try_lock`'s locks this connection holds.
     held_locks = 0
 
@@ -97,6 +97,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
             except psycopg.Error:
                 # The pool's own health check pauses ever longer after each dead connection, and a restart kills all.
                 pool.putconn(connection)
+                if self.is_behind_pooler:
+                    # It goes on taking new connections, so the pool would never run dry.
+                    watch.doubt(pool)
         raise psycopg.OperationalError("the database is not answering")
 
     def close_if_unusable_or_obsolete(self) -> None:

@@ -19,7 +19,7 @@ class FailoverConnection(psycopg.Connection[Any]):
     _host: Host | None = None
 
     @classmethod
-    def connect(cls, conninfo: str = "", **params: Any) -> Self:  # type: ignore[override]
+    def connect(cls, conninfo: str = "", **params: Any) -> Self:
         hosts = _hosts_in(conninfo_to_dict(conninfo) | params)
         if len(hosts) < 2:
             return super().connect(conninfo, **params)
@@ -35,7 +35,7 @@ class FailoverConnection(psycopg.Connection[Any]):
 
 
 def _hosts_in(params: dict[str, Any]) -> tuple[Host, ...]:
-    """None where the URL asks for a choice of its own."""
+    """Empty where the URL asks for a choice of its own."""
     if "load_balance_hosts" in params or "hostaddr" in params:
         return ()
     return tuple(zip(str(params.get("host", "")).split(","), str(params.get("port", "")).split(","), strict=False))

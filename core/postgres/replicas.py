@@ -24,7 +24,7 @@ from psycopg_pool import ConnectionPool
 
 from core.metrics import REGISTRY
 from core.postgres import base, pooler
-from core.postgres.watch import WatchedConnection
+from core.postgres.watch import ImpatientConnection
 
 logger = logging.getLogger(__name__)
 
@@ -76,33 +76,11 @@ class Position(NamedTuple):
         return max(primary.offset - self.offset, 0) if self.history == primary.history else None
 
 
-class _Connection(WatchedConnection):
-    """Stops waiting at a time of our choice, and has no say in whether the primary is away."""
-
-    give_up_at: Callable[[], float]
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.allow(SILENT_SECONDS)
-
-    def _note_answer(self) -> None:
-        pass
-
-    def _check_silence(self, began: float) -> None:
-        if time.monotonic() > self.give_up_at():
-            self.pgconn.finish()
-            raise psycopg.OperationalError("the replica has stopped answering")
-
-    def allow(self, seconds: float) -> None:
-        deadline = time.monotonic() + seconds
-        self.give_up_at = lambda: deadline
-
-
 class _StandIn(base.DatabaseWrapper):
     """A thread's connection during one read. It keeps the server that was checked until the read is over."""
 
     pool = None
-    lent: _Connection | None = None
+    lent: ImpatientConnection | None = None
     primary: Any = None
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
@@ -165,7 +143,7 @@ class Replica:
         finally:
             pool.putconn(connection)
 
-    def _catches_up(self, connection: _Connection, wanted: Position) -> bool:
+    def _catches_up(self, connection: ImpatientConnection, wanted: Position) -> bool:
         deadline = time.monotonic() + CATCH_UP_SECONDS
         connection.allow(GREETING_SECONDS)
         try:
@@ -180,13 +158,13 @@ class Replica:
             return False
         return behind == 0
 
-    def _new_pool(self) -> ConnectionPool[_Connection]:
-        def configure(connection: _Connection) -> None:
+    def _new_pool(self) -> ConnectionPool[ImpatientConnection]:
+        def configure(connection: ImpatientConnection) -> None:
             if pooler.is_proxied(connection):
                 connection.prepare_threshold = None
 
         return ConnectionPool(
-            connection_class=_Connection,
+            connection_class=ImpatientConnection,
             kwargs=self._params,
             configure=configure,
             min_size=2,
@@ -200,7 +178,7 @@ class Replica:
         is_reported = False
         while True:
             try:
-                with _Connection.connect(**self._params) as connection:
+                with ImpatientConnection.connect(**self._params) as connection:
                     connection.prepare_threshold = None
                     # A new pool, since the connections of the last one were lost with ours.
                     self._pool = self._new_pool()

@@ -11,7 +11,8 @@ and a new connection answers it.
 import logging
 import threading
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
+from contextlib import closing
 from enum import Enum, auto
 from typing import Any
 
@@ -69,25 +70,32 @@ class OutageDetector:
         began = time.monotonic()
         params: Any = pool.kwargs
         try:
-            _knock(params)
+            _knock(params).close()
         except ConnectionTimeout:
             # One that still speaks on other connections is only busy.
             return State.SILENT if self.heard_at < began else State.ANSWERING
         except psycopg.Error:
             return State.REFUSING
-        try:
-            if self.direct_params:
-                _knock(self.direct_params)
-        except psycopg.Error:
-            # The pooler keeps statements waiting for a Postgres that is down, just as one that hangs does.
-            return State.SILENT if self.heard_at < time.monotonic() - QUIET_SECONDS else State.ANSWERING
+        # A pooler keeps statements waiting for a Postgres that is down, just as one that hangs does.
+        if self.direct_params and not _answers(self.direct_params) and not _answers(params):
+            return State.SILENT
         self.heard_at = time.monotonic()
         return State.ANSWERING
 
 
-def _knock(params: dict[str, Any]) -> None:
+def _answers(params: dict[str, Any]) -> bool:
+    try:
+        with closing(_knock(params)) as connection:
+            connection.allow(QUIET_SECONDS)
+            connection.execute("SELECT 1")
+    except psycopg.Error:
+        return False
+    return True
+
+
+def _knock(params: dict[str, Any]) -> "ImpatientConnection":
     seconds = min(int(params.get("connect_timeout") or PROBE_SECONDS), PROBE_SECONDS)
-    FailoverConnection.connect(**params | {"connect_timeout": seconds}).close()
+    return ImpatientConnection.connect(**params | {"connect_timeout": seconds})
 
 
 watch = OutageDetector()
@@ -128,3 +136,25 @@ class WatchedConnection(FailoverConnection):
             raise psycopg.OperationalError("the database has stopped answering")
         if pool := getattr(self, "_pool", None):
             watch.doubt(pool)
+
+
+class ImpatientConnection(WatchedConnection):
+    """Stops waiting at a time of our choice, and has no say in whether the primary is away."""
+
+    give_up_at: Callable[[], float]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.allow(PROBE_SECONDS)
+
+    def _note_answer(self) -> None:
+        pass
+
+    def _check_silence(self, began: float) -> None:
+        if time.monotonic() > self.give_up_at():
+            self.pgconn.finish()
+            raise psycopg.OperationalError("the server has stopped answering")
+
+    def allow(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        self.give_up_at = lambda: deadline

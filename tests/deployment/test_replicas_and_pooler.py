@@ -21,7 +21,7 @@ from brainkeep.server import requirements
 from brainkeep.server.console import StartupError
 from config import databases, environment
 from core.database import fetch, try_lock
-from core.postgres.base import DatabaseWrapper
+from core.postgres.base import CONNECTION_WAIT_SECONDS, DatabaseWrapper
 from core.postgres.hosts import FailoverConnection
 from core.postgres.replicas import REPLAYED, WRITTEN, Position
 from dashboard.live.listener import Listener
@@ -294,7 +294,10 @@ def test_after_a_promotion_the_url_finds_the_new_primary_and_the_old_timeline_is
 
 def test_outage_behind_the_pooler_is_a_503_rather_than_a_wait(site, key):
     site.primary.stop()
-    assert post(site.pooled, key, "/recall", query="gate").status_code == 503
+    refused = post(site.pooled, key, "/recall", query="gate")
+    assert (refused.status_code, refused.elapsed.total_seconds() < CONNECTION_WAIT_SECONDS) == (503, True)
 
-    site.stack.enter_context(site.primary.running(**SETTINGS))
-    wait_until(lambda: post(site.pooled, key, "/recall", query="gate").status_code == 200)
+    with site.primary.running(**SETTINGS):
+        wait_until(lambda: post(site.pooled, key, "/recall", query="gate").status_code == 200)
+        for machine in (site.web, site.pooled):
+            machine.stop()

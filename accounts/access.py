@@ -1,5 +1,6 @@
 """Access control: every read and write starts from an Actor, and asks it which scopes it may touch."""
 
+import json
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -11,8 +12,9 @@ from django.utils import timezone
 
 from accounts import events, scope_names
 from accounts.models import Grant, Key, Level, Principal, Role, Scope, Team
+from accounts.scope_ids import ScopeIds
 from core import live
-from core.database import Loader, execute, look_up, subquery
+from core.database import Loader, execute, fetch, look_up, subquery
 from core.errors import Forbidden, Invalid, NotFound
 from core.text import shorten
 
@@ -21,6 +23,14 @@ Record = TypeVar("Record", bound=models.Model)
 MOST_COMPILED = 10_000
 _compiled: dict[tuple[object, ...], str] = {}
 _SCOPES = Loader(Scope)
+_MATCHED = """
+    WITH found (id, name) AS ({scopes})
+    SELECT (SELECT json_agg(id)::text FROM found), ARRAY(
+        SELECT wanted FROM unnest(%s::text[]) wanted WHERE EXISTS (
+            SELECT FROM found WHERE name = wanted OR (right(wanted, 1) = '*' AND starts_with(name, left(wanted, -1)))
+        )
+    )
+"""
 
 
 @dataclass(frozen=True)
@@ -117,12 +127,13 @@ class Actor:
             return ids
         wanted = {scope_names.expand(name, self.principal.handle, field=field, nested=True) for name in names}
         if any(map(scope_names.is_pattern, wanted)):
-            found = dict(self.scopes().filter(_matching(wanted)).values_list("name", "pk"))
+            scopes = subquery(self.scopes().filter(_matching(wanted)).values_list("pk", "name"))
+            [(listed, matched)] = fetch(_MATCHED.format(scopes=scopes), [list(wanted)])
+            ids = ScopeIds(json.loads(listed)) if listed else []
         else:
-            found = {scope.name: scope.pk for scope in self._held(Level.READ, "t.name = ANY(%s)", list(wanted))}
-        patterns = filter(scope_names.is_pattern, wanted)
-        matched = {pattern for pattern in patterns if any(name.startswith(pattern[:-1]) for name in found)}
-        if missing := wanted - found.keys() - matched - {scope_names.EVERYTHING}:
+            found = self._held(Level.READ, "t.name = ANY(%s)", list(wanted))
+            ids, matched = [scope.pk for scope in found], [scope.name for scope in found]
+        if missing := wanted - {*matched, scope_names.EVERYTHING}:
             # A sub-scope reads as empty until its first write.
             parents = self._parents(Level.READ).filter(name__in={scope_names.parent_of(name) for name in missing})
             held = set(parents.values_list("name", flat=True))
@@ -131,7 +142,7 @@ class Actor:
                     self._pins_reach(name) or self._is_below_a_pin(name)
                 ):
                     raise _no_scope(name)
-        return list(found.values())
+        return ids
 
     def scope_to_write(self, name: str | None = None, level: Level = Level.WRITE) -> Scope:
         """The one scope of a write, by default the actor's own. A new sub-scope is unsaved until `open_scopes`."""

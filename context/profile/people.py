@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
-from core.database import look_up
+from accounts.scope_ids import ScopeIds
+from core.database import fetch, look_up
 from facts.names import name_digest
 from memories.models import LIVE_STATES, Memory
 
@@ -16,6 +17,8 @@ _GENERIC = frozenset(map(name_digest, (UNNAMED, "the user", "human", "me", "you"
 _PROGRAMS = frozenset(map(name_digest, ("assistant", "agent", "ai", "bot", "model", "system", "tool")))
 # Enough spellings of one name to reach a second person, if there is one.
 _SPELLINGS = 12
+# So many scopes with speakers nearly always show that there is more than one user.
+_SAMPLED_SCOPES = 10
 
 # The condition of the index `memory_by_user`, for the ORM and in SQL.
 MAY_BE_USER = Q(state__in=LIVE_STATES) & (Q(role=Memory.Role.USER) | Q(role="", speaker__gt=""))
@@ -32,6 +35,16 @@ _SPEAKERS = f"""
             ORDER BY m.role DESC, m.speaker DESC LIMIT 1
         ) next WHERE found.step < %s
     ) SELECT scope_id, is_sub_scope, role, speaker FROM found WHERE step > 0
+"""
+_FIRST_MARKED = f"""
+    SELECT scope_id FROM memories_memory m WHERE scope_id = ANY(%s::int[]) AND {_MAY_BE_USER} AND role = 'user'
+    ORDER BY scope_id LIMIT 1
+"""
+_SAMPLE = f"""
+    SELECT s.id FROM unnest(%s::int[]) s (id), LATERAL (
+        SELECT FROM memories_memory m WHERE m.scope_id = s.id AND {_MAY_BE_USER} AND m.role = %s
+        ORDER BY m.speaker LIMIT 1
+    ) spoken LIMIT {_SAMPLED_SCOPES}
 """
 _LATEST_SPEAKERS = f"""
     SELECT s.id, s.parent_id IS NOT NULL, latest.role, latest.speaker FROM accounts_scope s, LATERAL (
@@ -89,6 +102,12 @@ def speakers_in(scope_ids: Sequence[int], most: int) -> list[Person]:
 
 def users_in(scope_ids: Sequence[int]) -> list[Person]:
     """Enough of them to tell whether there is just one."""
+    if len(scope_ids) > _SAMPLED_SCOPES:
+        role = Memory.Role.USER.value if fetch(_FIRST_MARKED, [ScopeIds(scope_ids)]) else ""
+        sample = [scope_id for (scope_id,) in look_up(_SAMPLE, [ScopeIds(scope_ids), role])]
+        users = users_in(sample)
+        if len(sample) < _SAMPLED_SCOPES or (users and not are_one(users)):
+            return users
     return _users(look_up(_SPEAKERS, [list(scope_ids), _SPELLINGS]))
 
 

@@ -8,7 +8,8 @@ from django.db import transaction
 from django.db.models import F
 
 from accounts import audit
-from accounts.access import Actor, ScopeIds
+from accounts.access import Actor
+from accounts.scope_ids import ScopeIds
 from core.database import fetch
 from core.errors import Conflict
 from core.turns import give_way

@@ -1,4 +1,5 @@
 from accounts.models import Level, Scope
+from memories.models import Memory
 from tests.callers import ok, refusal
 
 TEAL, AMBER = "gate colour is teal", "gate colour is amber"
@@ -90,3 +91,10 @@ def test_scope_required_makes_a_forgotten_scope_an_error(bud):
         assert refusal(response)["code"] == "scope_required"
     assert write(bud, "./a") == 201
     assert bud.listed(scope="./a") == [TEAL]
+
+
+def test_the_scopes_of_a_pattern_are_one_parameter_beside_the_team(bud):
+    bud.remember_all([{"content": TEAL, "scope": f"./{number}"} for number in range(30)])
+    memories = Memory.objects.read_by(bud.actor, ["./*"])
+    assert len(memories.query.sql_with_params()[1]) == 2
+    assert memories.count() == 30

@@ -2,6 +2,7 @@ import pytest
 
 from context.models import ProfileEntry
 from context.profile.entries import read_profile
+from context.profile.people import users_in
 from memories.models import Memory
 from tests.callers import ok
 
@@ -71,3 +72,17 @@ def test_current_facts_that_were_set_are_entries(bud):
     ok(bud.post("/facts", entity="Omar", key="allergy", value="fish"))
     ok(bud.post("/relations", subject="Ines", predicate="married_to", object="Omar"))
     assert texts(bud) == ["allergy: peanuts", "city: Porto", "married to Omar"]
+
+
+@pytest.mark.parametrize("role", [{"role": "user"}, {}])
+def test_a_few_of_many_customers_tell_that_there_is_no_only_user(bud, role):
+    bud.remember_all([{"content": "Hello", "scope": f"./{number}"} for number in range(30)], speaker="Ines", **role)
+    users = users_in(bud.actor.scopes_to_read(["*"]))
+    assert 1 < len(users) <= 10
+
+
+@pytest.mark.parametrize(("others", "role"), [("Omar", "user"), ("Assistant", None)])
+def test_the_only_user_is_found_among_many_scopes(bud, others, role):
+    bud.remember_all([{"content": "Hello", "scope": f"./{number}"} for number in range(30)], speaker=others)
+    noted(bud, "I am coeliac.", speaker="Ines", scope="./z", role=role)
+    assert texts(bud, "*") == ["I am coeliac."]

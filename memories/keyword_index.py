@@ -10,7 +10,7 @@ from core.database import execute
 from core.text import digest
 from language import secrets
 from language.inflection import find_forms
-from language.masking import masked_fields, masking, secrets_in
+from language.masking import masked_fields, masking, read_as_plain, secrets_in
 from language.periods import Period, find_periods, mentions_time
 from language.quotes import holds_quotes
 from language.terms import count_terms
@@ -34,16 +34,23 @@ _ENDS_IN_QUESTION = regex.compile(r"[?？؟][^\w]{0,8}\Z")
 _NAME_OR_NUMBER = regex.compile(r"""(?<=\b\p{Ll}{1,30} ["'“‘]?)\p{Lu}\p{L}|\d""")
 
 
-@masking(False)
 def analyse(memory: Memory, zone: ZoneInfo) -> None:
+    identify(memory)
+    read_words(memory, zone)
+
+
+@masking(False)
+def identify(memory: Memory) -> None:
+    """The part of `analyse` that embedding waits for."""
     # Of the text as stored, since two that differ only in their secret are not the same.
     memory.fingerprint = digest(memory.type, memory.speaker, memory.content)[:32]
     memory.secret_kinds, memory.secrets_version = sorted(set(secrets_in(memory).values())), secrets.VERSION
-    with masking(bool(memory.secret_kinds) or holds_quotes(memory.content)):
-        _read_words(memory, zone)
+    if not (memory.secret_kinds or holds_quotes(memory.content)):
+        read_as_plain(memory)
 
 
-def _read_words(memory: Memory, zone: ZoneInfo) -> None:
+@masking()
+def read_words(memory: Memory, zone: ZoneInfo) -> None:
     terms = count_terms("\n".join([memory.speaker, memory.title, memory.content, *memory.tags]))
     forms = find_forms(prose_of(memory))
     memory.terms, memory.length = dict(terms | forms.counts), max(terms.total() - forms.stop_words, 0)

@@ -2,17 +2,23 @@
 then `commit`.
 """
 
+import json
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import copy_context
 from dataclasses import dataclass
 from typing import Any
+from zoneinfo import ZoneInfo
 
-from django.db import transaction
+from django.db import DEFAULT_DB_ALIAS, models, transaction
 from django.utils import timezone
 
-from accounts import audit, jobs
+from accounts import audit, jobs, storage
 from accounts.access import Actor, open_scopes
 from accounts.models import Job, Scope
+from core import turns
+from core.database import fetch
 from core.errors import Invalid, located
 from language.quotes import without_quotes
 from memories import archive, consolidation, emotion, keyword_index
@@ -23,6 +29,8 @@ from memories.updates import restatements
 from memories.vectors import Embedded, embed_now, save_vectors
 
 BATCH_JOB = "store_batch"
+# From so many memories, reading their words is worth a thread beside the model.
+OVERLAP_FROM = 8
 
 # The API's fields of a memory, already checked: `content`, `type`, `scope` (a name), `refs` (ids) and so on.
 Fields = Mapping[str, Any]
@@ -69,12 +77,17 @@ def prepare(actor: Actor, items: Sequence[Fields], *, list_name: str = "", embed
             cited_ids = references.resolve(fields.pop("refs", ()))
             fields["content"] = own_words(fields["content"])
         memory = Memory(team=actor.team, scope=scope, author=actor.principal, created_at=now, updated_at=now, **fields)
-        keyword_index.analyse(memory, actor.team.zone)
-        emotion.fill(memory)
+        keyword_index.identify(memory)
         drafts.append(Draft(memory, cited_ids, place))
-    if not embed:
-        return Prepared(drafts, Embedded())
-    return Prepared(drafts, embed_now([each.memory for each in _sort_out(drafts) if not each.duplicate]))
+    # Only what may be a repeat needs its words before it is embedded. Beside other teams, a write keeps to one core.
+    if embed and len(drafts) >= OVERLAP_FROM and not turns.is_shared() and len(new := _new(drafts)) == len(drafts):
+        with ThreadPoolExecutor(1, "reading") as beside:
+            reading = beside.submit(copy_context().run, _read, drafts, actor.team.zone)
+            embedded = embed_now(new)
+        reading.result()
+        return Prepared(drafts, embedded)
+    _read(drafts, actor.team.zone)
+    return Prepared(drafts, embed_now(_new(drafts)) if embed else Embedded())
 
 
 @transaction.atomic
@@ -84,10 +97,12 @@ def commit(actor: Actor, prepared: Prepared, *, queue_vectors: bool = True) -> l
     open_scopes({draft.memory.scope.name: draft.memory.scope for draft in drafts}.values())
     outcome = _sort_out(drafts)
     if new := [draft for draft, stored in zip(drafts, outcome, strict=True) if not stored.duplicate]:
-        memories = Memory.objects.bulk_create([draft.memory for draft in new])
-        Usage.objects.bulk_create(
-            Usage(memory=memory, team=actor.team, check_at=archive.first_check_at(memory)) for memory in memories
-        )
+        memories = [draft.memory for draft in new]
+        for memory in memories:
+            # A new sub-scope has only now got its id.
+            memory.scope = memory.scope
+        _insert(memories)
+        _insert([Usage(memory=each, team_id=each.team_id, check_at=archive.first_check_at(each)) for each in memories])
         Link.objects.bulk_create(
             Link(team=actor.team, source=draft.memory, target_id=cited_id, kind=Link.Kind.CITES)
             for draft in new
@@ -97,6 +112,7 @@ def commit(actor: Actor, prepared: Prepared, *, queue_vectors: bool = True) -> l
         consolidation.mark([memory.pk for memory in memories])
         restatements.link(memories)
         save_vectors(memories, prepared.embedded, queue=queue_vectors)
+        storage.enforce_cap(actor.team)
         audit.record(actor, "memory.store", count=len(memories), first=memories[0].uid)
     return outcome
 
@@ -129,6 +145,32 @@ def _writable(actor: Actor, items: Sequence[Fields]) -> dict[str, Scope]:
         with suppress(Invalid):
             names.add(actor.one_scope_name(item.get("scope")))
     return actor.writable_among(names) if len(names) > 1 else {}
+
+
+def _read(drafts: Sequence[Draft], zone: ZoneInfo) -> None:
+    for draft in drafts:
+        keyword_index.read_words(draft.memory, zone)
+        emotion.fill(draft.memory)
+
+
+def _insert(rows: Sequence[models.Model]) -> None:
+    """As `bulk_create`, which takes several times as long to build its statement as Postgres takes to run it."""
+    meta = rows[0]._meta
+    fields: list[Any] = [field for field in meta.concrete_fields if field is not meta.auto_field]
+    # From `vars`, which is never masked.
+    values = [{field.column: field.get_prep_value(vars(row)[field.attname]) for field in fields} for row in rows]
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    keys = fetch(
+        f"INSERT INTO {meta.db_table} ({columns}) SELECT {columns}"
+        f" FROM json_populate_recordset(NULL::{meta.db_table}, %s) RETURNING {meta.pk.column}",
+        [json.dumps(values, default=str, ensure_ascii=False)],
+    )
+    for row, (key,) in zip(rows, keys, strict=True):
+        row.pk, row._state.adding, row._state.db = key, False, DEFAULT_DB_ALIAS
+
+
+def _new(drafts: Sequence[Draft]) -> list[Memory]:
+    return [each.memory for each in _sort_out(drafts) if not each.duplicate]
 
 
 def _sort_out(drafts: Sequence[Draft]) -> list[Stored]:

@@ -3,6 +3,7 @@ from django.test.utils import CaptureQueriesContext
 
 from accounts.models import Scope
 from core import limits
+from memories import store
 from memories.models import Memory, PendingVector
 from tests.callers import ok, refusal, run_worker
 
@@ -79,4 +80,29 @@ def test_worker_embeds_what_is_too_much_to_wait_for(bud, monkeypatch):
     bud.remember_all(["First", "Second", "Third"])
     assert PendingVector.objects.count() == 2
     run_worker()
+    assert not PendingVector.objects.exists()
+
+
+def test_a_large_batch_stores_what_single_writes_do(bud):
+    notes = [
+        note(f'Ana said "{number} % done" \\ 😀 yesterday, and I am thrilled!', tags=["a,b", "{c}", "NULL"])
+        | {"occurred_at": "2024-03-01T10:00:00.123456+05:30", "metadata": {"x": [None, 0.1]}, "confidence": 0.1 + 0.2}
+        for number in range(store.OVERLAP_FROM)
+    ]
+    notes[0]["content"] = "The password is hunter2!xyz"
+    bud.remember_all(notes, scope="./batch")
+    for each in notes:
+        bud.remember(scope="./single", **each)
+
+    def stored(scope):
+        rows = Memory.objects.filter(scope__name=f"agent:bud/{scope}").order_by("pk")
+        own = {"id", "uid", "scope", "created_at", "updated_at"}
+        names = [field.name for field in Memory._meta.concrete_fields if field.name not in own]
+        return list(rows.values(*names, "usage__check_at"))
+
+    assert stored("batch") == stored("single")
+    for row, sent in zip(stored("batch"), notes, strict=True):
+        assert all(row[name] == sent[name] for name in ("content", "tags", "metadata", "confidence"))
+    assert stored("batch")[0]["secret_kinds"]
+    assert not any("hunter" in term for term in stored("batch")[0]["terms"])
     assert not PendingVector.objects.exists()

@@ -1,4 +1,7 @@
-from tests.callers import refusal
+from django.utils import timezone
+
+from memories.models import Usage
+from tests.callers import ok, refusal
 
 OLD = "2020-01-01"
 
@@ -30,3 +33,20 @@ def test_one_scope_can_sleep_alone(bud):
 def test_reader_cannot_start_sleep(bud, vic):
     refusal(vic.post("/sleep"), 403)
     refusal(bud.post("/sleep", scope="member:vic"), 404)
+
+
+def test_sub_scopes_with_nothing_to_do_are_passed_over(bud):
+    bud.remember_all([{"content": "pump", "scope": f"./{number}"} for number in range(5)])
+    assert bud.sleep()["scopes"] == 5
+    bud.remember("valve", scope="./1")
+    ok(bud.post("/facts", entity="pump", key="colour", value="teal", scope="./2"))
+    assert bud.sleep()["scopes"] == 2
+    assert bud.sleep()["scopes"] == 0
+    assert bud.sleep(scope="./3")["scopes"] == 1
+
+
+def test_quiet_sub_scope_sleeps_once_a_memory_is_due_to_fade(bud):
+    bud.remember("pump", scope="./a")
+    bud.sleep()
+    Usage.objects.update(check_at=timezone.now())
+    assert bud.sleep()["scopes"] == 1

@@ -7,7 +7,7 @@ import os
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import django
 import psutil
@@ -20,20 +20,29 @@ LETTERS = str.maketrans("0123456789", "aeioubdklm")
 
 def graph(facts: int) -> bytes:
     """In the format of MCP's memory server: half are facts, and half relations. Half the names could be a person's."""
-    names = [f"Machine {n}" if n % 2 else f"Ana B{str(n).translate(LETTERS)}" for n in range(facts // 2)]
+    names = [f"Machine {n}" if n % 2 else f"A{str(n).translate(LETTERS)} Becker" for n in range(facts // 2)]
     entities = [{"name": name, "entityType": KINDS[n % len(KINDS)]} for n, name in enumerate(names)]
     relations = [{"from": name, "relationType": "feeds", "to": names[n - 1]} for n, name in enumerate(names)]
     return json.dumps({"entities": entities, "relations": relations}).encode()
+
+
+def spent_by(postmaster: psutil.Process) -> float:
+    """By all its processes, those that have ended too, since the work moves between pooled connections."""
+    seconds = sum(postmaster.cpu_times()[:4])
+    for process in postmaster.children():
+        with suppress(psutil.NoSuchProcess):
+            seconds += sum(process.cpu_times()[:2])
+    return seconds
 
 
 @contextmanager
 def measured(label: str, facts: int) -> Iterator[None]:
     from core.database import fetch
 
-    backend = psutil.Process(fetch("SELECT pg_backend_pid()")[0][0])
-    before = time.process_time(), sum(backend.cpu_times()[:2])
+    postmaster = psutil.Process(psutil.Process(fetch("SELECT pg_backend_pid()")[0][0]).ppid())
+    before = time.process_time(), spent_by(postmaster)
     yield
-    spent = time.process_time() - before[0], sum(backend.cpu_times()[:2]) - before[1]
+    spent = time.process_time() - before[0], spent_by(postmaster) - before[1]
     worker, postgres = (1000 * seconds / facts for seconds in spent)
     print(f"{label:<28}{worker:>8.2f}{postgres:>10.2f}{worker + postgres:>8.2f}", flush=True)
 

@@ -39,7 +39,7 @@ def assert_together(
     cited = _claims_of([memory for _, memory in said if memory])
     direct, new = Assertion.Origin.DIRECT, []
     for (statement, memory), slot in zip(said, slots, strict=True):
-        draft = memory and _drawn(slot, statement, memory, direct)
+        draft = _drawn(slot, statement, memory, direct) if memory else None
         if draft is None or (draft.source_id, _claim(draft)) in cited:
             # Each has a moment of its own, or of two undated values the second would correct the first, not follow it.
             said_at = now or timezone.now()

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import pytest
 
 from accounts import jobs
@@ -64,4 +66,4 @@ def test_sleep_that_dies_keeps_count_of_what_it_did(bud, monkeypatch):
     run_worker()
     result = ok(bud.get(path))["result"]
     assert result["scopes"] == 1
-    assert shown(SleepRun.objects.get().counts).items() <= result.items()
+    assert shown(Counter(SleepRun.objects.get().counts)).items() <= result.items()

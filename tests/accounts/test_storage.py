@@ -8,6 +8,7 @@ from accounts import storage
 from accounts.models import StorageEntry
 from core.database import fetch
 from tests.callers import ok, refusal, run_worker
+from tests.transfer.exported import export
 from tests.transfer.uploads import finished, upload
 
 
@@ -84,3 +85,13 @@ def test_only_a_server_admin_sets_the_cap(bud, ana, team):
     browser.force_login(ana.principal.user)
     assert "12\xa0bytes" in browser.get(path).text
     assert "12\xa0bytes of 3.0\xa0MB" in browser.get("/settings/team", follow=True).text
+
+
+def test_restore_stops_at_the_cap_and_counts_what_it_stored(bud, outsider, team, cap, monkeypatch):
+    monkeypatch.setattr("transfer.restore.batches.BATCH_LINES", 1)
+    outsider.remember_all(f"Note {number}" for number in range(5))
+    response = upload(bud, "export.jsonl", export(outsider))
+    cap(3 * len("Note 0") - stored(team))
+    job = finished(bud, response)
+    assert (job["state"], job["result"]["imported"], len(bud.listed())) == ("failed", 3, 3)
+    assert export(bud)

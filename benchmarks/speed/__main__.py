@@ -30,8 +30,9 @@ SMALLEST_SIZE = 1_000
 def main() -> None:
     parser = _parser()
     options = parser.parse_args()
-    if not options.path.is_file():
-        parser.error(f"there is no file {options.path}")
+    for path in filter(None, (options.path, options.answers)):
+        if not path.is_file():
+            parser.error(f"there is no file {path}")
     if options.build_only and not options.keep:
         parser.error("--build-only needs --keep")
     if options.samples < 1:
@@ -53,7 +54,7 @@ def _run(options: argparse.Namespace, root: Path) -> None:
     alone: Figures = {}
 
     def measure(name: str, scopes: dict[str, int], parts: set[str]) -> Figures:
-        plan = Plan(options.path.absolute(), root / name, scopes, (), options.samples)
+        plan = Plan(options.path.absolute(), root / name, scopes, (), options.samples, options.answers)
         if parts or options.build_only:
             stages.apart(stages.build, plan)
         return {} if options.build_only else _measure(plan, parts)
@@ -104,6 +105,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--sizes", type=_sizes, default="10000,100000,1000000", help="memories in one scope (default: %(default)s)")
     add("--keep", type=Path, metavar="FOLDER", help="build the stores here, one folder a size, and reuse them")
     add("--only", nargs="+", choices=READING_PARTS + WRITING_PARTS, help="measure only these parts")
+    add("--answers", type=Path, metavar="PATH", help="BEAM's chats, to bulk load long answers as well")
     add("--build-only", action="store_true", help="build the stores, and measure nothing")
     add("--stages", action="store_true", help="also show how long each stage of a recall takes")
     add("--samples", type=int, default=300, help="requests for a figure; loads scale with it (default: %(default)s)")

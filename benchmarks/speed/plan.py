@@ -28,6 +28,8 @@ class Plan:
     scopes: dict[str, int]
     parts: tuple[str, ...]
     samples: int
+    # BEAM's chats, for a bulk load of long answers.
+    answers: Path | None = None
 
 
 def model_settings() -> dict[str, str]:

@@ -72,11 +72,14 @@ def _writing(figures: Figures) -> None:
     if "write p50" in figures:
         _floor(figures, "write")
         _ratio("One write, p50", figures["write p50"], figures["write floor"], "floor", 2)
-    if model := figures.get("bulk model"):
-        for name, label in (("empty", "an empty scope"), ("big", "this scope")):
-            rate = figures[f"bulk {name}"]
-            shown = f"{rate:.0f} a second, {rate / model:.0%} of the model's {model:.0f}"
-            _row(f"Bulk load into {label}", shown, "at least 70%", rate >= 0.7 * model)
+    for name, model_name, label in (
+        ("bulk empty", "bulk model", "into an empty scope"),
+        ("bulk big", "bulk model", "into this scope"),
+        ("bulk long empty", "bulk long model", "of long answers"),
+    ):
+        if model := figures.get(model_name):
+            shown = f"{figures[name]:.3g} a second, {figures[name] / model:.0%} of the model's {model:.3g}"
+            _row(f"Bulk load {label}", shown, "at least 75%", figures[name] >= 0.75 * model)
 
 
 def _background(figures: Figures) -> None:

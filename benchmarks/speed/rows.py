@@ -1,6 +1,6 @@
 """Copying one block of memories straight into the tables, as the product would have left them after sleep."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -27,6 +27,8 @@ class Block:
     vectors: np.ndarray
     rare_every: int
     now: datetime
+    # Instead of the one scope: each memory's, by its id.
+    scope_ids: Mapping[int, int] | None = None
 
 
 @transaction.atomic
@@ -60,7 +62,7 @@ def _memory(block: Block, pk: int, text: Text) -> Memory:
         occurred_at=text.occurred_at,
         created_at=text.occurred_at,
         updated_at=text.occurred_at,
-        **block.owners,
+        **block.owners | ({"scope_id": block.scope_ids[pk]} if block.scope_ids else {}),
     )
     keyword_index.analyse(memory, ZoneInfo("UTC"))
     emotion.fill(memory)

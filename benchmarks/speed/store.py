@@ -76,7 +76,7 @@ def _forget_uses() -> None:
 
 
 def _build(plan: Plan) -> None:
-    actor = _actor(plan.folder / KEY)
+    actor = first_actor(plan.folder / KEY)
     embedding.prepare(adopt_configured_model(), print)
     encoder = current_encoder()
     while archive.follow_settings():
@@ -99,7 +99,7 @@ def _build(plan: Plan) -> None:
     execute("CHECKPOINT")
 
 
-def _actor(key_file: Path) -> Actor:
+def first_actor(key_file: Path) -> Actor:
     first_run.set_up()
     if not key_file.exists():
         agent = ensure_agent(ensure_team(first_run.TEAM), first_run.AGENT)

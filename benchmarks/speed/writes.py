@@ -10,16 +10,19 @@ from django.db import transaction
 from django.utils import timezone
 from django_q.tasks import async_task
 
-from benchmarks import harness
+from benchmarks import assistant_chats, harness
 from benchmarks.speed.bench import Bench, floor_figures, has_work, spread, timed
 from benchmarks.speed.plan import BIG, Figures
 from core.database import execute
 from inference.embedding import registry
 from memories.models import Memory, Usage
+from memories.vectors.chunks import EMBEDDED_FROM, passages_of
 from testkit.server import PATIENCE_SECONDS, wait_until
 
 WARM_UP_WRITES = 5
 TURNS_PER_SAMPLE = 5
+SAMPLES_PER_ANSWER = 5
+ANSWERS_PER_BATCH = 20
 IMPORTED_PER_SAMPLE = 10
 LONGEST_SAMPLING_SECONDS = 90
 PAUSE_BETWEEN_WRITES_SECONDS = 0.05
@@ -54,16 +57,28 @@ def bulk(bench: Bench) -> Figures:
         for turn in each.memories
     ][: bench.plan.samples * TURNS_PER_SAMPLE]
     _warmed_up(bench, "bulk")
-    spent = {"model": 0.0, "empty": 0.0, "big": 0.0}
-    for start in range(0, len(turns), harness.BATCH):
-        batch = turns[start : start + harness.BATCH]
-        passages = [f"{turn['speaker']}: {turn['content']}" for turn in batch]
-        spent["model"] += timed(bench.encoder.embedder.embed_passages, passages)
-        for name, scope in (("empty", "./empty"), ("big", BIG)):
-            spent[name] += timed(harness.post, bench.client, "/memories/batch", memories=batch, scope=scope)
+    figures = _rates(bench, "bulk", turns, harness.BATCH, {"empty": "./empty", "big": BIG})
+    if bench.plan.answers:
+        said = (turn for chat in assistant_chats.read(bench.plan.answers) for turn in chat.memories)
+        answers = [{**turn, "external_id": None} for turn in said if turn["role"] == Memory.Role.ASSISTANT]
+        wanted = max(bench.plan.samples // SAMPLES_PER_ANSWER, 1)
+        figures |= _rates(bench, "bulk long", answers[:wanted], ANSWERS_PER_BATCH, {"empty": "./answers"})
+    return figures
+
+
+def _rates(bench: Bench, name: str, turns: list[dict[str, Any]], size: int, scopes: dict[str, str]) -> Figures:
+    """Memories a second: for the model alone on the very chunks that are stored, and into each scope."""
+    embedder, spent = bench.encoder.embedder, dict.fromkeys(["model", *scopes], 0.0)
+    for start in range(0, len(turns), size):
+        batch = turns[start : start + size]
+        memories = (Memory(**{field: turn.get(field) or "" for field in EMBEDDED_FROM}) for turn in batch)
+        passages = [passage for memory in memories for passage in passages_of(embedder, memory)]
+        spent["model"] += timed(embedder.embed_passages, passages)
+        for label, scope in scopes.items():
+            spent[label] += timed(harness.post, bench.client, "/memories/batch", memories=batch, scope=scope)
     if has_work():
         raise SystemExit("The batches left vectors to the worker, so their rate would mislead.")
-    return {f"bulk {name}": 1000 * len(turns) / milliseconds for name, milliseconds in spent.items()}
+    return {f"{name} {label}": 1000 * len(turns) / milliseconds for label, milliseconds in spent.items()}
 
 
 def busy(bench: Bench) -> Figures:

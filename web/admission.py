@@ -152,7 +152,8 @@ class Admission:
     @asynccontextmanager
     async def turn(self, scope: Message, work: Work) -> AsyncIterator[None]:
         credential = Credential.of(scope)
-        async with self._scheduler.turn(credential and await self._team_of(credential), work):
+        team = await self._team_of(credential) if credential else None
+        async with self._scheduler.turn(team, work):
             yield
 
     def settle(self, scope: Message, *, is_refused: bool) -> None:

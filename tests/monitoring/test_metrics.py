@@ -105,7 +105,8 @@ def test_healthy_server_says_so_with_the_documented_figures(watched):
     def families(names):
         return {re.sub("_(bucket|count|sum)$", "", name) for name in names if not name.startswith("process_")}
 
-    documented = re.findall(r"\bbrainkeep_(\w+)", PAGE.read_text())
+    # Those of replicas are there only with one: see tests/deployment/test_replicas_and_pooler.py.
+    documented = re.findall(r"\bbrainkeep_(?!replica_)(\w+)", PAGE.read_text())
     assert families(documented) == families(name for name, *_ in figures)
 
 

@@ -6,13 +6,14 @@ from brainkeep.server import probes
 from web.errors import no_such_route
 
 urlpatterns = [
+    # Routes are tried in order, and agents wait for these.
+    path("api/v1/", include("context.api")),
+    path("api/v1/", include("context.recall_api")),
     path("api/v1/", include("memories.api")),
     path("api/v1/", include("web.api")),
     path("api/v1/", include("facts.api")),
     path("api/v1/", include("procedures.api")),
     path("api/v1/", include("health.api")),
-    path("api/v1/", include("context.api")),
-    path("api/v1/", include("context.recall_api")),
     path("api/v1/", include("context.profile.api")),
     path("api/v1/", include("sleep.api")),
     path("api/v1/", include("erase.api")),

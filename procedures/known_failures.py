@@ -154,6 +154,8 @@ def describe(rows: Iterable[KnownFailure]) -> list[Known]:
 def of_procedures(procedures: Collection[Procedure]) -> dict[int, list[Known]]:
     """By the procedure's id. Each list goes by step, and then from the most frequent."""
     found: dict[int, list[Known]] = {procedure.pk: [] for procedure in procedures}
+    if not found:
+        return found
     rows = KnownFailure.objects.filter(procedure__in=procedures).only("pk").order_by("-count", "-last_run")
     for known in sorted(describe(rows), key=lambda known: (known.step is None, known.step)):
         found[known.procedure.pk].append(known)

@@ -23,7 +23,7 @@ from benchmarks.speed.plan import (
 
 # Most targets are set for this size. The parts that run once use the size that is nearest to it.
 USUAL_SIZE = 100_000
-AT_EVERY_SIZE = {"recall", "stages", "exact"}
+AT_EVERY_SIZE = {"recall", "context", "stages", "exact"}
 SMALLEST_SIZE = 1_000
 
 

@@ -55,11 +55,14 @@ class Bench:
             raise SystemExit(f"Recall is degraded ({', '.join(answer['degraded'])}), so its figures would mislead.")
         return answer
 
-    def warm_up(self, scope: str, **options: Any) -> None:
+    def warm_up(self, scope: str, ask: Callable[..., object] | None = None, **options: Any) -> None:
         questions = self.material.questions(self.plan.scopes[scope], "warm-up", warm_up=True)
-        for question in itertools.islice(questions, min(WARM_UP_QUESTIONS, self.plan.samples)):
-            self.recall(scope, question, **options)
+        for number, question in enumerate(itertools.islice(questions, min(WARM_UP_QUESTIONS, self.plan.samples))):
+            (ask or Bench.recall)(self, scope, question, **options)
             self.floor(question)
+            if number == 0:
+                # The first question has the scope read into the search cache.
+                self.settle()
 
     def floor(self, query: str) -> tuple[float, float, float]:
         """Milliseconds for a trivial authenticated request, one query embedding and one bare HNSW query."""

@@ -12,9 +12,9 @@ BIG, SMALL, MIDDLE = "./big", "./small", "./middle"
 SMALL_SIZE, MIDDLE_SIZE = 2_000, 20_000
 RARE_TAG, RARE_COUNT = "rare", 300
 
-READING_PARTS = ("recall", "exact", "small", "clients", "rest")
+READING_PARTS = ("recall", "context", "by-id", "exact", "small", "clients", "rest")
 # These run on a copy of the store, in this order. `busy` comes last because it leaves the worker busy.
-WRITING_PARTS = ("decay", "pages", "write", "bulk", "busy")
+WRITING_PARTS = ("decay", "pages", "write", "facts", "bulk", "busy")
 
 Figures = dict[str, float]
 

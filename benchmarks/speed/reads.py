@@ -3,25 +3,49 @@
 import itertools
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 
+from benchmarks import harness
 from benchmarks.speed.bench import Bench, floor_figures, spread, timed
 from benchmarks.speed.plan import BIG, MIDDLE, RARE_TAG, SMALL, Figures
 
 CLIENTS = (1, 8)
 
 
+def ask_recall(bench: Bench, scope: str, question: str, **options: Any) -> bool:
+    """Whether it found anything."""
+    return bool(bench.recall(scope, question, **options)["results"])
+
+
+def ask_context(bench: Bench, scope: str, question: str) -> bool:
+    return bool(harness.post(bench.client, "/context", query=question, scopes=[scope])["text"])
+
+
 def recall(bench: Bench) -> Figures:
-    return _latency(bench, "recall", BIG)
+    return latency(bench, "recall", BIG)
+
+
+def context(bench: Bench) -> Figures:
+    return latency(bench, "context", BIG, ask_context)
+
+
+def by_id(bench: Bench) -> Figures:
+    def get(path: str) -> float:
+        return timed(lambda: bench.client.get(path).raise_for_status())
+
+    ids = itertools.cycle(each["id"] for each in bench.recall(BIG, "", n=100)["results"])
+    times = [(get(f"/memories/{id}"), get("/me")) for id in itertools.islice(ids, bench.plan.samples)]
+    return dict(zip(("by id", "by id floor"), np.median(times, axis=0).tolist(), strict=True))
 
 
 def small(bench: Bench) -> Figures:
-    figures = _latency(bench, "small", SMALL)
+    figures = latency(bench, "small", SMALL)
     if MIDDLE in bench.plan.scopes:
-        figures |= _latency(bench, "middle", MIDDLE) | _latency(bench, "tag", BIG, tags=[RARE_TAG])
+        figures |= latency(bench, "middle", MIDDLE) | latency(bench, "tag", BIG, tags=[RARE_TAG])
     return figures
 
 
@@ -58,14 +82,21 @@ def rest(bench: Bench) -> Figures:
     return {"megabytes": bench.megabytes()}
 
 
-def _latency(bench: Bench, name: str, scope: str, **options: Any) -> Figures:
-    bench.warm_up(scope, **options)
-    floors, recalls, answers = [], [], []
+def latency(bench: Bench, name: str, scope: str, ask: Callable[..., bool] = ask_recall, **options: Any) -> Figures:
+    bench.warm_up(scope, ask, **options)
+    floors, times, answered = [], [], []
     for question in itertools.islice(bench.questions(scope, name), bench.plan.samples):
-        recalls.append(timed(lambda asked: answers.append(bench.recall(scope, asked, **options)), question))
+        times.append(timed(lambda asked: answered.append(ask(bench, scope, asked, **options)), question))
         floors.append(bench.floor(question))
-    empty = 100 * float(np.mean([not answer["results"] for answer in answers]))
-    return spread(name, recalls) | floor_figures(name, floors) | {f"{name} empty": empty}
+    return spread(name, times) | floor_figures(name, floors) | {f"{name} empty": 100 - 100 * float(np.mean(answered))}
 
 
-PARTS = {"recall": recall, "stages": stages, "small": small, "clients": clients, "rest": rest}
+PARTS = {
+    "recall": recall,
+    "context": context,
+    "by-id": by_id,
+    "stages": stages,
+    "small": small,
+    "clients": clients,
+    "rest": rest,
+}

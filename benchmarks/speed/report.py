@@ -39,11 +39,16 @@ def show(stores: dict[int, Figures], alone: Figures, crowded: int) -> None:
 
 
 def _recall(figures: Figures) -> None:
-    if "recall p50" in figures:
-        _floor(figures, "recall")
-        _ratio("Recall p50", figures["recall p50"], figures["recall floor"], "floor", 3)
-        _ratio("Recall p95", figures["recall p95"], figures["recall floor"], "floor", 6)
-        _row("Empty answers", f"{figures['recall empty']:.1f}% of {figures['recall samples']:.0f}")
+    for name, most in (("recall", 2.5), ("context", 3.5), ("context with facts", 3.5)):
+        if f"{name} p50" in figures:
+            _floor(figures, name)
+            for label, times in (("p50", most), ("p95", 2 * most)):
+                _ratio(
+                    f"{name.capitalize()} {label}", figures[f"{name} {label}"], figures[f"{name} floor"], "floor", times
+                )
+            _row("Empty answers", f"{figures[f'{name} empty']:.1f}% of {figures[f'{name} samples']:.0f}")
+    if "by id" in figures:
+        _ratio("One memory by its id, p50", figures["by id"], figures["by id floor"], "GET /me", 1.5)
     for name, value in _under("stage ", figures).items():
         if name.endswith(" p50"):
             stage = name.removesuffix(" p50")

@@ -32,9 +32,10 @@ def measure(plan: Plan) -> Figures:
         server.start()
         figures = {"start": time.perf_counter() - began} if "rest" in plan.parts else {}
         with django_on(plan.folder):
-            from benchmarks.speed import bench, exactness, pages, reads, writes
+            from benchmarks.speed import bench, exactness, knowledge, pages, reads, writes
 
             parts = {**reads.PARTS, **writes.PARTS, "exact": exactness.measure, "pages": pages.measure}
+            parts["facts"] = knowledge.measure
             with bench.opened(plan, server) as opened:
                 for part in plan.parts:
                     print(f"Measuring {part} in {plan.folder.name}.", flush=True)

@@ -114,27 +114,28 @@ def concerning(named: Mapping[str, float], turns: Sequence[tuple[str, str]]) -> 
     """
     if not named:
         return [0.0] * len(turns)
-    others = {speaker for speaker, _ in turns if speaker not in named}
+    others = {first for speaker in {each for each, _ in turns} - named.keys() for first in _parts(speaker)[:1]}
+    firsts = [(first, worth) for speaker, worth in named.items() for first in _parts(speaker)[:1]]
     values = []
     for speaker, said in turns:
         text = said.lower() if said.isascii() else fold(said)
         value = named.get(speaker, 0.0)
-        if value and not _FIRST_PERSON.search(text) and any(_tells_of(text, other) for other in others):
+        told_of = [other for other in others if other in text and _tells_of(text, other)] if value else ()
+        if told_of and not _FIRST_PERSON.search(text):
             value = 0.0
-        for name, worth in named.items():
-            if worth > value and _tells_of(text, name):
+        for name, worth in firsts:
+            if worth > value and name in text and _tells_of(text, name):
                 value = worth
         values.append(value)
     return values
 
 
-def _tells_of(text: str, speaker: str) -> bool:
-    for name in _parts(speaker)[:1]:
-        start = -1
-        while (start := text.find(name, start + 1)) >= 0:
-            is_addressed = text.endswith(_GREETINGS, 0, start)
-            if not is_addressed and not text[start - 1 : start].isalnum() and _TOLD_OF.match(text, start + len(name)):
-                return True
+def _tells_of(text: str, name: str) -> bool:
+    start = -1
+    while (start := text.find(name, start + 1)) >= 0:
+        is_addressed = text.endswith(_GREETINGS, 0, start)
+        if not is_addressed and not text[start - 1 : start].isalnum() and _TOLD_OF.match(text, start + len(name)):
+            return True
     return False
 
 

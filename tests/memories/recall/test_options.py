@@ -53,7 +53,7 @@ def test_no_query_lists_newest_first_and_is_no_use(pumps):
     ]
 
 
-def test_filter_applies_before_the_cut_with_and_without_the_index(bud, monkeypatch):
+def test_filter_applies_before_the_cut_with_and_without_the_index(bud, monkeypatch, settings):
     for start in (0, 1000):
         bud.remember_all(f"Pump fault {number}" for number in range(start, start + 1000))
     bud.remember_all((f"Inspection {number} found a worn pump impeller" for number in range(12)), tags=["audit"])
@@ -64,6 +64,8 @@ def test_filter_applies_before_the_cut_with_and_without_the_index(bud, monkeypat
         assert bud.recalled("pump fault 1234")[0] == "Pump fault 1234"
         assert "impeller" in bud.recalled("worn impeller blades", mode="vectors")[0]
 
+    check()
+    settings.SEARCH_CACHE_MB = 0
     check()
     # The ways of a large scope: the HNSW index, cached counts, and only some of a common term's postings.
     monkeypatch.setattr(candidates, "SCANNED_EXACTLY", 5)

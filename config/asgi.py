@@ -40,4 +40,3 @@ application = asgi.build(
 )
 
 warm_up()
-runtime.freeze()

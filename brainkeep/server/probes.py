@@ -8,6 +8,7 @@ from django.db import connection
 from django.http import HttpRequest, JsonResponse
 from django.urls import get_resolver
 
+from brainkeep.server import runtime
 from core.errors import Unavailable
 from core.postgres import replicas
 from inference import embedding
@@ -31,7 +32,7 @@ def ready(request: HttpRequest) -> JsonResponse:
 
 
 def warm_up() -> None:
-    """Begin to load the model and the routes, so that the first request does not pay for them."""
+    """Load the routes and begin to load the model, so that the first request does not pay for them."""
 
     def load() -> None:
         # Whatever fails here is tried again by the first request that needs it.
@@ -40,5 +41,7 @@ def warm_up() -> None:
         connection.close()
 
     replicas.configured()
-    threading.Thread(target=load, name="warm-up", daemon=True).start()
     get_resolver().url_patterns  # noqa: B018
+    # Before the model, which must be freed after a switch.
+    runtime.freeze()
+    threading.Thread(target=load, name="warm-up", daemon=True).start()

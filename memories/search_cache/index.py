@@ -242,7 +242,8 @@ class IndexSet:
 
     def products(self, ids: Sequence[int], query: np.ndarray) -> dict[int, tuple[float, int]]:
         """For each that has vectors, the product with the nearest of them, and their number."""
-        found, asked = {}, np.array(ids, int)
+        found: dict[int, tuple[float, int]] = {}
+        asked = np.array(ids, int)
         for index in self._indexes:
             holds, rows = index.rows_of(asked)
             best, counts = index.vectors.best_products(rows, query).tolist(), index.vectors.spans(rows)[1].tolist()

@@ -77,7 +77,9 @@ class Place:
         params = {"keys": list(keys), "first": first_row, "model": self.model_id}
         [(values, labels, terms, holders, postings, owners, vectors)] = fetch_binary(sql, params)
         table = _array(values, ">f8").reshape(-1, len(kinds))
-        columns = {name: table[:, place].astype(kind) for place, (name, kind) in enumerate(kinds.items())}
+        columns: dict[str, np.ndarray] = {
+            name: table[:, place].astype(kind) for place, (name, kind) in enumerate(kinds.items())
+        }
         columns["label"] = np.array(list(map(sys.intern, labels or ())), object)
         rows = _array(owners, ">i4").astype(np.int32)
         order = np.argsort(rows, kind="stable")

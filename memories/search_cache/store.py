@@ -102,7 +102,7 @@ class _Entry:
         self.place = place
         self.version: _Version | None = None
         self._updating = threading.Lock()
-        self._is_queued = False
+        self.is_queued = False
 
     def current(self, seen: _Version | None, log: _Log) -> Index | None:
         """`log` goes on from the version that was `seen`. None while it is being read, or if it does not fit."""
@@ -115,14 +115,15 @@ class _Entry:
                     self._updating.release()
                 return seen.index
         with self._updating:
-            if self._is_queued:
+            if self.is_queued:
                 return None
+            before = self.nbytes if self.version else 0
             if version := _updated(self.place, self.version, INLINE_ROWS, INLINE_CHANGES):
                 self.version = version
             else:
-                self._is_queued = True
+                self.is_queued = True
                 _background.submit(self._update_at_length)
-        _trim()
+        _make_room(self.nbytes - before)
         return version.index if version else None
 
     def _update_at_length(self) -> None:
@@ -133,11 +134,11 @@ class _Entry:
                 log = _Log.read([self.place], _NO_HORIZON, 1)
                 version = _Version(None, log.now, log.epoch)
             self.version = version
-            _trim()
+            _make_room(self.nbytes)
         except Exception:
             logger.warning("An index could not be read into the search cache.", exc_info=True)
         finally:
-            self._is_queued = False
+            self.is_queued = False
             connection.close()
 
     @property
@@ -173,6 +174,7 @@ def _updated(place: Place, version: _Version | None, most_rows: int, most_change
 # The least recently used first.
 _entries: dict[Place, _Entry] = {}
 _entries_lock = threading.Lock()
+_unweighed_bytes = 0
 _background = ThreadPoolExecutor(1, "search-cache")
 
 
@@ -184,7 +186,7 @@ def open_indexes(source: Source, team_id: int, scope_ids: Sequence[int], encoder
     first = Place(source, team_id, None, encoder.model.pk, encoder.embedder.dimensions)
     places = [first] if whole_team else [replace(first, scope_id=each) for each in scope_ids]
     with _entries_lock:
-        entries = [_entries.pop(place, None) or _Entry(place) for place in places]
+        entries = [_entries.pop(place) if place in _entries else _Entry(place) for place in places]
         _entries.update(zip(places, entries, strict=True))
     seen = [entry.version for entry in entries]
     log = _Log.read(places, min(each.horizon if each else _NO_HORIZON for each in seen), INLINE_CHANGES)
@@ -202,14 +204,20 @@ def _budget() -> int:
 
 def _drop_idle(now: datetime) -> None:
     with _entries_lock:
-        while (oldest := next(iter(_entries.values()), None)) and oldest.version:
-            if now - oldest.version.checked_at < IDLE:
+        while (oldest := next(iter(_entries.values()), None)) and not oldest.is_queued:
+            if oldest.version and now - oldest.version.checked_at < IDLE:
                 return
             del _entries[oldest.place]
 
 
-def _trim() -> None:
+def _make_room(added_bytes: int) -> None:
+    global _unweighed_bytes
     with _entries_lock:
+        # Weighing thousands of indexes after each write would cost more than the write.
+        _unweighed_bytes += max(added_bytes, 0)
+        if _unweighed_bytes < _budget() / 100:
+            return
+        _unweighed_bytes = 0
         excess = sum(entry.nbytes for entry in _entries.values()) - _budget()
         while excess > 0 and len(_entries) > 1:
             excess -= _entries.pop(next(iter(_entries))).nbytes

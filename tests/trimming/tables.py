@@ -25,6 +25,7 @@ BOUNDED = {
         *("socialaccount_" + name for name in ("socialaccount", "socialapp", "socialtoken")),
     },
     "fixed by the code": {"django_migrations", "django_content_type", "auth_permission", "django_q_schedule"},
+    "two hours of writes, by the database's clock: see tests/memories/search_cache": {"memories_change"},
     "a row or two": {"accounts_llmconfig", "memories_fadingrule", "memories_embeddingmodel"},
     "folded into one row for a team": {"accounts_storageentry"},
     "a row for a key, with which it goes": {"oauth_consent"},
@@ -63,6 +64,6 @@ TRIMMED = {
     "webhooks_delivery": Rule(30, "Deliveries of"),
     "health_snapshot": Rule(365, "Health history"),
     **dict.fromkeys(("django_session", "accounts_signinlink", "accounts_invitation"), Rule(0)),
-    **dict.fromkeys(("accounts_passwordtries", "memories_slot", "memories_change"), Rule(0)),
+    **dict.fromkeys(("accounts_passwordtries", "memories_slot"), Rule(0)),
     **dict.fromkeys(("transfer_" + name for name in ("upload", "uploadchunk", "stagedbatch", "sighting")), Rule(0)),
 }

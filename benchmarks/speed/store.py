@@ -12,13 +12,11 @@ from pathlib import Path
 
 import django
 from django.db import transaction
-from django.db.models import Max
 from django.utils import timezone
 from django_q.models import Schedule
 
 from accounts import keys
 from accounts.access import Actor, open_scopes
-from accounts.models import Scope
 from accounts.teams import ensure_agent, ensure_team
 from benchmarks.speed import indexes, rows
 from benchmarks.speed.plan import RARE_COUNT, Plan
@@ -29,9 +27,10 @@ from brainkeep.server.home import read_state, update_state
 from core.database import execute
 from inference import embedding
 from memories import archive
-from memories.models import LexiconProgress, Memory, ReflectionProgress, Unconsolidated, Usage
+from memories.models import LexiconProgress, Memory, ReflectionProgress, StageProgress, Unconsolidated, Usage
 from memories.vectors import adopt_configured_model
 from memories.vectors.current import Encoder, current_encoder
+from sleep.stages import STAGES
 
 BLOCK_ROWS = 2_500
 STATE, KEY = "store.json", "key"
@@ -55,14 +54,25 @@ def prepare(plan: Plan) -> None:
 
 
 def mark_slept() -> None:
-    Unconsolidated.objects.all().delete()
-    for scope in Scope.objects.all():
-        memories = Memory.objects.filter(scope=scope)
-        if last := memories.order_by("updated_at", "pk").last():
-            read = {"team_id": scope.team_id, "changed_at": last.updated_at, "memory_id": last.pk}
-            LexiconProgress.objects.update_or_create(scope=scope, defaults=read)
-            reflected = {"team_id": scope.team_id, "read_up_to": memories.aggregate(last=Max("pk"))["last"]}
-            ReflectionProgress.objects.update_or_create(scope=scope, defaults=reflected)
+    """As if every stage of sleep had read all that is stored."""
+    for model in (Unconsolidated, LexiconProgress, ReflectionProgress, StageProgress):
+        model._base_manager.all().delete()
+    last = """
+        FROM accounts_scope s, LATERAL (SELECT max(id + 0) FROM memories_memory WHERE scope_id = s.id) last (id)
+        WHERE last.id IS NOT NULL
+    """
+    execute(
+        "INSERT INTO memories_lexiconprogress (team_id, scope_id, memory_id, changed_at)"
+        f" SELECT team_id, s.id, last.id, now() {last};"
+        "INSERT INTO memories_reflectionprogress (team_id, scope_id, read_up_to)"
+        f" SELECT team_id, s.id, last.id {last}"
+    )
+    for cursor in filter(None, (stage.cursor for stage in STAGES)):
+        execute(
+            "INSERT INTO memories_stageprogress (team_id, scope_id, read_up_to, settled_for, changed, stage, version)"
+            f" SELECT team_id, s.id, last.id, last_write_at, '{{}}', %s, %s {last}",
+            [cursor.stage, cursor.version],
+        )
 
 
 def _forget_uses() -> None:

@@ -27,7 +27,6 @@ from language.terms import count_terms
 from memories import archive
 from memories.vectors import adopt_configured_model
 from memories.vectors.current import current_encoder
-from sleep.stages import STAGES
 
 TURNS = 4
 REAL_VECTORS = 40
@@ -70,7 +69,7 @@ def _build(plan: Plan) -> None:
     execute("SELECT setval(pg_get_serial_sequence('memories_memory', 'id'), max(id)) FROM memories_memory")
     indexes.restore()
     _add_facts(actor, scopes, texts[::TURNS])
-    _mark_slept()
+    store.mark_slept()
     execute("VACUUM ANALYZE")
 
 
@@ -111,22 +110,3 @@ def _add_facts(actor: Actor, scopes: Sequence[Scope], texts: Sequence[Text]) -> 
         "UPDATE facts_searchentry e SET (model_id, vector) ="
         " (SELECT model_id, vector FROM memories_chunk WHERE scope_id = e.scope_id LIMIT 1)"
     )
-
-
-def _mark_slept() -> None:
-    last = """
-        FROM accounts_scope s, LATERAL (SELECT max(id) FROM memories_memory WHERE scope_id = s.id) last (id)
-        WHERE last.id IS NOT NULL
-    """
-    execute(
-        "INSERT INTO memories_lexiconprogress (team_id, scope_id, memory_id, changed_at)"
-        f" SELECT team_id, s.id, last.id, now() {last};"
-        "INSERT INTO memories_reflectionprogress (team_id, scope_id, read_up_to)"
-        f" SELECT team_id, s.id, last.id {last}"
-    )
-    for cursor in filter(None, (stage.cursor for stage in STAGES)):
-        execute(
-            "INSERT INTO memories_stageprogress (team_id, scope_id, read_up_to, settled_for, changed, stage, version)"
-            f" SELECT team_id, s.id, last.id, last_write_at, '{{}}', %s, %s {last}",
-            [cursor.stage, cursor.version],
-        )

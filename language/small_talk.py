@@ -18,6 +18,8 @@ _COURTESY = re.compile(
     r"|gracias|hola|merci|bonjour|danke|hallo|grazie|ciao|obrigad[oa]|спасибо|привет)\b|谢谢|你好|ありがとう",
     re.IGNORECASE,
 )
+# Ignoring case makes a search several times slower, and a context searches every sentence.
+_COURTESY_IN_LOWER_CASE = re.compile(_COURTESY.pattern)
 # What may stand around those without saying anything more.
 _PADDING = count_terms(
     """
@@ -42,16 +44,16 @@ _KNOWING = count_terms(
 
 
 def has_courtesy(text: str) -> bool:
-    return bool(_COURTESY.search(text))
+    return bool(_COURTESY_IN_LOWER_CASE.search(text.lower()))
 
 
 def is_pleasantry(text: str) -> bool:
     """Greetings, thanks and offers of more help, with nothing else in them."""
     if len(text) > PLEASANTRY_CHARS:
         return False
-    rest, found = _COURTESY.subn(" ", _ADDRESSED.sub(r"\1", text))
-    if not found:
+    if not has_courtesy(text):
         return not any(map(str.isalnum, text))
+    rest = _COURTESY.sub(" ", _ADDRESSED.sub(r"\1", text))
     return all(word.term in _PADDING or not word.typed[0].isalnum() for word in words(rest))
 
 

@@ -31,6 +31,8 @@ RECHECK_SECONDS = 0.1
 # Of the threads, the share that only reads may take, and the share kept for teams that run nothing of that kind yet.
 KEPT_FOR_READS = 1 / 3
 KEPT_FOR_NEWCOMERS = 1 / 6
+# More reads than this only contend for the interpreter: eight at once answer a fifth fewer a second.
+BUSY_READS = 4
 
 
 class Work(Enum):
@@ -114,7 +116,7 @@ class Scheduler:
         if work is Work.UPKEEP:
             return all(its is not work for _, its in self._running.values())
         if team is not None and not self._activity.has_company(team):
-            return True
+            return work is not Work.READ or sum(turn.is_young for turn in own) < BUSY_READS
         return sum(turn.is_young or work is Work.BULK for turn in own) < work.in_company
 
 

@@ -241,15 +241,35 @@ def reaches_of(corpus: Corpus, rankings: Sequence[Sequence[int]], others: Sequen
     return {seed: 1 for seeds in (*rankings, others) for seed in seeds} | wide
 
 
-def gather(
-    corpus: Corpus, reaches: Mapping[int, int], terms: Sequence[str], vector: QueryVector | None
-) -> list[Candidate]:
-    runs = _runs(reaches) if any(reaches.values()) else []
-    candidates = {each.id: each for each in _read(corpus, set(reaches).union(*runs), terms, vector)}
-    for run in runs:
-        for first, second in pairwise(candidates[id] for id in run if id in candidates):
-            first.after, second.before = second.id, first.id
-    return list(candidates.values())
+class Gatherer:
+    """Reads seeds and the turns around them. It can start on some while the rest are still being looked for."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus = corpus
+        self._reaches: dict[int, int] = {}
+        self._runs: list[list[int]] = []
+        self._found: dict[int, Candidate] = {}
+
+    def add(self, reaches: Mapping[int, int]) -> None:
+        new = {seed: reach for seed, reach in reaches.items() if reach > self._reaches.get(seed, -1)}
+        runs = _runs(new) if any(new.values()) else []
+        self._reaches |= new
+        self._runs += runs
+        if ids := set(new).union(*runs) - self._found.keys():
+            self._found |= {each.id: each for each in _read(self._corpus, ids)}
+
+    def measured(self, terms: Sequence[str], vector: QueryVector | None) -> list[Candidate]:
+        if not (ids := sorted(self._found)):
+            return []
+        for run in self._runs:
+            for first, second in pairwise(self._found[id] for id in run if id in self._found):
+                first.after, second.before = second.id, first.id
+        found = [self._found[id] for id in ids]
+        nearest = products(self._corpus, ids, vector.for_ranking, vector) if vector else {}
+        for each, counts in zip(found, _counts(self._corpus, ids, terms), strict=True):
+            each.counts = counts
+            each.cosine, each.chunks = nearest.get(each.id, (None, 0))
+        return found
 
 
 def _runs(reaches: Mapping[int, int]) -> list[list[int]]:
@@ -273,7 +293,7 @@ def _runs(reaches: Mapping[int, int]) -> list[list[int]]:
     return [[*reversed(before), seed, *after] for seed, before, after in rows]
 
 
-def _read(corpus: Corpus, ids: set[int], terms: Sequence[str], vector: QueryVector | None) -> list[Candidate]:
+def _read(corpus: Corpus, ids: set[int]) -> list[Candidate]:
     may_tell = "role IN ('', 'user')" if corpus.has_two_sides else "role = 'user'"
     passes = corpus.passes_sql("m.id") if corpus.is_narrowed else "true"
     rows = look_up(
@@ -293,13 +313,7 @@ def _read(corpus: Corpus, ids: set[int], terms: Sequence[str], vector: QueryVect
     )
     # One may have been moved meanwhile.
     scopes = set(corpus.scope_ids)
-    found = [Candidate(*row) for row in rows if row[1] in scopes]
-    in_order = [each.id for each in found]
-    nearest = products(corpus, in_order, vector.for_ranking, vector) if vector else {}
-    for each, counts in zip(found, _counts(corpus, in_order, terms), strict=True):
-        each.counts = counts
-        each.cosine, each.chunks = nearest.get(each.id, (None, 0))
-    return found
+    return [Candidate(*row) for row in rows if row[1] in scopes]
 
 
 def _counts(corpus: Corpus, ids: list[int], terms: Sequence[str]) -> list[list[int]]:

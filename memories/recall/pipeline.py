@@ -129,7 +129,10 @@ def _find_candidates(
     watch.lap("lexicon")
     by_words = candidates.by_keywords(corpus, terms.keywords, count)
     watch.lap("keywords")
+    gatherer = candidates.Gatherer(corpus)
     meanwhile()
+    if hybrid and embedding and not embedding.done():
+        gatherer.add(candidates.reaches_of(corpus, [by_words], []))
     vector = embedding.result() if embedding else vector
     watch.lap("embedding")
 
@@ -149,8 +152,8 @@ def _find_candidates(
         by_date = candidates.by_date(corpus, query.periods, terms.keywords, vector, max(DATED_CANDIDATES, request.n))
         watch.lap("dates")
         reaches = candidates.reaches_of(corpus, [by_words, by_meaning], [*answers, *by_date, *expander.seeds()])
-    found = candidates.gather(corpus, reaches, list(terms.counted), vector) if reaches else []
-    if found:
+    gatherer.add(reaches)
+    if found := gatherer.measured(list(terms.counted), vector):
         watch.lap("candidates")
     return Pool(found, query, terms, vector, corpus, expander, literal_matches, count)
 

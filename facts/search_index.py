@@ -10,6 +10,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from accounts.access import lock_scope
 from accounts.models import Scope
 from core.database import execute
+from core.postgres import replicas
 from core.text import shorten
 from facts.models import Entity, Fact, Name, SearchEntry
 from facts.names import name_digest, synonyms
@@ -47,6 +48,8 @@ def index_words(facts: QuerySet[Fact], most: int) -> bool:
     # Sorted here, since with an order Postgres would probe fact by fact in the hope of stopping early.
     waiting = sorted(lacking_words(facts).order_by().values_list("pk", "scope"), reverse=True)
     by_scope = defaultdict(list)
+    if waiting:
+        replicas.leave()
     for fact_id, scope_id in waiting[:most]:
         by_scope[scope_id].append(fact_id)
     for scope_id, fact_ids in by_scope.items():
@@ -59,6 +62,7 @@ def index_vectors(encoder: Encoder, passages: Sequence[tuple[int, str]]) -> None
     """Each passage comes with the id of its entry. One that went in the meantime is passed over."""
     if not passages:
         return
+    replicas.leave()
     vectors = encoder.embedder.embed_passages([passage for _, passage in passages])
     execute(
         """

@@ -5,13 +5,9 @@ from django.db import migrations
 _INSERT = "INSERT INTO memories_change (team, kind, scope, keys)"
 
 
-def function_of(table: str) -> str:
-    return f"{table}_changed"
-
-
 def note_changes(table: str, kind: str, key: str, *, updates_of: str = "") -> migrations.RunSQL:
     """`updates_of` lists what an index holds of a `{row}`, if not all. Migrations depend on this SQL."""
-    function = function_of(table)
+    function = f"{table}_changed"
     old, new = updates_of.format(row="OLD"), updates_of.format(row="NEW")
     when = f"WHEN (({old}) IS DISTINCT FROM ({new}))" if updates_of else ""
     return migrations.RunSQL(

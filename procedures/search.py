@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from django.db.models import QuerySet
 
 from core.database import Loader, look_up, release_connection
+from core.postgres import replicas
 from facts.search import Candidate, heights, rank, vector_params
 from inference.embedding import ModelUnavailable
 from memories.recall.query import QueryVector, distinct_words, weigh
@@ -166,6 +167,8 @@ def _embed(ids: list[int], task: str) -> tuple[QueryVector | None, list[str]]:
         release_connection()
         [vector] = encoder.embedder.embed_queries([task])
         is_behind = look_up(_LACKING_SQL, {"ids": ids, "model": encoder.model.pk})
+        if is_behind:
+            replicas.leave()
         more = is_behind and index_vectors(encoder, Entry.objects.filter(pk__in=ids), INLINE_ENTRIES)
     except ModelUnavailable:
         return None, [NO_VECTORS]

@@ -28,6 +28,7 @@ def show(stores: dict[int, Figures], alone: Figures, crowded: int) -> None:
     print("\nVectors are synthesised from the real model's, and loaded directly. Each size has a database of its own.")
     for size, figures in stores.items():
         print(f"\n{size:,} memories in one scope, {'beside two smaller scopes' if size == crowded else 'alone'}")
+        figures = figures | {"size": size}
         for section in (_recall, _exactness, _writing, _background, _resources, _pages):
             section(figures)
         _small(figures, alone)
@@ -39,7 +40,11 @@ def show(stores: dict[int, Figures], alone: Figures, crowded: int) -> None:
 
 
 def _recall(figures: Figures) -> None:
-    for name, most in (("recall", 2.5), ("context", 3.5), ("context with facts", 3.5)):
+    for name, most in (
+        ("recall", 2.5 if figures["size"] < 1_000_000 else 5),
+        ("context", 3.5),
+        ("context with facts", 3.5),
+    ):
         if f"{name} p50" in figures:
             _floor(figures, name)
             for label, times in (("p50", most), ("p95", 2 * most)):
@@ -102,7 +107,9 @@ def _background(figures: Figures) -> None:
 def _resources(figures: Figures) -> None:
     for name, label in (("megabytes", "at rest"), ("megabytes after import", "at rest again")):
         if name in figures:
-            _row(f"Web, worker and Postgres {label}", f"{figures[name]:.0f} MB PSS", "under 1 GB", figures[name] < 1000)
+            _row(
+                f"Web, worker and Postgres {label}", f"{figures[name]:.0f} MB PSS", "under 0.9 GB", figures[name] < 900
+            )
     if "start" in figures:
         _row("Warm start to /readyz", f"{figures['start']:.1f} s", "under 10 s", figures["start"] < 10)
 

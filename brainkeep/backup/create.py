@@ -17,7 +17,6 @@ from brainkeep.server.home import SECRET_BYTES
 from brainkeep.server.postgres.cluster import Cluster
 from config import environment
 from core.release import VERSION
-from memories.change_triggers import function_of
 
 
 def back_up(path: Path) -> archive.Manifest:
@@ -72,11 +71,11 @@ def _hold_still(connection: psycopg.Connection) -> list[str]:
 
 
 def _functions(connection: psycopg.Connection, tables: list[str]) -> bytes:
-    """Those of our triggers, which a dump of tables leaves out."""
+    """Those of our triggers, which a dump of tables leaves out. Their names begin with their table's."""
     definitions = connection.execute(
         "SELECT pg_get_functiondef(oid) FROM pg_proc"
-        " WHERE pronamespace = quote_ident(current_schema())::regnamespace AND proname = ANY(%s) ORDER BY proname",
-        [list(map(function_of, tables))],
+        " WHERE pronamespace = quote_ident(current_schema())::regnamespace AND proname ^@ ANY(%s) ORDER BY proname",
+        [[f"{table}_" for table in tables]],
     )
     return "".join(f"{definition};\n" for (definition,) in definitions).encode()
 

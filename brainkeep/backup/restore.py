@@ -174,7 +174,7 @@ def _refuse_in_use(connection: psycopg.Connection) -> None:
         if time.monotonic() > deadline:
             raise StartupError(
                 f"The database is in use by: {', '.join(names)}. "
-                "Stop every server and worker on it before restoring. Nothing was changed."
+                "Stop every server, worker and pooler on it before restoring. Nothing was changed."
             )
         time.sleep(0.1)
 

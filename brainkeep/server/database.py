@@ -91,10 +91,12 @@ def refuse_newer() -> None:
         schema.refuse_newer(schema.applied(probe))
 
 
-def migrate() -> None:
+def migrate(*, for_serving: bool = False) -> None:
+    """Only a server needs the pooler, so a command works while that is down."""
     django.setup()
     with migration_lock() as holder:
-        requirements.check_pooler(holder)
+        if for_serving:
+            requirements.check_pooler(holder)
         try:
             schema.refuse_newer(schema.applied(holder))
             if plan := pending_migrations():

@@ -27,7 +27,7 @@ def main(arguments: list[str]) -> None:
         prepare_to_listen(address)
         say(f"Starting Brainkeep, with its data in {instance.home}")
         with database.opened() as postgres, shared_secret.held():
-            database.migrate()
+            database.migrate(for_serving=True)
             _serve(address, instance, postgres)
 
 

@@ -58,7 +58,7 @@ def _joined() -> Iterator[None]:
     for url in dict.fromkeys([environment.direct_database_url(), environment.DATABASE_URL.read()]):
         wait_for_database(url)
     with database.opened(), shared_secret.held():
-        database.migrate()
+        database.migrate(for_serving=True)
         _set_up()
         database.disconnect()
         yield

@@ -155,14 +155,24 @@ def test_lagging_replica_hides_no_write_erase_or_revoked_key_and_is_used_again(s
         assert post(site.web, key, "/recall", query="safe").status_code == 401
 
 
-def test_search_that_has_to_index_a_fact_is_done_again_on_the_primary(site, key):
-    def is_repeated():
-        before, colour = reads(site, "repeated"), f"shade {time.monotonic_ns()}"
+def test_search_that_has_to_index_a_fact_moves_to_the_primary_for_that(site, key):
+    def search_new_fact():
+        colour = f"shade {time.monotonic_ns()}"
         post(site.pooled, key, "/facts", entity="gate", key="colour", value=colour).raise_for_status()
-        assert colour in post(site.web, key, "/search", query="gate colour").text
-        return reads(site, "repeated") > before
+        return colour in post(site.web, key, "/search", query="gate colour").text
 
-    wait_until(is_repeated, 30)
+    repeated = reads(site, "repeated")
+    assert on_replica(site, search_new_fact)
+    assert reads(site, "repeated") == repeated
+
+
+def test_a_command_needs_no_pooler(site):
+    urls = {
+        "DATABASE_URL": f"postgres://nobody@127.0.0.1:{free_port()}/none",
+        "BRAIN_DIRECT_DATABASE_URL": site.primary.url,
+    }
+    made = site.web.command("createkey", "--team", "acme", "--agent", "mae", **urls)
+    assert made.returncode == 0, made.stderr
 
 
 def test_replica_that_hangs_or_dies_is_passed_over(site, key):

@@ -1,17 +1,21 @@
 """The import of memories, and then of the citations between them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
+from django.db.models import F
 from django.utils import timezone
 
+from accounts.access import open_scopes
 from accounts.models import Scope
 from core import limits
 from core.database import fetch
+from core.errors import Conflict, NotFound
 from core.text import clean
 from language.quotes import holds_quotes, without_quotes
-from memories import archive, store
+from memories import archive, edits, store
 from memories.models import Link, Memory, Usage
 from memories.serializers import NewMemorySerializer
 from transfer.importer.destination import ScopeResolver
@@ -23,6 +27,9 @@ from web.fields import Moment, Whole
 DANGLING = "dangling_refs"
 # Room for the number of a part.
 _ID_CHARS = limits.NAME_CHARS - 10
+# What a reader may know better than it did in an earlier release.
+_UPDATABLE = ("content", "title", "type", "tags", "speaker", "role", "session", "occurred_at", "metadata")
+_UPDATED = "Memories from an earlier release get the titles, dates and texts read now, unless they were edited."
 
 
 class ImportedMemorySerializer(NewMemorySerializer):
@@ -40,18 +47,25 @@ class Entry:
     key: str | None
     fields: dict[str, Any]
     uses: dict[str, Any]
+    # The external ids that earlier releases gave it, each with the content that they read.
+    formerly: dict[str, str] = field(default_factory=dict)
     memory_id: int | None = None
     is_new: bool = False
 
     @property
+    def external_id(self) -> str:
+        return self.fields["external_id"]
+
+    @property
     def identity(self) -> str:
-        return sign("memory", self.scope.name, self.fields["external_id"])
+        return sign("memory", self.scope.name, self.external_id)
 
 
 @dataclass(frozen=True)
 class PreparedBatch:
     entries: list[Entry]
     prepared: store.Prepared | None
+    updates: list[edits.Edit]
 
 
 def prepare(run: Run, records: Sequence[Staged]) -> PreparedBatch:
@@ -59,23 +73,44 @@ def prepare(run: Run, records: Sequence[Staged]) -> PreparedBatch:
     places, checker = ScopeResolver(run), RecordValidator(run, ImportedMemorySerializer, vital=["occurred_at"])
     entries = [entry for record in records for entry in _entries(run, checker, places.of(record), record)]
     known = run.sighted(entry.identity for entry in entries)
-    stored = _stored([(entry.scope.pk, entry.fields["external_id"]) for entry in entries])
+    stored = _stored([(each.scope.pk, name) for each in entries for name in {each.external_id, *each.formerly}])
+    # An earlier release may have taken two records for one. Its memory then stands for only one of them.
+    taken = {found[0] for entry in entries if (found := stored.get((entry.scope.pk, entry.external_id)))}
+    outdated: dict[int, tuple[Entry, bool]] = {}
     for entry in entries:
-        content = sign(entry.fields["content"])
-        if found := stored.get((entry.scope.pk, entry.fields["external_id"])):
-            entry.memory_id, known[entry.identity] = found[0], sign(without_quotes(found[1]))
+        content, name = sign(entry.fields["content"]), entry.external_id
+        if (entry.scope.pk, name) not in stored and entry.identity not in known:
+            earlier = ((each, stored.get((entry.scope.pk, each))) for each in entry.formerly)
+            name = next((each for each, found in earlier if found and found[0] not in taken), name)
+        if found := stored.get((entry.scope.pk, name)):
+            text = without_quotes(found[1])
+            entry.memory_id, known[entry.identity] = found[0], sign(text)
+            is_as_read = text == entry.formerly.get(name)
+            if is_as_read or name != entry.external_id:
+                taken.add(found[0])
+                outdated.setdefault(found[0], (entry, is_as_read))
+                known[entry.identity] = content
         if entry.identity not in known:
             entry.is_new, known[entry.identity] = True, content
         elif known[entry.identity] != content:
             run.report.problem(entry.place, "Not imported: a memory with its id and another text is there already.")
+    updates = list(_updates(run, outdated))
+    for entry in entries:
+        entry.fields.setdefault("occurred_at", run.upload.created_at)
     new = [{**entry.fields, "scope": entry.scope.name} for entry in entries if entry.is_new]
     if run.dry_run or not new:
-        return PreparedBatch(entries, None)
-    return PreparedBatch(entries, store.prepare(run.actor, new, embed=not run.report.result["degraded"]))
+        return PreparedBatch(entries, None, updates)
+    return PreparedBatch(entries, store.prepare(run.actor, new, embed=not run.report.result["degraded"]), updates)
 
 
 def commit(run: Run, ready: PreparedBatch) -> None:
     entries = ready.entries
+    if ready.updates:
+        open_scopes({each.scope.name: each.scope for each in entries if each.is_new or each.memory_id}.values())
+    for update in ready.updates:
+        # Whoever has changed the memory in the meantime has the last word.
+        with suppress(Conflict, NotFound):
+            edits.commit_edit(run.actor, update)
     if ready.prepared:
         new = [entry for entry in entries if entry.is_new]
         for entry, stored in zip(new, store.commit(run.actor, ready.prepared, queue_vectors=False), strict=True):
@@ -151,14 +186,42 @@ def _entries(run: Run, checker: RecordValidator, scope: Scope, record: Staged) -
     if (fields := checker.check(record["place"], given)) is None:
         return
     uses: dict[str, Any] = {name: fields.pop(name) for name in ("recall_count", "last_recalled_at") if name in fields}
-    fields.setdefault("occurred_at", run.upload.created_at)
-    yield Entry(record["place"], scope, record["key"], fields, uses)
-    for number, part in enumerate(parts[1:], 2):
+    formerly = {
+        _external_id(each["key"]): split_text(clean(each["content"]), limits.CONTENT_CHARS) if each["content"] else []
+        for each in record.get("formerly", ())
+    }
+    for index, part in enumerate([fields["content"], *parts[1:]]):
+        suffix = f"#{index + 1}" if index else ""
         yield Entry(
-            record["place"], scope, None, fields | {"content": part, "external_id": f"{external_id}#{number}"}, uses
+            record["place"],
+            scope,
+            None if index else record["key"],
+            fields | {"content": part, "external_id": fields["external_id"] + suffix},
+            uses,
+            {name + suffix: texts[index] if index < len(texts) else part for name, texts in formerly.items()},
         )
     if len(parts) > 1:
         run.report.note(f"Texts of more than {limits.CONTENT_CHARS:,} characters were split into several memories.")
+
+
+def _updates(run: Run, outdated: dict[int, tuple[Entry, bool]]) -> Iterator[edits.Edit]:
+    """Each memory takes its entry's external id, and its fields too if it still is as it was imported."""
+    memories = Memory.objects.filter(pk__in=list(outdated))
+    unedited = memories.live().filter(revision=1, updated_at=F("created_at")).exclude(links__kind=Link.Kind.SUPERSEDES)
+    unedited_ids = set(unedited.values_list("pk", flat=True))
+    for memory in memories.select_related("scope"):
+        entry, is_as_read = outdated[memory.pk]
+        names = ("external_id", *(_UPDATABLE if is_as_read and memory.pk in unedited_ids else ()))
+        # From `vars`, which is never masked.
+        held, wanted = vars(memory), {name: entry.fields[name] for name in names if name in entry.fields}
+        if "metadata" in wanted:
+            wanted["metadata"] = held["metadata"] | wanted["metadata"]
+        changes = {name: value for name, value in wanted.items() if value != held[name]}
+        if changes.keys() - edits.FILING:
+            run.report.note(_UPDATED)
+            changes["revision"] = memory.revision
+        if changes and not run.dry_run:
+            yield edits.prepare_edit(run.actor, memory, changes)
 
 
 def _external_id(key: str) -> str:

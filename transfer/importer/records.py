@@ -44,6 +44,16 @@ class Owned(Record):
     is_shared: bool = False
 
 
+@dataclass(frozen=True)
+class Former:
+    """What an earlier release made of a record. That memory is updated, unless it was edited, and never doubled."""
+
+    # Its external id. It is the record's own key where only the fields have changed.
+    key: str
+    # Only where it was another than now.
+    content: str | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class MemoryRecord(Owned):
     # The same for the same memory in every run and in a later, longer export, and unlike that of any other.
@@ -52,6 +62,7 @@ class MemoryRecord(Owned):
     fields: Mapping[str, Any]
     # Keys of the records that it cites. They may come later in the file, or never.
     cites: Sequence[str] = ()
+    formerly: Sequence[Former] = ()
     recall_count: int = 0
     last_recalled_at: datetime | None = None
     # Only in Brainkeep's own CSV: the memory's id, and the name of its scope.

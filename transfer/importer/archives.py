@@ -13,6 +13,7 @@ from typing import IO
 from core import limits
 from core.errors import Invalid, TooLarge
 from core.text import clean
+from transfer.importer import chat_exports
 from transfer.importer.records import Source
 
 _ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
@@ -57,7 +58,8 @@ def contents_of(upload: Source) -> Contents:
     files = [(_name_of(entry), entry) for entry in archive.infolist() if not entry.is_dir()]
     if any(name in ("[Content_Types].xml", "META-INF/manifest.xml") for name, _ in files):
         raise Invalid("This is an office document. Save a spreadsheet as CSV, and import that.")
-    wanted = sorted((file for file in files if not _is_junk(file[0])), key=lambda file: file[0])
+    unwanted = chat_exports.attachments([name for name, _ in files]) | {name for name, _ in files if _is_junk(name)}
+    wanted = sorted((file for file in files if file[0] not in unwanted), key=lambda file: file[0])
     siblings = [file for file in files if file[0].endswith(("-wal", "-journal"))]
     # zipfile gives no byte beyond the size that a member states, so this sum bounds what is really unpacked.
     if sum(entry.file_size for _, entry in (*wanted, *siblings)) > limits.UNPACKED_BYTES:
@@ -73,7 +75,9 @@ def contents_of(upload: Source) -> Contents:
         return source_of(name, readable[name]) if name in readable else None
 
     members = [Member(source_of(name, entry), _refusal(name, entry)) for name, entry in wanted]
-    return Contents(members, is_zip=True, passed_over=len(files) - len(wanted))
+    side_files = chat_exports.side_files([member.source for member in members if not member.refusal])
+    members = [member for member in members if member.source.name not in side_files]
+    return Contents(members, is_zip=True, passed_over=len(files) - len(members))
 
 
 class _SmallReads(io.BufferedReader):

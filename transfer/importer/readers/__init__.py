@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from transfer.importer.readers import (
     chatgpt,
     claude,
+    claude_code,
     cognitive_brain,
     csv_table,
     decoding,
@@ -22,6 +23,7 @@ READERS: tuple[Reader, ...] = (
     cognitive_brain,
     chatgpt,
     claude,
+    claude_code,
     muninn,
     mcp_memory,
     mem0,

@@ -6,6 +6,7 @@ from typing import Any
 
 from core.text import counted
 from transfer.importer.readers import chats, dates, json_stream, values
+from transfer.importer.readers.chatgpt_markers import without_markers
 from transfer.importer.records import Fault, Record, Skipped, Source
 
 NAME = "chatgpt"
@@ -86,8 +87,9 @@ def _turn(name: str, message: dict[str, Any]) -> chats.Turn:
         and message.get("recipient") in (None, "", "all")
         and not values.mapping(message.get("metadata")).get("is_visually_hidden_from_conversation")
     )
-    text = _text(message.get("content")) if is_said else ""
-    return chats.Turn(name, role, text, dates.read_or_none(message.get("create_time"), UTC))
+    written = _text(message.get("content")) if is_said else ""
+    at = dates.read_or_none(message.get("create_time"), UTC)
+    return chats.Turn(name, role, without_markers(written), at, written)
 
 
 def _text(content: Any) -> str:

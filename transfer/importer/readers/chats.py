@@ -7,7 +7,7 @@ from datetime import datetime
 from core import limits
 from core.text import shorten
 from transfer.importer.readers import values
-from transfer.importer.records import MemoryRecord, Record, Skipped
+from transfer.importer.records import Former, MemoryRecord, Record, Skipped
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,8 @@ class Turn:
     # Empty where the message is left out.
     text: str
     at: datetime | None
+    # Its text in the file, markers and all, on any branch. Keys go by this, so they stay when a reader improves.
+    written: str
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Conversation:
 def records(product: str, conversation: Conversation) -> Iterator[Record]:
     name, turns = product.lower(), conversation.turns
     # Without an id it is known by how it starts, which a later, longer export does not change.
-    opening = next(((turn.id, turn.at, turn.text) for turn in turns if turn.text), ())
+    opening = next(((turn.id, turn.at, turn.written) for turn in turns if turn.written), ())
     session = f"{name}:{conversation.id}" if conversation.id else values.key(name, conversation.at, *opening)
     at = conversation.at or next((turn.at for turn in turns if turn.at), None)
     keys, is_first = values.Keys(name), True
@@ -54,4 +56,6 @@ def records(product: str, conversation: Conversation) -> Iterator[Record]:
             "source": name,
             "metadata": values.given({"conversation": shorten(conversation.title, limits.TITLE_CHARS)}),
         }
-        yield MemoryRecord(place=place, key=keys.next(session, turn.id or turn.text), fields=values.given(fields))
+        key = keys.next(session, turn.id or turn.written)
+        formerly = [Former(key, turn.written)] if turn.written != turn.text else []
+        yield MemoryRecord(place=place, key=key, fields=values.given(fields), formerly=formerly)

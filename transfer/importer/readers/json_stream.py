@@ -108,13 +108,19 @@ def _outline(text: str) -> frozenset[str]:
     return frozenset(names)
 
 
-def items(source: Source, *lists: str, noun: str = "item") -> Iterator[Item | Fault]:
-    """The objects of a top-level list, or of the named lists of a top-level object, or else that object itself."""
+def items(
+    source: Source, *lists: str, noun: str = "item", beside: dict[str, Any] | None = None
+) -> Iterator[Item | Fault]:
+    """The objects of a top-level list, or of the named lists of a top-level object, or else that object itself.
+
+    The names in `beside` get the values that the top-level object has for them, such as a page's `count`.
+    """
     count = 0
     with decoding.open_text(source) as text:
         feed = _ParserInput(text)
         try:
-            for count, value in enumerate(_values(ijson.basic_parse(feed, multiple_values=True), lists), 1):
+            events = ijson.basic_parse(feed, multiple_values=True)
+            for count, value in enumerate(_values(events, lists, {} if beside is None else beside), 1):
                 feed.item_chars = 0
                 place = f"{noun} {count}"
                 yield Item(place, value) if isinstance(value, dict) else Fault(place=place, why=_NO_OBJECT)
@@ -128,10 +134,10 @@ def items(source: Source, *lists: str, noun: str = "item") -> Iterator[Item | Fa
     yield Fault(place=f"{noun} {count + 1}", why=why)
 
 
-def objects(source: Source, *lists: str) -> Iterator[Item | Fault]:
+def objects(source: Source, *lists: str, beside: dict[str, Any] | None = None) -> Iterator[Item | Fault]:
     """Like `items`, but where the file has one object a line, a damaged line costs only itself."""
-    if not _has_one_a_line(decoding.head(source), lists):
-        yield from items(source, *lists)
+    if not _has_one_a_line(source, lists):
+        yield from items(source, *lists, beside=beside)
         return
     for number, line in decoding.lines(source):
         place = f"line {number}"
@@ -159,31 +165,36 @@ def parse(text: str) -> Any:
         return None
 
 
-def _has_one_a_line(start: str, lists: tuple[str, ...]) -> bool:
-    first, _, rest = start.strip().partition("\n")
+def _has_one_a_line(source: Source, lists: tuple[str, ...]) -> bool:
+    first, _, rest = decoding.head(source).strip().partition("\n")
     if first.startswith("[") or first.strip() == "{":
         return False
     if isinstance(data := parse(first), dict):
         return not any(isinstance(data.get(name), list) for name in lists)
+    if not rest and first.startswith("{") and source.size > decoding.HEAD_BYTES:
+        # The first line is longer than the head. Only one that wraps a list may be of any length.
+        return not any(name.partition("[].")[0] in lists for name in outline(source))
     return any(isinstance(parse(line), dict) for line in rest.split("\n", 20)[:20] if line.startswith("{"))
 
 
-def _values(events: Events, lists: tuple[str, ...]) -> Iterator[Any]:
+def _values(events: Events, lists: tuple[str, ...], beside: dict[str, Any]) -> Iterator[Any]:
     for event, value in events:
         if event == "start_array":
             yield from _elements(events)
         elif event == "start_map":
-            yield from _members(events, lists)
+            yield from _members(events, lists, beside)
         else:
             raise ValueError(type(value))
 
 
-def _members(events: Events, lists: tuple[str, ...]) -> Iterator[Any]:
+def _members(events: Events, lists: tuple[str, ...], beside: dict[str, Any]) -> Iterator[Any]:
     whole, is_wrapper = {}, False
     for event, name in events:
         if event == "end_map":
             break
         first = next(events)
+        if name in beside and first[0] not in _OPENS:
+            beside[name] = first[1]
         if name.lower() in lists and first[0] == "start_array":
             is_wrapper = True
             yield from _elements(events)

@@ -41,11 +41,11 @@ def test_the_markdown_export_warns_that_it_restores_nothing(bud, table):
 @pytest.mark.parametrize(
     ("name", "text", "advice"),
     [
-        ("deploy.md", "# Deploy\n\n1. Pull\n2. Restart\n", 'format "runbook"'),
+        ("2026-03-15.md", "# Deploy\n\n1. Pull\n2. Restart\n", 'format "runbook"'),
         ("stdin", "## Deploy\nIt went well.\n", "no date"),
         ("today.md", "- 14:30 Deployed the API\n", "no date"),
         ("2026-03-15.md", "- 14:30 Deployed the API\n", ""),
-        ("MEMORY.md", "- Mae likes tea\n", ""),
+        ("MEMORY.md", "- Mae likes tea\n", "MEMORY.md: Entries with no date"),
     ],
 )
 def test_markdown_that_may_be_misread_gets_a_note(bud, name, text, advice):

@@ -76,6 +76,8 @@ def prepare(run: Run, records: Sequence[Staged]) -> PreparedBatch:
     stored = _stored([(each.scope.pk, name) for each in entries for name in {each.external_id, *each.formerly}])
     # An earlier release may have taken two records for one. Its memory then stands for only one of them.
     taken = {found[0] for entry in entries if (found := stored.get((entry.scope.pk, entry.external_id)))}
+    if run.dry_run:
+        taken.update(run.sighted(sign("taken", pk) for pk, _ in stored.values()).values())
     outdated: dict[int, tuple[Entry, bool]] = {}
     for entry in entries:
         content, name = sign(entry.fields["content"]), entry.external_id
@@ -123,8 +125,10 @@ def commit(run: Run, ready: PreparedBatch) -> None:
             run.report.imported("memories", entry.scope.name)
         else:
             run.report.already_there()
-        if run.dry_run and entry.is_new:
+        if run.dry_run and (entry.is_new or entry.memory_id):
             sightings[entry.identity] = sign(entry.fields["content"])
+        if run.dry_run and entry.memory_id:
+            sightings[sign("taken", entry.memory_id)] = entry.memory_id
         if entry.key is not None and not run.dry_run:
             sightings.setdefault(sign("key", entry.scope.name, entry.key), [ids.get(entry.identity), entry.is_new])
     run.sight(sightings)

@@ -57,6 +57,9 @@ class Writer:
         identity = sign("procedure", scope.name, fields["slug"])
         versions = Version.objects.filter(procedure__scope=scope.pk or 0, procedure__slug=fields["slug"])
         known = {sign(*(step.text for step in version.steps)) for version in versions}
+        if former_slug := record.get("former_slug"):
+            earlier = Version.objects.filter(procedure__scope=scope.pk or 0, procedure__slug=former_slug)
+            known |= {sign(*texts)} & {sign(*(step.text for step in version.steps)) for version in earlier}
         if known := known or set(self.run.sighted([identity]).values()):
             if sign(*texts) not in known:
                 self.report.problem(place, "Not imported: a procedure with its slug and other steps is there already.")

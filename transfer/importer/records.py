@@ -98,6 +98,8 @@ class ProcedureRecord(Owned):
     version: int = 1
     created_at: datetime | None = None
     runs: Sequence[PastRun] = ()
+    # What an earlier release called it, where that may differ.
+    former_slug: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,6 +127,8 @@ class Remark(Record):
     """Advice on the file as a whole, for the report's notes. It quotes no content."""
 
     text: str
+    # Whether the note must say which file it is about.
+    names_file: bool = False
 
 
 class Reader(Protocol):

@@ -1,4 +1,4 @@
-"""The import report. It lives in the job's result, so it holds counts and places but no content."""
+"""The import report. It lives in the job's result, so it holds counts, places and file names but no content."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,10 +8,12 @@ from core.text import clean, shorten
 
 LISTED_PROBLEMS = 200
 LISTED_SCOPES = 1_000
+# Of those that share a note.
+NAMED_FILES = 5
 
 _SET_ASIDE = (
-    "Some scopes are set aside, as you may not write them or their member has not joined. Once an admin imports the "
-    "file again with that mended, their records move to where they were."
+    "Some scopes are set aside, as you may not write them, their member has not joined, or their name is taken in "
+    "another case. Once an admin imports the file again with that mended, their records move to where they were."
 )
 _ELSEWHERE = '{:,} of its records lie in other scopes than these, and stay there. The "move" option moves them.'
 _WITHHELD = {
@@ -70,7 +72,10 @@ class Report:
         if len(self.result["problems"]) < LISTED_PROBLEMS:
             self.result["problems"].append({"place": shorten(clean(place), 300), "why": shorten(clean(why), 600)})
 
-    def note(self, text: str) -> None:
+    def note(self, text: str, file: str = "") -> None:
+        if file:
+            named = sum(note.endswith(f": {text}") for note in self.result["notes"])
+            text = f"{shorten(clean(file), 300) if named < NAMED_FILES else 'Further files'}: {text}"
         if text not in self.result["notes"]:
             self.result["notes"].append(text)
 

@@ -26,8 +26,9 @@ _EXCEL_DAYS = (10_000, 100_000)
 # They differ in year, month and day.
 _DEFAULTS = (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 2, tzinfo=UTC))
 # Abbreviations that stand for one offset only. CST, IST and BST each stand for several.
-_HOURS = {"UTC": 0, "GMT": 0, "Z": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9}
-_HOURS |= {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+ZONE_HOURS = {"UTC": 0, "GMT": 0, "Z": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9}
+ZONE_HOURS |= {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "AKST": -9, "AKDT": -8}
+ZONE_HOURS |= {"HST": -10, "MSK": 3, "SGT": 8, "HKT": 8, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13}
 
 
 def read(value: Any, zone: tzinfo, *, clock: Any = None, day_first: bool | None = None) -> datetime | None:
@@ -144,6 +145,6 @@ def _spelled(written: str, zone: tzinfo) -> datetime:
 
 
 def _offset(name: str | None, seconds: int | None) -> int | None:
-    if seconds is None and name and name not in _HOURS:
+    if seconds is None and name and name not in ZONE_HOURS:
         raise ValueError(UNREADABLE)
-    return _HOURS[name] * 3600 if seconds is None and name else seconds
+    return ZONE_HOURS[name] * 3600 if seconds is None and name else seconds

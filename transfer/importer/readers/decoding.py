@@ -63,8 +63,8 @@ def open_text(source: Source) -> IO[str]:
 def lines(source: Source) -> Iterator[tuple[int, str | None]]:
     """Each line with its number and without its end. None stands for one that is too long."""
     with open_text(source) as text:
-        for number, line in enumerate(iter(lambda: text.readline(limits.IMPORT_LINE_CHARS), ""), 1):
-            if len(line) < limits.IMPORT_LINE_CHARS or line.endswith("\n"):
+        for number, line in enumerate(iter(lambda: text.readline(limits.IMPORT_LINE_CHARS + 1), ""), 1):
+            if len(line) <= limits.IMPORT_LINE_CHARS or line.endswith("\n"):
                 # Files that were joined keep a mark each, and DOS ends a file with Ctrl-Z.
                 yield number, line.removesuffix("\n").lstrip("\ufeff").removesuffix("\x1a")
                 continue

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import date, datetime, time
+from datetime import date, time
 
 from core import limits
+from core.errors import Invalid
 from core.text import shorten
-from transfer.importer.readers import dates, decoding, log_times, markdown_lines, values
+from transfer.importer.readers import dates, decoding, front_matter, log_times, markdown_lines, values
+from transfer.importer.readers.log_times import FORMER_NOTATION, NOTATION
 from transfer.importer.readers.markdown_lines import BULLET, RULE, Line
-from transfer.importer.records import Fault, MemoryRecord, Record, Remark, Source
+from transfer.importer.records import Fault, Former, MemoryRecord, Record, Remark, Source
 
 NAME = "markdown"
 
@@ -24,9 +27,13 @@ _ONLY_FOR_READING = (
 _PERHAPS_A_RUNBOOK = 'A numbered list was read as memories. If it is a procedure, import it in the format "runbook".'
 _BARE_HEADING = "A heading of a word or two with nothing below it is no memory, and was left out."
 _NO_DAY = (
-    "Entries with no date got the time of the import. A daily log needs its day in the file's name, as in "
-    "2026-03-15.md, or in a heading such as `# 2026-03-15`."
+    "Entries with no date got the time of the import. To date them, put the day in the path, as in 2026-03-15.md or "
+    "2026/03/15.md, in `date` in the front matter, or in a heading such as `# 2026-03-15`."
 )
+_UNCLEAR_ZONE = "Its time zone is unknown or ambiguous, so the team's was used. Write it like UTC-6 or America/Chicago."
+_CREATED = ("created", "date created", "date_created", "date-created", "created_at", "created at", "creation date")
+# A file's title that says nothing about what is in it.
+_GENERIC = re.compile(r"(my |daily |long.term )?(memory|memories|notes?|journal|log|diary)(\.md)?", re.IGNORECASE)
 
 
 @dataclass
@@ -38,12 +45,18 @@ class _Entry:
     # Of its heading. 0 for a bullet or a paragraph.
     level: int = 0
     within: str = ""
+    # The headings that it stands under, its own last, without those that only give a day or a time.
+    headings: tuple[str, ...] = ()
     # Of the file's title, for what stands directly below it.
     label: str = ""
     lines: list[str] = field(default_factory=list)
     chars: int = 0
     # A short heading with neither text nor other headings below it.
     is_bare: bool = False
+
+    @property
+    def content(self) -> str:
+        return "\n".join(self.lines).strip()
 
 
 def recognises(source: Source) -> bool:
@@ -56,66 +69,82 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Record]:
-    _, lines = markdown_lines.parse(decoding.lines(source))
-    headings = (line for line in lines if line.level and log_times.after_day(line.text) is not None)
-    named = log_times.day_in(decoding.path_of(source).name, source)
-    written = ((f"line {line.number}", log_times.written_day(line.text)) for line in headings)
-    day_first = None if named else dates.is_day_first(written, source)
-    settings, lines = markdown_lines.parse(decoding.lines(source))
-    day = named or log_times.day_in(settings.get("date") or settings.get("title", ""), source)
-    keys, tags = values.Keys(NAME), values.names(settings.get("tags"))
-    kept = {name: value for name, value in settings.items() if value and name != "tags"}
-    if day and kept.get("date") == day.isoformat():
+    outline, earlier = _Outline(source), _FormerRecords(source)
+    front, keys = outline.front, values.Keys(NAME)
+    kept = {name: value for name, value in front.settings.items() if value and name != "tags"}
+    if outline.day and kept.get("date") == outline.day.isoformat():
         del kept["date"]
-    is_empty, has_bare_heading = True, False
-    lacks_day, is_nameless = False, not decoding.path_of(source).suffix
-    for entry in _Outline(source, day, day_first, is_named=bool(named)).entries(lines):
+    if front.is_unreadable:
+        yield Fault(place="line 1", why=front_matter.UNREADABLE)
+    is_empty, has_bare_heading, lacks_day = True, False, False
+    for entry in outline.entries():
         if isinstance(entry, Fault):
             yield entry
             continue
-        if not (content := "\n".join(entry.lines).strip()):
+        if not (content := entry.content):
             has_bare_heading |= entry.is_bare
             continue
-        is_empty = False
-        if not entry.day and (is_nameless or entry.clock or log_times.split_time(content)[0]):
-            lacks_day = True
-        clock = entry.clock or time()
-        at = datetime.combine(entry.day, clock, clock.tzinfo or source.zone) if entry.day else None
+        place, day, at = f"line {entry.number}", entry.day or outline.fallback_day, None
+        if day:
+            at, is_certain = log_times.moment_of(day, entry.clock or time(), source.zone)
+            if not is_certain:
+                yield Fault(place=place, why=_UNCLEAR_ZONE)
+        is_empty, lacks_day = False, lacks_day or not at
+        title = " › ".join(entry.headings)
         fields = {
             "content": content,
             "type": "experience" if at else "world",
-            "title": shorten(entry.title, limits.TITLE_CHARS),
-            "tags": tags,
-            "occurred_at": dates.read_or_none(at and at.isoformat(), source.zone),
+            "title": shorten(title, limits.TITLE_CHARS),
+            "tags": front.tags,
+            "occurred_at": at,
             "source": NAME,
             "metadata": values.given({"section": shorten(entry.within, limits.TITLE_CHARS), "front_matter": kept}),
         }
-        key = keys.next(entry.day, entry.clock, entry.title, content)
-        yield MemoryRecord(place=f"line {entry.number}", key=key, fields=values.given(fields))
-    if is_empty and settings:
+        # The first part keeps it apart from every former key, or another file's entry could claim its memory.
+        key = keys.next("outline", day, entry.clock, title, content)
+        yield MemoryRecord(place=place, key=key, fields=values.given(fields), formerly=earlier.of(entry))
+    if is_empty and front.settings:
         yield Fault(place="line 1", why="It has front matter, but no text below it to keep that with.")
     if has_bare_heading:
         yield Remark(place=source.name, text=_BARE_HEADING)
-    yield from (Remark(place=source.name, text=text) for text in _advice(decoding.head(source), lacks_day=lacks_day))
-
-
-def _advice(start: str, *, lacks_day: bool) -> Iterator[str]:
+    start = decoding.head(source)
     if _OWN_EXPORT.match(start):
-        yield _ONLY_FOR_READING
+        yield Remark(place=source.name, text=_ONLY_FOR_READING)
         return
     if _NUMBERED.search(start):
-        yield _PERHAPS_A_RUNBOOK
+        yield Remark(place=source.name, text=_PERHAPS_A_RUNBOOK)
     if lacks_day:
-        yield _NO_DAY
+        yield Remark(place=source.name, text=_NO_DAY, names_file=True)
 
 
 class _Outline:
-    def __init__(self, source: Source, day: date | None, day_first: bool | None, *, is_named: bool) -> None:
-        self.source, self.day_first, self.is_named = source, day_first, is_named
-        # The headings above the present line, after one that stands for the file.
-        self.above = [_Entry(0, day)]
+    notation = NOTATION
+    parse = staticmethod(markdown_lines.parse)
 
-    def entries(self, lines: Iterator[Line]) -> Iterator[_Entry | Fault]:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.front, lines = self.parse(decoding.lines(source))
+        named = log_times.day_in(decoding.path_of(source).name, source)
+        headings = (line for line in lines if line.level and log_times.after_day(line.text) is not None)
+        written = ((f"line {line.number}", log_times.written_day(line.text)) for line in headings)
+        self.day_first, self.is_named = None if named else dates.is_day_first(written, source), bool(named)
+        self.day = named or log_times.day_in(self.front.text("date", "title"), source)
+        # For what neither the file's name, nor its `date`, nor a heading dates.
+        self.fallback_day = None if self.day else self._fallback_day()
+        # The headings above the present line, after one that stands for the file.
+        self.above = [_Entry(0, self.day, headings=_below((), _subject(self.front.text("name", "title"))))]
+
+    def _fallback_day(self) -> date | None:
+        return log_times.day_in_path(self.source) or log_times.day_in(self.front.text(*_CREATED), self.source)
+
+    def _described(self) -> Iterator[_Entry]:
+        if description := self.front.text("description", "summary"):
+            # On the block's first line, where the first release began the memory that it made of some blocks.
+            yield _Entry(2, self.day, headings=self.above[0].headings, lines=[description])
+
+    def entries(self) -> Iterator[_Entry | Fault]:
+        yield from self._described()
+        _, lines = self.parse(decoding.lines(self.source))
         entry: _Entry | None = None
         is_first = True
         for line in lines:
@@ -143,12 +172,17 @@ class _Outline:
         day = parent.day
         if not self.is_named and (rest is not None or (is_title and not day)):
             day = log_times.day_in(line.text, self.source, self.day_first) or day
-        clock, title = log_times.split_time(line.text if rest is None else rest, at_end_too=True)
+        text = line.text if rest is None else rest
+        clock, title = log_times.split_time(text, self.notation, at_end_too=True)
         if is_title:
             parent.day = parent.day or day
-        is_label = not clock and (is_title or not title)
+        # Where entries begin and end must not change with the notation, or they could not be known again.
+        is_label = (is_title or not text) and not log_times.split_time(text, FORMER_NOTATION, at_end_too=True)[0]
         entry = _Entry(line.number, day, clock or parent.clock, "" if is_label else title, line.level)
         entry.within = parent.title
+        # With no day to go with, a time is only kept as words.
+        heading = title if day or self.fallback_day else text
+        entry.headings = _below(parent.headings, _subject(heading) if is_label else heading)
         if is_label and not log_times.written_day(line.text):
             entry.label = title
         self.above.append(entry)
@@ -157,15 +191,73 @@ class _Outline:
     def _loose(self, line: Line) -> _Entry:
         bullet = BULLET.match(line.text)
         text = line.text[bullet.end() :] if bullet else line.text
-        day = self.above[-1].day
-        clock, rest = log_times.split_time(text) if day else (None, text)
-        return _Entry(line.number, day, clock, within=self.above[-1].label, lines=[rest or text])
+        parent = self.above[-1]
+        clock, rest = log_times.split_time(text, self.notation) if parent.day or self.fallback_day else (None, text)
+        entry = _Entry(line.number, parent.day, clock or self._clock_above(), lines=[rest or text])
+        entry.within, entry.headings = parent.label, parent.headings
+        return entry
+
+    def _clock_above(self) -> time | None:
+        return self.above[-1].clock
+
+
+class _FormerOutline(_Outline):
+    """The file as the first release read it."""
+
+    notation = FORMER_NOTATION
+    parse = staticmethod(markdown_lines.parse_as_formerly)
+
+    def _fallback_day(self) -> None:
+        return None
+
+    def _clock_above(self) -> None:
+        return None
+
+    def _described(self) -> Iterator[_Entry]:
+        return iter(())
+
+
+class _FormerRecords:
+    """What the first release made of each entry, matched by the line on which it starts."""
+
+    def __init__(self, source: Source) -> None:
+        self.records = self._read(source)
+        self.next = next(self.records, None)
+
+    def of(self, entry: _Entry) -> list[Former]:
+        """Ask in the order of the file."""
+        while self.next and self.next[0] < entry.number:
+            self.next = next(self.records, None)
+        if not self.next or self.next[0] > entry.number:
+            return []
+        (_, key, content), self.next = self.next, next(self.records, None)
+        return [Former(key, None if content == entry.content else content)]
+
+    @staticmethod
+    def _read(source: Source) -> Iterator[tuple[int, str, str]]:
+        keys = values.Keys(NAME)
+        # What it refused, it did not import.
+        with suppress(Invalid):
+            for entry in _FormerOutline(source).entries():
+                if isinstance(entry, _Entry) and (content := entry.content):
+                    yield entry.number, keys.next(entry.day, entry.clock, entry.title, content), content
+
+
+def _subject(title: str) -> str:
+    """What a file's title says beyond its day."""
+    words = log_times.without_day(title)
+    return "" if _GENERIC.fullmatch(words) else words
+
+
+def _below(headings: tuple[str, ...], heading: str) -> tuple[str, ...]:
+    is_repeat = heading.casefold() in map(str.casefold, headings[-1:])
+    return headings if is_repeat or not heading else (*headings, shorten(heading, limits.TITLE_CHARS))
 
 
 def _continues(entry: _Entry, line: Line) -> bool:
     if entry.level or line.is_code or not line.text:
         return True
-    if BULLET.match(line.text) or RULE.fullmatch(line.text) or log_times.split_time(line.text)[0]:
+    if BULLET.match(line.text) or RULE.fullmatch(line.text) or log_times.split_time(line.text, FORMER_NOTATION)[0]:
         return False
     return line.text[0].isspace() or bool(entry.lines and entry.lines[-1])
 

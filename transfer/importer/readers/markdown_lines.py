@@ -3,16 +3,20 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice, pairwise
+from itertools import chain, dropwhile, islice, pairwise
 
 from language import quotes
+from transfer.importer.readers import front_matter
+from transfer.importer.readers.front_matter import FrontMatter
 from transfer.importer.readers.values import tidy
 
-_FRONT_MATTER_LINES = 200
+_Numbered = Iterator[tuple[int, str | None]]
+
+_FORMER_FRONT_MATTER_LINES = 200
 _CONTEXT_LINES = 5_000
 _FENCE = re.compile(r"\s*(?:(?:[-*+]|\d{1,9}[.)]) +)?(`{3,}(?=[^`]*$)|~{3,})")
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t\xa0]+(.*))?")
-_SETTING = re.compile(r"([\w-]+):(?:\s(.*))?")
+_FORMER_SETTING = re.compile(r"([\w-]+):(?:\s(.*))?")
 _UNDERLINE = re.compile(r"(=|-)\1{2,}")
 
 BULLET = re.compile(r" ?(?:[-*+•]|\d{1,3}[.)])[ \t\xa0]+")
@@ -30,17 +34,33 @@ class Line:
     is_too_long: bool = False
 
 
-def parse(numbered: Iterable[tuple[int, str | None]]) -> tuple[dict[str, str], Iterator[Line]]:
-    """The front matter's simple settings, and the lines after it, led by those in it that are no setting."""
-    rest = _without_contexts(iter(numbered))
-    start = list(islice(rest, _FRONT_MATTER_LINES))
-    while start and start[0][1] is not None and not start[0][1].strip():
-        start.pop(0)
-    settings, strays, length = _front_matter([tidy(text or "").rstrip() for _, text in start])
-    return settings, _underlined(_lines(chain((start[index] for index in strays), start[length:], rest)))
+def parse(numbered: Iterable[tuple[int, str | None]]) -> tuple[FrontMatter, Iterator[Line]]:
+    """The front matter, and the lines after it."""
+    start, rest = _start(_without_contexts(iter(numbered)))
+    front = front_matter.read(_texts(start))
+    return front, _underlined(_lines(chain(start[front.length :], rest)))
 
 
-def _without_contexts(numbered: Iterator[tuple[int, str | None]]) -> Iterator[tuple[int, str | None]]:
+def parse_as_formerly(numbered: Iterable[tuple[int, str | None]]) -> tuple[FrontMatter, Iterator[Line]]:
+    """As the first release did, whose records must be known again: it took only one-word names for front matter."""
+    start, rest = _start(iter(numbered))
+    inside = front_matter.block(_texts(start[:_FORMER_FRONT_MATTER_LINES]))
+    found = [_FORMER_SETTING.fullmatch(text) for text in inside if text and text[0] not in " \t#" and text[:2] != "- "]
+    settings = {each[1].lower(): (each[2] or "").strip(" '\"") for each in found if each}
+    front = FrontMatter(settings, len(inside) + 2) if found and all(found) else FrontMatter()
+    return front, _underlined(_lines(chain(start[front.length :], rest)))
+
+
+def _start(numbered: _Numbered) -> tuple[list[tuple[int, str | None]], _Numbered]:
+    rest = dropwhile(lambda line: line[1] is not None and not line[1].strip(), numbered)
+    return list(islice(rest, front_matter.LINES)), rest
+
+
+def _texts(numbered: Iterable[tuple[int, str | None]]) -> list[str]:
+    return [tidy(text or "").rstrip() for _, text in numbered]
+
+
+def _without_contexts(numbered: _Numbered) -> _Numbered:
     """A context of ours has headings and bullets, which the outline would turn into memories."""
     held: list[tuple[int, str]] = []
     for number, text in chain(numbered, [(0, None)]):
@@ -56,27 +76,6 @@ def _without_contexts(numbered: Iterator[tuple[int, str | None]]) -> Iterator[tu
         if number and (text is None or not held):
             yield number, text
         held = []
-
-
-def _front_matter(texts: list[str]) -> tuple[dict[str, str], list[int], int]:
-    settings: dict[str, str] = {}
-    strays: list[int] = []
-    name, takes_items = "", False
-    for index, text in enumerate(texts[1:] if texts[:1] == ["---"] else [], 1):
-        if text in ("---", "..."):
-            return (settings, strays, index + 1) if settings else ({}, [], 0)
-        if found := _SETTING.fullmatch(text):
-            name, value = found[1].lower(), (found[2] or "").strip(" '\"")
-            takes_items = value in ("", "|", ">", "|-", ">-")
-            settings[name] = f"{settings.get(name, '')}\n{'' if takes_items else value}".strip()
-        elif takes_items and text.startswith((" ", "\t", "- ")):
-            item = text.strip().removeprefix("- ").strip(" '\"")
-            settings[name] = f"{settings[name]}\n{item}".strip()
-        elif text.startswith((" ", "\t", "#", "- ")):
-            strays.append(index)
-        elif text:
-            break
-    return {}, [], 0
 
 
 def _lines(numbered: Iterable[tuple[int, str | None]]) -> Iterator[Line]:

@@ -10,9 +10,10 @@ from anyascii import anyascii
 from core import limits
 from core.errors import Invalid
 from core.text import digest, shorten
-from transfer.importer.readers import decoding, log_times, markdown_lines, values
+from transfer.importer.readers import decoding, front_matter, log_times, markdown_lines
+from transfer.importer.readers.front_matter import FrontMatter
 from transfer.importer.readers.markdown_lines import Line
-from transfer.importer.records import ProcedureRecord, Record, Source
+from transfer.importer.records import Fault, ProcedureRecord, Record, Source
 
 NAME = "runbook"
 
@@ -35,9 +36,10 @@ def recognises(source: Source) -> bool:
     path = decoding.path_of(source)
     if source.size > decoding.HEAD_BYTES or path.name == "memory.md" or log_times.written_day(path.name):
         return False
-    settings, parsed = markdown_lines.parse(enumerate(decoding.head(source).split("\n"), 1))
+    # A file must keep its format between releases, or importing it again would store it in both.
+    front, parsed = markdown_lines.parse_as_formerly(enumerate(decoding.head(source).split("\n"), 1))
     lines = list(parsed)
-    title, steps = _title(settings, lines), _steps(lines)
+    title, steps = _title(front, lines), _steps(lines)
     if not steps or len(steps.steps) < 2 or log_times.written_day(title):
         return False
     return bool(_CALLED_ONE.search(f"{title} {path.stem.replace('_', ' ')}") or _STEPS.match(steps.heading))
@@ -46,25 +48,29 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Iterator[Record]:
     if source.size > _MOST_BYTES:
         raise Invalid(f"A runbook may have at most {_MOST_BYTES} bytes.")
-    settings, parsed = markdown_lines.parse(decoding.lines(source))
+    front, parsed = markdown_lines.parse(decoding.lines(source))
     lines = list(parsed)
     if not (found := _steps(lines)):
         raise Invalid("A runbook needs a numbered list of steps, and this file has none. Import it as markdown.")
-    title = _title(settings, lines) or re.sub(r"[-_]+", " ", decoding.path_of(source).stem).capitalize()
+    if front.is_unreadable:
+        yield Fault(place="line 1", why=front_matter.UNREADABLE)
+    title, slug = _names(source, front, lines)
+    former_front, former_lines = markdown_lines.parse_as_formerly(decoding.lines(source))
     used = {line.number for step in found.steps for line in step}
     rest = (
         "#" * line.level + " " + line.text if line.level else line.text
         for line in lines
         if line.number not in used and not (line.level and (line.text == title or _STEPS.fullmatch(line.text)))
     )
-    others = [f"{name}: {value}" for name, value in settings.items() if value and name not in _SETTINGS]
+    others = [f"{name}: {front.text(name)}" for name in front.settings if front.text(name) and name not in _SETTINGS]
     yield ProcedureRecord(
         place=f"line {found.steps[0][0].number}",
-        slug=slug_of(settings.get("slug") or re.sub(r"^runbook *[:–—-]|[:–—-]? runbook$", "", title, flags=re.I)),
+        slug=slug,
+        former_slug=_names(source, former_front, list(former_lines))[1],
         title=shorten(title, limits.TITLE_CHARS),
         steps=[_written(step) for step in found.steps],
-        description=re.sub(r"\n{3,}", "\n\n", "\n".join([settings.get("description", ""), *rest, "", *others])).strip(),
-        tags=values.names(settings.get("tags")),
+        description=re.sub(r"\n{3,}", "\n\n", "\n".join([front.text("description"), *rest, "", *others])).strip(),
+        tags=front.tags,
     )
 
 
@@ -73,9 +79,15 @@ def slug_of(title: str) -> str:
     return slug or f"procedure-{digest(title)[:8]}"
 
 
-def _title(settings: dict[str, str], lines: list[Line]) -> str:
+def _names(source: Source, front: FrontMatter, lines: list[Line]) -> tuple[str, str]:
+    """Its title and its slug."""
+    title = _title(front, lines) or re.sub(r"[-_]+", " ", decoding.path_of(source).stem).capitalize()
+    return title, slug_of(front.text("slug") or re.sub(r"^runbook *[:–—-]|[:–—-]? runbook$", "", title, flags=re.I))
+
+
+def _title(front: FrontMatter, lines: list[Line]) -> str:
     first = next((line.text for line in lines if line.level), "")
-    return settings.get("title") or ("" if _STEPS.fullmatch(first) or _STEP_HEADING.match(first) else first)
+    return front.text("title") or ("" if _STEPS.fullmatch(first) or _STEP_HEADING.match(first) else first)
 
 
 def _steps(lines: list[Line]) -> _List | None:

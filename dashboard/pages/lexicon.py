@@ -1,19 +1,22 @@
 """The lexicon's links with their evidence, and hints for some terms."""
 
-from django.db.models import Case, F, IntegerField, Q, When
+from typing import Any
+
+from django.db.models import Case, Count, F, IntegerField, Q, QuerySet, When
 from django.db.models.functions import Cast, Round
 from django.http import HttpResponse
 from django.urls import path
 
 from core import limits
 from dashboard.audiences import audience_of
-from dashboard.page_request import PageRequest
+from dashboard.page_request import PAGE_ROWS, PageRequest
 from dashboard.views import ActionResult, Undo, action, page
 from memories.filters import NEWEST_FIRST
 from memories.hints import DEFAULT_HINTS, find_hints
 from memories.lexicon import links
 from memories.lexicon.links import Kind
 from memories.lexicon.serializers import LexiconPairSerializer, LexiconPinSerializer
+from memories.models import Association
 from memories.serializers import HintsWantedSerializer
 from web.fields import Choice, Input, Text
 from web.validation import validate
@@ -37,14 +40,23 @@ class HintTermsQuery(Input):
 def lexicon(visit: PageRequest) -> HttpResponse:
     wanted = visit.query(LinkFilters)
     rows = links.list_links(visit.actor, visit.scopes, None, [wanted["kind"]] if "kind" in wanted else ())
+    blocked = links.list_blocked(visit.actor, visit.scopes)
     if text := wanted.get("q", "").strip():
-        rows = rows.filter(Q(term__icontains=text) | Q(related__icontains=text))
+        holds_text = Q(term__icontains=text) | Q(related__icontains=text)
+        rows, blocked = rows.filter(holds_text), blocked.filter(holds_text)
     # Strengths that the page shows as equal are equal. A link made by hand needs no evidence to come first.
     shown_strength = Cast(Round(F("strength") * 100), IntegerField())
     rows = rows.annotate(rank=shown_strength, by_hand=Case(When(kind=Kind.LEARNED, then=0), default=1))
     listing = visit.page(rows, ["-rank", "-by_hand", "-support", "-id"])
     shown = [(link, links.strength_now(link)) for link in listing.rows]
-    return visit.render("lexicon/links.html", listing=listing, shown=shown, wanted=wanted, kinds=KINDS)
+    blocks = {} if "kind" in wanted else _blocks(blocked)
+    return visit.render("lexicon/links.html", listing=listing, shown=shown, wanted=wanted, kinds=KINDS, **blocks)
+
+
+def _blocks(blocked: QuerySet[Association]) -> dict[str, Any]:
+    counts = blocked.aggregate(blocked_count=Count("pk"), wordless=Count("pk", filter=Q(term="")))
+    latest = list(blocked.exclude(term="").order_by("-pk")[:PAGE_ROWS])
+    return counts | {"blocked": latest, "unlisted": counts["blocked_count"] - counts["wordless"] - len(latest)}
 
 
 @page
@@ -71,6 +83,13 @@ def block(visit: PageRequest) -> ActionResult:
     pair = visit.form(LexiconPairSerializer)
     links.remove_link(visit.actor, visit.actor.scope_to_write(pair.get("scope")), pair["term"], pair["related"])
     return ActionResult("These two will not be linked.")
+
+
+@action
+def unblock(visit: PageRequest) -> ActionResult:
+    pair = visit.form(LexiconPairSerializer)
+    links.unblock(visit.actor, visit.actor.scope_to_write(pair.get("scope")), pair["term"], pair["related"])
+    return ActionResult("Unblocked. These two may be linked again.", undo=Undo(visit.url("lexicon-block"), pair))
 
 
 @action
@@ -108,6 +127,7 @@ urlpatterns = [
     path("lexicon/add", add, name="lexicon-add"),
     path("lexicon/new-block", pair_form, {"blocking": True}, name="lexicon-block-form"),
     path("lexicon/block", block, name="lexicon-block"),
+    path("lexicon/unblock", unblock, name="lexicon-unblock"),
     path("lexicon/links/<str:id>", evidence, name="lexicon-evidence"),
     path("lexicon/links/<str:id>/pin", pin, name="lexicon-pin"),
     path("lexicon/links/<str:id>/remove", remove, name="lexicon-remove"),

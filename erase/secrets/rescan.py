@@ -78,7 +78,7 @@ def drop_traces(memory: Memory, hidden: set[str]) -> None:
     words = said.values_list("pk", "value", "slot__key", "slot__entity__name", "slot__object__name")
     facts.forget_assertions(said.filter(pk__in=[pk for pk, *texts in words if tells(*texts)]))
     # A link cites only a few of the memories that taught it.
-    learned = Q(scope=memory.scope_id, kind=Association.Kind.LEARNED)
+    learned = Q(scope=memory.scope_id, kind__in=[Association.Kind.LEARNED, Association.Kind.REMOVED])
     links = Association.objects.filter(learned | Q(sources__memory=memory), team=memory.team_id)
     told = [pk for pk, *texts in links.values_list("pk", "term", "related") if tells(*texts)]
     Association.objects.filter(pk__in=told).delete()

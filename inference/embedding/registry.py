@@ -70,6 +70,12 @@ def is_loaded(name: str, kind: cache.Kind = "embedder") -> bool:
     return attempt is not None and attempt.model is not None
 
 
+def is_loading(name: str, kind: cache.Kind = "embedder") -> bool:
+    """Whether the first attempt is still under way."""
+    attempt = _attempts.get((kind, name))
+    return attempt is not None and not attempt.failure and not attempt.ended.is_set()
+
+
 def unload(name: str, kind: cache.Kind = "embedder") -> None:
     """Forget the model, or its failure. Whoever still holds it can go on using it."""
     with _lock:

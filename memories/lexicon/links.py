@@ -85,6 +85,10 @@ def list_links(actor: Actor, scopes: Sequence[str] | None, term: str | None, kin
     return standing(links.filter(kind__in=kinds) if kinds else links)
 
 
+def list_blocked(actor: Actor, scopes: Sequence[str] | None) -> QuerySet[Association]:
+    return Association.objects.read_by(actor, scopes, field="scope").filter(kind=Kind.REMOVED).select_related("scope")
+
+
 def find_link(actor: Actor, id: str, *, ended_too: bool = False) -> Association:
     links = (_with_support if ended_too else standing)(Association.objects.visible_to(actor))
     return find_by_id(links, id, NotFound("There is no such link that you may see. It may have faded or been removed."))
@@ -115,6 +119,18 @@ def add_link(actor: Actor, scope: Scope, term: str, related: str) -> Association
 def remove_link(actor: Actor, scope: Scope, term: str, related: str) -> Association:
     """Also one that is not stored yet. It is never learned again."""
     return _decide(actor, scope, term, related, Kind.REMOVED)
+
+
+@transaction.atomic
+def unblock(actor: Actor, scope: Scope, term: str, related: str) -> None:
+    """The two may be learned again."""
+    if scope.pk:
+        actor.require(Level.WRITE, scope)
+    open_scopes([scope])
+    pair_key = pair_key_of(_side("term", term), _side("related", related))
+    for link in Association.objects.filter(team=actor.team, scope=scope, pair_key=pair_key, kind=Kind.REMOVED):
+        audit.record(actor, "lexicon.unblock", scope=scope.name, link=str(link.uid))
+        link.delete()
 
 
 @transaction.atomic
@@ -150,11 +166,13 @@ def _decide(actor: Actor, scope: Scope, term: str, related: str, kind: str) -> A
     if scope.pk:
         actor.require(Level.WRITE, scope)
     open_scopes([scope])
-    shown = {"term": term.strip(), "related": related.strip()} if kind == Kind.ADDED else {"term": "", "related": ""}
+    shown = {"term": term.strip(), "related": related.strip()}
     link, _ = Association.objects.update_or_create(
         team=actor.team, scope=scope, pair_key=keys["pair_key"], defaults={"kind": kind, "strength": 1, **keys, **shown}
     )
-    link.sources.all().delete()
+    # A blocked pair keeps them, so that erasing one of those memories finds its words.
+    if kind == Kind.ADDED:
+        link.sources.all().delete()
     audit.record(actor, "lexicon.add" if kind == Kind.ADDED else "lexicon.remove", scope=scope.name, link=str(link.uid))
     return link
 

@@ -16,7 +16,7 @@ class Association(models.Model):
         LEARNED = "learned"
         PINNED = "pinned"
         ADDED = "added"
-        # Keeps its keys, so that it is not learned again, and loses its words.
+        # Blocked: its keys keep it from being learned again. Erasure may take its words.
         REMOVED = "removed"
 
     uid = models.UUIDField(default=uuid.uuid4, editable=False)

@@ -4,8 +4,9 @@ The gate judges the whole query, not single results: a cut on each result's cosi
 """
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import regex
@@ -15,6 +16,7 @@ from language.terms import Word
 from memories.recall.candidates import Candidate, products
 from memories.recall.corpus import Corpus
 from memories.recall.query import Query, QueryVector
+from memories.recall.reasons import reason_for
 from memories.recall.signals import SIGNALS, Activation, Pool, Values, date_fit, date_overlap, total
 
 # An archived memory must score this share of the best one to be returned. As mere filler it would be restored too.
@@ -38,18 +40,33 @@ class Contribution:
     value: float
     weight: float
     part: float
-    meaning: str
+    explain: Callable[[], str] = field(compare=False, repr=False)
+
+    @property
+    def reason(self) -> str:
+        """In a user's words. Empty where it adds nothing."""
+        return self.explain() if self.part else ""
 
 
 @dataclass(frozen=True)
 class Scores:
     """All candidates of a query, and for each signal an array of values in the same order."""
 
-    candidates: Sequence[Candidate]
+    pool: Pool
     values: Values
-    # By id, for those near the top.
-    activations: dict[int, Activation]
-    weights: dict[str, float]
+
+    @property
+    def candidates(self) -> Sequence[Candidate]:
+        return self.pool.candidates
+
+    @property
+    def activations(self) -> dict[int, Activation]:
+        """By id, for those near the top."""
+        return self.pool.activations
+
+    @property
+    def weights(self) -> dict[str, float]:
+        return self.pool.weights
 
     @cached_property
     def totals(self) -> np.ndarray:
@@ -64,8 +81,9 @@ class Contributions(Mapping[str, Contribution]):
     row: int
 
     def __getitem__(self, name: str) -> Contribution:
-        value = float(self.scores.values[name][self.row])
-        return contribution(value, self.scores.weights[name], SIGNALS[name].meaning)
+        pool, values = self.scores.pool, self.scores.values
+        explain = partial(reason_for, name, pool, values, self.row)
+        return contribution(float(values[name][self.row]), pool.weights[name], explain)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.scores.values)
@@ -92,7 +110,7 @@ def score(pool: Pool, mode: str) -> Scores:
         values["keywords"] = SIGNALS["keywords"].measure(pool, values)
         if pool.vector:
             values = {"meaning": SIGNALS["meaning"].measure(pool, values)}
-    return Scores(pool.candidates, values, pool.activations, pool.weights)
+    return Scores(pool, values)
 
 
 def rank(scores: Scores, count: int, archived_share: float = 0) -> list[Ranked]:
@@ -113,8 +131,8 @@ def rank(scores: Scores, count: int, archived_share: float = 0) -> list[Ranked]:
     ]
 
 
-def contribution(value: float, weight: float, meaning: str) -> Contribution:
-    return Contribution(round(value, 6), weight, round(value * weight, 6), meaning)
+def contribution(value: float, weight: float, explain: Callable[[], str]) -> Contribution:
+    return Contribution(round(value, 6), weight, round(value * weight, 6), explain)
 
 
 def is_unrelated(pool: Pool) -> bool:

@@ -25,7 +25,7 @@ from memories.vectors.chunks import SPEAKER_CHARS, nearest_chunk
 # It weighs a value from 0 to 1: see `_values`. Conversations do equally well from 0.6 to 0.8, and the upper end
 # leaves the model more say over notes, which have no context to go by.
 RERANK_WEIGHT = 0.8
-RERANK_MEANING = "A model that read it with the query takes it for an answer"
+RERANK_MEANING = "How well it answers the query, by a model that read both"
 POOL = 30
 # Among an assistant's long answers the model finds a better first result, but lets worse ones into the first ten.
 POOL_AMONG_ANSWERS = 10
@@ -103,7 +103,7 @@ def _values(scores: np.ndarray, pool: Sequence[Memory], earlier: Mapping[int, li
 
 
 def _blended(hit: Hit, value: float) -> Hit:
-    added = contribution(value, RERANK_WEIGHT, RERANK_MEANING)
+    added = contribution(value, RERANK_WEIGHT, lambda: RERANK_MEANING)
     return replace(hit, score=round((hit.score or 0) + added.part, 6), signals={**hit.signals, "rerank": added})
 
 

@@ -50,6 +50,7 @@ class SignalSerializer(serializers.Serializer):
     value = serializers.FloatField()
     weight = serializers.FloatField()
     part = serializers.FloatField(help_text="Value times weight. The parts add up to the score.")
+    reason = serializers.CharField(help_text="What earned this memory the part, in plain words. Empty for a part of 0.")
 
 
 class ActivationSerializer(serializers.Serializer):

@@ -3,7 +3,8 @@
 To add one, write a function under `@signal`: ranking, `explain` and the recall lab take it from there. It returns a
 value for each candidate, usually from 0 to 1, and is given the values of the signals above it. Put it above
 `activation` and `lexicon`, which go by the score so far. Fitted weights are printed by benchmarks/fit_weights.py, and
-a model may have its own, in inference/embedding/tuning.py.
+a model may have its own, in inference/embedding/tuning.py. Where its sentence is not true of every memory that
+gets a part, reasons.py tells the cases apart.
 """
 
 import math
@@ -164,12 +165,12 @@ def total(values: Values, weights: Mapping[str, float]) -> np.ndarray:
     return (np.array(list(values.values()), dtype=float) * [[weights[name]] for name in values]).sum(axis=0)
 
 
-@signal(0.05, "It holds the query's words")
+@signal(0.05, "It holds words of the query")
 def keywords(pool: Pool, values: Values) -> np.ndarray:
     return _scaled_bm25(pool, pool.counts, pool.column("length") / pool.corpus.statistics.mean_length)
 
 
-@signal(0.12, "It is close to the query in meaning")
+@signal(0.12, "It is among the closest to the query in meaning")
 def meaning(pool: Pool, values: Values) -> np.ndarray:
     """With no vector to go by, the words stand in for the meaning."""
     cosines = pool.column("cosine").copy()
@@ -183,31 +184,31 @@ def meaning(pool: Pool, values: Values) -> np.ndarray:
     return np.where(np.isnan(cosines), values["keywords"], closeness)
 
 
-@signal(0.18, "It and the turns around it hold the query's words")
+@signal(0.18, "It and the turns around it hold words of the query")
 def window(pool: Pool, values: Values) -> np.ndarray:
     windows = pool.windows
     relative_lengths = windows.summed(pool.column("length")) / (pool.corpus.statistics.mean_length * windows.sizes)
     return pool.turn_or_note(_scaled_bm25(pool, windows.summed(pool.counts), relative_lengths), values["keywords"])
 
 
-@signal(0.25, "It and the turns around it match")
+@signal(0.25, "How well it and the turns around it match")
 def nearby(pool: Pool, values: Values) -> np.ndarray:
-    match = _match(values)
+    match = match_of(values)
     return pool.turn_or_note(pool.windows.summed(match) / pool.windows.sizes, match)
 
 
-@signal(0.13, "It matches, or follows a question that does")
+@signal(0.13, "It follows a question that matches better")
 def reply(pool: Pool, values: Values) -> np.ndarray:
-    match = _match(values)
+    match = match_of(values)
     asked = pool.windows.best_replied_to(match * pool.column("is_question"))
     return pool.turn_or_note(np.maximum(asked, match), values["meaning"])
 
 
-@signal(0.32, "Its session holds a good match")
+@signal(0.32, "Another turn of its conversation matches better")
 def session(pool: Pool, values: Values) -> np.ndarray:
     best: dict[tuple[int, str], float] = {}
     sessions = [(each.scope_id, each.session) for each in pool.candidates]
-    for key, match in zip(sessions, _match(values).tolist(), strict=True):
+    for key, match in zip(sessions, match_of(values).tolist(), strict=True):
         best[key] = max(best.get(key, 0), match)
     return pool.turn_or_note(np.array([best[key] for key in sessions]), values["meaning"])
 
@@ -220,7 +221,7 @@ def length(pool: Pool, values: Values) -> np.ndarray:
     return pool.turn_or_note(as_turn, NOTE_LENGTH_VALUE * _fullness(lengths, FULL_NOTE_LENGTH))
 
 
-@signal(0.06, "It is no question")
+@signal(0.06, "It is not a question")
 def statement(pool: Pool, values: Values) -> np.ndarray:
     """A user tells an assistant most things on the way to a question."""
     only_asks = [
@@ -235,7 +236,7 @@ def specific(pool: Pool, values: Values) -> np.ndarray:
     return pool.turn_or_note(pool.column("is_specific"), 1)
 
 
-@signal(0.15, "The query names who said it, or whom it is about")
+@signal(0.15, "The query names who said it")
 def speaker(pool: Pool, values: Values) -> np.ndarray:
     named = named_speakers(pool.query.text, {each.speaker for each in pool.candidates if each.speaker})
     # A note has no speaker, so one that is about the person counts as much as the person's own words.
@@ -258,28 +259,28 @@ def speaks_of(pool: Pool, values: Values) -> np.ndarray:
     return np.array([date_overlap(each.about_from, each.about_until, pool.query.periods) for each in pool.candidates])
 
 
-@signal(0.10, "It mentions a time, above all where the query asks when")
+@signal(0.10, "It mentions a time")
 def time_word(pool: Pool, values: Values) -> np.ndarray:
     return pool.column("mentions_time") * (1 if pool.query.asks_when else TIME_WORD_UNASKED * ~pool.windows.alone)
 
 
 # The next four are zero where no memory has a role.
-@signal(0.18, "It matches, or the assistant's long answer to it does")
+@signal(0.18, "The answer that it got matches better")
 def answered(pool: Pool, values: Values) -> np.ndarray:
     """A long answer lies outside the turn's window, yet spells out what the turn was about."""
-    match, vouched = _match(values), pool.windows.best_reply(_answer_match(pool, values))
+    match, vouched = match_of(values), pool.windows.best_reply(_answer_match(pool, values))
     share = pool.windows.best_reply(pool.wordiness)
     return pool.users_side.any() * np.where(
         pool.answers, _answer_match(pool, values), match + share * (vouched - match)
     )
 
 
-@signal(0.32, "The assistant said it unasked, and something of the user's matches too")
+@signal(0.32, "An assistant or a tool said it, which counts for less than a user's turn or a note")
 def second_hand(pool: Pool, values: Values) -> np.ndarray:
     """Negative. A short answer mostly reports what was done, while a long one touches on everything."""
     handicap = SHORT_ANSWER_SHARE + (1 - SHORT_ANSWER_SHARE) * pool.wordiness
     wanted = pool.answers * 1.0 if roles.asks_for_answer(pool.query.text) else _only_source(pool)
-    return (wanted - pool.answers) * handicap * (_match(values) * pool.users_side).max()
+    return (wanted - pool.answers) * handicap * (match_of(values) * pool.users_side).max()
 
 
 @signal(0.37, "The query asks what the assistant said or did")
@@ -287,7 +288,7 @@ def advice(pool: Pool, values: Values) -> np.ndarray:
     return roles.asks_for_answer(pool.query.text) * _answer_match(pool, values)
 
 
-@signal(0.45, "It is a standing instruction or a preference on the query's topic")
+@signal(0.45, "It reads like a standing instruction or a preference")
 def lasting(pool: Pool, values: Values) -> np.ndarray:
     """These share few words with the requests that they bear on. They go with the best match, and never past it."""
     sides = zip(pool.candidates, pool.users_side, strict=True)
@@ -310,25 +311,25 @@ def exact(pool: Pool, values: Values) -> np.ndarray:
 
 
 # The next four decide only between near ties. Each is scaled by the match, so none lifts a memory that does not match.
-@signal(0.15, "It shares words with working memory", fitted=False)
+@signal(0.15, "It shares words with working memory or the latest turns", fitted=False)
 def in_mind(pool: Pool, values: Values) -> np.ndarray:
     """The spreading from working memory alone, relative to the most. In `activation`, the query's own cues drown it."""
     spread = _spread(pool, pool.terms.in_mind, 1)
-    return _match(values) * spread / (spread.max() or 1)
+    return match_of(values) * spread / (spread.max() or 1)
 
 
-@signal(0.08, "Its priority", fitted=False)
+@signal(0.08, "Its priority is high", fitted=False)
 def priority(pool: Pool, values: Values) -> np.ndarray:
-    return _match(values) * pool.column("priority") / 2
+    return match_of(values) * pool.column("priority") / 2
 
 
-@signal(0.08, "Its confidence", fitted=False)
+@signal(0.08, "Its confidence is above the usual", fitted=False)
 def confidence(pool: Pool, values: Values) -> np.ndarray:
     """As with priority, 0 at the default and negative below it."""
-    return _match(values) * (pool.column("confidence") - 0.9)
+    return match_of(values) * (pool.column("confidence") - 0.9)
 
 
-@signal(0.07, "It is recent, or often used", fitted=False)
+@signal(0.07, "A tie-breaker, larger for what is recent or often used", fitted=False)
 def activation(pool: Pool, values: Values) -> np.ndarray:
     """It is slow to work out, so only for the candidates that it or the lexicon could lift among the results."""
     scores = np.where(pool.column("eligible") > 0, total(values, pool.weights), -np.inf)
@@ -340,7 +341,7 @@ def activation(pool: Pool, values: Values) -> np.ndarray:
             base_level = decay.activation(History(each.occurred_at, each.uses, each.recent_uses), pool.query.now)
             pool.activations[each.id] = Activation(base_level, spread[row])
             levels[row] = base_level + spread[row]
-    return _match(values) * np.clip((levels - WEAKEST) / (STRONGEST - WEAKEST), 0, 1)
+    return match_of(values) * np.clip((levels - WEAKEST) / (STRONGEST - WEAKEST), 0, 1)
 
 
 # Its value is a part of the way up to the weakest direct match, so any weight under 1 stays below that.
@@ -372,12 +373,12 @@ def date_overlap(start: datetime | None, end: datetime | None, periods: Sequence
     return max([0.0, *shares])
 
 
-def _match(values: Values) -> np.ndarray:
+def match_of(values: Values) -> np.ndarray:
     return MEANING_SHARE * values["meaning"] + (1 - MEANING_SHARE) * values["keywords"]
 
 
 def _answer_match(pool: Pool, values: Values) -> np.ndarray:
-    """As `_match`, for answers alone. Their words are weighed against the length of answers, and count for half."""
+    """As `match_of`, for answers alone. Their words are weighed against the length of answers, and count for half."""
     relative_lengths = pool.column("length") / pool.corpus.statistics.mean_answer_length
     return pool.answers * (values["meaning"] + _scaled_bm25(pool, pool.counts, relative_lengths)) / 2
 

@@ -208,7 +208,7 @@ def _as_hit(memory: Memory, scores: Scores) -> Hit:
 
 
 def _lifted(hit: Hit, needed: float) -> Hit:
-    added = contribution(needed - (hit.score or 0), 1.0, MEANING)
+    added = contribution(needed - (hit.score or 0), 1.0, lambda: MEANING)
     if added.part <= 0:
         return hit
     return replace(hit, score=round((hit.score or 0) + added.part, 6), signals={**hit.signals, SIGNAL: added})

@@ -31,7 +31,26 @@ def test_links_are_text_are_searched_and_cost_no_more_queries(ana):
     reader.do("/lexicon/block", term="fruit", related="plum")
     assert reader.queries("/lexicon") == few
     assert MARKUP not in (shown := reader.see("/lexicon")) and "&lt;img" in shown
-    assert "pear" in (shown := reader.see("/lexicon", q="FRU")) and "picture" not in shown and "plum" not in shown
+    assert "pear" in (shown := reader.see("/lexicon", q="FRU")) and "picture" not in shown
+    assert "plum" not in shown.partition("Blocked pairs")[0]
+
+
+def test_a_blocked_pair_is_listed_until_a_writer_unblocks_it(ana, eli, vic):
+    pair = {"term": "fruit", "related": "plum", "scope": "shared"}
+    Reader(ana).do("/lexicon/block", **pair)
+    Reader(ana).do("/lexicon/block", term="fruit", related="quince", scope=ana.principal.handle)
+    assert "plum" in (shown := Reader(vic).see("/lexicon")) and "Unblock" not in shown and "quince" not in shown
+    assert Reader(vic).post("/lexicon/unblock", **pair).status_code == 403
+    Reader(eli).do("/lexicon/unblock", **pair)
+    assert "plum" not in Reader(ana).see("/lexicon")
+
+
+def test_erasure_takes_a_blocked_pairs_words_and_leaves_the_block(ana):
+    reader, stored = Reader(ana), ana.remember("Zorvex supplies the gaskets", scope="shared")
+    reader.do("/lexicon/block", term="Zorvex", related="vendor", scope="shared")
+    reader.do("/memories/erase", ids=[stored["id"]])
+    assert list(Association.objects.values_list("kind", "term", "related")) == [("removed", "", "")]
+    assert "1 pair whose words were erased" in reader.see("/lexicon")
 
 
 def test_hints_show_previews_and_unknown_terms_within_ones_scopes(ana, bud, eli):

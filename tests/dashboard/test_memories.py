@@ -183,6 +183,15 @@ def test_the_curve_shows_the_uses_and_meets_the_threshold_on_the_day_of_archivin
     assert len(chart["Uses"]) == 2
 
 
+def test_the_curve_reaches_the_present_value_and_archiving_is_never_foretold_for_the_past(admin, bud):
+    new = admin.see(f"/memories/{bud.remember(PORT)['id']}")
+    old = admin.see(f"/memories/{bud.remember('The office moved.', occurred_at='2020-01-01T00:00:00Z')['id']}")
+
+    assert "<dd>3.64</dd>" in new and chart_of(new)["Now"][0][1] == pytest.approx(3.64, abs=0.005)
+    assert "Would be archived" in new and "Would be archived" not in old
+    assert "Due for the archive" in old and "Archived" not in chart_of(old)
+
+
 @pytest.mark.parametrize("occurred_at", ["0002-01-02T00:00:00Z", "9998-12-30T00:00:00Z", "2026-01-01T00:00:00Z"])
 def test_any_date_and_any_number_of_uses_can_be_plotted(admin, bud, occurred_at):
     memory = bud.remember(PORT, occurred_at=occurred_at, importance=10)

@@ -1,7 +1,10 @@
+import html
 import re
+import threading
 
 from playwright.sync_api import expect
 
+from inference.embedding import registry
 from tests.callers import ok
 from tests.dashboard.browser import MARKUP, Reader
 from tests.dashboard.test_procedures import create, fail
@@ -47,8 +50,27 @@ def test_bad_options_are_named_and_text_stays_text(ana, bud):
         assert "onerror" in page and MARKUP not in page
 
 
-def test_lab_shows_signals_expansions_and_timings_and_keeps_its_state(browse, ana, bud):
-    bud.remember_all([PORT, "Lunch is at the noodle bar on Fridays."])
+def test_options_that_a_call_does_not_take_are_named(ana, bud):
+    bud.remember(PORT)
+    asked = {"query": "staging port", "tags": "billing", "speaker": "Ines"}
+    assert "Not applied" not in Reader(ana).see("/recall", **asked)
+    assert "does not take them: Tag, Speaker." in Reader(ana).see("/recall", call="search", **asked)
+    assert "does not take it: Tag." in Reader(ana).see("/recall", call="context", **asked)
+
+
+def test_why_this_order_explains_the_list_as_it_is_filtered(ana, bud, mae):
+    bud.remember(PORT)
+    mae.remember(CACHE)
+    listed = Reader(ana).see("/memories", q="staging port", agent="bud")
+    address = html.unescape(re.search(r'href="([^"]*)">Why this order', listed)[1])
+    explained = Reader(ana).client.get(address).content.decode()
+    assert "It holds words of the query" in explained and "It holds words of the query" not in listed
+    assert PORT in explained and CACHE not in explained
+
+
+def test_lab_shows_signals_expansions_and_timings_and_keeps_its_state(browse, ana, bud, monkeypatch, settings):
+    stored = bud.remember(PORT)
+    bud.remember("Lunch is at the noodle bar on Fridays.")
     ok(bud.post("/lexicon", term="preprod", related="staging"))
     page = browse(ana, "/recall")
     page.keyboard.press("/")
@@ -57,13 +79,32 @@ def test_lab_shows_signals_expansions_and_timings_and_keeps_its_state(browse, an
 
     expect(page).to_have_url(re.compile(r"query=preprod\+port$"))
     expect(first).to_contain_text(PORT)
-    expect(first.locator(".signals")).to_contain_text("keywords")
+    expect(first.locator(".why")).to_contain_text("It holds words of the query")
     expect(page.locator("#results")).to_contain_text("preprod → staging")
     expect(page.locator(".timings")).to_contain_text("embedding")
 
     page.get_by_label("Which call").select_option("context")
+    expect(page.locator("[data-calls]:has([name=tags])")).to_have_css("display", "none")
     expect(page.locator("#results pre")).to_contain_text(PORT)
     page.go_back()
     expect(first).to_contain_text(PORT)
     expect(page.get_by_label("Which call")).to_have_value("")
     expect(page.get_by_role("searchbox")).to_have_value("preprod port")
+
+    gives_up = threading.Event()
+
+    def slowly(kind, name):
+        gives_up.wait(30)
+        raise OSError("No such model")
+
+    settings.RERANK_MODEL = "nobody/slow-reranker"
+    monkeypatch.setattr(registry, "_open", slowly)
+    page.get_by_label("Rerank").check()
+    expect(page.locator("#results")).to_contain_text("being prepared")
+    expect(first).to_contain_text(PORT)
+    gives_up.set()
+    expect(page.locator("#results")).to_contain_text("reranking model is not ready", timeout=20_000)
+    registry.unload(settings.RERANK_MODEL, "reranker")
+
+    Reader(ana).do("/memories/erase", ids=[stored["id"]])
+    expect(page.locator("#results")).not_to_contain_text(PORT)

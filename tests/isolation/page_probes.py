@@ -95,7 +95,7 @@ PAGES = [
     *page("POST /facts/fact/add", **CITY, value="Linz", **THERE),
     *page("POST /facts/relation/add", **KNOWS, **THERE),
     *page("POST /procedures/create", slug="seals", **STEPS, step_id=["", ""], **THERE),
-    *page("POST /lexicon/add /lexicon/block", **PAIR, **THERE),
+    *page("POST /lexicon/add /lexicon/block /lexicon/unblock", **PAIR, **THERE),
     *page("POST /working/add", content="Ring them", **THERE),
     *page("POST /working/load", markdown="- Ring them", **THERE),
     *page("POST /working/clear /sleep/start /sleep/read-again /data/export/download", **THERE),

@@ -85,8 +85,8 @@ def _rows(memory: Json) -> list[list[str]]:
     signals = (memory.get("explain") or {}).get("signals", {})
     for name, signal in sorted(signals.items(), key=lambda named: -named[1]["part"]):
         if signal["part"]:
-            working = f"{signal['part']:+.3f} {name} (value {signal['value']:.3f}, weight {signal['weight']:g})"
-            rows.append(["", "", "", working])
+            working = f"{name}: value {signal['value']:.3f}, weight {signal['weight']:g}"
+            rows.append(["", "", "", f"{signal['part']:+.3f} {signal.get('reason', name)} ({working})"])
     return rows
 
 

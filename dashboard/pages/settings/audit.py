@@ -94,6 +94,7 @@ SENTENCES = {
     "lexicon.add": "added a lexicon link in {scope}",
     "lexicon.remove": "removed a lexicon link in {scope}",
     "lexicon.pin": "pinned a lexicon link in {scope}",
+    "lexicon.unblock": "unblocked a lexicon pair in {scope}",
     "lexicon.unpin": "unpinned a lexicon link in {scope}",
     "profile.pin": "pinned an entry of a profile",
     "profile.unpin": "unpinned an entry of a profile",

@@ -19,7 +19,7 @@ def test_a_registered_signal_is_scored_and_explained(bud, monkeypatch):
     best = ok(bud.post("/recall", query="boiler serviced", explain=True))["results"][0]
 
     assert best["content"] == "It is cold in here"
-    assert best["explain"]["signals"]["from_user"] == {"value": 1, "weight": 5, "part": 5}
+    assert best["explain"]["signals"]["from_user"] == {"value": 1, "weight": 5, "part": 5, "reason": "The user said it"}
 
 
 def test_a_vector_that_is_passed_in_is_the_one_searched_for(bud):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
+from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
@@ -21,7 +22,7 @@ from dashboard.audiences import Audience, OwnRecords, audience_of
 from dashboard.membership import Visitor
 from language.masking import masking
 from web.fields import Input
-from web.pagination import Row, paginate
+from web.pagination import Row, damaged_cursor, paginate, paginate_back
 from web.validation import validate
 
 Records = TypeVar("Records", bound=QuerySet[Any, Any])
@@ -37,7 +38,8 @@ class Listing(Generic[Row]):
 
     rows: list[Row]
     next_url: str | None
-    first_url: str | None
+    previous_url: str | None = None
+    first_url: str | None = None
 
 
 @dataclass(frozen=True)
@@ -152,10 +154,30 @@ class PageRequest:
         return validate(shape, _fields(shape, self.request.GET, keep_blank=False), self.team.zone)
 
     def page(self, rows: QuerySet[Row], order: Sequence[str], limit: int = PAGE_ROWS) -> Listing[Row]:
+        """Where the rows after the cursor have all gone, it is the last page that is left."""
         cursor = self.request.GET.get("cursor") or None
         page = paginate(rows, order, limit, cursor)
+        if cursor and not page.rows:
+            cursor = paginate_back(rows, order, limit, cursor).next_cursor
+            page = paginate(rows, order, limit, cursor)
         following = self.here(cursor=page.next_cursor) if page.next_cursor else None
-        return Listing(page.rows, following, self.here() if cursor else None)
+        if not cursor or not (before := paginate_back(rows, order, limit, cursor)).rows:
+            return Listing(page.rows, following)
+        return Listing(page.rows, following, self.here(cursor=before.next_cursor), self.here())
+
+    def page_of_ranked(self, ranked: list[Row]) -> Listing[Row]:
+        """As `page`, for the results of a search. They have no column to go by, so the cursor is a page's number."""
+        try:
+            asked = int(self.request.GET.get("cursor") or 1)
+        except ValueError:
+            raise damaged_cursor() from None
+        page = Paginator(ranked, PAGE_ROWS).get_page(asked)
+        following = self.here(cursor=page.number + 1) if page.has_next() else None
+        if not page.has_previous():
+            return Listing(list(page), following)
+        return Listing(
+            list(page), following, self.here(cursor=page.number - 1 if page.number > 2 else None), self.here()
+        )
 
 
 def _typed_scope(sent: QueryDict) -> dict[str, str]:

@@ -31,26 +31,46 @@ class Page(Generic[Row]):
 
 def paginate(rows: QuerySet[Row], order: Sequence[str], limit: int, cursor: str | None = None) -> Page[Row]:
     """One page in the given order, whose columns together must be unique and never null."""
-    salt = f"{rows.model._meta.label}:{','.join(order)}"
     if cursor is not None:
-        try:
-            rows = rows.filter(_after(order, signing.Signer(salt=salt).unsign_object(cursor)))
-        except signing.BadSignature:
-            raise Invalid.field("cursor", "This cursor is damaged or from another list. Start again.") from None
+        rows = rows.filter(_after(order, _read_cursor(rows, order, cursor)))
     found = list(rows.order_by(*order)[: limit + 1])
-    if len(found) <= limit:
-        return Page(found, None)
-    last = [str(getattr(found[limit - 1], column.lstrip("-"))) for column in order]
-    return Page(found[:limit], signing.Signer(salt=salt).sign_object(last))
+    return Page(found[:limit], _cursor_at(rows, order, found[limit - 1]) if len(found) > limit else None)
 
 
-def _after(order: Sequence[str], last: Sequence[Any]) -> Q:
+def paginate_back(rows: QuerySet[Row], order: Sequence[str], limit: int, cursor: str) -> Page[Row]:
+    """The page that ends at the cursor, last row first. Its `next_cursor` is the one at which it starts."""
+    backwards = [column[1:] if column.startswith("-") else f"-{column}" for column in order]
+    earlier = rows.filter(_after(backwards, _read_cursor(rows, order, cursor), inclusive=True))
+    found = list(earlier.order_by(*backwards)[: limit + 1])
+    return Page(found[:limit], _cursor_at(rows, order, found[limit]) if len(found) > limit else None)
+
+
+def _signer(rows: QuerySet[Row], order: Sequence[str]) -> signing.Signer:
+    return signing.Signer(salt=f"{rows.model._meta.label}:{','.join(order)}")
+
+
+def _cursor_at(rows: QuerySet[Row], order: Sequence[str], row: Row) -> str:
+    return _signer(rows, order).sign_object([str(getattr(row, column.lstrip("-"))) for column in order])
+
+
+def _read_cursor(rows: QuerySet[Row], order: Sequence[str], cursor: str) -> list[str]:
+    try:
+        return _signer(rows, order).unsign_object(cursor)
+    except signing.BadSignature:
+        raise damaged_cursor() from None
+
+
+def damaged_cursor() -> Invalid:
+    return Invalid.field("cursor", "This cursor is damaged or from another list. Start again.")
+
+
+def _after(order: Sequence[str], last: Sequence[Any], *, inclusive: bool = False) -> Q:
     name, beyond = order[0].lstrip("-"), "lt" if order[0].startswith("-") else "gt"
-    past_it = Q(**{f"{name}__{beyond}": last[0]})
+    past_it, from_it = Q(**{f"{name}__{beyond}": last[0]}), Q(**{f"{name}__{beyond}e": last[0]})
     if len(order) == 1:
-        return past_it
+        return from_it if inclusive else past_it
     # The inclusive bound stands alone so that an index can start there.
-    return Q(**{f"{name}__{beyond}e": last[0]}) & (past_it | _after(order[1:], last[1:]))
+    return from_it & (past_it | _after(order[1:], last[1:], inclusive=inclusive))
 
 
 @cache

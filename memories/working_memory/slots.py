@@ -79,6 +79,9 @@ def add(
 ) -> AddResult:
     """An item that is there already is renewed. Later items count as newer. `seen` is as in `clear`."""
     place = actor.scope_to_write(scope)
+    if replace and not items:
+        why = "This holds no slots, or only expired ones, so nothing was replaced. To empty the buffer, clear it."
+        raise Invalid.field("markdown", why)
     open_scopes([place])
     buffer = own_slots(actor).filter(scope=place, session=session).select_related("scope")
     # What was read masked stands for the slot that it was read from.

@@ -1,5 +1,6 @@
 // What happens around a request by htmx: asking first, dialogs, and telling how it went.
 import { closeMenus } from "./frame.js";
+import { hasJustSlid } from "./pointer.js";
 import { holdRefreshes, NAVIGATION_MS, refresh } from "./refresh.js";
 import { clearRefusal, refuse } from "./refusals.js";
 import { say } from "./toasts.js";
@@ -8,6 +9,7 @@ const dialog = document.getElementById("dialog");
 const confirmation = document.getElementById("confirm");
 // Sources whose action the page does not show yet.
 const busy = new WeakSet();
+const typedIn = new WeakSet();
 
 function toldBy(xhr) {
   return JSON.parse(xhr.getResponseHeader("HX-Trigger") ?? "{}");
@@ -27,7 +29,22 @@ function disable(source) {
 // The second click of a double click may land on the next row's button, once that has moved up.
 function isRepeat(source, event) {
   if (!source.matches("[hx-post]") || !["click", "submit"].includes(event?.type)) return false;
-  return busy.has(source) || event.detail > 1;
+  return busy.has(source) || hasJustSlid(source) || event.detail > 1;
+}
+
+function ask(question, label, onYes) {
+  confirmation.querySelector("p").textContent = question;
+  confirmation.querySelector("[value=yes]").textContent = label;
+  confirmation.returnValue = "";
+  confirmation.addEventListener("close", () => confirmation.returnValue && onYes(), { once: true });
+  confirmation.showModal();
+}
+
+function keepTypedText(event) {
+  const fields = [...dialog.querySelectorAll("textarea, input:not([type=checkbox], [type=radio], [type=search])")];
+  if (!fields.some((field) => typedIn.has(field) && field.value.trim() && field.value !== field.defaultValue)) return;
+  event.preventDefault();
+  ask("Discard what you have typed?", "Discard", () => dialog.close());
 }
 
 function finish(source, { message }, body) {
@@ -57,12 +74,8 @@ document.addEventListener("htmx:confirm", (event) => {
   if (isRepeat(elt, triggeringEvent)) return event.preventDefault();
   if (!question) return;
   event.preventDefault();
-  confirmation.querySelector("p").textContent = question;
   const asker = triggeringEvent?.submitter ?? elt;
-  confirmation.querySelector("[value=yes]").textContent = elt.dataset.confirmLabel ?? (asker.textContent.trim() || "Yes");
-  confirmation.returnValue = "";
-  confirmation.addEventListener("close", () => confirmation.returnValue && issueRequest(true), { once: true });
-  confirmation.showModal();
+  ask(question, elt.dataset.confirmLabel ?? (asker.textContent.trim() || "Yes"), () => issueRequest(true));
 });
 
 // On the request itself, since a live refresh may take its source off the page before the answer comes.
@@ -88,6 +101,15 @@ dialog.addEventListener("htmx:afterSwap", (event) => {
   closeMenus();
   if (!dialog.open) dialog.showModal();
   dialog.querySelector("input:not([type=hidden]), textarea, select")?.focus();
+});
+dialog.addEventListener("input", ({ target }) => typedIn.add(target));
+dialog.addEventListener("cancel", (event) => event.target === dialog && event.cancelable && keepTypedText(event));
+// A browser lets a page refuse only one `cancel` in a row, and may close both dialogs at one press of the key.
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Escape" || event.isComposing || !dialog.open) return;
+  if (!confirmation.open) return keepTypedText(event);
+  event.preventDefault();
+  confirmation.close();
 });
 dialog.addEventListener("close", () => dialog.open || dialog.replaceChildren());
 

@@ -1,5 +1,6 @@
 // Fetches the page again, and brings each part marked `data-live` up to date without disturbing whoever is using it.
 import { keepFocus } from "./focus.js";
+import { guardPointer } from "./pointer.js";
 
 // A navigation may be cancelled or turn into a download, and no event says so.
 export const NAVIGATION_MS = 10_000;
@@ -41,7 +42,7 @@ function isBeingEdited(node) {
 function morph(html, byOwnAction) {
   const fresh = new DOMParser().parseFromString(html, "text/html");
   const parts = [...document.querySelectorAll("[data-live]:not([data-live] [data-live])")];
-  const restoreFocus = keepFocus();
+  const [restoreFocus, checkPointer] = [keepFocus(), guardPointer()];
   for (const part of parts) {
     const replacement = fresh.getElementById(part.id);
     if (!replacement) continue;
@@ -63,8 +64,9 @@ function morph(html, byOwnAction) {
   }
   // htmx keeps what it read from an element's attributes until it is shown the element again.
   for (const part of parts) htmx.process(part);
-  document.dispatchEvent(new CustomEvent("refreshed"));
+  document.dispatchEvent(new CustomEvent("refreshed", { detail: { byOwnAction } }));
   restoreFocus();
+  checkPointer();
 }
 
 // What was shown has been erased, or access to it has ended.

@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from rest_framework import serializers
 
 from core import limits
-from dashboard.page_request import PAGE_ROWS, Listing, PageRequest
+from dashboard.page_request import PageRequest
 from dashboard.pages.facts.moments import TimeFilter, url_at
 from dashboard.pages.facts.rows import rows_of
 from dashboard.views import page
@@ -50,8 +50,10 @@ def _table(visit: PageRequest, kind: str, **context: Any) -> HttpResponse:
     found = found.relations() if kind == "relation" else found.values_only()
     found = found.annotate(entity_name=Lower("slot__entity__name"), key_name=F("slot__key"))
     degraded: list[str] = []
+    matches: list[Fact] = []
     if text := query.get("q", "").strip():
-        listing, degraded = _search(found, text)
+        matches, degraded = _search(found, text)
+        listing = visit.page_of_ranked(matches)
     else:
         listing = visit.page(found, ALPHABETICAL)
     return visit.render(
@@ -62,20 +64,20 @@ def _table(visit: PageRequest, kind: str, **context: Any) -> HttpResponse:
         moments=moments,
         listing=listing,
         rows=rows_of(visit, listing.rows, moments),
-        is_cut=bool(text) and len(listing.rows) == PAGE_ROWS,
+        cut_at=len(matches) if len(matches) == limits.RECALL_RESULTS else None,
         degraded=degraded,
         **context,
     )
 
 
-def _search(found: FactQuerySet, text: str) -> tuple[Listing[Fact], list[str]]:
+def _search(found: FactQuerySet, text: str) -> tuple[list[Fact], list[str]]:
     """What has the very letters comes first, since a half-typed word has no meaning yet."""
     has_letters = Q()
     for column in ("slot__entity__name", "slot__key", "value", "slot__object__name"):
         has_letters |= Q(**{f"{column}__icontains": text})
-    literal = list(found.filter(has_letters).order_by(*ALPHABETICAL)[:PAGE_ROWS])
-    related = search_facts(found, text, PAGE_ROWS)
-    return Listing(list(dict.fromkeys([*literal, *related.facts]))[:PAGE_ROWS], None, None), related.degraded
+    literal = list(found.filter(has_letters).order_by(*ALPHABETICAL)[: limits.RECALL_RESULTS])
+    related = search_facts(found, text, limits.RECALL_RESULTS)
+    return list(dict.fromkeys([*literal, *related.facts]))[: limits.RECALL_RESULTS], related.degraded
 
 
 @page

@@ -22,7 +22,7 @@ from dashboard.pages.memories.histogram import PRIORITIES
 from dashboard.pages.memories.updates import updates_of
 from dashboard.views import page
 from facts.models import Assertion
-from memories import chain
+from memories import chain, lineage
 from memories.activation import KEPT_USES, History
 from memories.archive import fading, history_of
 from memories.decisions import decision_of
@@ -39,6 +39,7 @@ FURTHEST = 6
 SHORTEST_AGE = timedelta(days=20)
 
 TURNS_AROUND = 3
+VERSIONS_AROUND = 20
 LINKS_AT_FIRST = 12
 METADATA_ROWS = 200
 LINK_WORDS = {
@@ -59,6 +60,8 @@ class ActivationCurve:
     threshold: float | None
     fades_at: datetime | None
     stops_short: bool
+    # It has faded, and the archive has yet to take it.
+    is_due: bool
 
 
 def _curve(memory: Memory, now: datetime, *, to_the_end: bool = False) -> ActivationCurve:
@@ -77,8 +80,11 @@ def _curve(memory: Memory, now: datetime, *, to_the_end: bool = False) -> Activa
     evenly = {start + (end - start) * (step / SAMPLES) for step in range(1, SAMPLES)}
     between_uses = {each for each in near_uses | evenly if not any(use <= each < use + AFTER_USE[0] for use in uses)}
     crossing = {fades_at} if fades_at and not stops_short else set()
-    moments = sorted(each for each in {*between_uses, *marks, *crossing, present, end} if start < each <= end)
+    moments = sorted({now, *(each for each in {*between_uses, *marks, *crossing, present, end} if start < each <= end)})
     values = {each: round(rule.activation(_as_of(history, each), each), 3) for each in moments}
+    activation = rule.activation(history, now)
+    values[now] = round(activation, 3)
+    is_due = bool(fades_at and fades_at <= now and memory.state == Memory.State.ACTIVE)
 
     def at(chosen: set[datetime]) -> list[float | None]:
         return [values[each] if each in chosen else None for each in moments]
@@ -87,12 +93,13 @@ def _curve(memory: Memory, now: datetime, *, to_the_end: bool = False) -> Activa
         Series("Activation", at({each for each in moments if each <= present}), "area"),
         Series("If unused", at({each for each in moments if each >= present}), "dashed", "quiet"),
         Series("Uses", at(marks), "points", "teal"),
+        Series("Now", at({now}), "points"),
     ]
     if threshold is not None:
         series.append(Series("Archive threshold", [round(threshold, 3)] * len(moments), "dashed", "warn"))
     if crossing:
-        series.append(Series("Archived", at(crossing), "points", "bad"))
-    return ActivationCurve(time_chart(moments, series), rule.activation(history, now), threshold, fades_at, stops_short)
+        series.append(Series("Fell below it" if is_due else "Archived", at(crossing), "points", "bad"))
+    return ActivationCurve(time_chart(moments, series), activation, threshold, fades_at, stops_short, is_due)
 
 
 def _as_of(history: History, moment: datetime) -> History:
@@ -117,6 +124,7 @@ class MemoryDetailQuery(Input):
 def memory(visit: PageRequest, id: str) -> HttpResponse:
     found, query = find_memory(visit.actor, id), visit.query(MemoryDetailQuery)
     assertions = Assertion.objects.visible_to(visit.actor).filter(source=found)
+    version_ids = lineage.version_ids(found)
     return visit.render(
         "memories/memory.html",
         memory=found,
@@ -128,24 +136,38 @@ def memory(visit: PageRequest, id: str) -> HttpResponse:
         turns=_conversation(found),
         assertions=assertions.select_related("slot__entity", "slot__object").order_by("-pk")[:PAGE_ROWS],
         **updates_of(found),
-        **_links(visit, found, query.get("depth")),
+        **_versions(visit, found, version_ids),
+        **_links(visit, found, version_ids, query.get("depth")),
     )
 
 
-def _links(visit: PageRequest, memory: Memory, depth: int | None) -> dict[str, Any]:
+def _versions(visit: PageRequest, memory: Memory, version_ids: list[int]) -> dict[str, Any]:
+    versions = Memory.objects.visible_to(visit.actor).filter(pk__in=version_ids).for_display()
+    rival_id = None if memory.is_live else lineage.live_version_ids([memory.pk]).get(memory.pk)
+    in_force = versions.filter(pk=rival_id).first() if rival_id else None
+    # However long the chain, each version can be reached from its neighbours.
+    later = versions.filter(pk__gt=memory.pk).order_by("pk")[:VERSIONS_AROUND]
+    earlier = versions.filter(pk__lt=memory.pk).order_by("-pk")[:VERSIONS_AROUND]
+    shown = {memory, *later, *earlier, *([in_force] if in_force else [])}
+    return {
+        "versions": sorted(shown, key=lambda version: -version.pk),
+        "version_count": versions.count(),
+        "in_force": in_force,
+        "has_live_version": bool(rival_id),
+    }
+
+
+def _links(visit: PageRequest, memory: Memory, version_ids: list[int], depth: int | None) -> dict[str, Any]:
     walked = chain.walk(visit.actor, memory, depth or chain.DEFAULT_DEPTH, [scope_names.EVERYTHING])
-    versions, linked = [memory], []
-    for step in walked.steps[1:]:
-        if step.kind == Link.Kind.SUPERSEDES and step.via in versions:
-            versions.append(step.memory)
-        else:
-            linked.append((LINK_WORDS[str(step.kind), str(step.direction)], step))
+    linked = [
+        (LINK_WORDS[str(step.kind), str(step.direction)], step)
+        for step in walked.steps[1:]
+        if step.kind != Link.Kind.SUPERSEDES or step.memory.pk not in version_ids
+    ]
     shown = linked if depth else linked[:LINKS_AT_FIRST]
     return {
-        "versions": sorted(versions, key=lambda version: -version.pk),
-        "in_force": next((version for version in versions if version.is_live), None),
         "linked": shown,
-        "links_go_on": walked.truncated or len(shown) < len(linked),
+        "links_go_on": bool(linked) and (walked.truncated or len(shown) < len(linked)),
         "further_depth": None if depth == limits.CHAIN_DEPTH else limits.CHAIN_DEPTH,
     }
 

@@ -1,7 +1,7 @@
 """The histogram as bars, each of which leads to the memories that it counts."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import QuerySet
@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from dashboard.page_request import PageRequest
 from memories.emotion.trends import DayRange, emotions_over
+from memories.filters import Filters
 from memories.models import Memory
 from memories.upkeep.histogram import AGES_DAYS
 
@@ -35,20 +36,35 @@ class Bars:
         return max(bar.count for bar in self.bars)
 
 
-def breakdown(visit: PageRequest, counted: dict[str, Any], memories: QuerySet[Memory]) -> list[Bars]:
-    now = timezone.localtime()
-    edges = [None, *(f"{now - timedelta(days=days):%Y-%m-%dT%H:%M}" for days in AGES_DAYS.values()), None]
+def this_minute() -> datetime:
+    """What ages are counted from, since the filters hold no seconds."""
+    return timezone.localtime().replace(second=0, microsecond=0)
+
+
+def breakdown(
+    visit: PageRequest, filters: Filters, now: datetime, counted: dict[str, Any], memories: QuerySet[Memory]
+) -> list[Bars]:
+    def within(since: datetime | None, until: datetime | None, **changes: str) -> str:
+        """A bar counts only what passes the dates that are set, so its link may narrow them but never widen them."""
+        if since and not (filters.since and filters.since >= since):
+            changes["since"] = f"{timezone.localtime(since):%Y-%m-%dT%H:%M}"
+        if until and not (filters.until and filters.until <= until):
+            changes["until"] = f"{timezone.localtime(until):%Y-%m-%dT%H:%M}"
+        return visit.here(**changes)
+
+    edges = [None, *(now - timedelta(days=days) for days in AGES_DAYS.values()), None]
     ages = zip(AGES, counted["by_age"].values(), edges[1:], edges[:-1], strict=True)
     types = sorted(counted["by_type"].items(), key=lambda each: -each[1])
-    moods = emotions_over(memories, DayRange.latest(MOOD_DAYS, visit.team.zone))
+    mood_days = DayRange.latest(MOOD_DAYS, visit.team.zone)
+    moods = emotions_over(memories, mood_days)
     groups = {
         "Type": [Bar(name.capitalize(), count, visit.here(type=name)) for name, count in types],
-        "Age": [Bar(label, count, visit.here(since=since, until=until)) for label, count, since, until in ages],
+        "Age": [Bar(label, count, within(since, until)) for label, count, since, until in ages],
         "Priority": [
             Bar(label, counted["by_priority"][level], visit.here(priority=level)) for level, label in PRIORITIES.items()
         ],
         f"Emotion, last {MOOD_DAYS} days": [
-            Bar(mood["emotion"].capitalize(), mood["count"], visit.here(emotion=mood["emotion"], since=moods["since"]))
+            Bar(mood["emotion"].capitalize(), mood["count"], within(*mood_days.bounds, emotion=mood["emotion"]))
             for mood in moods["emotions"][:MOODS]
         ],
     }

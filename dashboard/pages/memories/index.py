@@ -5,16 +5,18 @@ from typing import Any
 
 from django.db.models import Q
 from django.http import HttpResponse
-from django.utils import timezone
 
 from core import limits
 from core.errors import Invalid
 from dashboard.errors import in_plain_words
 from dashboard.page_request import PAGE_ROWS, PageRequest
-from dashboard.pages.memories.histogram import PRIORITIES, breakdown
+from dashboard.pages.memories import tag_filter
+from dashboard.pages.memories.histogram import PRIORITIES, breakdown, this_minute
 from dashboard.pages.memories.updates import add_marks
+from dashboard.reasons import add_reasons
 from dashboard.views import page
 from memories.filters import NEWEST_FIRST, Filters
+from memories.lineage import live_version_ids
 from memories.models import LIVE_STATES, Memory
 from memories.models.episodes import MemoryQuerySet
 from memories.recall import RecallRequest, recall
@@ -81,10 +83,14 @@ def memories(visit: PageRequest) -> HttpResponse:
         outcome = {"problem": in_plain_words(problem)}
     add_marks(outcome.get("rows", []))
     counts = outcome.get("counts", {})
+    state = sent.get("state", "") if sent.get("state") in TABS else ""
+    retired = [memory.pk for memory in outcome.get("rows", []) if not memory.is_live]
     return visit.render(
         "memories/list.html",
         sent=sent,
-        state=sent.get("state", "") if sent.get("state") in TABS else "",
+        state=state,
+        replaced=live_version_ids(retired) if retired else {},
+        suggested_tags=tag_filter.suggestions(visit, [state] if state else LIVE_STATES),
         tabs=[(state, label, counts.get(state)) for state, label in TABS.items()],
         chosen=[(label, sent[name], visit.here(**{name: None})) for name, label in FILTERS.items() if sent.get(name)],
         types=Memory.Type.values,
@@ -95,7 +101,10 @@ def memories(visit: PageRequest) -> HttpResponse:
 
 def _outcome(visit: PageRequest, query: dict[str, Any]) -> dict[str, Any]:
     states = [query["state"]] if "state" in query else LIVE_STATES
-    query = query | {f"{name}s": [query[name]] for name in ("type", "tag") if name in query}
+    query = query | {
+        "types": [query["type"]] if "type" in query else [],
+        "tags": tag_filter.spellings(visit, query["tag"]) if "tag" in query else [],
+    }
     filters = MemoryListFilters.among(query, states=states)
     in_reach = Memory.objects.filter(team=visit.team, scope__in=visit.scope_ids)
     words = query.get("q", "").strip()
@@ -106,7 +115,8 @@ def _outcome(visit: PageRequest, query: dict[str, Any]) -> dict[str, Any]:
     # What is retired is in no index, so it is searched by its letters.
     for word in words.split()[:MATCHED_WORDS]:
         rows = rows.filter(Q(content__icontains=word) | Q(title__icontains=word))
-    counted = histogram(rows if words else in_any_state, timezone.now(), states)
+    now = this_minute()
+    counted = histogram(rows if words else in_any_state, now, states)
     by_state = counted["by_state"]
     listing = visit.page(rows.for_display(), NEWEST_FIRST)
     return {
@@ -115,24 +125,28 @@ def _outcome(visit: PageRequest, query: dict[str, Any]) -> dict[str, Any]:
         "listing": listing,
         "total": counted["total"],
         "counts": {} if words else by_state | {"": sum(by_state[state] for state in LIVE_STATES)},
-        "breakdown": breakdown(visit, counted, rows),
+        "breakdown": breakdown(visit, filters, now, counted, rows),
     }
 
 
 def _recalled(visit: PageRequest, words: str, filters: Filters, in_reach: MemoryQuerySet) -> dict[str, Any]:
     # A person looking around is not an agent using a memory, so nothing is reinforced.
-    request = RecallRequest(words, PAGE_ROWS, visit.scopes, filters, reinforce=False, no_filler=True)
+    request = RecallRequest(words, limits.RECALL_RESULTS, visit.scopes, filters, reinforce=False, no_filler=True)
     answer = recall(visit.actor, request)
+    if visit.request.GET.get("why"):
+        add_reasons(answer.hits)
     rows = [hit.memory for hit in answer.hits if _is_plausible(hit)]
     found = in_reach.filter(pk__in=[memory.pk for memory in rows])
+    listing, now = visit.page_of_ranked(rows), this_minute()
     return {
         "words": words,
         "is_ranked": True,
-        "is_cut": len(rows) == PAGE_ROWS,
-        "rows": rows,
+        "is_cut": len(answer.hits) == request.n and any(map(_is_plausible, answer.hits[-PAGE_ROWS:])),
+        "rows": listing.rows,
+        "listing": listing,
         "total": len(rows),
         "caveats": [CAVEATS.get(lack, f"This search had to do without {lack}.") for lack in answer.degraded],
-        "breakdown": breakdown(visit, histogram(found, timezone.now()), found),
+        "breakdown": breakdown(visit, filters, now, histogram(found, now), found),
     }
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
-from django.db.models import Count, Max
+from django.db.models import Count, Max, Q
 from django.db.models.functions import TruncDate
 from django.http import HttpResponse
 from django.utils import timezone
@@ -20,7 +20,7 @@ from dashboard.pages.overview.onboarding import guide
 from dashboard.pages.sleep.schedule import last_and_next
 from dashboard.views import page
 from facts.models import Fact
-from memories.models import Memory
+from memories.models import LIVE_STATES, Memory
 from procedures.models import Procedure
 
 DAYS = 30
@@ -50,7 +50,9 @@ def _activity(visit: PageRequest) -> Activity:
     days = [today - timedelta(days=back) for back in reversed(range(DAYS))]
     since, until = (datetime.combine(day, time(), visit.team.zone) for day in (days[0], today + timedelta(days=1)))
     recent = visit.among(Memory.objects.filter(occurred_at__gte=since, occurred_at__lt=until))
-    groups = recent.values_list("author", TruncDate("occurred_at")).annotate(Count("pk"), Max("created_at")).order_by()
+    # Counted as the list of memories counts them. One that is retired still shows that its agent was at work.
+    live = Count("pk", filter=Q(state__in=LIVE_STATES))
+    groups = recent.values_list("author", TruncDate("occurred_at")).annotate(live=live, at=Max("created_at")).order_by()
     by_day: dict[int, Counter[date]] = {}
     stored_at: dict[int, datetime] = {}
     for author_id, day, count, latest in groups:
@@ -58,7 +60,8 @@ def _activity(visit: PageRequest) -> Activity:
         stored_at[author_id] = max(latest, stored_at.get(author_id, latest))
 
     principals = Principal.objects.filter(team=visit.team).annotate(used_at=Max("keys__last_used_at")).in_bulk()
-    busiest = sorted(by_day, key=lambda author_id: (-by_day[author_id].total(), author_id))
+    authors = [author_id for author_id, counts in by_day.items() if counts.total()]
+    busiest = sorted(authors, key=lambda author_id: (-by_day[author_id].total(), author_id))
     series = [
         Series(principals[author_id].name, [by_day[author_id][day] for day in days], "bars", tone)
         for author_id, tone in zip(busiest, TONES, strict=False)

@@ -7,7 +7,7 @@ from django.db.models import Count, F, Q, QuerySet
 from django.http import HttpResponse
 
 from core import limits
-from dashboard.page_request import PAGE_ROWS, Listing, PageRequest
+from dashboard.page_request import Listing, PageRequest
 from dashboard.views import page
 from procedures import runs
 from procedures.models import Procedure, Proposal, Version
@@ -61,7 +61,8 @@ def procedure_list(visit: PageRequest) -> HttpResponse:
     shown = everything.filter(groups[asked["show"]])
     if asked["tag"]:
         shown = shown.filter(versions__number=F("version"), versions__tags__contains=[asked["tag"]])
-    listing, degraded = _search(shown, q) if (q := asked["q"].strip()) else (visit.page(shown, ["slug", "id"]), [])
+    typed = asked["q"].strip()
+    listing, degraded = _search(visit, shown, typed) if typed else (visit.page(shown, ["slug", "id"]), [])
     return visit.render(
         "procedures/list.html",
         asked=asked,
@@ -72,9 +73,9 @@ def procedure_list(visit: PageRequest) -> HttpResponse:
     )
 
 
-def _search(procedures: QuerySet[Procedure], typed: str) -> tuple[Listing[Procedure], list[str]]:
+def _search(visit: PageRequest, procedures: QuerySet[Procedure], typed: str) -> tuple[Listing[Procedure], list[str]]:
     """What an agent would find for this task, and then those whose name holds a word that is still being typed."""
-    found = search_procedures(procedures, typed, PAGE_ROWS)
+    found = search_procedures(procedures, typed, limits.RECALL_RESULTS)
     is_named = Q(slug__icontains=typed) | Q(versions__title__icontains=typed)
-    named = procedures.filter(is_named, versions__number=F("version")).order_by("slug", "id")[:PAGE_ROWS]
-    return Listing(list(dict.fromkeys([*found.procedures, *named]))[:PAGE_ROWS], None, None), found.degraded
+    named = procedures.filter(is_named, versions__number=F("version")).order_by("slug", "id")[: limits.RECALL_RESULTS]
+    return visit.page_of_ranked(list(dict.fromkeys([*found.procedures, *named]))), found.degraded

@@ -5,11 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import F, Func, QuerySet, TextField, Value
+
 from core import limits
 from core.errors import Invalid
+from language.terms import words
 from memories.models import Memory
 
 TAG = "decision-trace"
+SEARCHED_WORDS = 12
 
 _LABELS = {"choice": "Decision:", "context": "Context:", "rationale": "Rationale:", "tradeoffs": "Trade-offs:"}
 _NAMES = {label: name for name, label in _LABELS.items()}
@@ -17,6 +21,8 @@ _OPTION, _REJECTED = "Alternative:", "  Rejected:"
 _LABEL = re.compile("^(" + "|".join([*_NAMES, _OPTION, _REJECTED]) + ") ?", re.MULTILINE)
 # Further lines of a value are indented, so that none of them can pass for a label.
 _NEXT_LINE = "\n    "
+# Not the signs that end a name, as in C++ and C#.
+_AROUND_A_WORD = ".,;:!?¿¡…\"'“”„‘’«»()[]。、，？！"
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,36 @@ def as_fields(decision: Decision, tags: Sequence[str] = ()) -> dict[str, Any]:
 
 def decision_of(memory: Memory) -> Decision | None:
     return read(memory.content) if memory.type == Memory.Type.DECISION else None
+
+
+def matching(memories: QuerySet[Memory], query: str) -> QuerySet[Memory]:
+    """Those that hold each word of the query, or a longer one. The labels and the tag that all have do not count."""
+    typed = [word.strip(_AROUND_A_WORD).lstrip("#") or word for word in query.split()]
+    telling = [word for word in typed if any(words(word))] or typed
+    values = Func(F("content"), Value(_LABEL.pattern), Value(""), Value("gn"), function="regexp_replace")
+    tags = Func(F("tags"), Value(TAG), function="array_remove")
+    memories = memories.alias(
+        said=Func(Value(" "), F("title"), values, tags, function="concat_ws", output_field=TextField())
+    )
+    for word in telling[:SEARCHED_WORDS]:
+        memories = memories.filter(said__icontains=word)
+    return memories
+
+
+def require_parts_kept(memory: Memory, changes: Mapping[str, Any]) -> None:
+    """For a form that shows a decision as plain text, where a slip in a label would drop parts of it unnoticed."""
+    if (before := decision_of(memory)) is None:
+        return
+    if changes.get("type", memory.type) != memory.type:
+        raise Invalid.field("type", "As another type it would lose its reasons and alternatives. Add a new memory.")
+    after = read(changes.get("content", memory.content))
+    if after is None or _count_parts(after) < _count_parts(before):
+        why = "This would lose parts of the decision. Keep each line's label and indent, or revise it under Decisions."
+        raise Invalid.field("content", why)
+
+
+def _count_parts(decision: Decision) -> int:
+    return bool(decision.tradeoffs) + sum(1 + bool(each.rejected) for each in decision.alternatives)
 
 
 def write(decision: Decision) -> str:

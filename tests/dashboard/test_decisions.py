@@ -82,3 +82,38 @@ def test_decision_is_recorded_with_its_alternatives_and_revised(browse, ana):
     expect(page.locator("#chain")).to_contain_text("replaces Use Postgres")
     [new] = ana.get("/memories", type="decision").json()["results"]
     assert new["decision"]["alternatives"] == [{"option": "Redis", "rejected": "No vectors"}]
+
+
+def test_search_goes_by_what_was_said_and_not_by_labels_or_punctuation(ana):
+    decide(ana, rationale="It is cheaper", tags=["Billing"], alternatives=[{"option": "C++", "rejected": "Slow"}])
+    decide(ana, choice="Use a larger context")
+    for query in ("cheaper?", "why is it “cheaper”?", "#billing", "c++"):
+        found = Reader(ana).see("/decisions", q=query)
+        assert "Use Postgres" in found and "a larger context" not in found, query
+    assert "a larger context" in Reader(ana).see("/decisions", q="context")
+    assert not any("Use Postgres" in Reader(ana).see("/decisions", q=q) for q in ("context", "rejected", "decision"))
+
+
+def test_saving_unchanged_makes_no_version(ana):
+    old = decide(ana, context="One\nTwo", title="Store", tags=["db"], alternatives=[{"option": "SQLite"}])
+    same = PARTS | {"context": "One\r\nTwo", "title": "Store", "tags": "db", "option": ["SQLite"], "rejected": [""]}
+    Reader(ana).do(f"/decisions/{old['id']}/revise", **same, refs="", tradeoffs="")
+    assert ana.memory(old)["state"] == "active"
+    Reader(ana).do(f"/decisions/{old['id']}/revise", **same | {"tags": "db, ops"})
+    assert ana.memory(old)["state"] == "superseded"
+
+
+def test_the_memory_form_cannot_drop_parts_of_a_decision(ana):
+    old = decide(ana, alternatives=[{"option": "SQLite", "rejected": "One writer"}])
+    reader, text = Reader(ana), old["content"]
+    slips = [f"Note\n{text}", text.replace("Alternative:", "Or:"), text.replace("  Rejected", "Rejected")]
+    for verb in ("edit", "supersede"):
+        path = f"/memories/{old['id']}/{verb}"
+        assert all("lose parts" in reader.refusal(path, content=slip) for slip in slips)
+        assert "lose its reasons" in reader.refusal(path, type="world")
+    reader.do(
+        f"/memories/{old['id']}/edit", content=text.replace("One writer", "A single writer").replace("\n", "\r\n")
+    )
+    assert ok(ana.get(f"/memories/{old['id']}/alternatives"))["results"] == [
+        {"option": "SQLite", "rejected": "A single writer"}
+    ]

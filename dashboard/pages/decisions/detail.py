@@ -12,7 +12,7 @@ from core.errors import NotFound
 from dashboard.page_request import PageRequest
 from dashboard.views import page
 from memories import chain
-from memories.decisions import Decision, decision_of
+from memories.decisions import Decision, decision_of, matching
 from memories.filters import NEWEST_FIRST
 from memories.lookup import find_memory
 from memories.models import LIVE_STATES, Link, Memory
@@ -20,7 +20,6 @@ from web.fields import Choice, Input, Text, Whole
 
 # A decision takes several times the room of a plain row.
 DECISIONS_PER_PAGE = 20
-SEARCHED_WORDS = 12
 # The tree is drawn by a template that includes itself, and so cannot go as deep as the API.
 DEEPEST = 30
 
@@ -68,9 +67,7 @@ def decision_list(visit: PageRequest) -> HttpResponse:
     asked = visit.query(DecisionListFilters)
     states = LIVE_STATES if asked["show"] == "live" else [Memory.State.SUPERSEDED]
     memories = Memory.objects.read_by(visit.actor, visit.scopes).filter(type=Memory.Type.DECISION, state__in=states)
-    for word in asked["q"].split()[:SEARCHED_WORDS]:
-        memories = memories.filter(Q(content__icontains=word) | Q(title__icontains=word) | Q(tags__contains=[word]))
-    listing = visit.page(memories.for_display(), NEWEST_FIRST, DECISIONS_PER_PAGE)
+    listing = visit.page(matching(memories, asked["q"]).for_display(), NEWEST_FIRST, DECISIONS_PER_PAGE)
     links = _link_counts(visit, listing.rows)
     rows = [(memory, decision_of(memory), links[memory.pk]) for memory in listing.rows]
     return visit.render("decisions/list.html", asked=asked, listing=listing, rows=rows)

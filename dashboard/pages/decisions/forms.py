@@ -12,6 +12,7 @@ from dashboard.form_lists import posted_list, posted_rows
 from dashboard.page_request import PageRequest
 from dashboard.pages.decisions.detail import decision_at
 from dashboard.views import ActionResult, action, page
+from language.masking import masking
 from memories import store, versions
 from memories.decisions import TAG, Decision, as_fields, decision_of, take_decision
 from memories.models import Memory
@@ -46,6 +47,8 @@ def record(visit: PageRequest) -> ActionResult:
 def revise(visit: PageRequest, uid: str) -> ActionResult:
     old = version_addressed(visit, decision_at(visit, uid))
     changes = _posted(visit, _own_tags(old))
+    if old.is_live and _says_the_same(old, changes):
+        return ActionResult("Nothing was changed.")
     if is_untouched(visit, "title"):
         changes.pop("title", None)
     planned = versions.prepare_supersede(visit.actor, old, changes)
@@ -53,6 +56,15 @@ def revise(visit: PageRequest, uid: str) -> ActionResult:
         lock_as_seen(visit, old, _held, _held(old))
         new = versions.commit_supersede(visit.actor, planned)
     return ActionResult("Revised. The earlier decision stays in its chain.", to=visit.url("decision", new.uid))
+
+
+@masking()
+def _says_the_same(old: Memory, changes: dict[str, Any]) -> bool:
+    """As the form shows it, with its secrets masked."""
+    held = _held(old)
+    tags = ", ".join(tag for tag in changes["tags"] if tag != TAG)
+    sent = {"content": changes["content"], "title": changes.get("title", held["title"]) or "", "tags": tags}
+    return marks(sent) == marks(held) and not changes.get("refs")
 
 
 def _held(memory: Memory) -> dict[str, str]:

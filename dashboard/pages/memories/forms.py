@@ -18,7 +18,7 @@ from dashboard.edit_conflicts import is_untouched, lock_as_seen, marks, version_
 from dashboard.page_request import PageRequest
 from dashboard.pages.memories.histogram import PRIORITIES
 from dashboard.views import ActionResult, action, page
-from memories import edits, store, versions
+from memories import decisions, edits, store, versions
 from memories.lookup import find_memory
 from memories.models import Link, Memory
 from memories.serializers import MemoryChangesSerializer, NewMemorySerializer
@@ -62,6 +62,7 @@ def edit(visit: PageRequest, id: str) -> ActionResult:
     if memory != opened and "content" in changes:
         # Somebody else's correction stays in the history.
         return _supersede(visit, memory, changes)
+    decisions.require_parts_kept(memory, changes)
     planned = edits.prepare_edit(visit.actor, memory, changes)
     with transaction.atomic():
         lock_as_seen(visit, memory, lambda standing: _as_typed(standing) | _refs(visit, standing), changes)
@@ -78,6 +79,7 @@ def supersede(visit: PageRequest, id: str) -> ActionResult:
 
 
 def _supersede(visit: PageRequest, memory: Memory, changes: store.Fields) -> ActionResult:
+    decisions.require_parts_kept(memory, changes)
     planned = versions.prepare_supersede(visit.actor, memory, changes)
     with transaction.atomic():
         lock_as_seen(visit, memory, partial(_inherited, visit), changes)

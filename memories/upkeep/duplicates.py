@@ -21,10 +21,12 @@ from memories.models import LIVE_STATES, KeptCopy, Memory
 # The same words on another day are another event.
 EVENTS = {Memory.Type.EXPERIENCE, Memory.Type.INTERACTION, Memory.Type.ANOMALY}
 
-# Identical text is found at any age. The same terms in other spelling are looked for among this many of the latest.
+# Identical text is found at any age. Another spelling of it is looked for among this many of the latest.
 LATEST_MEMORIES = 5000
 MOST_GROUPS = 100
-MOST_OF_A_GROUP = 6
+MOST_OF_A_GROUP = 20
+# With case, all that `wording` overlooks. So texts that curating takes for the same are in one group of candidates.
+_IGNORED = r"[\s\u0085\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000.!。।'’]+"
 
 _CANDIDATES = """
     WITH twice AS (
@@ -37,15 +39,15 @@ _CANDIDATES = """
             ORDER BY occurred_at DESC LIMIT %(latest)s
         )
     )
-    SELECT DISTINCT (array_agg(m.id ORDER BY m.id DESC))[:%(of_a_group)s] AS ids
-    FROM looked_at JOIN memories_memory m USING (id),
-        LATERAL (VALUES (m.fingerprint), (md5(m.terms::text))) said (digest)
+    SELECT (array_agg(m.id ORDER BY m.id DESC))[:%(of_a_group)s] AS ids, array_remove(array_agg(k.memory_id), NULL)
+    FROM looked_at JOIN memories_memory m USING (id)
+        LEFT JOIN memories_keptcopy k ON (k.memory_id, k.revision) = (m.id, m.revision)
     WHERE m.state = ANY(%(live)s) AND m.session = '' AND m.role = ''
         AND NOT EXISTS (SELECT FROM memories_summary s WHERE s.memory_id = m.id)
-        AND NOT EXISTS (SELECT FROM memories_keptcopy k WHERE (k.memory_id, k.revision) = (m.id, m.revision))
-    GROUP BY m.scope_id, m.type, md5(m.metadata::text),
-        CASE WHEN m.type = ANY(%(events)s) THEN (m.occurred_at AT TIME ZONE 'UTC')::date END, said.digest
-    HAVING count(*) > 1 ORDER BY ids DESC LIMIT %(groups)s
+    GROUP BY m.scope_id, m.type, m.speaker, md5(m.metadata::text), (m.about_from AT TIME ZONE 'UTC')::date,
+        CASE WHEN m.type = ANY(%(events)s) THEN (m.occurred_at AT TIME ZONE 'UTC')::date END,
+        md5(lower(regexp_replace(normalize(m.content), %(ignored)s, '', 'g')))
+    HAVING count(*) > 1 ORDER BY count(*) - count(k.memory_id) > 1 DESC, ids DESC LIMIT %(groups)s
 """
 
 
@@ -99,13 +101,13 @@ def find_repeats(team_id: int, scope_ids: Collection[int]) -> list[tuple[int, in
         "scopes": ScopeIds(scope_ids),
         "live": list(LIVE_STATES),
         "events": list(map(str, EVENTS)),
+        "ignored": _IGNORED,
     }
-    groups = [ids for (ids,) in fetch(_CANDIDATES, place | bounds)]
+    rows = fetch(_CANDIDATES, place | bounds)
+    groups, wanted = [ids for ids, _ in rows], {id for _, kept in rows for id in kept}
     found = Memory.objects.defer("terms").in_bulk([id for ids in groups for id in ids])
     alike = [[found[id] for id in ids if id in found] for ids in groups]
-    pairs = {copy.pk: kept.pk for memories in alike for copy, kept in find_copies(memories)}
-    # Two groups can overlap, and no copy is to give way to one that is itself a copy.
-    return [(copy, kept) for copy, kept in pairs.items() if kept not in pairs]
+    return [(copy.pk, kept.pk) for memories in alike for copy, kept in find_copies(memories) if copy.pk not in wanted]
 
 
 def kept_copies(scope_id: int) -> set[int]:

@@ -19,6 +19,7 @@ from accounts.models.teams import DELETED
 from core.errors import Conflict, Forbidden, NotFound
 from erase import scope
 from memories.models import Memory
+from transfer.importer import file_names
 from transfer.models import Upload
 
 
@@ -144,6 +145,7 @@ def _end_jobs(member: Member) -> None:
     theirs = _jobs_of(member)
     jobs.cancel(theirs, "The member who asked for this was deleted.")
     Upload.objects.filter(job__in=theirs).delete()
+    file_names.forget(theirs)
     theirs.update(key=None)
 
 

@@ -21,6 +21,7 @@ from erase.copies import copies_of
 from erase.mentions import Mentions
 from erase.permissions import ErasePermissions
 from memories.models import Link, Memory
+from transfer.importer import file_names
 from transfer.importer.run import sign_of_scope
 from transfer.models import Sighting, Upload
 
@@ -213,6 +214,7 @@ def _stop_imports(scopes: Sequence[Scope]) -> None:
     restores = uploads.values_list("pk", "job__plan__restoring__scopes")
     restoring = [pk for pk, filled in restores if ids.intersection(filled or ())]
     uploads.filter(Q(pk__in=sighted) | Q(pk__in=restoring)).delete()
+    file_names.forget_in(scopes)
 
 
 def _erase_the_rest(scope: Scope) -> bool:

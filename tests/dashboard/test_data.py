@@ -25,6 +25,7 @@ def notes(name="notes.csv", text=NOTES):
 def test_dropped_file_is_tried_then_imported_and_reported_live(browse, eli):
     page = browse(eli, "/data")
     page.evaluate(DROP, NOTES)
+    expect(page.locator("#file-name")).to_have_text("notes.csv")
     page.get_by_label("Dry run").check()
     page.get_by_role("button", name="Import", exact=True).click()
     expect(page.locator("#imports")).to_contain_text("Waiting for the worker")
@@ -34,7 +35,7 @@ def test_dropped_file_is_tried_then_imported_and_reported_live(browse, eli):
     assert eli.listed() == [] and faults(page) == []
     page.get_by_label("Dry run").uncheck()
     page.get_by_role("button", name="Import", exact=True).click()
-    expect(page.locator("#file-name")).to_have_text("Drop a file here")
+    expect(page.locator("#file-name")).to_have_text("Drop files or a folder here")
     run_worker()
     expect(page.locator("#imports")).to_contain_text("Imported 1 record")
     assert eli.listed() == ["The pier closes at six"]
@@ -63,7 +64,7 @@ def test_import_is_shown_to_its_sender_and_admins_only(ana, eli, vic):
     Reader(ana).do("/data/import", file=notes(MARKUP))
     assert "&lt;img" in Reader(ana).see("/data") and MARKUP not in Reader(ana).see("/data")
     assert "No imports yet" in Reader(eli).see("/data")
-    assert "Drop a file" not in Reader(vic).see("/data")
+    assert "Drop files" not in Reader(vic).see("/data")
     assert "Viewers" in Reader(vic).refusal("/data/import", file=notes())
     assert "no scope" in Reader(eli).refusal("/data/import", file=notes(), scope="member:ana")
     assert "empty" in Reader(eli).refusal("/data/import", file=notes(text=""))

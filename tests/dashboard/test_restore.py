@@ -34,7 +34,7 @@ def test_an_export_is_previewed_then_restored_to_its_original_scopes(browse, ana
 
     page.get_by_label("Also restore the grants").check()
     page.get_by_role("button", name="Restore", exact=True).click()
-    expect(page.locator("#file-name")).to_have_text("Drop a file here")
+    expect(page.locator("#file-name")).to_have_text("Drop files or a folder here")
     expect(page.get_by_label("Into the scope")).to_be_visible()
     run_worker()
     expect(page.locator("#imports")).to_contain_text("Imported 13 records")

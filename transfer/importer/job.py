@@ -16,7 +16,7 @@ from core.errors import Problem, Unavailable
 from inference.embedding import ModelUnavailable
 from memories.models import Memory
 from memories.vectors import backlog
-from transfer.importer import episodes, facts, knowledge, staging, uploads
+from transfer.importer import episodes, facts, file_names, knowledge, staging, uploads
 from transfer.importer.destination import ScopeResolver
 from transfer.importer.report import empty_result
 from transfer.importer.run import Run
@@ -32,7 +32,8 @@ def start(actor: Actor, name: str, file: IO[bytes], size: int, options: dict[str
     if scope.pk is None and not options["dry_run"]:
         open_scopes([scope])
     plan = {"phase": 0, "file": 0, "batches": 0, "next": 0, "owners": [], "after_memory": _last_memory()}
-    job = jobs.start(actor, IMPORT_JOB, plan, empty_result(dry_run=options["dry_run"]))
+    result = empty_result(dry_run=options["dry_run"]) | file_names.of_upload(name, scope)
+    job = jobs.start(actor, IMPORT_JOB, plan, result)
     # A dry run makes no sub-scope, so its upload waits in the scope above.
     home = scope.parent if scope.pk is None and scope.parent else scope
     upload = Upload.objects.create(team=actor.team, scope=home, job=job, name=name, size=size, options=options)
@@ -46,6 +47,8 @@ def advance(job: Job, actor: Actor) -> bool:
     if job.plan["phase"] == len(_PHASES):
         return True
     if (upload := Upload.objects.filter(job=job).first()) is None:
+        # The last slice may have written back what the erasure removed.
+        file_names.forget(Job.objects.filter(pk=job.pk))
         raise uploads.UploadGoneError
     run, deadline = Run(job, actor, upload), time.monotonic() + jobs.SLICE_SECONDS
     try:
@@ -142,7 +145,7 @@ def _finish(run: Run, deadline: float) -> bool:
     with run.step():
         run.plan["phase"] = len(_PHASES)
         if result["problems"] and not result["imported"] and not result["skipped"]:
-            run.job.error = "Nothing could be imported. {place}: {why}".format(**result["problems"][0])
+            run.job.error = file_names.NOTHING_IMPORTED + " {place}: {why}".format(**result["problems"][0])
     run.upload.delete()
     if not run.dry_run:
         audit.record(run.actor, "import", job=run.job.pk, imported=result["imported"], skipped=result["skipped"])

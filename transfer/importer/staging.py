@@ -17,9 +17,10 @@ from django.db import Error as DatabaseFailure
 from accounts import jobs, storage
 from accounts.scope_names import SHARED
 from core.errors import Invalid, Problem
+from core.text import counted
 from memories.models import Memory
 from transfer import restore
-from transfer.importer import readers
+from transfer.importer import file_names, readers
 from transfer.importer.archives import Member, contents_of
 from transfer.importer.destination import ScopeResolver
 from transfer.importer.readers import decoding
@@ -82,6 +83,10 @@ def read_files(run: Run, deadline: float) -> bool:
     if not members:
         run.report.problem(upload.name, "The ZIP holds no file to import.")
     run.report.result["files_passed_over"] = contents.passed_over
+    if contents.is_zip:
+        file_names.note_members(run.report.result, [member.source.name for member in members])
+    if contents.passed_over:
+        run.report.note(f"Passed over {counted(contents.passed_over, 'file')}: attachments, media or side files.")
     while plan["file"] < len(members):
         share = (lambda: plan["file"] / len(members)) if len(members) > 1 else (lambda: stored.last_read / upload.size)
         member = members[plan["file"]]
@@ -152,7 +157,7 @@ class _File:
         state = run.plan.setdefault("restoring", {})
         scope = None if run.options.get("original_scopes") else run.options.get("scope")
         asked = {name: run.options.get(name, False) for name in ("move", "grants", "retention")}
-        options = restore.Options(scope, run.dry_run, **asked)
+        options = restore.Options(scope, run.dry_run, began_at=run.upload.created_at, **asked)
         before = run.plan.get("restored_share", 0)
 
         def show_progress() -> None:
@@ -196,7 +201,7 @@ class _File:
                 if isinstance(record, Skipped):
                     report.skipped()
                 elif isinstance(record, Remark):
-                    report.note(record.text)
+                    report.note(record.text, self.source.name if record.names_file else "")
                 elif isinstance(record, Fault):
                     report.problem(place, record.why)
                 elif isinstance(record, Owned) and (line := self._line(record, place)):

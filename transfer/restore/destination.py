@@ -5,6 +5,7 @@ rules.
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 from uuid import NAMESPACE_OID, UUID, uuid5
@@ -16,7 +17,7 @@ from accounts import audit, events, scope_names
 from accounts.access import Actor, lock_scope
 from accounts.models import AuditEvent, Level, Principal, Scope
 from accounts.models.teams import validate_name
-from accounts.teams import ensure_agent
+from accounts.teams import ensure_agent, spelling_among
 from core.errors import Forbidden, Invalid, Problem
 from core.text import digest
 from memories.models import Memory
@@ -37,6 +38,8 @@ class Options:
     move: bool = False
     grants: bool = False
     retention: bool = False
+    # No field of the API: what was made since then is the restore's own.
+    began_at: datetime | None = None
 
 
 class Destination:
@@ -50,6 +53,7 @@ class Destination:
         self.is_admin = actor.is_admin and not actor.pins and not actor.is_read_only
         self._has_importers = has_importers
         self._scopes: dict[str, Scope] = {}
+        self._taken: dict[str, bool] = {}
         self._periods: dict[str, int | None] = {}
         # What the line that is being written should be reported for, though it was imported.
         self.remarks: list[str] = []
@@ -130,11 +134,20 @@ class Destination:
         found = Principal.objects.filter(team=self.team, kind=kind, name=name).first()
         if found or self.options.dry_run or not self.makes(handle):
             return found
-        return ensure_agent(self.team, name, by=self.actor.principal.handle)
+        return ensure_agent(self.team, name, by=self.actor.principal.handle, distinct=False)
 
     def makes(self, top: str) -> bool:
         """Whether this agent or named scope is made where it is missing. A member needs an account, so none is."""
-        return self.is_admin and _is_name(top.removeprefix("agent:"))
+        return self.is_admin and _is_name(top.removeprefix("agent:")) and not self._is_taken_in_other_case(top)
+
+    def _is_taken_in_other_case(self, top: str) -> bool:
+        """By what was here before. A pair that the export itself holds comes back as a pair."""
+        if top not in self._taken:
+            scopes = Scope.objects.filter(team=self.team, parent=None)
+            if self.options.began_at:
+                scopes = scopes.filter(created_at__lt=self.options.began_at)
+            self._taken[top] = spelling_among(scopes, top) != top
+        return self._taken[top]
 
     def was_set_aside(self, name: str, holder: str) -> bool:
         """Whether `holder` is where a restore puts the records of `name` when they do not go to their own scope."""

@@ -1,9 +1,11 @@
 """`brain import` and `brain export`."""
 
+import os
+import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -15,6 +17,9 @@ from brain_client.cli.options import command, dry_run_option
 from brain_client.cli.output import Json, counted, note, print_fields, print_records, say
 from brain_client.errors import InvalidRequestError, JobFailedError
 
+# The folders above a note may be all that gives its day, as in 2026/03/15.md.
+_PART_OF_A_DATE = re.compile(r"\d{1,2}|\d{4}([-_.]?\d\d){0,2}")
+_NOTES = (".md", ".markdown", ".txt")
 _FORMATS = {"jsonl": "JSON Lines", "markdown": "Markdown", "csv": "CSV"}
 _ENDINGS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".md": "markdown", ".markdown": "markdown", ".csv": "csv"}
 # Endings that promise what no export is.
@@ -26,7 +31,9 @@ _MISLEADING = {
 
 
 @command("import")
-@click.argument("path", type=click.Path(exists=True, allow_dash=True, path_type=Path))
+@click.argument(
+    "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(exists=True, allow_dash=True, path_type=Path)
+)
 @click.option("--format", help="The format, where it is not detected.")
 @click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read a date such as 03/04/2026.")
 @click.option("--pool", is_flag=True, help="Put the records of all owners into the one scope.")
@@ -35,14 +42,14 @@ _MISLEADING = {
 @click.option("--retention", is_flag=True, help="Restore an export's retention periods even where they erase.")
 @click.option("--yes", "-y", is_flag=True, help="Restore an export without showing its destinations first.")
 @dry_run_option
-def import_files(run: Invocation, path: Path, yes: bool, **options: Any) -> None:
-    """Import a file, a folder or a ZIP. Run again, it adds nothing.
+def import_files(run: Invocation, paths: Sequence[Path], yes: bool, **options: Any) -> None:
+    """Import files, folders or a ZIP. Run again, it adds nothing.
 
     An export goes back to its original scopes, unless you give --scope. With - as PATH, read standard input.
     """
     # BRAIN_SCOPE and the saved scope are for everyday writes, and must not misplace a restore.
     options["original_scopes"] = not run.scope
-    with as_one_file(path) as file:
+    with as_one_file(*paths) as file:
         if not (yes or options["dry_run"] or run.as_json) and sys.stdin.isatty() and _holds_an_export(file):
             _import(run, file, options | {"dry_run": True})
             click.confirm("Restore it so?", abort=True, err=True)
@@ -81,37 +88,50 @@ def _is_unread(report: Json) -> bool:
 
 
 @contextmanager
-def as_one_file(path: Path) -> Iterator[Path]:
+def as_one_file(*paths: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="brain-import-") as folder:
         try:
-            file = _packed(path, Path(folder))
+            file = _packed(paths, Path(folder))
         except OSError as error:
-            raise InvalidRequestError(f"Cannot read {error.filename or path}: {error.strerror}.") from error
+            raise InvalidRequestError(f"Cannot read {error.filename or paths[0]}: {error.strerror}.") from error
         yield file
 
 
-def _packed(path: Path, scratch: Path) -> Path:
-    if str(path) == "-":
+def _packed(given: Sequence[Path], scratch: Path) -> Path:
+    if Path("-") in given:
+        if len(given) > 1:
+            raise InvalidRequestError("Standard input cannot be imported together with files.")
         with (scratch / "stdin").open("wb") as copy:
             shutil.copyfileobj(sys.stdin.buffer, copy)
         return scratch / "stdin"
-    if path.is_dir():
-        root, files = path, list(_files_below(path))
-    elif (log := path.with_name(f"{path.name}-wal")).is_file():
-        # The latest writes to an SQLite database may be in its log alone.
-        root, files = path.parent, [path, log]
-    else:
-        return path
+    # Not resolved, so that a link keeps its own name.
+    paths = list(dict.fromkeys(Path(os.path.normpath(path.absolute())) for path in given))
+    files = list(dict.fromkeys(file for path in paths for file in _files_of(path)))
     if not files:
-        raise InvalidRequestError(f"There are no files in {path}.")
+        raise InvalidRequestError(f"There are no files in {', '.join(map(str, given))}.")
+    root = Path(os.path.commonpath([path.parent for path in paths]))
+    while _PART_OF_A_DATE.fullmatch(root.name):
+        root = root.parent
+    first = paths[0]
+    if files == [first] and (first.parent == root or first.suffix.lower() not in _NOTES):
+        return given[0]
     # Imported late, as it is slow to load.
     from zipfile import ZIP_DEFLATED, ZipFile
 
-    packed = scratch / f"{path.resolve().name}.zip"
+    # Its name stands in the list of imports.
+    packed = scratch / (first.name if len(paths) == 1 and first.name else f"{len(files)} files")
     with ZipFile(packed, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
         for file in files:
             archive.write(file, str(file.relative_to(root)).encode(errors="replace").decode())
     return packed
+
+
+def _files_of(path: Path) -> list[Path]:
+    if path.is_dir():
+        return list(_files_below(path))
+    # The latest writes to an SQLite database may be in its log alone.
+    log = path.with_name(f"{path.name}-wal")
+    return [path, log] if log.is_file() else [path]
 
 
 def _files_below(folder: Path) -> Iterator[Path]:

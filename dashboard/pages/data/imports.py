@@ -19,12 +19,10 @@ from core.text import clean
 from dashboard.page_request import PageRequest
 from dashboard.pages.data.exports import export_form
 from dashboard.views import ActionResult, action, page
-from transfer.importer import job, uploads
+from transfer.importer import file_names, job, uploads
 from transfer.importer.records import Source
-from transfer.importer.report import empty_result
 from transfer.importer.run import sign
 from transfer.importer.staging import OWN_FORMAT, format_names, holds_an_export
-from transfer.models import Upload
 from transfer.serializers import NewImportSerializer
 from web.fields import Input
 
@@ -42,6 +40,7 @@ _FORMAT_LABELS = {
     "mem0": "mem0 export",
     "chatgpt": "ChatGPT export",
     "claude": "Claude export",
+    "claude-code": "Claude Code transcript",
 }
 
 
@@ -62,12 +61,11 @@ def imports(visit: PageRequest) -> HttpResponse:
     if chosen := visit.query(ImportOptionsSerializer).get("job"):
         jobs = jobs.filter(pk=chosen)
     recent = list(jobs.order_by("-created_at")[:RECENT])
-    # A file's name can tell of its content, so it goes with the upload when the job ends.
-    names = dict(Upload.objects.filter(job__in=recent).values_list("job", "name"))
     rows = [
         {
             "job": each,
-            "title": names.get(each.pk) or ", ".join(map(_label, result["formats"])) or "A file",
+            "title": result.get("upload", {}).get("name") or ", ".join(map(_label, result["formats"])) or "A file",
+            "more_files": result.get("upload", {}).get("file_count", 0) - file_names.LISTED,
             "kinds": sorted(result["kinds"].items()),
             "scopes": list(result["scopes"])[:SHOWN_SCOPES],
             "more_scopes": max(len(result["scopes"]) - SHOWN_SCOPES, 0),
@@ -103,7 +101,7 @@ def start(visit: PageRequest) -> ActionResult | HttpResponse:
     with transaction.atomic():
         asked = options | {"dry_run": True, "grants": False, "retention": False}
         preview = job.start(visit.actor, name, file, file.size, asked)
-        Job.objects.filter(pk=preview.pk).update(result=empty_result(dry_run=True) | {"preview": token})
+        Job.objects.filter(pk=preview.pk).update(result=(preview.result or {}) | {"preview": token})
     message = "This is an export. Check where it will go, then press Restore."
     if "HX-Request" not in visit.request.headers:
         return ActionResult(message)

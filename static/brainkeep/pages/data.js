@@ -1,13 +1,16 @@
-// Dropping a file anywhere on the import page, and showing how far its upload has come.
+// Dropping files anywhere on the import page, and showing how far their upload has come.
 import { say } from "../toasts.js";
+import { asOneFile, chosen, dropped } from "./data-files.js";
 
 const form = document.getElementById("import");
 const input = form.elements.file;
+const folder = document.getElementById("folder");
 const zone = form.querySelector(".drop");
 const [name, about, uploading, state] = ["file-name", "file-about", "uploading", "upload-state"].map((id) => document.getElementById(id));
 const [noName, noAbout] = [name.textContent, about.textContent];
 const mostBytes = Number(form.dataset.mostBytes);
 let sent;
+let latestChoice;
 
 function size(bytes) {
   const power = Math.min(Math.floor(Math.log2(bytes || 1) / 10), 3);
@@ -22,14 +25,31 @@ function showRestore() {
 }
 
 function showFile() {
-  if (input.files[0]?.size > mostBytes) {
-    say(`That file is larger than ${size(mostBytes)}. Pack it as a ZIP, or split it.`, { isError: true });
-    input.value = "";
-  }
   const [file] = input.files;
   name.textContent = file?.name ?? noName;
   about.textContent = file ? size(file.size) : noAbout;
   showRestore();
+}
+
+// Leaves one file in the form. Until then it holds none, and cannot be sent.
+async function take(choice) {
+  latestChoice = choice;
+  input.files = new DataTransfer().files;
+  [name.textContent, about.textContent] = ["Reading…", ""];
+  const holder = new DataTransfer();
+  let refusal;
+  try {
+    const files = await choice;
+    if (!files.length) refusal = "There are no files in that.";
+    else if (files.reduce((sum, { input }) => sum + input.size, 0) > mostBytes) refusal = `That is larger than ${size(mostBytes)}. Pack it as a ZIP, or split it.`;
+    else holder.items.add(await asOneFile(files));
+  } catch {
+    refusal = "The browser could not read all of that. Pack it as a ZIP, and choose the ZIP.";
+  }
+  if (latestChoice !== choice) return;
+  if (refusal) say(refusal, { isError: true });
+  input.files = holder.files;
+  showFile();
 }
 
 function showProgress({ loaded, total }) {
@@ -37,7 +57,12 @@ function showProgress({ loaded, total }) {
   state.textContent = loaded < total ? `Uploading: ${size(loaded)} of ${size(total)}` : "Uploaded. Handing it to the worker…";
 }
 
-input.addEventListener("change", showFile);
+input.addEventListener("change", () => (input.files.length ? take(chosen(input.files)) : showFile()));
+folder.addEventListener("change", () => {
+  take(chosen(folder.files));
+  folder.value = "";
+});
+document.getElementById("choose-folder").addEventListener("click", () => folder.click());
 new MutationObserver(showRestore).observe(form.parentElement, { childList: true, subtree: true });
 
 for (const type of ["dragover", "dragleave", "drop"]) {
@@ -45,10 +70,7 @@ for (const type of ["dragover", "dragleave", "drop"]) {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
     zone.classList.toggle("over", type === "dragover");
-    if (type !== "drop") return;
-    if (event.dataTransfer.files.length !== 1) return say("Drop one file, or several in one ZIP.", { isError: true });
-    input.files = event.dataTransfer.files;
-    showFile();
+    if (type === "drop") take(dropped(event.dataTransfer));
   });
 }
 

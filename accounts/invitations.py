@@ -68,7 +68,7 @@ def accept(token: str, user: User) -> Member:
             raise Conflict("That username is taken. If it is yours, sign in first.")
         user.save()
     members = Member.objects.filter(team=team)
-    if members.filter(user=user).exists() or members.filter(name=user.username).exists():
+    if members.filter(user=user).exists() or members.filter(name__iexact=user.username).exists():
         raise Conflict(f"{team} already has a member {user.username}. An admin can change their role and access.")
     takeover.before_widening(user)
     invitation.member = member = add_member(team, user, invitation.role, by=invitation.inviter.handle)

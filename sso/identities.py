@@ -12,7 +12,7 @@ from accounts import audit, takeover
 from accounts.models import Member, Role, Scope, Team
 from accounts.teams import add_member, has_another_admin
 from core.database import lock
-from core.errors import Conflict, Forbidden
+from core.errors import Conflict, Forbidden, Invalid
 from core.text import digest
 from sso.models import Admission, Identity, JoinRule, Provider, Requirement
 
@@ -148,7 +148,7 @@ def _join(identity: Identity, team: Team, role: str) -> None:
     try:
         with transaction.atomic():
             member = add_member(team, identity.user, role, by=f"sso:{identity.provider.slug}")
-    except IntegrityError:
+    except (IntegrityError, Invalid):
         # The name is taken in this team, which must not keep the person out of their others.
         return
     takeover.before_widening(identity.user, proven_identity=identity.pk)

@@ -19,6 +19,8 @@ from django.utils.http import urlencode
 from accounts import audit
 from accounts.admin_site import choice_label, is_server_admin
 from accounts.models import Member, Role, Team
+from accounts.teams import require_distinct
+from core.errors import Invalid
 from core.text import clean, digest
 
 # The autocomplete widget puts whatever it is given into a query, so only what can be an id may reach it.
@@ -45,6 +47,13 @@ def who(request: HttpRequest, team: Team | None) -> str:
 
 def admin_link(text: str, page: str, **query: Any) -> str:
     return format_html('<a href="{}?{}">{}</a>', reverse(f"admin:accounts_{page}"), urlencode(query), text)
+
+
+def check_distinct(form: ModelForm[Any], field: str, rows: QuerySet[Any], name: str) -> None:
+    try:
+        require_distinct(rows, name, field)
+    except Invalid as problem:
+        form.add_error(field, problem.fields[field])
 
 
 class TeamFilter(admin.RelatedFieldListFilter):

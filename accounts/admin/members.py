@@ -11,7 +11,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import URLPattern, path
 
 from accounts import invitations, signin, takeover, teams
-from accounts.admin.base import TeamFilter, administered_teams, who
+from accounts.admin.base import TeamFilter, administered_teams, check_distinct, who
 from accounts.admin.teams import PrincipalAdmin
 from accounts.admin_site import is_server_admin
 from accounts.models import Member, Role, Team
@@ -57,6 +57,10 @@ class NewMemberForm(forms.ModelForm[Member]):
         super().clean()
         if not self.errors and bool(self.cleaned_data["username"]) == bool(self.cleaned_data.get("user")):
             raise forms.ValidationError("Give either a new username or an existing user.")
+        if not self.errors:
+            user, members = self.cleaned_data.get("user"), Member.objects.filter(team=self.cleaned_data["team"])
+            name = user.username if user else self.cleaned_data["username"]
+            check_distinct(self, "user" if user else "username", members, name)
 
 
 class KeepsAnAdminForm(forms.ModelForm[Member]):

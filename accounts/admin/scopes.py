@@ -10,7 +10,7 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 
 from accounts import scope_names
-from accounts.admin.base import TeamAdmin, TeamFilter, admin_link
+from accounts.admin.base import TeamAdmin, TeamFilter, admin_link, check_distinct
 from accounts.models import Grant, Scope, Team
 from accounts.models.teams import validate_name
 
@@ -23,6 +23,12 @@ class NewScopeForm(forms.ModelForm[Scope]):
         if name in (scope_names.SHARED, "."):
             raise forms.ValidationError(f"'{name}' already has a meaning in every team. Choose another name.")
         return name
+
+    def clean(self) -> None:
+        super().clean()
+        team, name = self.cleaned_data.get("team"), self.cleaned_data.get("name")
+        if team and name:
+            check_distinct(self, "name", team.scopes.filter(parent=None), name)
 
 
 class ScopeAdmin(TeamAdmin):

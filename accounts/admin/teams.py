@@ -13,10 +13,17 @@ from django.utils.html import format_html_join
 from django_q.tasks import async_task
 
 from accounts import events, storage, teams
-from accounts.admin.base import ReadOnlyTeamAdmin, TeamAdmin, TeamFilter, admin_link, who
+from accounts.admin.base import ReadOnlyTeamAdmin, TeamAdmin, TeamFilter, admin_link, check_distinct, who
 from accounts.admin_site import is_server_admin
 from accounts.models import Agent, Principal, Team
 from accounts.models.teams import DELETED
+
+
+class NewTeamForm(forms.ModelForm[Team]):
+    def clean(self) -> None:
+        super().clean()
+        if name := self.cleaned_data.get("name"):
+            check_distinct(self, "name", Team.objects.all(), name)
 
 
 @admin.register(Team)
@@ -25,6 +32,7 @@ class TeamModelAdmin(TeamAdmin):
     list_select_related = ()
     list_display = ("name", "time_zone", "storage_cap_mb", "created_at")
     search_fields = ("name",)
+    add_form = NewTeamForm
     add_fields = ("name", "time_zone")
     fields = (
         "name",
@@ -104,6 +112,8 @@ class NewAgentForm(forms.ModelForm[Agent]):
         team, name = self.cleaned_data.get("team"), self.cleaned_data.get("name")
         if team and name and Agent.objects.filter(team=team, name=name).exists():
             self.add_error("name", "This team already has an agent of that name.")
+        elif team and name:
+            check_distinct(self, "name", Agent.objects.filter(team=team), name)
 
 
 @admin.register(Agent)

@@ -5,7 +5,7 @@ from django.db import transaction
 
 from accounts.keys import authenticate, issue_key
 from accounts.models import Team
-from accounts.teams import add_member, ensure_agent, ensure_team
+from accounts.teams import add_member, ensure_agent, ensure_team, spelling_among
 from brain_client.errors import BrainError
 from brain_client.profiles import resolve_profile, save_login
 from brainkeep.server import database
@@ -22,7 +22,10 @@ def set_up() -> str | None:
     # Two servers may be starting on one database.
     with database.migration_lock(), transaction.atomic():
         team = _first_team()
-        return issue_key(ensure_agent(team, AGENT), label="first start").secret if team else None
+        if team is None:
+            return None
+        agent = ensure_agent(team, spelling_among(team.principals.filter(kind="agent"), AGENT))
+        return issue_key(agent, label="first start").secret
 
 
 def set_up_without_key() -> bool:
@@ -33,9 +36,9 @@ def set_up_without_key() -> bool:
 
 def _first_team() -> Team | None:
     # An `admin` who has been demoted on purpose must not be promoted again by a restart.
-    if User.objects.filter(is_superuser=True).exists() or User.objects.filter(username=ADMIN).exists():
+    if User.objects.filter(is_superuser=True).exists() or User.objects.filter(username__iexact=ADMIN).exists():
         return None
-    team = ensure_team(TEAM)
+    team = ensure_team(spelling_among(Team.objects.all(), TEAM))
     add_member(team, User.objects.create_superuser(ADMIN, password=None), "admin")
     return team
 

@@ -35,8 +35,9 @@ def team_models() -> list[type[Model]]:
 def assemble(team: Team) -> dict[str, str]:
     """Each agent's key. None is ever shown, so nobody can act with them afterwards."""
     audit.record_for(team, audit.SERVER, FILLED)
-    for user in User.objects.filter(is_superuser=True, is_active=True):
-        add_member(team, user, Role.ADMIN)
+    for user in User.objects.filter(is_superuser=True, is_active=True).order_by("pk"):
+        if not team.principals.filter(name__iexact=user.username).exists():
+            add_member(team, user, Role.ADMIN)
     agents = {name: ensure_agent(team, name, description=f"{INVENTED} {job}") for name, job in AGENTS.items()}
     ops = Scope.objects.create(team=team, name="ops", description=f"{INVENTED} Incidents and runbooks.")
     for name, level in {"oncall": Level.MANAGE, "support": Level.WRITE, "research": Level.READ}.items():

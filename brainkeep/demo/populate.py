@@ -13,7 +13,7 @@ from django.utils import timezone
 from accounts.keys import authenticate
 from accounts.models import Key, Scope, Team
 from accounts.teams import ensure_team
-from brainkeep.demo import cast, script
+from brainkeep.demo import cast, script, team_settings
 from brainkeep.demo.actions import VERBS, ActionContext, ScriptState
 from brainkeep.demo.cast import team_models
 from core.database import execute, lock
@@ -88,6 +88,7 @@ def fill(name: str) -> Team:
         team = ensure_team(name)
         _live_the_month(team, calendar)
         _index(team, encoder)
+        team_settings.set_up(team, calendar.now)
     team.refresh_from_db()
     return team
 

@@ -16,6 +16,8 @@ def remove(name: str) -> None:
     team = cast.find_demo(name)
     if team is None:
         raise NotFound(f"There is no demo team {name!r}.")
+    # With a cap, each deletion would add to the ledger that is being deleted.
+    Team.objects.filter(pk=team.pk).update(storage_cap_mb=None)
     # The full lock holds off every new row.
     scopes = list(team.scopes.order_by("name").select_for_update())
     oldest = Memory.objects.filter(team=team).order_by("occurred_at", "pk").values_list("pk", flat=True)

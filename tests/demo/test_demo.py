@@ -14,11 +14,12 @@ from facts import conflicts
 from facts.models import Assertion, Fact
 from health.models import Snapshot
 from memories.attention import discards
-from memories.models import Association, Link, Memory, PendingVector, Reflection, Slot, UpkeepRun, Usage
+from memories.models import Association, Link, Memory, PendingVector, Reflection, Slot, Update, UpkeepRun, Usage
 from memories.upkeep import plans
-from procedures.models import Procedure, Proposal, Version
+from procedures.models import KnownFailure, Procedure, Proposal, Version
 from procedures.runs import should_evolve
 from sleep.models import SleepRun
+from webhooks.models import Delivery
 
 
 def demo(*arguments):
@@ -49,6 +50,8 @@ def test_the_demo_fills_a_team_of_its_own_once_and_can_be_removed(bud, llm):
     check_facts(team)
     check_procedures(team)
     check_upkeep(team)
+    assert KnownFailure.objects.filter(team=team) and Update.objects.filter(team=team)
+    assert Delivery.objects.filter(team=team).count() == 4
 
     filled = rows_of(team.pk)
     assert "exists already" in demo()

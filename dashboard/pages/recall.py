@@ -18,6 +18,7 @@ from core.errors import Invalid, NotFound, Problem
 from dashboard.errors import in_plain_words
 from dashboard.page_request import PageRequest
 from dashboard.pages.memories.updates import add_marks
+from dashboard.pages.memories.tag_filter import spellings
 from dashboard.reasons import reasons_of
 from dashboard.views import page
 from inference.embedding import ModelUnavailable, registry
@@ -77,6 +78,8 @@ def _run(visit: PageRequest, agents: list[Agent]) -> dict[str, Any]:
     actor, scopes = _asker(visit, agents, options.get("agent"))
     is_preparing = body["rerank"] and _is_preparing_reranker()
     body |= {"scopes": scopes, "reinforce": False, "rerank": body["rerank"] and not is_preparing}
+    if body.get("tags"):
+        body["tags"] = [spelling for typed in body["tags"] for spelling in spellings(visit, typed)]
     try:
         outcome = {"recall": _recall, "search": _search, "context": _context}[call](actor, body)
     except NotFound:

@@ -131,7 +131,7 @@ def _find_candidates(
     watch.lap("keywords")
     gatherer = candidates.Gatherer(corpus)
     meanwhile()
-    if hybrid and embedding and not embedding.done():
+    if hybrid and embedding:
         gatherer.add(candidates.reaches_of(corpus, [by_words], []))
     vector = embedding.result() if embedding else vector
     watch.lap("embedding")

@@ -90,6 +90,8 @@ def test_stored_text_stays_text(admin, bud):
 def test_more_rows_cost_no_more_queries(admin, bud):
     first = bud.remember("Orders are shipped daily.", session="s")["id"]
     bud.remember("Order 0 shipped.", session="s", refs=[first])
+    # Found by its meaning alone, which takes a second read of candidates, however many there are.
+    bud.remember("Parcels go out by van.", session="t")
 
     def costs():
         return admin.queries("/memories"), admin.queries("/memories", q="order"), admin.queries(f"/memories/{first}")

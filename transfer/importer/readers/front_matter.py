@@ -58,7 +58,8 @@ def read(lines: Sequence[str]) -> FrontMatter:
         return FrontMatter(is_unreadable=True)
     text = _PROSE.sub(lambda found: found[1] + json.dumps(found[2], ensure_ascii=False), text)
     try:
-        settings = _Expansion().of(yaml.compose(text, yaml.BaseLoader), _DEPTH)
+        root = yaml.compose(text, yaml.BaseLoader)
+        settings = _Expansion().of(root, _DEPTH) if root else None
     except (yaml.YAMLError, ValueError, OverflowError, RecursionError):
         settings = None
     if not isinstance(settings, dict):

@@ -17,8 +17,8 @@ from core import limits
 from core.errors import Invalid, NotFound, Problem
 from dashboard.errors import in_plain_words
 from dashboard.page_request import PageRequest
-from dashboard.pages.memories.updates import add_marks
 from dashboard.pages.memories.tag_filter import spellings
+from dashboard.pages.memories.updates import add_marks
 from dashboard.reasons import reasons_of
 from dashboard.views import page
 from inference.embedding import ModelUnavailable, registry

@@ -3705,6 +3705,7 @@ export interface components {
              *     * `cognitive-brain` - cognitive-brain
              *     * `chatgpt` - chatgpt
              *     * `claude` - claude
+             *     * `claude-code` - claude-code
              *     * `muninn` - muninn
              *     * `mcp` - mcp
              *     * `mem0` - mem0
@@ -3714,7 +3715,7 @@ export interface components {
              *     * `markdown` - markdown
              * @enum {string}
              */
-            format?: "brainkeep" | "cognitive-brain" | "chatgpt" | "claude" | "muninn" | "mcp" | "mem0" | "jsonl" | "csv" | "runbook" | "markdown";
+            format?: "brainkeep" | "cognitive-brain" | "chatgpt" | "claude" | "claude-code" | "muninn" | "mcp" | "mem0" | "jsonl" | "csv" | "runbook" | "markdown";
             /** @description One scope. By default the caller's own. */
             scope?: string;
             /**
@@ -4823,6 +4824,8 @@ export interface components {
              * @description Value times weight. The parts add up to the score.
              */
             part: number;
+            /** @description What earned this memory the part, in plain words. Empty for a part of 0. */
+            reason: string;
         };
         SleepRequest: {
             /** @description Only this one. By default all that you may write. */

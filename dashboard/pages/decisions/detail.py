@@ -67,7 +67,7 @@ def decision_list(visit: PageRequest) -> HttpResponse:
     asked = visit.query(DecisionListFilters)
     states = LIVE_STATES if asked["show"] == "live" else [Memory.State.SUPERSEDED]
     memories = Memory.objects.read_by(visit.actor, visit.scopes).filter(type=Memory.Type.DECISION, state__in=states)
-    listing = visit.page(matching(memories, asked["q"]).for_display(), NEWEST_FIRST, DECISIONS_PER_PAGE)
+    listing = visit.page(matching(memories.for_display(), asked["q"]), NEWEST_FIRST, DECISIONS_PER_PAGE)
     links = _link_counts(visit, listing.rows)
     rows = [(memory, decision_of(memory), links[memory.pk]) for memory in listing.rows]
     return visit.render("decisions/list.html", asked=asked, listing=listing, rows=rows)

@@ -11,6 +11,7 @@ from django.contrib.auth.models import Permission, User
 from django.contrib.contenttypes.models import ContentType
 from django.core.management.sql import emit_post_migrate_signal
 from django.db import connection, transaction
+from django.db.models.signals import pre_migrate
 from django.test import TransactionTestCase
 from httpx._transports import default as httpx_transport
 from hypothesis import settings as hypothesis_settings
@@ -52,7 +53,9 @@ def django_db_setup(django_test_environment, django_db_blocker):
         with django_db_blocker.unblock():
             if os.environ.get("TEST_DATABASE_URL"):
                 database["TEST"]["NAME"] = f"brainkeep_test_{os.getpid()}"
+                pre_migrate.connect(_install_pgvector)
                 connection.creation.create_test_db(verbosity=0, autoclobber=True, serialize=False)
+                pre_migrate.disconnect(_install_pgvector)
                 stack.callback(_drop_database, django_db_blocker, found["NAME"])
             else:
                 emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)
@@ -60,6 +63,12 @@ def django_db_setup(django_test_environment, django_db_blocker):
         embedding.load(embedding.DEFAULT_MODEL, wait_seconds=900)
         prepared(django_settings.JUDGE_MODEL, kind="judge")
         yield
+
+
+def _install_pgvector(**kwargs):
+    """As the server does before it migrates."""
+    with connection.cursor() as cursor:
+        cursor.execute("CREATE EXTENSION IF NOT EXISTS vector")
 
 
 def _drop_database(blocker, original_name):

@@ -107,7 +107,7 @@ def _statement(case: _Case) -> str | None:
 
 def _speaker(case: _Case) -> str | None:
     named = named_speakers(case.pool.query.text, {each.speaker for each in case.pool.candidates if each.speaker})
-    return None if case.candidate.speaker in named else "It mentions somebody whom the query names"
+    return None if case.candidate.speaker in named else "It mentions a speaker whose name is a word of the query"
 
 
 def _answered(case: _Case) -> str | None:

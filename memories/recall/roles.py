@@ -33,11 +33,13 @@ _ASKS_FOR_ANSWER = re.compile(
 # Where a sentence or a clause begins.
 _START = r"(?:^|[.!?;:,\n-] *|\b(?:and|but|so|also|just) )(?:please |pls )?"
 _OFTEN = r"(?:(?:\w+ly|much|always|still|just|do|also|kinda) )?"
+# "And never wrote back" tells of the past, while "never put" and "never exceed" are orders.
+_TOLD_OF = rf"(?!(?:put|set|exceed|embed|shed)\b)(?:{_PAST}|was|were|had|went|saw|met|heard|knew)"
 _LASTING = re.compile(
     "|".join(
         [
             # Orders with no end.
-            rf"{_START}(?:always|never(?! mind)|stop|quit|avoid|no more|do not) \w",
+            rf"{_START}(?:(?:always|never(?! mind))(?! {_TOLD_OF}\b)|stop|quit|avoid|no more|do not) \w",
             rf"{_START}don'?t (?!know|worry|think|have|get|see|mind|remember|need|want|understand)\w",
             rf"{_START}(?:keep (?:it|them|things|your|answers|replies)|call me|remember (?:that|to|i))\b",
             r"\b(?:from now on|from here on|going forward|in (?:the )?future,|by default|as a rule|at all times)",

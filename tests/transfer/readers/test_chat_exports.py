@@ -11,6 +11,7 @@ from tests.transfer.readers.chat_samples import EDITED, FILES, MARKED, MEM0, STA
 from tests.transfer.readers.helpers import detected, faults, field, only, read, utc
 from tests.transfer.uploads import imported, zipped
 from transfer.importer import readers
+from transfer.importer.readers.claude_code import _INSERTED
 from transfer.importer.records import FactRecord, MemoryRecord
 
 MEMORIES = {
@@ -140,3 +141,14 @@ def test_what_the_first_release_imported_is_mended_and_not_doubled(bud, monkeypa
     assert texts >= {"Ask Mara Lindqvist about it.", "Which port does the café use?", "User is allergic to peanuts"}
     bud.sleep(scope="./alice")
     assert ok(bud.get("/profile?scope=./alice"))["entries"][0]["text"] == "User is allergic to peanuts"
+
+
+def test_mem0s_relation_is_no_newer_than_its_users_memories():
+    memories = [{"memory": f"Likes tea {day}", "user_id": "ann", "created_at": f"2026-01-0{day}"} for day in (5, 2)]
+    records = read({"results": memories, "relations": [{"source": "ann", "relationship": "likes", "target": "tea"}]})
+    assert [each.statement.valid_from for each in only(FactRecord, records)] == [utc(2026, 1, 5)]
+
+
+def test_a_reminder_inside_a_prompts_line_is_not_the_users():
+    from_program = _INSERTED.sub("", "Why is it flaky?<system-reminder>be nice</system-reminder>")
+    assert from_program == "Why is it flaky?"

@@ -22,7 +22,7 @@ _NOT_SAID = ("isSidechain", "isMeta", "isCompactSummary", "isVisibleInTranscript
 _INSERTED = re.compile(
     r"^(?:[ \t]*<(system-reminder|(?:local-)?command-[a-z]+|bash-[a-z]+|ide_[a-z_]+|task-notification"
     r"|teammate-message|user-prompt-submit-hook)(?: [^<>\n]*)?>.*?(?:</\1>|\Z))+"
-    r"|^\[Request interrupted by user[a-z ]*\]",
+    r"|<system-reminder>(?:(?!<system-reminder>).)*?</system-reminder>|^\[Request interrupted by user[a-z ]*\]",
     re.MULTILINE | re.DOTALL,
 )
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any
 
 from core.text import counted, fold
@@ -32,6 +33,7 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Iterator[Record]:
     keys, count, relations = values.Keys(NAME), 0, []
     users: dict[str, str] = {}
+    latest: dict[str, datetime] = {}
     page: dict[str, Any] = {"count": None, "next": None}
     for item in json_stream.objects(source, "results", "memories", "relations", beside=page):
         if isinstance(item, Fault):
@@ -42,9 +44,12 @@ def read(source: Source) -> Iterator[Record]:
         else:
             user = values.text(item.data.get("user_id"))
             users[user] = _name(user)
-            yield from _records(item, source, keys)
+            for record in _records(item, source, keys):
+                if isinstance(record, MemoryRecord) and (at := record.fields.get("occurred_at")):
+                    latest[user] = max(latest.get(user, at), at)
+                yield record
         count += 1
-    yield from _relations(relations, users)
+    yield from _relations(relations, users, latest)
     if missing := _missing(count, values.whole(page["count"]), has_next=bool(page["next"])):
         yield Fault(place="the whole file", why=missing)
 
@@ -62,8 +67,11 @@ def _missing(count: int, total: int | None, *, has_next: bool) -> str:
     return ""
 
 
-def _relations(items: list[json_stream.Item], users: dict[str, str]) -> Iterator[Record]:
-    """A relation seldom says whose it is. It goes to the file's only user, or to the one at its start or end."""
+def _relations(items: list[json_stream.Item], users: dict[str, str], latest: dict[str, datetime]) -> Iterator[Record]:
+    """A relation seldom says whose it is. It goes to the file's only user, or to the one at its start or end.
+
+    It has no date, but was drawn from its user's memories, and so is no newer than the `latest` of them.
+    """
     by_name = {fold(name): user for user, name in users.items() if user}
     # "Ann" and "ann" are two users, and one name in the graph.
     sharing = Counter(map(fold, users.values()))
@@ -80,9 +88,8 @@ def _relations(items: list[json_stream.Item], users: dict[str, str]) -> Iterator
             unplaced += 1
             continue
         subject, target = (owner if fold(end) == fold(_name(owner)) else end for end in ends)
-        yield FactRecord(
-            place=item.place, statement=Statement(subject, predicate, target, is_relation=True), owner=owner
-        )
+        statement = Statement(subject, predicate, target, is_relation=True, valid_from=latest.get(owner))
+        yield FactRecord(place=item.place, statement=statement, owner=owner)
     if unplaced:
         yield Fault(
             place="relations",

@@ -57,5 +57,7 @@ class Command(BaseCommand):
         if admin is None or admin.user is None:
             self.stdout.write("No server admin is a member of it, so there is no sign-in link.")
             return
-        self.stdout.write(f"With `brainkeep serve` running, sign in as {admin.name} (the link works once):")
+        self.stdout.write(
+            f"With `brainkeep serve` running, sign in as {admin.name} (this link works once, and ends any earlier one):"
+        )
         self.stdout.write(f"  {sign_in_link(admin.user, url)}?team={team.pk}")

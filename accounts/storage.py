@@ -34,7 +34,7 @@ def cap_bytes(team: Team) -> int | None:
 def used_bytes(team: Team) -> int:
     """Without a cap there is no ledger, and this reads all of the team's records."""
     if team.storage_cap_mb is None:
-        return fetch("SELECT stored_bytes(%s)", [team.pk])[0][0]
+        return fetch("SELECT accounts_stored_bytes(%s)", [team.pk])[0][0]
     return _ledger(team)[0]
 
 
@@ -71,7 +71,7 @@ def recount(team: Team) -> None:
     execute(
         """
         INSERT INTO accounts_storageentry (team_id, bytes)
-        SELECT %(team)s, stored_bytes(%(team)s) - coalesce(sum(bytes), 0)
+        SELECT %(team)s, accounts_stored_bytes(%(team)s) - coalesce(sum(bytes), 0)
         FROM accounts_storageentry WHERE team_id = %(team)s
         """,
         {"team": team.pk},

@@ -99,10 +99,10 @@ class Migration(migrations.Migration):
         ),
         migrations.RunSQL(
             [
-                "CREATE FUNCTION stored_bytes(bigint) RETURNS bigint LANGUAGE plpgsql STABLE"
+                "CREATE FUNCTION accounts_stored_bytes(bigint) RETURNS bigint LANGUAGE plpgsql STABLE"
                 f" AS $$ BEGIN RETURN {STORED_BYTES}; END $$"
             ],
-            "DROP FUNCTION stored_bytes",
+            "DROP FUNCTION accounts_stored_bytes",
         ),
         *(count_bytes(table, *counted) for table, counted in COUNTED.items()),
     ]

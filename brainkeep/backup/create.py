@@ -43,10 +43,12 @@ def back_up(path: Path) -> archive.Manifest:
             names = [_qualified(connection, table) for table in tables]
             without_rows = [_qualified(connection, table) for table in cleaned.tables]
             rest = cleaned.as_sql(_value(connection, "SELECT quote_ident(current_schema())"))
+            # A dump of tables has their triggers, but not the functions that those call.
+            functions = "".join(f"{each};\n" for each in schema.functions(connection).values()).encode()
             snapshot = _value(connection, "SELECT pg_export_snapshot()")
             url = environment.direct_database_url()
             with closing(pg_dump.run(program, url, snapshot, names, without_rows)) as dump:
-                archive.write(path, manifest, secret_key, chain([_functions(connection, tables)], dump, [rest]))
+                archive.write(path, manifest, secret_key, chain([functions], dump, [rest]))
         except psycopg.Error as error:
             raise StartupError(f"No backup was written: {first_line(str(error))}.") from None
         except OSError as error:
@@ -68,16 +70,6 @@ def _hold_still(connection: psycopg.Connection) -> list[str]:
     # Let go already, or no server could start until the backup is done.
     connection.execute("SELECT pg_advisory_unlock(%s)", [database.MIGRATION_LOCK])
     return tables
-
-
-def _functions(connection: psycopg.Connection, tables: list[str]) -> bytes:
-    """Those of our triggers, which a dump of tables leaves out. Their names begin with their table's."""
-    definitions = connection.execute(
-        "SELECT pg_get_functiondef(oid) FROM pg_proc"
-        " WHERE pronamespace = quote_ident(current_schema())::regnamespace AND proname ^@ ANY(%s) ORDER BY proname",
-        [[f"{table}_" for table in tables]],
-    )
-    return "".join(f"{definition};\n" for (definition,) in definitions).encode()
 
 
 def _describe(connection: psycopg.Connection, tables: list[str], cleaned: credentials.Cleaned) -> archive.Manifest:

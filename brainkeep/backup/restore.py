@@ -134,7 +134,7 @@ def _put_in_place(connection: psycopg.Connection, backup: archive.Backup, *, rep
         requirements.lift_time_limits(connection)
         schema.refuse_foreign(schema.applied(connection))
         _refuse_in_use(connection)
-        tables = schema.tables(connection)
+        tables, functions = schema.tables(connection), schema.functions(connection)
         if not replace and _holds_data(connection, tables):
             raise StartupError(
                 "The database already holds data. Restore into a new BRAIN_HOME or an empty database, "
@@ -146,6 +146,8 @@ def _put_in_place(connection: psycopg.Connection, backup: archive.Backup, *, rep
             revoked = connection.execute(REVOKED_KEYS).fetchall() if "accounts_key" in tables else []
             if tables:
                 connection.execute(sql.SQL("DROP TABLE {}").format(sql.SQL(", ").join(map(sql.Identifier, tables))))
+            for signature in functions:
+                connection.execute(sql.SQL("DROP FUNCTION {}").format(sql.SQL(signature)))
             rows = load(connection, dump, backup.manifest.schemas)
             for table, expected in backup.manifest.rows.items():
                 if rows.get(table) != expected:

@@ -22,9 +22,24 @@ def applied(connection: psycopg.Connection) -> set[Migration]:
 
 def tables(connection: psycopg.Connection) -> list[str]:
     """Brainkeep's tables, whichever version made them. Any others in the database are not ours to touch."""
-    prefixes = tuple(f"{app}_" for app, _ in applied(connection))
+    prefixes = _prefixes(connection)
     rows = connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = current_schema() ORDER BY 1")
     return [name for (name,) in rows if name.startswith(("django_", *prefixes))]
+
+
+def functions(connection: psycopg.Connection) -> dict[str, str]:
+    """Likewise its functions, whose names begin with their app's: each one's signature and definition."""
+    rows = connection.execute(
+        "SELECT oid::regprocedure::text, pg_get_functiondef(oid) FROM pg_proc"
+        " WHERE pronamespace = quote_ident(current_schema())::regnamespace AND prokind = 'f' AND proname ^@ ANY(%s)"
+        " AND oid NOT IN (SELECT objid FROM pg_depend WHERE deptype = 'e') ORDER BY 1",
+        [_prefixes(connection)],
+    )
+    return dict(rows.fetchall())
+
+
+def _prefixes(connection: psycopg.Connection) -> list[str]:
+    return list({f"{app}_" for app, _ in applied(connection)})
 
 
 def unknown(migrations: Iterable[Migration]) -> list[Migration]:

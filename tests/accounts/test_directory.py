@@ -43,6 +43,8 @@ def test_five_thousand_scopes_cost_no_more_queries_than_one(bud, team):
             counts.append(len(captured))
         return counts
 
+    # Once for nothing, which reads the first scope into the search cache.
+    bud.recall("gate", scopes=["./0"])
     few = costs(1, named=1)
     below = {"team": team, "kind": "sub", "owner": bud.principal, "parent": Scope.objects.get(name="agent:bud")}
     Scope.objects.bulk_create(Scope(name=f"agent:bud/{number}", **below) for number in range(1, 5000))

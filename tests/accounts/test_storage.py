@@ -26,7 +26,7 @@ def cap(team, monkeypatch):
 
 
 def stored(team):
-    return fetch("SELECT stored_bytes(%s)", [team.pk])[0][0]
+    return fetch("SELECT accounts_stored_bytes(%s)", [team.pk])[0][0]
 
 
 def test_full_team_is_refused_until_it_erases(bud, outsider, team, cap):

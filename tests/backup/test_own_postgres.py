@@ -156,7 +156,7 @@ def test_backup_that_cannot_be_loaded_changes_nothing(refusal, tmp_path, changes
 
 
 def test_backups_take_all_that_migrations_make(db):
-    """They take tables, with what belongs to those. A function or a type of ours would be lost."""
+    """They take tables, with what belongs to those, and functions by name. A type of ours would be lost."""
     connection.ensure_connection()
     loose = fetch(
         """
@@ -166,6 +166,6 @@ def test_backups_take_all_that_migrations_make(db):
         """
     )
 
-    assert loose == []
+    assert sorted(loose) == sorted((f"function {each}",) for each in schema.functions(connection.connection))
     tables = {model._meta.db_table for model in apps.get_models(include_auto_created=True)}
     assert set(schema.tables(connection.connection)) == tables | {"django_migrations"}

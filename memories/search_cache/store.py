@@ -30,6 +30,7 @@ MOST_SCOPES, MANY_SCOPES = 16, 100
 # What a request waits for, at about 25 ms a thousand. More is read in the background, while Postgres does the search.
 INLINE_ROWS = 4_000
 INLINE_CHANGES = 1_000
+MOST_REPEATED = 5_000
 BATCH_VECTORS = 5_000
 # About what a short memory's columns and postings take.
 ROW_BYTES = 140
@@ -62,7 +63,11 @@ class _Log:
     is_whole: bool
 
     @classmethod
-    def read(cls, places: Sequence[Place], since: int, most: int) -> "_Log":
+    def after(cls, places: Sequence[Place], versions: Sequence["_Version | None"], most_new: int) -> "_Log":
+        known = list(filter(None, versions))
+        since = min((each.horizon for each in known), default=_NO_HORIZON)
+        # While any transaction stays open, the horizon stands still, and what has been applied comes again.
+        most = most_new + min(sum(len(each.applied) for each in known), MOST_REPEATED)
         scopes = [place.scope_id for place in places if place.scope_id is not None]
         params = {"team": places[0].team_id, "kind": places[0].source.kind, "all": not scopes, "scopes": scopes}
         rows = look_up(_LOG, params | {"since": since, "most": most})
@@ -131,7 +136,7 @@ class _Entry:
         try:
             version = _updated(self.place, self.version, most, most)
             if version is None:
-                log = _Log.read([self.place], _NO_HORIZON, 1)
+                log = _Log.after([self.place], [], 1)
                 version = _Version(None, log.now, log.epoch)
             self.version = version
             _make_room(self.nbytes)
@@ -148,7 +153,7 @@ class _Entry:
 
 def _updated(place: Place, version: _Version | None, most_rows: int, most_changes: int) -> _Version | None:
     """None if that takes more than allowed. The log is read first, so that a change meanwhile is applied again."""
-    log = _Log.read([place], version.horizon if version else _NO_HORIZON, most_changes)
+    log = _Log.after([place], [version], most_changes)
     if not log.is_whole:
         return None
     index = version.index if version and version.can_follow(log) else None
@@ -189,7 +194,7 @@ def open_indexes(source: Source, team_id: int, scope_ids: Sequence[int], encoder
         entries = [_entries.pop(place) if place in _entries else _Entry(place) for place in places]
         _entries.update(zip(places, entries, strict=True))
     seen = [entry.version for entry in entries]
-    log = _Log.read(places, min(each.horizon if each else _NO_HORIZON for each in seen), INLINE_CHANGES)
+    log = _Log.after(places, seen, INLINE_CHANGES)
     indexes = [entry.current(version, log) for entry, version in zip(entries, seen, strict=True)]
     _drop_idle(log.now)
     if any(index is None for index in indexes):

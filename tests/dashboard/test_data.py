@@ -26,6 +26,8 @@ def test_dropped_file_is_tried_then_imported_and_reported_live(browse, eli):
     page = browse(eli, "/data")
     page.evaluate(DROP, NOTES)
     expect(page.locator("#file-name")).to_have_text("notes.csv")
+    # A font that arrives late moves the box between the press and the release.
+    page.evaluate("document.fonts.ready")
     page.get_by_label("Dry run").check()
     page.get_by_role("button", name="Import", exact=True).click()
     expect(page.locator("#imports")).to_contain_text("Waiting for the worker")

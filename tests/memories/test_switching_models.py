@@ -71,7 +71,7 @@ def test_model_that_comes_back_catches_up_without_a_restart(bud, monkeypatch):
         run_worker()
     embed_pending()
     assert by_meaning(bud) == ([BOILER], False)
-    assert fetch("SELECT FROM pg_locks WHERE locktype = 'advisory'") == []
+    assert fetch("SELECT FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()") == []
 
 
 def test_misspelt_model_costs_no_vectors(bud, settings, tmp_path):

@@ -106,7 +106,13 @@ def open_page(browser, address, user, errors, **options):
         name = settings.SESSION_COOKIE_NAME
         context.add_cookies([{"name": name, "value": signed_in(user).cookies[name].value, "url": address}])
     page = context.new_page()
-    page.on("console", lambda message: message.type == "error" and errors.append(f"{page.url}: {message.text}"))
+
+    def note(message):
+        # htmx logs these for a request that a newer one, or leaving the page, has cut short. A failure logs more.
+        if message.type == "error" and not message.text.startswith(("htmx:afterRequest", "htmx:sendAbort")):
+            errors.append(f"{page.url}: {message.text}")
+
+    page.on("console", note)
     page.on("pageerror", lambda error: errors.append(f"{page.url}: {error}"))
     return page
 

@@ -8,7 +8,7 @@ import click
 
 # Work that ends sooner than this needs no report.
 QUIET_SECONDS = 1.0
-# A log gets a line for each such step, where a terminal has one line that is redrawn.
+# A log gets a line for each such step, and so for the end, where a terminal has one line that is redrawn.
 LOGGED_STEP_PERCENT = 10
 
 
@@ -26,7 +26,7 @@ class Progress:
         if self._redrawn:
             click.echo(f"\r{self._doing}: {percent}% ({seconds:.0f} s)", err=True, nl=False)
             self._shown = percent
-        elif self._shown is None or percent - self._shown >= LOGGED_STEP_PERCENT:
+        elif self._shown is None or percent // LOGGED_STEP_PERCENT > self._shown // LOGGED_STEP_PERCENT:
             click.echo(f"{self._doing}: {percent}%", err=True)
             self._shown = percent
 

@@ -3,10 +3,12 @@
 import secrets
 from copy import copy
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 from django.http import HttpRequest
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 from oauth2_provider.models import AccessToken, RefreshToken, refresh_token_expire_timedelta
 from oauth2_provider.oauth2_validators import OAuth2Validator
 from oauthlib.common import Request
@@ -21,6 +23,8 @@ from oauth import resource
 from oauth.models import Consent
 
 READ, WRITE = "read", "write"
+# Hosted assistants refresh in parallel. The library's own grace period needs tokens stored in plain text.
+RETRY_GRACE = timedelta(seconds=30)
 
 
 def generate(request: Request) -> str:
@@ -85,8 +89,30 @@ def _end_for_replay(consent: Consent, what: str) -> InvalidGrantError:
     return InvalidGrantError(f"This {what} was used before, so its connection is revoked. Connect again.")
 
 
+def _next_pair(consent: Consent, refresh_token: str) -> dict[str, str]:
+    """Derived under the server's key, not drawn, so that a retry can get the same tokens though none is stored."""
+    seed = f"{consent.family} {refresh_token}"
+    return {
+        kind: keys.TOKEN_PREFIX + salted_hmac(f"oauth {kind}", seed, algorithm="sha256").hexdigest()
+        for kind in ("access_token", "refresh_token")
+    }
+
+
+def _answer_to_retry(consent: Consent, used: RefreshToken, secret: str) -> tuple[RefreshToken, dict[str, Any]]:
+    """The connection's current tokens, which may be several refreshes on. A replay ends it instead."""
+    if timezone.now() - used.revoked < RETRY_GRACE:
+        pair = {"refresh_token": secret}
+        for _ in range(RefreshToken.objects.filter(token_family=consent.family, pk__gt=used.pk).count()):
+            pair = _next_pair(consent, pair["refresh_token"])
+        live = RefreshToken.objects.filter(token_checksum=digest(pair["refresh_token"]), access_token__isnull=False)
+        if current := live.first():
+            left = current.access_token.expires - timezone.now()
+            return current, {**pair, "scope": current.access_token.scope, "expires_in": int(left.total_seconds())}
+    raise _end_for_replay(consent, "refresh token")
+
+
 class Validator(OAuth2Validator):
-    """It runs in the token endpoint's transaction. Requests for one consent take turns, so only one of two wins."""
+    """It runs in the token endpoint's transaction. Requests for one consent take turns."""
 
     def validate_scopes(self, client_id: str, scopes: list[str], *args: Any, **kwargs: Any) -> bool:
         """Clients ask for scopes of their own invention. The consent page grants none but ours."""
@@ -107,16 +133,22 @@ class Validator(OAuth2Validator):
         if consent := _consent_of(**presented):
             Consent.objects.select_for_update().filter(pk=consent.pk).first()
             _require_standing(consent)
-            if RefreshToken.objects.filter(**presented, revoked__isnull=False).exists():
-                raise _end_for_replay(consent, "refresh token")
+            if used := RefreshToken.objects.filter(**presented, revoked__isnull=False).first():
+                request.refresh_token_instance, request.repeated = _answer_to_retry(consent, used, refresh_token)
+                return True
         if not (consent and super().validate_refresh_token(refresh_token, client, request, *args)):
             raise InvalidGrantError("This refresh token is not known here, or has expired. Connect again.")
         request.consent = consent
         return True
 
     def save_bearer_token(self, token: dict[str, Any], request: Request, *args: Any, **kwargs: Any) -> None:
-        super().save_bearer_token(token, request, *args, **kwargs)
+        if repeated := getattr(request, "repeated", None):
+            token.update(repeated)
+            return
         consent = request.consent
+        if request.grant_type == "refresh_token":
+            token.update(_next_pair(consent, request.refresh_token))
+        super().save_bearer_token(token, request, *args, **kwargs)
         consent.family = RefreshToken.objects.get(token_checksum=digest(token["refresh_token"])).token_family
         consent.save(update_fields=["family"])
         Key.objects.filter(pk=consent.key_id).update(expires_at=timezone.now() + refresh_token_expire_timedelta())

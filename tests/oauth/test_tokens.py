@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+import pytest
 import time_machine
 from django.core import serializers
 from django.test import Client
@@ -57,9 +58,10 @@ def test_a_connection_that_only_reads_lists_no_tool_that_writes(assistant, eli):
 
 
 def test_tokens_are_stored_as_digests_and_masked_in_text(assistant, eli):
-    tokens = assistant.connect(eli)
+    first = assistant.connect(eli)
+    tokens = ok(assistant.refresh(first))
     stored = serializers.serialize("json", [*AccessToken.objects.all(), *RefreshToken.objects.all()])
-    for token in (tokens["access_token"], tokens["refresh_token"]):
+    for token in (first["refresh_token"], tokens["access_token"], tokens["refresh_token"]):
         assert token not in stored + mask(f"It sent {token} today")
 
 
@@ -100,20 +102,50 @@ def test_a_token_expires_and_a_connection_lasts_while_it_is_refreshed(assistant,
         assert "expired" in refused(assistant.refresh(tokens))
 
 
-def test_a_reused_refresh_token_ends_the_connection(assistant, eli):
+@pytest.fixture
+def clock():
+    with time_machine.travel(timezone.now(), tick=False) as stopped:
+        yield stopped
+
+
+def test_a_retried_refresh_gets_the_current_tokens(assistant, eli, clock):
+    first = assistant.connect(eli)
+    second = ok(assistant.refresh(first, scope="read"))
+    clock.shift(29)
+    assert ok(assistant.refresh(first)) == second | {"expires_in": 3600 - 29}
+    third = ok(assistant.refresh(second))
+    assert ok(assistant.refresh(first)) == third != second
+    assert assistant.send(third).status_code == 200
+
+
+def test_a_retry_is_for_the_same_client_and_a_standing_connection(assistant, eli, clock):
+    first = assistant.connect(eli)
+    second = ok(assistant.refresh(first))
+    assert "not known" in refused(assistant.refresh(first, client_id=ok(register())["client_id"]))
+    assistant.post("/oauth/revoke", token=second["refresh_token"])
+    assert "revoked" in refused(assistant.refresh(first))
+
+
+def test_a_refresh_token_replayed_later_ends_the_connection(assistant, eli, clock):
     first = assistant.connect(eli)
     second = ok(assistant.refresh(first))
     assert "replaced" in assistant.turned_away(first)
+    clock.shift(29)
+    ok(assistant.refresh(first))
+    clock.shift(1)
     assert "refresh token was used before" in refused(assistant.refresh(first))
     assert "revoked" in assistant.turned_away(second)
+    assert "revoked" in refused(assistant.refresh(second))
 
 
-def test_of_parallel_requests_one_wins(transactional_db, eli):
+def test_in_parallel_a_code_works_once_and_refreshes_agree(transactional_db, eli, clock):
     Team.objects.update(allows_oauth=True)
     assistant = Assistant(None)
     code, tokens = assistant.code(eli), assistant.connect(eli)
     assert sorted(at_once(2, lambda _: assistant.redeem(code).status_code)) == [200, 400]
-    assert sorted(at_once(2, lambda _: assistant.refresh(tokens).status_code)) == [200, 400]
+    one, other = at_once(2, lambda _: ok(assistant.refresh(tokens)))
+    assert one == other
+    ok(assistant.refresh(one))
 
 
 def test_it_is_listed_and_revoked_as_a_key(assistant, eli, ana):

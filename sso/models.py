@@ -8,16 +8,21 @@ from accounts.models import Principal, Role, Team
 
 SUBJECT_CHARS = 255
 LABEL_CHARS = 255
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+def is_protected(url: str) -> bool:
+    """TLS is what proves that the signing keys are the provider's, and what hides the client secret."""
+    parts = urlsplit(url)
+    return bool(parts.hostname) if parts.scheme == "https" else parts.scheme == "http" and parts.hostname in LOOPBACK
 
 
 def validate_issuer(url: str) -> None:
-    """TLS is what proves that an ID token comes from the provider."""
     try:
         parts = urlsplit(url)
     except ValueError:
         raise ValidationError("This is no URL.") from None
-    is_local = parts.scheme == "http" and parts.hostname in ("localhost", "127.0.0.1", "::1")
-    if not (is_local or (parts.scheme == "https" and parts.hostname)):
+    if not is_protected(url):
         raise ValidationError("Use an https address. Plain http is for localhost only.")
     if parts.query or parts.fragment or parts.username or "/.well-known/" in parts.path:
         raise ValidationError("Give the issuer alone, without /.well-known/, a query or a username.")

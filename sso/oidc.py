@@ -9,16 +9,19 @@ from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.models import SocialApp, SocialLogin
 from allauth.socialaccount.providers.base import AuthError
+from allauth.socialaccount.providers.oauth2.client import OAuth2Error
+from allauth.socialaccount.providers.openid_connect.views import OpenIDConnectOAuth2Adapter
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from requests import HTTPError, RequestException, exceptions
+from requests import HTTPError, PreparedRequest, RequestException, Response, Session, exceptions
+from requests.adapters import HTTPAdapter
 
 from core import encryption
 from core.errors import Conflict, Forbidden, Invalid, Problem
 from sso import identities, login, requirements
-from sso.models import LABEL_CHARS, SUBJECT_CHARS, Provider
+from sso.models import LABEL_CHARS, SUBJECT_CHARS, Provider, is_protected
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +30,10 @@ UNREADABLE_SECRET = (
     "The client secret cannot be decrypted, since the server's encryption key has changed. "
     "A server admin must enter it again, under Providers in the admin."
 )
+BAD_SIGNATURE = "The ID token is not signed with a key that the provider publishes. A server admin can help."
 BAD_TOKENS: dict[type, str] = {
+    **dict.fromkeys((jwt.InvalidSignatureError, jwt.InvalidAlgorithmError, jwt.PyJWKSetError), BAD_SIGNATURE),
+    jwt.ImmatureSignatureError: "The ID token is not valid yet. A server admin can check the server's clock.",
     jwt.InvalidIssuerError: "The ID token is from another issuer than the one set up here. A server admin can help.",
     jwt.InvalidAudienceError: "The ID token was made for another application. A server admin can check the client ID.",
     jwt.ExpiredSignatureError: "The ID token has expired. Start again, and if that fails, check the server's clock.",
@@ -35,11 +41,15 @@ BAD_TOKENS: dict[type, str] = {
 # How a provider fails whose answers are not what the protocol says.
 MALFORMED = (KeyError, TypeError, AttributeError, ValueError)
 FAILURES = (
+    (exceptions.InvalidSchema, "one of its addresses is not https, and plain http is for localhost only"),
     (exceptions.SSLError, "its TLS certificate or handshake was refused"),
     (exceptions.Timeout, "it did not answer in time"),
     (exceptions.ConnectionError, "no connection could be made"),
 )
 SHOWN_ISSUER_CHARS = 500
+PUBLIC_KEY_ALGORITHMS = sorted(jwt.algorithms.requires_cryptography)
+# A token is seconds old, so a provider whose clock is a little ahead would seem to have issued it in the future.
+CLOCK_SKEW_SECONDS = 60
 
 
 class ProviderDown(Problem):
@@ -85,7 +95,55 @@ def _log_wrong_issuer(slug: str) -> None:
     logger.warning(told, provider.name, provider.issuer, named)
 
 
+def require_protected(url: str) -> None:
+    if not is_protected(url):
+        raise exceptions.InvalidSchema
+
+
+class _LoopbackOnly(HTTPAdapter):
+    def send(self, request: PreparedRequest, *args: Any, **kwargs: Any) -> Response:
+        require_protected(request.url or "")
+        return super().send(request, *args, **kwargs)
+
+
+class SignatureChecker(OpenIDConnectOAuth2Adapter):
+    """allauth skips the signature of a token that it fetched itself, and its check refuses one without a `kid`."""
+
+    def complete_login(self, request: HttpRequest, app: SocialApp, token: Any, **kwargs: Any) -> SocialLogin:
+        if id_token := kwargs["response"].get("id_token"):
+            try:
+                jwt.decode(
+                    id_token,
+                    self._key_of(id_token),
+                    PUBLIC_KEY_ALGORITHMS,
+                    issuer=self.openid_config["issuer"],
+                    audience=app.client_id,
+                    leeway=CLOCK_SKEW_SECONDS,
+                    options={"require": ["exp"]},
+                )
+            except jwt.PyJWTError as error:
+                raise OAuth2Error from error
+        return super().complete_login(request, app, token, **kwargs)
+
+    def _key_of(self, id_token: str) -> jwt.PyJWK:
+        """A provider with one signing key need not name it."""
+        with Adapter().get_requests_session() as session:
+            response = session.get(self.openid_config["jwks_uri"])
+        response.raise_for_status()
+        named = jwt.get_unverified_header(id_token).get("kid")
+        for key in jwt.PyJWKSet.from_dict(response.json()).keys:
+            if key.public_key_use != "enc" and named in (None, key.key_id):
+                return key
+        raise jwt.InvalidSignatureError
+
+
 class Adapter(DefaultSocialAccountAdapter):
+    def get_requests_session(self) -> Session:
+        """Every request to a provider goes through it, also after a redirect."""
+        session = super().get_requests_session()
+        session.mount("http://", _LoopbackOnly())
+        return session
+
     def list_apps(self, request: HttpRequest, provider: str | None = None, client_id: str | None = None) -> list[Any]:
         return [_app(each) for each in Provider.objects.filter(slug=provider or "")]
 

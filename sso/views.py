@@ -9,7 +9,7 @@ from typing import Any
 
 from allauth.mfa.totp.internal.auth import generate_totp_secret
 from allauth.socialaccount.adapter import get_adapter
-from allauth.socialaccount.providers.openid_connect import views as openid_connect
+from allauth.socialaccount.providers.oauth2.views import OAuth2CallbackView
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.models import User
@@ -28,7 +28,7 @@ from core.decorators import allowing
 from core.errors import Invalid, Problem
 from sso import identities, login, requirements, second_factor
 from sso.models import Provider
-from sso.oidc import MALFORMED, ProviderDown
+from sso.oidc import MALFORMED, ProviderDown, SignatureChecker, require_protected
 
 View = Callable[..., HttpResponse]
 
@@ -84,6 +84,7 @@ def start(request: HttpRequest, provider_id: str) -> HttpResponse:
     client = get_adapter().get_provider(request, provider.slug)
     try:
         url = client.redirect(request, "login", _next(request), data={"user": request.user.pk}).url
+        require_protected(url)
     except (RequestException, *MALFORMED) as error:
         raise ProviderDown(provider.name, error) from error
     # Browsers hold a redirect after a form to the policy's form-action, through all the hosts that a provider uses.
@@ -96,7 +97,7 @@ def start(request: HttpRequest, provider_id: str) -> HttpResponse:
 def callback(request: HttpRequest, provider_id: str) -> HttpResponse:
     provider = get_object_or_404(Provider, slug=provider_id)
     try:
-        return openid_connect.callback(request, provider.slug)
+        return OAuth2CallbackView.adapter_view(SignatureChecker(request, provider.slug))(request)
     except (RequestException, *MALFORMED) as error:
         raise ProviderDown(provider.name, error) from error
 

@@ -1,12 +1,16 @@
 from datetime import timedelta
 from unittest.mock import patch
 
+import flask
+import httpx
 import pytest
 import time_machine
 from allauth.socialaccount.providers.oauth2.client import OAuth2Client
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.test import Client
 from django.utils import timezone
+from joserfc.jwk import OctKey, RSAKey
 from oidc_provider_mock._app import OpenIDCode
 
 from accounts import takeover
@@ -14,7 +18,7 @@ from accounts.models import AuditEvent, Member
 from accounts.teams import add_member
 from core.logs.formatters import JsonFormatter
 from erase.member import delete_member
-from sso.models import Identity, JoinRule, Provider, Requirement
+from sso.models import Identity, JoinRule, Provider, Requirement, validate_issuer
 from testkit.server import free_port
 from tests.dashboard.browser import signed_in
 from tests.sso.codes import enrol, is_in
@@ -188,14 +192,54 @@ def test_wrong_audience_is_refused(authorize, client):
         assert_refused(client.get(back), "another application")
 
 
+def signing(**changes):
+    config = OpenIDCode.get_jwt_config
+    return patch.object(OpenIDCode, "get_jwt_config", lambda *args: config(*args) | changes)
+
+
 def test_expired_token_is_refused(sign_on):
-    with patch("oidc_provider_mock._app.OpenIDCode.get_jwt_config", autospec=True, side_effect=_expired()):
+    with signing(exp=-60):
         assert_refused(sign_on("k", **KIM), "ID token has expired")
 
 
-def _expired():
-    config = OpenIDCode.get_jwt_config
-    return lambda *args: config(*args) | {"exp": -60}
+def test_token_must_be_signed_with_a_published_key(sign_on, issuer):
+    [published] = httpx.get(f"{issuer}/jwks").json()["keys"]
+    foreign, shared = (key.as_dict(private=True) for key in (RSAKey.generate_key(), OctKey.generate_key()))
+    for changes in [
+        {"key": foreign},
+        {"key": foreign, "kid": published["kid"]},
+        {"kid": "unknown"},
+        {"key": shared, "alg": "HS256"},
+        {"alg": "none"},
+    ]:
+        with signing(**changes):
+            assert_refused(sign_on("k", **KIM), "not signed with a key that the provider publishes")
+    with signing(kid=published["kid"]):
+        assert is_in(sign_on("k", **KIM).client)
+
+
+def test_issuer_on_plain_http_is_for_loopback_only(client, caplog):
+    validate_issuer("https://login.corp.example")
+    with pytest.raises(ValidationError, match="https"):
+        validate_issuer("http://localhost.corp.example")
+    with patch("sso.models.LOOPBACK", ()):
+        assert_refused(client.post("/sso/corp/start"), "Corp does not answer", 502)
+    assert "plain http is for localhost only" in logged(caplog)
+
+
+@pytest.mark.parametrize("path", ["/oauth2/authorize", "/oauth2/token", "/userinfo", "/jwks"])
+def test_endpoint_on_plain_http_is_for_loopback_only(path, sign_on, client, caplog):
+    """The provider's other name stands in for a host that is not loopback."""
+    url_for = flask.url_for
+
+    def moved(*args, **options):
+        url = url_for(*args, **options)
+        return url.replace("localhost", "127.0.0.1") if url.endswith(path) else url
+
+    with patch("sso.models.LOOPBACK", ("localhost",)), patch("flask.url_for", moved):
+        response = client.post("/sso/corp/start") if path.endswith("authorize") else sign_on("k", **KIM)
+    assert_refused(response, "Corp does not answer", 502)
+    assert "plain http is for localhost only" in logged(caplog)
 
 
 def test_replayed_state_and_code_are_refused(authorize, client):

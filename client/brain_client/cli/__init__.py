@@ -27,6 +27,7 @@ from brain_client.cli import (
     sleep,
     transfer,
     upkeep,
+    webhooks,
     working_memory,
 )
 from brain_client.cli.options import global_options
@@ -73,7 +74,7 @@ SECTIONS: dict[str, list[click.Command]] = {
     ],
     "Connect": [
         *(account.login, account.who, account.scopes, account.config, account.completion),
-        *(connect.connect, hook.hook, mcp.mcp),
+        *(connect.connect, hook.hook, mcp.mcp, webhooks.webhooks),
         *(transfer.import_files, transfer.export),
     ],
 }

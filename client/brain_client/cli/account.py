@@ -110,7 +110,7 @@ def set_config(run: Invocation, name: str, value: str) -> None:
     """
     kind = {"daily-tokens": click.INT, "extraction": click.BOOL}.get(name, click.STRING)
     change: Any = {f"llm_{name.replace('-', '_')}": kind.convert(value, None, None)}
-    with _as_admin(run) as brain:
+    with as_admin(run) as brain:
         settings = brain.set_config(**change).raw
     lacks_endpoint = name == "model" and value.strip() and not settings["llm_configured"]
     run.show({"url": brain.profile.url} | settings, _print_config)
@@ -121,7 +121,7 @@ def set_config(run: Invocation, name: str, value: str) -> None:
 @config.command("test")
 def try_llm(run: Invocation) -> None:
     """Ask the LLM a small question, with an admin's key. The exit status is 1 if that fails."""
-    with _as_admin(run) as brain:
+    with as_admin(run) as brain:
         trial = brain.test_llm()
     run.show(trial, trial.message)
     if not trial.ok:
@@ -129,7 +129,7 @@ def try_llm(run: Invocation) -> None:
 
 
 @contextmanager
-def _as_admin(run: Invocation) -> Iterator[Brain]:
+def as_admin(run: Invocation) -> Iterator[Brain]:
     chosen = run.agent or os.environ.get("BRAIN_AGENT") or os.environ.get("BRAIN_KEY")
     # No agent may do this, so a saved member's key goes before the default login.
     brain = run.connect(None if chosen else saved_member_key(resolve_url(run.url)))

@@ -76,30 +76,30 @@ def build_context(
 ) -> Context:
     scope_ids, zone, most = actor.scopes_to_read(scopes), actor.team.zone, max_tokens // TOKENS_PER_ENTRY + 1
     moment, turns = now or timezone.now(), working_memory.latest_turns(actor, scope_ids, session)
+    about_oneself = asks_about_oneself(query)
+    queries, n = ([""], NEWEST) if about_oneself else (_queries(query, turns), MEMORIES)
+    subject = queries[-1].strip() if queries else ""
 
     @cache
-    def standing() -> tuple[Profile, list[Slot], list[Fact], list[Reflection]]:
-        """What no query affects. It is read while the model embeds that."""
+    def meanwhile() -> tuple[Profile, list[Slot], list[Fact], list[Reflection], ProcedureResults]:
+        """What does not need the query's vector. It is read while the model makes that."""
         return (
             read_profile(actor, scope_ids, speaker=speaker, session=session, now=now),
             working_memory.slots_in_mind(actor, scope_ids, session, most),
             permanent_facts(scope_ids, moment, most),
             reflections.most_useful(actor, scope_ids, REFLECTIONS),
+            search_in_use(scope_ids, subject, 1) if subject else ProcedureResults(),
         )
 
-    about_oneself = asks_about_oneself(query)
-    queries, n = ([""], NEWEST) if about_oneself else (_queries(query, turns), MEMORIES)
     request = RecallRequest(n=n, reinforce=False, now=now, no_filler=True, rerank=rerank, scope_ids=scope_ids)
-    answers = [recall(actor, replace(request, query=each), meanwhile=standing) for each in queries]
-    profile, slots, lasting, thoughts = standing()
+    answers = [recall(actor, replace(request, query=each), meanwhile) for each in queries]
+    profile, slots, lasting, thoughts, fitting = meanwhile()
     found = _worth_quoting(answers, turns)
     if about_oneself:
         found = [memory for memory in found if memory.role not in ANSWERING_ROLES and tells_news(memory)]
-    subject = queries[-1].strip() if queries else ""
-    matching, fitting = FactResults(), ProcedureResults()
+    matching = FactResults()
     if subject:
         matching = search_current(actor.team.pk, scope_ids, subject, answers[-1].vector, MATCHING_FACTS, moment)
-        fitting = search_in_use(scope_ids, subject, 1)
     facts = [*matching.facts, *lasting]
 
     matcher = Matcher(distinct_words(subject), answers[-1].explanation.terms if answers else ())

@@ -1,6 +1,5 @@
 """The facts that hold, for context and search: found in the search cache, and read without the ORM."""
 
-import math
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -73,15 +72,13 @@ def search_current(
         facts = cached()
     if vector is None or facts is None:
         holding = Fact.objects.filter(team=team_id, scope__in=scope_ids).known().holding(now).select_related("scope")
-        return search.search_facts(
-            holding if relations is None else holding.filter(slot__object__isnull=not relations), text, n
-        )
+        wanted = holding if relations is None else holding.filter(slot__object__isnull=not relations)
+        return search.search_facts(wanted, text, n, vector)
     if not facts.size:
         return FactResults()
     weights = search.term_weights(text)
     holders = facts.frequencies(weights)
-    worth = {term: weights[term] * math.log((facts.size + 1) / (count + 0.5)) for term, count in holders.items()}
-    candidates = _candidates(facts, worth, vector, max(n, search.CANDIDATES))
+    candidates = _candidates(facts, search.by_rarity(weights, holders, facts.size), vector, max(n, search.CANDIDATES))
     best = search.best_of(candidates, text, vector, facts.size, holders, is_degraded=bool(degraded))[:n]
     params = {"ids": best, "scopes": scope_ids, "now": now}
     by_id = "t.id = ANY(ARRAY(SELECT id FROM unnest(%(ids)s::bigint[]) asked (id) WHERE EXISTS ("

@@ -1,6 +1,7 @@
 """Fact search, by words and by meaning. Procedures share its ranking."""
 
-from collections.abc import Collection, Sequence
+import math
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
@@ -80,6 +81,11 @@ def heights(candidates: Sequence[Candidate], query_vector: QueryVector | None) -
     return {each.id: above_noise(each.topic) for each in candidates if each.topic is not None}
 
 
+def by_rarity(weights: Mapping[str, float], holders: Mapping[str, int], size: int) -> dict[str, float]:
+    """Each held term's weight times its inverse document frequency among `size` records."""
+    return {term: weights[term] * math.log((size + 1) / (count + 0.5)) for term, count in holders.items()}
+
+
 def rank(candidates: Sequence[Candidate], query_vector: QueryVector | None) -> list[int]:
     most_words = max((each.words for each in candidates), default=0) or 1
     meanings = [each.meaning for each in candidates if each.meaning is not None]
@@ -99,8 +105,11 @@ class FactResults:
     degraded: list[str] = field(default_factory=list)
 
 
-def search_facts(queryset: QuerySet[Fact], text: str, n: int) -> FactResults:
-    """The best `n` of these facts, which the caller must be known to read. Call it outside a transaction."""
+def search_facts(queryset: QuerySet[Fact], text: str, n: int, vector: QueryVector | None = None) -> FactResults:
+    """The best `n` of these facts, which the caller must be known to read. Call it outside a transaction.
+
+    `vector` is for a caller that has embedded the text already.
+    """
     try:
         facts_sql = subquery(queryset.order_by().values("pk", "slot", "value_digest", "category"))
     except EmptyResultSet:
@@ -109,7 +118,7 @@ def search_facts(queryset: QuerySet[Fact], text: str, n: int) -> FactResults:
     if models is None:
         return FactResults()
     degraded = [WORDS_PENDING] if lacks_words and search_index.index_words(queryset, INLINE_ENTRIES) else []
-    query_vector = _embed(text, degraded)
+    query_vector = vector or _embed(text, degraded)
     if query_vector and (lacks_words or models != [query_vector.encoder.model.pk]):
         embed_waiting(query_vector.encoder, queryset, degraded)
     weights = term_weights(text)

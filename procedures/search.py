@@ -1,15 +1,14 @@
 """Search for procedures and their known failures, by words and by meaning. They are ranked as facts are."""
 
-import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from django.db.models import QuerySet
 
 from core.database import Loader, look_up, release_connection
 from core.postgres import replicas
-from facts.search import Candidate, heights, rank, vector_params
+from facts.search import Candidate, by_rarity, heights, rank, vector_params
 from inference.embedding import ModelUnavailable
 from memories.recall.query import QueryVector, distinct_words, weigh
 from memories.recall.ranking import close_enough, shares_words
@@ -77,18 +76,20 @@ def search_procedures(queryset: QuerySet[Procedure], task: str, n: int) -> Proce
 
     Call it outside a transaction.
     """
-    found = _search(list(queryset.values_list("pk", flat=True)), task, n)
     # With whatever the caller's queryset adds to them.
-    full = queryset.select_related("scope").in_bulk([each.pk for each in found.procedures])
-    return replace(found, procedures=[full[each.pk] for each in found.procedures if each.pk in full])
+    return _search(list(queryset.values_list("pk", flat=True)), task, n, queryset.select_related("scope").in_bulk)
 
 
 def search_in_use(scope_ids: Sequence[int], task: str, n: int) -> ProcedureResults:
     """As `search_procedures`, of all that are in use in these scopes."""
-    return _search([pk for (pk,) in look_up(_IN_USE_SQL, [list(scope_ids)])], task, n)
+    return _search([pk for (pk,) in look_up(_IN_USE_SQL, [list(scope_ids)])], task, n, _load)
 
 
-def _search(ids: list[int], task: str, n: int) -> ProcedureResults:
+def _load(ids: list[int]) -> dict[int, Procedure]:
+    return {each.pk: each for each in _PROCEDURES.where("t.id = ANY(%s::bigint[])", [ids])}
+
+
+def _search(ids: list[int], task: str, n: int, load: Callable[[list[int]], dict[int, Procedure]]) -> ProcedureResults:
     if not ids or not (asked := distinct_words(task)):
         return ProcedureResults()
     # "How do I" lies close to any list of steps, whatever follows it, so only the content words are embedded.
@@ -108,7 +109,7 @@ def _search(ids: list[int], task: str, n: int) -> ProcedureResults:
     failures = _fitting_failures(ids, task, query_vector)
     by_task = [pk for pk in rank(candidates, query_vector) if pk in fitting]
     best = list(dict.fromkeys([*by_task, *(failure.procedure_id for failure in failures)]))[:n]
-    found = {each.pk: each for each in _PROCEDURES.where("t.id = ANY(%s::bigint[])", [best])} if best else {}
+    found = load(best) if best else {}
     return ProcedureResults([found[pk] for pk in best if pk in found], degraded, failures)
 
 
@@ -150,9 +151,8 @@ def _fitting_failures(ids: list[int], query: str, query_vector: QueryVector | No
 
 
 def _worth(weights: Mapping[str, float], held: Sequence[Sequence[str]]) -> dict[str, float]:
-    """Each term's weight times its inverse document frequency. `held` has the query's terms that each row holds."""
-    holders = Counter(term for terms in held for term in terms)
-    return {term: weights[term] * math.log((len(held) + 1) / (count + 0.5)) for term, count in holders.items()}
+    """`held` has the query's terms that each row holds."""
+    return by_rarity(weights, Counter(term for terms in held for term in terms), len(held))
 
 
 def _close(candidates: list[Candidate], query_vector: QueryVector | None) -> set[int]:

@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import IO
 
@@ -14,11 +15,14 @@ from core import limits
 from core.errors import Invalid, TooLarge
 from core.text import clean
 from transfer.importer import chat_exports
+from transfer.importer.readers import wiki_markup
 from transfer.importer.records import Source
 
 _ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
 _ENTRY_START = b"PK\x01\x02"
 _JUNK_FOLDERS = {"__macosx", ".git", ".obsidian", ".trash"}
+# Logseq's copies of earlier and deleted pages.
+_JUNK_PATHS = {("logseq", "bak"), ("logseq", "version-files"), ("logseq", ".recycle")}
 # What chat exports hold beside the chats. The first two have personal details.
 _JUNK_NAMES = {
     *("users.json", "user.json", "user_settings.json", "chat.html", "message_feedback.json", "model_comparisons.json"),
@@ -67,9 +71,11 @@ def contents_of(upload: Source) -> Contents:
 
     def source_of(name: str, entry: zipfile.ZipInfo) -> Source:
         opener: Callable[[], IO[bytes]] = partial(_open_member, archive, entry)
-        return replace(upload, name=name, size=entry.file_size, open=opener, sibling=sibling)
+        return replace(upload, name=name, size=entry.file_size, open=opener, sibling=sibling, block=block)
 
     readable = {name: entry for name, entry in (*wanted, *siblings) if not _refusal(name, entry)}
+
+    block = wiki_markup.block_finder(source_of(*file) for file in readable.items() if file[0].lower().endswith(".md"))
 
     def sibling(name: str) -> Source | None:
         return source_of(name, readable[name]) if name in readable else None
@@ -119,7 +125,8 @@ def _name_of(entry: zipfile.ZipInfo) -> str:
 def _is_junk(name: str) -> bool:
     path = PurePosixPath(name.lower())
     is_hidden = path.name.startswith(".") or not _JUNK_FOLDERS.isdisjoint(path.parts)
-    return is_hidden or path.name in _JUNK_NAMES or path.name.endswith(_JUNK_ENDINGS)
+    is_backup = not _JUNK_PATHS.isdisjoint(pairwise(path.parts))
+    return is_hidden or is_backup or path.name in _JUNK_NAMES or path.name.endswith(_JUNK_ENDINGS)
 
 
 def _refusal(name: str, entry: zipfile.ZipInfo) -> str:

@@ -28,6 +28,8 @@ class Source:
     sibling: Callable[[str], "Source | None"] = lambda name: None
     # What the user chose, such as `date_order`.
     options: Mapping[str, str] = field(default_factory=dict)
+    # The first line of a Logseq block anywhere in the same ZIP, by its id.
+    block: Callable[[str], str | None] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,7 @@ from datetime import date, time
 from core import limits
 from core.errors import Invalid
 from core.text import shorten
-from transfer.importer.readers import dates, decoding, front_matter, log_times, markdown_lines, values
+from transfer.importer.readers import dates, decoding, front_matter, log_times, markdown_lines, values, wiki_markup
 from transfer.importer.readers.log_times import FORMER_NOTATION, NOTATION
 from transfer.importer.readers.markdown_lines import BULLET, RULE, Line
 from transfer.importer.records import Fault, Former, MemoryRecord, Record, Remark, Source
@@ -71,6 +71,8 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Iterator[Record]:
     outline, earlier = _Outline(source), _FormerRecords(source)
     front, keys = outline.front, values.Keys(NAME)
+    block = source.block or wiki_markup.block_finder([source])
+    tags = list(filter(None, map(wiki_markup.shown, front.tags)))
     kept = {name: value for name, value in front.settings.items() if value and name != "tags"}
     if outline.day and kept.get("date") == outline.day.isoformat():
         del kept["date"]
@@ -81,7 +83,7 @@ def read(source: Source) -> Iterator[Record]:
         if isinstance(entry, Fault):
             yield entry
             continue
-        if not (content := entry.content):
+        if not (text := wiki_markup.shown(entry.content)):
             has_bare_heading |= entry.is_bare
             continue
         place, day, at = f"line {entry.number}", entry.day or outline.fallback_day, None
@@ -90,19 +92,24 @@ def read(source: Source) -> Iterator[Record]:
             if not is_certain:
                 yield Fault(place=place, why=_UNCLEAR_ZONE)
         is_empty, lacks_day = False, lacks_day or not at
-        title = " › ".join(entry.headings)
+        title, within = wiki_markup.shown(" › ".join(entry.headings)), wiki_markup.shown(entry.within)
+        content = wiki_markup.resolved(text, block)
         fields = {
             "content": content,
             "type": "experience" if at else "world",
-            "title": shorten(title, limits.TITLE_CHARS),
-            "tags": front.tags,
+            "title": shorten(wiki_markup.resolved(title, block), limits.TITLE_CHARS),
+            "tags": tags,
             "occurred_at": at,
             "source": NAME,
-            "metadata": values.given({"section": shorten(entry.within, limits.TITLE_CHARS), "front_matter": kept}),
+            "metadata": values.given({"section": shorten(within, limits.TITLE_CHARS), "front_matter": kept}),
         }
         # The first part keeps it apart from every former key, or another file's entry could claim its memory.
-        key = keys.next("outline", day, entry.clock, title, content)
-        yield MemoryRecord(place=place, key=key, fields=values.given(fields), formerly=earlier.of(entry))
+        key = keys.next("outline", day, entry.clock, title, text)
+        formerly = earlier.of(entry, content)
+        # The file may have come before without the pages that it refers to.
+        if (alone := wiki_markup.resolved(text)) != content:
+            formerly.append(Former(key, alone))
+        yield MemoryRecord(place=place, key=key, fields=values.given(fields), formerly=formerly)
     if is_empty and front.settings:
         yield Fault(place="line 1", why="It has front matter, but no text below it to keep that with.")
     if has_bare_heading:
@@ -224,14 +231,14 @@ class _FormerRecords:
         self.records = self._read(source)
         self.next = next(self.records, None)
 
-    def of(self, entry: _Entry) -> list[Former]:
+    def of(self, entry: _Entry, shown: str) -> list[Former]:
         """Ask in the order of the file."""
         while self.next and self.next[0] < entry.number:
             self.next = next(self.records, None)
         if not self.next or self.next[0] > entry.number:
             return []
         (_, key, content), self.next = self.next, next(self.records, None)
-        return [Former(key, None if content == entry.content else content)]
+        return [Former(key, None if content == shown else content)]
 
     @staticmethod
     def _read(source: Source) -> Iterator[tuple[int, str, str]]:

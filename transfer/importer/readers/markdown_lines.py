@@ -51,6 +51,12 @@ def parse_as_formerly(numbered: Iterable[tuple[int, str | None]]) -> tuple[Front
     return front, _underlined(_lines(chain(start[front.length :], rest)))
 
 
+def with_code_marked(text: str) -> Iterator[tuple[str, bool]]:
+    """Each line, and whether it is fenced code."""
+    texts = text.split("\n")
+    return zip(texts, (line.is_code for line in _lines(enumerate(texts))), strict=True)
+
+
 def _start(numbered: _Numbered) -> tuple[list[tuple[int, str | None]], _Numbered]:
     rest = dropwhile(lambda line: line[1] is not None and not line[1].strip(), numbered)
     return list(islice(rest, front_matter.LINES)), rest

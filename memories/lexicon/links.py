@@ -59,8 +59,12 @@ def read_choices(team_id: int, scope_ids: Sequence[int], keys: Collection[str]) 
 
 def standing(links: QuerySet[Association]) -> QuerySet[Any]:
     """Those that hold now."""
+    return _with_support(links).filter(_holds())
+
+
+def _holds() -> Q:
     taught = Q(kind=Kind.LEARNED, support__gte=LEAST_SUPPORT, last_used_at__gt=timezone.now() - LIFETIME)
-    return _with_support(links).filter(taught | Q(kind__in=[Kind.PINNED, Kind.ADDED]))
+    return taught | Q(kind__in=[Kind.PINNED, Kind.ADDED])
 
 
 def _with_support(links: QuerySet[Association]) -> QuerySet[Any]:
@@ -78,11 +82,15 @@ def _with_support(links: QuerySet[Association]) -> QuerySet[Any]:
 
 
 def list_links(actor: Actor, scopes: Sequence[str] | None, term: str | None, kinds: Sequence[str]) -> QuerySet[Any]:
+    """Blocked pairs come only where `kinds` asks for them."""
     links = Association.objects.read_by(actor, scopes, field="scope")
     if term:
         key = key_of(_side("term", term))
         links = links.filter(Q(term_key=key) | Q(related_key=key))
-    return standing(links.filter(kind__in=kinds) if kinds else links)
+    if not kinds:
+        return standing(links)
+    # A pair whose words were erased stays blocked, but there is nothing to show.
+    return _with_support(links.filter(kind__in=kinds)).filter(_holds() | (Q(kind=Kind.REMOVED) & ~Q(term="")))
 
 
 def list_blocked(actor: Actor, scopes: Sequence[str] | None) -> QuerySet[Association]:
@@ -97,7 +105,7 @@ def find_link(actor: Actor, id: str, *, ended_too: bool = False) -> Association:
 def strength_now(link: Any) -> float:
     """After fading, for a link from `list_links` or `find_link`."""
     if link.kind != Kind.LEARNED:
-        return 1.0
+        return 0.0 if link.kind == Kind.REMOVED else 1.0
     return round(faded(link.strength, link.last_used_at, timezone.now()), 3) if link.last_used_at else 0.0
 
 

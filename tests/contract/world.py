@@ -136,7 +136,7 @@ def _of_the_rest(admin):
     return {
         "get_job": Sound(ok(admin.post("/sleep", dry_run=True))["job"]["id"]),
         "start_import": Sound(body={"file": b"note\nThe pond froze\n"}),
-        "add_lexicon_link remove_lexicon_pair": Sound(body={"term": "pg", "related": "postgres"}),
+        "add_lexicon_link remove_lexicon_pair unblock_lexicon_pair": Sound(body={"term": "pg", "related": "postgres"}),
         "get_lexicon_link remove_lexicon_link": Sound(link),
         "pin_lexicon_link": Sound(link, body={"pinned": True}),
         "get_reflection acknowledge_reflection dismiss_reflection": Sound(thought),

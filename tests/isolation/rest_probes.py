@@ -46,6 +46,7 @@ REST = [
     *rest("GET /facts /entities /procedures", q="Ines gaskets"),
     *rest("GET /entities", name="Ines"),
     *rest("GET /lexicon", term="gaskets"),
+    *rest("GET /lexicon", kind=["blocked", "added"]),
     *rest("GET /facts/lookup", **CITY, **THERE),
     *named_or_not(rest("GET /graph", entity="Ines")),
     # For the owner these are in two scopes, and the error names both.
@@ -126,7 +127,7 @@ REST = [
     *rest("GET /lexicon/<link>"),
     *rest("PATCH /lexicon/<link>", pinned=True),
     *rest("DELETE /lexicon/<link> /working-memory/<slot>"),
-    *rest("POST /lexicon /lexicon/remove", **PAIR, **THERE),
+    *rest("POST /lexicon /lexicon/remove /lexicon/unblock", **PAIR, **THERE),
     *rest("POST /working-memory", content="Ring them", **THERE),
     *rest("POST /working-memory/load", markdown="- Ring them", replace=True, **THERE),
     *rest("POST /working-memory/clear", **THERE),

@@ -69,10 +69,10 @@ lexicon = group("lexicon", "See and correct the words that recall links.", defau
 
 @lexicon.command("list")
 @click.argument("term", required=False)
-@click.option("--kind", type=click.Choice(["learned", "pinned", "added"]))
+@click.option("--kind", type=click.Choice(["learned", "pinned", "added", "blocked"]))
 @limit_option()
 def list_links(run: Invocation, **filters: Any) -> None:
-    """List the links, or those of one TERM."""
+    """List the links, or those of one TERM. --kind blocked lists the pairs that were removed."""
     run.table(
         run.brain.lexicon.list(**filters),
         {"ID": "id", "Term": "term", "Related": "related", "Kind": "kind", "Strength": "strength"},
@@ -92,9 +92,18 @@ def add(run: Invocation, term: str, related: str) -> None:
 @click.argument("term")
 @click.argument("related")
 def remove(run: Invocation, term: str, related: str) -> None:
-    """Remove the link between two terms."""
+    """Remove the link between two terms, and block it from being learned again."""
     run.brain.lexicon.remove(term, related)
     run.show({"removed": [term, related]}, f"Unlinked {term} and {related}")
+
+
+@lexicon.command()
+@click.argument("term")
+@click.argument("related")
+def unblock(run: Invocation, term: str, related: str) -> None:
+    """Let a removed pair be learned again."""
+    run.brain.lexicon.unblock(term, related)
+    run.show({"unblocked": [term, related]}, f"{term} and {related} may be linked again")
 
 
 @lexicon.command()

@@ -15,7 +15,7 @@ class Lexicon(Resource[Runner]):
     def list(
         self, term: str | None = None, *, kind: str | None = None, **options: Unpack[Paged]
     ) -> Listing[LexiconLink]:
-        """All links, or those of one term."""
+        """All links, or those of one term. With `kind="blocked"`, the pairs that were removed."""
         return self._list("/lexicon", LexiconLink, self._read_scoped({"term": term, "kind": kind, **options}))
 
     @operation
@@ -25,8 +25,13 @@ class Lexicon(Resource[Runner]):
 
     @operation
     def remove(self, term: str, related: str, **write: Unpack[ScopedWrite]) -> Plan[None]:
-        """Remove the link between two terms."""
+        """Remove the link between two terms, and block it from being learned again."""
         return self._post("/lexicon/remove", nothing, self._scoped({"term": term, "related": related, **write}))
+
+    @operation
+    def unblock(self, term: str, related: str, **write: Unpack[ScopedWrite]) -> Plan[None]:
+        """Let a removed pair be learned again."""
+        return self._post("/lexicon/unblock", nothing, self._scoped({"term": term, "related": related, **write}))
 
     @operation
     def pin(self, link: Id, pinned: bool = True, **write: Unpack[Write]) -> Plan[LexiconLink]:

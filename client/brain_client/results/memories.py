@@ -171,7 +171,7 @@ class SourceWeight(Record):
 
 
 class LexiconLink(Record):
-    """`kind` is learned, pinned or added."""
+    """`kind` is learned, pinned, added or blocked."""
 
     id: str
     scope: str

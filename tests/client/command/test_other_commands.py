@@ -137,6 +137,9 @@ def test_lexicon_and_discards(sh):
     sh("brain lexicon add k8s kubernetes")
     assert "kubernetes" in sh("brain lexicon")
     sh("brain lexicon remove k8s kubernetes")
+    assert "kubernetes" in sh("brain lexicon list --kind blocked")
+    sh("brain lexicon unblock k8s kubernetes")
+    assert "kubernetes" not in sh("brain lexicon list --kind blocked")
     rescue = sh("brain ingest 'GPU temperature 72°C' --source mqtt").splitlines()[-1].split("all: ")[1]
     assert "72°C" in sh("brain attention") and "mqtt" in sh("brain attention sources")
     sh(rescue)

@@ -132,3 +132,14 @@ def test_erased_words_leave_no_trace(bud, taught):
     assert "zorvex" not in str(list(Association.objects.values())).lower()
     assert PAIR in links(bud)
     assert ok(bud.get(f"/lexicon/{kept['id']}")) == kept
+
+
+def test_blocked_pairs_are_listed_on_request_until_they_are_unblocked(bud, mae):
+    ok(bud.post("/lexicon", term="pg", related="postgres"))
+    for related in ("plum", "quince"):
+        assert bud.post("/lexicon/remove", term="fruit", related=related).status_code == 204
+    [pair] = links(bud, kind="blocked", term="plums").values()
+    assert (pair["term"], pair["related"], pair["kind"], pair["strength"]) == ("fruit", "plum", "blocked", 0)
+    assert (len(links(bud)), len(links(bud, kind=["blocked", "added"])), links(mae, kind="blocked")) == (1, 3, {})
+    assert bud.post("/lexicon/unblock", term="plum", related="fruit").status_code == 204
+    assert list(links(bud, kind="blocked")) == [frozenset(["fruit", "quince"])]

@@ -7,12 +7,11 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-from brainkeep.backup import create, credentials
+from brainkeep.backup import create
 from brainkeep.server import database
 from core.release import VERSION
-from tests.upgrades.releases import BACKUP, EXPORT, FOLDER, HOME, NOTES
+from tests.upgrades.releases import BACKUP, EXPORT, FOLDER, HOME, MAY_BE_EMPTY, NOTES
 
-NOT_OURS = ("auth_", "django_", *credentials.NO_ROWS)
 # These hold paths of the machine that recorded them, and every start writes them anew.
 LOCAL_FILES = ("postgres.log", "postmaster.opts")
 
@@ -35,7 +34,7 @@ def record(scratch):
         embedding.load(embedding.DEFAULT_MODEL, wait_seconds=900)
         export, notes = import_module("tests.upgrades.sample").fill()
         manifest = create.back_up(scratch / BACKUP)
-    if empty := [table for table, rows in manifest.rows.items() if not rows and not table.startswith(NOT_OURS)]:
+    if empty := [table for table, rows in manifest.rows.items() if not rows and not table.startswith(MAY_BE_EMPTY)]:
         raise SystemExit(f"Nothing was recorded. Have tests/upgrades/sample.py put a row in: {', '.join(empty)}")
     release.mkdir(parents=True)
     with tarfile.open(release / HOME, "w:xz") as archive:

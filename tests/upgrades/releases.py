@@ -3,8 +3,13 @@
 import json
 from pathlib import Path
 
+from brainkeep.backup import credentials
+
 FOLDER = Path(__file__).parent / "releases"
 HOME, BACKUP, EXPORT, NOTES = "home.tar.xz", "backup.zip", "export.jsonl", "notes.json"
+# By the start of their names: Django's tables, those of libraries that we never write, and what no backup holds.
+MAY_BE_EMPTY = ("auth_", "django_", "account_", "socialaccount_", *credentials.NO_ROWS)
+MAY_BE_EMPTY += ("oauth2_provider_idtoken", "oauth2_provider_devicegrant")
 
 
 def all_releases():

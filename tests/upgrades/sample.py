@@ -10,16 +10,22 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 from django_q.models import OrmQ
 
-from accounts import invitations, llm_config, signin
-from accounts.models import LlmUsage, PasswordTries
+from accounts import invitations, llm_config, signin, storage
+from accounts.models import LlmUsage, PasswordTries, Team
 from accounts.teams import add_member, ensure_agent, ensure_team
+from core import encryption
+from facts.models import UnreadByLlm
 from facts.tasks import index_facts
 from health import snapshots
 from inference.embedding import ModelUnavailable
 from memories import archive
 from memories.models import Memory, SourceWeight
 from memories.upkeep import duplicates
+from sso import identities
+from sso.models import JoinRule, Provider, Requirement
 from tests.callers import Caller, ok, run_worker
+from tests.oauth.assistant import Assistant
+from tests.sso.codes import enrol
 from tests.transfer import exported
 from tests.transfer.uploads import upload
 from transfer.models import Sighting
@@ -52,6 +58,9 @@ def fill():
     exported.fill(bud)
     _add_memory(bud)
     _add_accounts(ana, bud)
+    _add_sign_on()
+    _add_connections(ana)
+    _cap_storage(team)
     run_worker()
     index_facts()
     snapshots.take(Memory.objects.earliest("pk").scope, timezone.now())
@@ -76,6 +85,8 @@ def _add_accounts(ana, bud):
     team = ana.principal.team
     Caller(ensure_agent(team, "mae")).grant("agent:bud")
     invitations.invite(ana.actor, "viewer", 7)
+    # A backup holds only the invitations that were used.
+    invitations.accept(invitations.invite(ana.actor, "editor", 7), User(username="eli", password="!"))
     signin.issue_link(User.objects.get(username="ana"))
     ok(bud.send("POST", "/memories", {"content": "Stored once.", "type": "world"}, {"Idempotency-Key": "once"}))
     # With no tokens to spend, so that a server on this data calls nobody.
@@ -84,15 +95,48 @@ def _add_accounts(ana, bud):
     PasswordTries.objects.create(digest="0" * 64, count=1, expires_at=timezone.now())
 
 
+def _add_sign_on():
+    """In a team of its own, whose requirements leave Ana's session alone."""
+    team = ensure_team("corp")
+    provider = Provider.objects.create(
+        name="Corp",
+        slug="corp",
+        issuer="https://login.example.test",
+        client_id="brainkeep",
+        encrypted_secret=encryption.encrypt("invented"),
+    )
+    JoinRule.objects.create(team=team, provider=provider, value="example.test")
+    Requirement.objects.create(team=team, provider=provider, second_factor=True)
+    claims = identities.Claims(label="Kim", subject="k1", email="kim@example.test", groups=[], username="kim")
+    enrol(identities.arrive(provider, claims, None).identity.user)
+
+
+def _add_connections(ana):
+    Team.objects.filter(pk=ana.principal.team_id).update(allows_oauth=True)
+    Assistant(None).connect(ana)
+    made = ok(ana.post("/webhooks", owner="agent:bud", url="https://hooks.example.test/", events=["job.finished"]))
+    ok(ana.post(f"/webhooks/{made['id']}/test"))
+    # Which also ends its delivery, so that a server on this data calls nobody.
+    ok(ana.patch(f"/webhooks/{made['id']}", active=False))
+
+
+def _cap_storage(team):
+    team.storage_cap_mb = 50
+    team.save(update_fields=["storage_cap_mb"])
+    storage.recount(team)
+
+
 def _leave_work_undone(bud):
-    """An import that is half done, and a memory that waits for its vector."""
+    """An import that is half done, a memory that waits for its vector, and one that waits for the LLM."""
+    unread = Memory.objects.get(content=AWKWARD)
+    UnreadByLlm.objects.create(memory=unread, team=unread.team, scope=unread.scope, retry_at=FAR_FUTURE)
     job = ok(upload(bud, "notes.md", "".join(f"- {line}\n" for line in IMPORTED)))["job"]
     with mock.patch("accounts.jobs.SLICE_SECONDS", -1):
         while not Sighting.objects.exists():
             queued = OrmQ.objects.earliest("pk")
             queued.delete()
             import_string(queued.task["func"])(*queued.task["args"])
-    with mock.patch("memories.vectors.chunks.current_encoder", side_effect=ModelUnavailable):
+    with mock.patch("memories.vectors.backlog.current_encoder", side_effect=ModelUnavailable):
         bud.remember("Written while the model was away.")
     return job["id"]
 

@@ -9,14 +9,13 @@ import psycopg
 import pytest
 import time_machine
 
-from brainkeep.backup import credentials
 from core.release import VERSION
 from testkit.server import Server
 from tests.backup.databases import hosted_database
 from tests.backup.files import tables_in
 from tests.transfer.exported import export, records
 from tests.transfer.uploads import finished, imported, upload
-from tests.upgrades.releases import BACKUP, EXPORT, FOLDER, all_releases, notes_of
+from tests.upgrades.releases import BACKUP, EXPORT, FOLDER, MAY_BE_EMPTY, all_releases, notes_of
 from tests.upgrades.sample import LLM_KEY
 
 # Migrating adds to these.
@@ -85,7 +84,7 @@ def test_every_row_of_its_backup_is_there(release, restored):
 
     assert len(recorded) > 50
     for table, (_, old_rows) in recorded.items():
-        assert old_rows or table.startswith(("auth_", "django_", *credentials.NO_ROWS)), table
+        assert old_rows or table.startswith(MAY_BE_EMPTY), table
         assert set(old_rows) <= set(rows[table]) if table in GROWING else old_rows == rows[table], table
 
 

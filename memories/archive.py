@@ -76,6 +76,14 @@ def history_of(memory: Memory) -> History:
     return History(memory.occurred_at, memory.usage.count, memory.usage.recent)
 
 
+def archives_at(memory: Memory, now: datetime) -> datetime | None:
+    """When it is due unless it is used again: `now` if it has faded already. None: never, or it is not active."""
+    if memory.state != Memory.State.ACTIVE:
+        return None
+    fades_at = fading().fades_at(history_of(memory), memory.importance, memory.priority)
+    return fades_at and max(fades_at, now)
+
+
 def first_check_at(memory: Memory) -> datetime | None:
     """For a new memory. One that outlasts the horizon is not looked at again until it or the settings change."""
     return fading().fades_at(History(memory.occurred_at), memory.importance, memory.priority)

@@ -11,7 +11,7 @@ from accounts.access import Actor
 from accounts.models import Principal
 from core import limits
 from core.times import format_moment
-from memories.archive import fading, history_of
+from memories.archive import archives_at, fading, history_of
 from memories.decisions import decision_of
 from memories.hints import DEFAULT_HINTS
 from memories.lookup import SUPERSEDED_BY, visible_links
@@ -145,7 +145,9 @@ class MemorySerializer(Shape):
     revision = serializers.IntegerField()
     activation = serializers.FloatField(read_only=True, help_text="ACT-R base level, with ages in days.")
     archives_at = Moment(
-        allow_null=True, read_only=True, help_text="Unless it is used again. Null: never, or not active."
+        allow_null=True,
+        read_only=True,
+        help_text="Unless it is used again. The present if it is due already. Null: never, or not active.",
     )
     recall_count = serializers.IntegerField()
     last_recalled_at = Moment(allow_null=True)
@@ -157,8 +159,7 @@ class MemorySerializer(Shape):
         links, history, author, usage = self.context["links"], history_of(memory), memory.author, memory.usage
         # A version that was restored and superseded again has several successors, of which the last counts.
         successors, updated_by = links[memory.pk, SUPERSEDED_BY], self.context["updated_by"].get(memory.pk)
-        is_active, decision = memory.state == Memory.State.ACTIVE, decision_of(memory)
-        archives_at = fading().fades_at(history, memory.importance, memory.priority) if is_active else None
+        decision, due_at = decision_of(memory), archives_at(memory, self.context["now"])
         return {
             "id": str(memory.uid),
             "content": memory.content,
@@ -192,7 +193,7 @@ class MemorySerializer(Shape):
             "state": str(memory.state),
             "revision": memory.revision,
             "activation": round(fading().activation(history, self.context["now"]), 4),
-            "archives_at": format_moment(archives_at) if archives_at else None,
+            "archives_at": format_moment(due_at) if due_at else None,
             "recall_count": usage.recall_count,
             "last_recalled_at": format_moment(usage.last_recalled_at) if usage.last_recalled_at else None,
             "created_at": format_moment(memory.created_at),

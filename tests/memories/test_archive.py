@@ -115,3 +115,10 @@ def test_changed_setting_reaches_what_is_stored(bud, settings):
         settings.RETENTION_DAYS = days
         refresh_decay()
         assert bud.memory(memory)["state"] == state
+
+
+def test_memory_that_has_faded_already_is_due_now_and_not_in_the_past(bud):
+    memory = bud.remember("pump", occurred_at=ago(400))
+    assert (memory["state"], datetime.fromisoformat(memory["archives_at"])) == ("active", NOW)
+    refresh_decay()
+    assert bud.memory(memory)["archives_at"] is None

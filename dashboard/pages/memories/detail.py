@@ -24,7 +24,7 @@ from dashboard.views import page
 from facts.models import Assertion
 from memories import chain, lineage
 from memories.activation import KEPT_USES, History
-from memories.archive import fading, history_of
+from memories.archive import archives_at, fading, history_of
 from memories.decisions import decision_of
 from memories.filters import NEWEST_FIRST
 from memories.lookup import find_memory
@@ -84,7 +84,7 @@ def _curve(memory: Memory, now: datetime, *, to_the_end: bool = False) -> Activa
     values = {each: round(rule.activation(_as_of(history, each), each), 3) for each in moments}
     activation = rule.activation(history, now)
     values[now] = round(activation, 3)
-    is_due = bool(fades_at and fades_at <= now and memory.state == Memory.State.ACTIVE)
+    is_due = archives_at(memory, now) == now
 
     def at(chosen: set[datetime]) -> list[float | None]:
         return [values[each] if each in chosen else None for each in moments]
@@ -146,11 +146,12 @@ def _versions(visit: PageRequest, memory: Memory, version_ids: list[int]) -> dic
     rival_id = None if memory.is_live else lineage.live_version_ids([memory.pk]).get(memory.pk)
     in_force = versions.filter(pk=rival_id).first() if rival_id else None
     # However long the chain, each version can be reached from its neighbours.
-    later = versions.filter(pk__gt=memory.pk).order_by("pk")[:VERSIONS_AROUND]
-    earlier = versions.filter(pk__lt=memory.pk).order_by("-pk")[:VERSIONS_AROUND]
+    is_later = Q(created_at__gt=memory.created_at) | Q(created_at=memory.created_at, pk__gt=memory.pk)
+    later = versions.filter(is_later).order_by("created_at", "pk")[:VERSIONS_AROUND]
+    earlier = versions.exclude(is_later).exclude(pk=memory.pk).order_by("-created_at", "-pk")[:VERSIONS_AROUND]
     shown = {memory, *later, *earlier, *([in_force] if in_force else [])}
     return {
-        "versions": sorted(shown, key=lambda version: -version.pk),
+        "versions": sorted(shown, key=lambda version: (version.created_at, version.pk), reverse=True),
         "version_count": versions.count(),
         "in_force": in_force,
         "has_live_version": bool(rival_id),

@@ -75,7 +75,7 @@ def test_an_entity_and_a_procedure_are_erased_and_their_words_stay_text(ana):
     procedure = f"/procedures/{ok(ana.post('/procedures', slug='ring', title='Ring', steps=['Ring Zorvex']))['id']}"
     for page in (admin.see(f"{entity}/erasing"), admin.do("/data/erase-subject/preview", name=MARKUP).text):
         assert "<img src=x" not in page and "&lt;img src=x" in page
-    assert "1 version, 0 runs" in admin.see(f"{procedure}/erasing")
+    assert "1 version and 0 runs." in admin.see(f"{procedure}/erasing")
     for path in (entity, procedure):
         admin.do(f"{path}/erase")
     assert residue("Zorvex") == set()

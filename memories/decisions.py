@@ -75,11 +75,16 @@ def matching(memories: QuerySet[Memory], query: str) -> QuerySet[Memory]:
     return memories
 
 
-def loses_parts(old: str, new: str) -> bool:
-    """Whether the old text is a decision with parts that the new one has no place for."""
-    if (before := read(old)) is None:
-        return False
-    return (after := read(new)) is None or _count_parts(after) < _count_parts(before)
+def require_parts_kept(memory: Memory, changes: Mapping[str, Any]) -> None:
+    """For a form that shows a decision as plain text, where a slip in a label would drop parts of it unnoticed."""
+    if (before := decision_of(memory)) is None:
+        return
+    if changes.get("type", memory.type) != memory.type:
+        raise Invalid.field("type", "As another type it would lose its reasons and alternatives. Add a new memory.")
+    after = read(changes.get("content", memory.content))
+    if after is None or _count_parts(after) < _count_parts(before):
+        why = "This would lose parts of the decision. Keep each line's label and indent, or revise it under Decisions."
+        raise Invalid.field("content", why)
 
 
 def _count_parts(decision: Decision) -> int:

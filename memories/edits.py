@@ -2,10 +2,8 @@
 
 import copy
 import json
-import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
@@ -16,12 +14,12 @@ from accounts.access import Actor, open_scopes
 from accounts.models import Level, Scope
 from core.errors import Conflict, Invalid, NotFound
 from language.masking import keep_secrets, masking
-from memories import archive, decisions, emotion, keyword_index
+from memories import archive, emotion, keyword_index
 from memories.duplicates import external_id_taken
 from memories.hooks import announce
 from memories.lineage import live_version
 from memories.lookup import References
-from memories.models import Chunk, Link, Memory, PendingVector, Summary, Update, Usage
+from memories.models import Chunk, Link, Memory, PendingVector, Summary, Update
 from memories.store import Fields, own_words
 from memories.updates.links import carry_over
 from memories.vectors import Embedded, embed_now, save_vectors
@@ -89,8 +87,7 @@ def commit_edit(actor: Actor, planned: Edit) -> Memory:
     memory = lock_memory(planned.preview)
     if planned.changes.keys() - FILING or planned.cited_ids is not None or planned.revision:
         require_current(actor, memory, planned.revision)
-    # What is kept as a version takes room too.
-    size = 0 if _keep_decision(memory, planned.changes) else _size(memory)
+    size = _size(memory)
     changed = _apply(memory, planned.changes)
     changed |= emotion.refill(memory, planned.changes)
     if planned.destination:
@@ -159,30 +156,6 @@ def require_free_external_id(memory: Memory) -> None:
     others = Memory.objects.filter(scope=memory.scope.pk, external_id=memory.external_id)
     if memory.external_id and (holder := others.first()):
         raise external_id_taken(holder)
-
-
-@masking(False)
-def _keep_decision(memory: Memory, changes: Fields) -> bool:
-    """If the edit would cost a decision some of its parts, a copy of it becomes the version before. Whether it did.
-
-    The parts are not carried into the new text, which may well choose what they rejected.
-    """
-    if not decisions.loses_parts(memory.content, changes.get("content", memory.content)):
-        return False
-    kept = copy.copy(memory)
-    kept.pk, kept.uid, kept.external_id, kept.state = None, uuid.uuid4(), "", Memory.State.SUPERSEDED
-    # Versions are listed in the order of their making.
-    kept.created_at, kept.updated_at = memory.created_at - timedelta(microseconds=1), timezone.now()
-    kept.save(force_insert=True)
-    Usage.objects.create(memory=kept, team_id=kept.team_id)
-    save_vectors([kept], Embedded())
-    memory.links.filter(kind=Link.Kind.SUPERSEDES).update(source=kept)
-    cited = memory.links.filter(kind=Link.Kind.CITES).order_by("pk").values_list("target", flat=True)
-    links = [Link(team_id=kept.team_id, source=kept, target_id=pk, kind=Link.Kind.CITES) for pk in cited]
-    Link.objects.bulk_create(
-        [*links, Link(team_id=kept.team_id, source=memory, target=kept, kind=Link.Kind.SUPERSEDES)]
-    )
-    return True
 
 
 def _move(actor: Actor, memory: Memory, destination: Scope) -> None:

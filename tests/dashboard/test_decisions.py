@@ -1,4 +1,3 @@
-from django.contrib.messages import get_messages
 from playwright.sync_api import expect
 
 from tests.callers import ok
@@ -104,15 +103,17 @@ def test_saving_unchanged_makes_no_version(ana):
     assert ana.memory(old)["state"] == "superseded"
 
 
-def test_the_memory_form_keeps_a_decision_that_loses_parts_and_says_so(ana):
-    reader = Reader(ana)
+def test_the_memory_form_cannot_drop_parts_of_a_decision(ana):
+    old = decide(ana, alternatives=[{"option": "SQLite", "rejected": "One writer"}])
+    reader, text = Reader(ana), old["content"]
+    slips = [f"Note\n{text}", text.replace("Alternative:", "Or:"), text.replace("  Rejected", "Rejected")]
     for verb in ("edit", "supersede"):
-        old = decide(ana, context=verb, alternatives=[{"option": "SQLite", "rejected": "One writer"}])
-        path, text = f"/memories/{old['id']}/{verb}", old["content"].replace("\n", "\r\n")
-        answer = reader.do(path, content=text.replace("Alternative:", "Or:"))
-        told = [str(answer.headers), *map(str, get_messages(answer.wsgi_request))]
-        assert "The version before has them all" in " ".join(told)
-        new = ok(ana.get("/memories"))["results"][0]
-        assert ok(ana.get(f"/memories/{new['supersedes']}"))["decision"] == old["decision"]
-        versions = reader.client.get(f"/memories/{new['id']}").context["versions"]
-        assert [str(each.uid) for each in versions] == [new["id"], new["supersedes"]]
+        path = f"/memories/{old['id']}/{verb}"
+        assert all("lose parts" in reader.refusal(path, content=slip) for slip in slips)
+        assert "lose its reasons" in reader.refusal(path, type="world")
+    reader.do(
+        f"/memories/{old['id']}/edit", content=text.replace("One writer", "A single writer").replace("\n", "\r\n")
+    )
+    assert ok(ana.get(f"/memories/{old['id']}/alternatives"))["results"] == [
+        {"option": "SQLite", "rejected": "A single writer"}
+    ]

@@ -1,10 +1,8 @@
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from core import limits
 from memories.decisions import Alternative, Decision, read, write
-from memories.models import Memory
 from tests.callers import ok, refusal
 from tests.memories.test_versions import supersede
 
@@ -73,39 +71,3 @@ text = optional.filter(bool)
 @given(st.builds(Decision, text, text, text, optional, st.lists(st.builds(Alternative, text, optional)).map(tuple)))
 def test_any_decision_reads_back_as_it_was_written(decision):
     assert read(write(decision)) == decision
-
-
-@pytest.mark.parametrize(
-    "reword", [lambda text: "We use Postgres", lambda text: text.replace("Alternative: Files", "Or: Files")]
-)
-def test_edit_that_drops_parts_leaves_the_whole_decision_in_the_history(bud, reword):
-    first, cited = ok(bud.post("/decisions", **DECISION | {"choice": "Use MySQL"})), bud.remember("We have 1 TB")
-    memory = ok(bud.post("/decisions", **DECISION, supersedes=first["id"], external_id="db", refs=[cited["id"]]))
-    edited = ok(bud.patch(f"/memories/{memory['id']}", content=reword(memory["content"])))
-    assert (edited["id"], edited["external_id"], edited["content"]) == (memory["id"], "db", reword(memory["content"]))
-    kept = ok(bud.get(f"/memories/{edited['supersedes']}"))
-    assert (kept["decision"], kept["state"], kept["refs"]) == (DECISION, "superseded", [cited["id"]])
-    assert (kept["supersedes"], kept["superseded_by"]) == (first["id"], memory["id"])
-    assert memory["content"] not in bud.recalled("Postgres")
-    bud.delete(f"/memories/{memory['id']}")
-    ok(bud.post(f"/memories/{kept['id']}/restore"))
-    assert bud.recall("why not sqlite")[0]["decision"] == DECISION
-
-
-def test_only_an_edit_that_drops_parts_makes_a_version(bud):
-    memory = ok(bud.post("/decisions", **DECISION))
-    here = f"/memories/{memory['id']}"
-    assert (
-        ok(bud.patch(here, content=memory["content"].replace("SQLite", "DuckDB"), type="world"))["supersedes"] is None
-    )
-    kept = ok(bud.patch(here, content="We use Postgres"))["supersedes"]
-    assert "DuckDB" in ok(bud.get(f"/memories/{kept}"))["content"]
-    assert ok(bud.patch(here, content="We use Postgres 17"))["supersedes"] == kept
-
-
-def test_erasing_an_edited_decision_takes_the_kept_version_along(ana):
-    memory = ok(ana.post("/decisions", **DECISION))
-    ok(ana.patch(f"/memories/{memory['id']}", content="We use Postgres"))
-    assert Memory.objects.count() == 2
-    assert ana.post(f"/memories/{memory['id']}/erase").status_code == 204
-    assert not Memory.objects.exists()

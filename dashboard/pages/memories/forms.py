@@ -62,13 +62,12 @@ def edit(visit: PageRequest, id: str) -> ActionResult:
     if memory != opened and "content" in changes:
         # Somebody else's correction stays in the history.
         return _supersede(visit, memory, changes)
+    decisions.require_parts_kept(memory, changes)
     planned = edits.prepare_edit(visit.actor, memory, changes)
     with transaction.atomic():
         lock_as_seen(visit, memory, lambda standing: _as_typed(standing) | _refs(visit, standing), changes)
         edits.commit_edit(visit.actor, planned)
-    return ActionResult(
-        "Saved." + _parts_note(memory, changes), to="" if memory == opened else visit.url("memory", memory.uid)
-    )
+    return ActionResult("Saved.", to="" if memory == opened else visit.url("memory", memory.uid))
 
 
 @action
@@ -80,18 +79,14 @@ def supersede(visit: PageRequest, id: str) -> ActionResult:
 
 
 def _supersede(visit: PageRequest, memory: Memory, changes: store.Fields) -> ActionResult:
+    decisions.require_parts_kept(memory, changes)
     planned = versions.prepare_supersede(visit.actor, memory, changes)
     with transaction.atomic():
         lock_as_seen(visit, memory, partial(_inherited, visit), changes)
         new = versions.commit_supersede(visit.actor, planned)
     untitled = memory.title and not new.title and "title" not in changes
     said = "Corrected. The old version stays in the history" + (", with its title." if untitled else ".")
-    return ActionResult(said + _parts_note(memory, changes), to=visit.url("memory", new.uid))
-
-
-def _parts_note(old: Memory, changes: store.Fields) -> str:
-    is_lost = decisions.loses_parts(old.content, changes.get("content", old.content))
-    return " The new text lacks parts of the decision. The version before has them all." if is_lost else ""
+    return ActionResult(said, to=visit.url("memory", new.uid))
 
 
 def _form(visit: PageRequest, purpose: str, typed: dict[str, str], memory: Memory | None = None) -> HttpResponse:

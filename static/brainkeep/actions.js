@@ -36,7 +36,8 @@ function ask(question, label, onYes) {
   confirmation.querySelector("p").textContent = question;
   confirmation.querySelector("[value=yes]").textContent = label;
   confirmation.returnValue = "";
-  confirmation.addEventListener("close", () => confirmation.returnValue && onYes(), { once: true });
+  // Not a listener for once, which the late `close` of the question before would use up.
+  confirmation.onclose = () => confirmation.returnValue && onYes();
   confirmation.showModal();
 }
 

@@ -121,8 +121,15 @@ def wait_for_live(page):
     expect(page.locator("#connection")).to_have_text("Live")
 
 
+def wait_for_answers(page):
+    """Until its scripts have run and htmx has its answers. Before that, things move, are dimmed, or ignore a click."""
+    page.wait_for_load_state()
+    expect(page.locator(".htmx-request")).to_have_count(0)
+
+
 def faults(page):
     """What axe finds serious or critical, and a page that is wider than its window."""
+    wait_for_answers(page)
     if page.evaluate("!window.axe"):
         page.evaluate(AXE_SCRIPT)
     page.evaluate(FINISH_COLOUR_FADES)

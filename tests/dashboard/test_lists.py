@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from memories.models import Memory
 from tests.callers import ok, refusal
-from tests.dashboard.browser import Reader, wait_for_live
+from tests.dashboard.browser import Reader, wait_for_answers, wait_for_live
 from tests.facts.helpers import told
 
 
@@ -119,6 +119,7 @@ def test_in_a_browser_no_selection_text_or_click_goes_astray(browse, ana, bud):
     expect(page.locator("#selection")).to_contain_text("49 selected")
     page.get_by_role("link", name="Next page").click()
     page.get_by_role("link", name="Previous page").wait_for()
+    wait_for_answers(page)
     page.get_by_label("Select all").check()
     page.locator("#selection").get_by_role("button", name="Forget").click()
     expect(page.locator(".memory")).to_have_count(50)
@@ -128,6 +129,13 @@ def test_in_a_browser_no_selection_text_or_click_goes_astray(browse, ana, bud):
     page.get_by_label("Content").fill("A long thought")
     for _ in range(5):
         page.keyboard.press("Escape")
+    # Twice more, so quickly that the question is open again before the browser tells of its closing.
+    page.evaluate("""() => new Promise(resolve => {
+        document.getElementById("confirm").addEventListener("close", resolve);
+        for (const key of ["Escape", "Escape"]) {
+            document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
+        }
+    })""")
     expect(page.get_by_label("Content")).to_have_value("A long thought")
     page.get_by_role("button", name="Discard").click()
     expect(page.locator("#dialog")).to_be_hidden()

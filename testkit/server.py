@@ -27,7 +27,9 @@ PATIENCE_SECONDS = 600
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+    """A server takes seconds to listen on it. A connection left in TIME_WAIT keeps it from being handed out again."""
+    with socket.create_server(("127.0.0.1", 0)) as probe, socket.create_connection(probe.getsockname()):
+        probe.accept()[0].close()
         return probe.getsockname()[1]
 
 

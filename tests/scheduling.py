@@ -1,4 +1,6 @@
-"""Which tests `make test-quick` leaves out, and in what order and on which process the tests run."""
+"""Which tests `make test-quick` leaves out, and when, in what order and on which process the tests run."""
+
+import time
 
 import pytest
 from xdist.scheduler import LoadFileScheduling
@@ -15,6 +17,9 @@ FIRST = (
 )
 # The files of such a folder share a server, or PyTorch, so one process runs them all.
 TOGETHER = ("tests/client/command/", "tests/monitoring/", "tests/inference/")
+DAY_SECONDS = 24 * 60 * 60
+# Longer than a test takes that speaks of today or yesterday.
+BEFORE_MIDNIGHT_SECONDS = 60
 
 
 def pytest_configure(config):
@@ -41,6 +46,13 @@ def pytest_collection_modifyitems(items):
         return rank, _unit(item.nodeid) not in with_server, item.path
 
     items.sort(key=place)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup():
+    """The day must not change under a test. It waits, since the clocks of Postgres and of servers cannot be set."""
+    if (left := -time.time() % DAY_SECONDS) < BEFORE_MIDNIGHT_SECONDS:
+        time.sleep(left)
 
 
 @pytest.hookimpl(optionalhook=True)

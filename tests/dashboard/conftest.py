@@ -2,7 +2,7 @@ from unittest.mock import patch
 
 import pytest
 
-from tests.dashboard.browser import chromium, open_page, serving
+from tests.dashboard.browser import chromium, open_page, serving, wait_for_answers
 
 
 @pytest.fixture(scope="session")
@@ -28,6 +28,7 @@ def browse(transactional_db, browser, address):
     def visit(caller, path="/", **options):
         pages.append(open_page(browser, address, caller and caller.principal.user, errors, **options))
         pages[-1].goto(path)
+        wait_for_answers(pages[-1])
         return pages[-1]
 
     visit.errors = errors

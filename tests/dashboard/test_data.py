@@ -26,7 +26,8 @@ def test_dropped_file_is_tried_then_imported_and_reported_live(browse, eli):
     page = browse(eli, "/data")
     page.evaluate(DROP, NOTES)
     expect(page.locator("#file-name")).to_have_text("notes.csv")
-    # A font that arrives late moves the box between the press and the release.
+    # This line and the font both arrive late, and would move the box between the press and the release.
+    expect(page.locator("#import .readers")).not_to_be_empty()
     page.evaluate("document.fonts.ready")
     page.get_by_label("Dry run").check()
     page.get_by_role("button", name="Import", exact=True).click()

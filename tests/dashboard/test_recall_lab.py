@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from inference.embedding import registry
 from tests.callers import ok
-from tests.dashboard.browser import MARKUP, Reader
+from tests.dashboard.browser import MARKUP, Reader, wait_for_answers
 from tests.dashboard.test_procedures import create, fail
 
 PORT = "The staging database moved to port 6543."
@@ -90,6 +90,7 @@ def test_lab_shows_signals_expansions_and_timings_and_keeps_its_state(browse, an
     expect(first).to_contain_text(PORT)
     expect(page.get_by_label("Which call")).to_have_value("")
     expect(page.get_by_role("searchbox")).to_have_value("preprod port")
+    wait_for_answers(page)
 
     gives_up = threading.Event()
 
@@ -103,7 +104,7 @@ def test_lab_shows_signals_expansions_and_timings_and_keeps_its_state(browse, an
     expect(page.locator("#results")).to_contain_text("being prepared")
     expect(first).to_contain_text(PORT)
     gives_up.set()
-    expect(page.locator("#results")).to_contain_text("reranking model is not ready", timeout=20_000)
+    expect(page.locator("#results")).to_contain_text("reranking model is not ready")
     registry.unload(settings.RERANK_MODEL, "reranker")
 
     Reader(ana).do("/memories/erase", ids=[stored["id"]])

@@ -1,3 +1,5 @@
+import re
+
 from django.contrib.auth.models import User
 from playwright.sync_api import expect
 
@@ -11,6 +13,7 @@ from tests.sso.conftest import issuer  # noqa: F401
 def test_admin_sets_it_up_and_a_newcomer_signs_in_with_provider_and_code(browse, team, address, issuer):  # noqa: F811
     def press(page, name):
         page.get_by_role("button", name=name, exact=True).or_(page.get_by_role("link", name=name, exact=True)).click()
+        page.wait_for_load_state()
 
     def at_provider(page, subject):
         page.get_by_placeholder("sub").fill(subject)
@@ -31,7 +34,7 @@ def test_admin_sets_it_up_and_a_newcomer_signs_in_with_provider_and_code(browse,
     def tab(caller, path):
         page = browse(caller, path)
         # The provider's page names a style sheet on the internet.
-        page.route("https://**", lambda route: route.fulfill(body=""))
+        page.route(re.compile("^https://"), lambda route: route.fulfill(body="", content_type="text/css"))
         return page
 
     root = tab(Caller(add_member(team, User.objects.create_superuser("root"), "admin")), "/admin/sso/provider/add/")
@@ -72,7 +75,7 @@ def test_admin_sets_it_up_and_a_newcomer_signs_in_with_provider_and_code(browse,
     at_provider(again, "k")
     again.get_by_label("Code", exact=True).fill(code(secret, 1))
     press(again, "Go on")
-    expect(again).to_have_url(f"{address}/memories")
+    expect(again).to_have_url(f"{address}/memories?team={team.pk}")
     # The page that asks for a second factor.
     assert ["403" in error for error in browse.errors if not error.startswith(issuer)] == [True]
     browse.errors.clear()

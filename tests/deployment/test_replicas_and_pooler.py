@@ -11,7 +11,6 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
-import httpx
 import psycopg
 import pytest
 from django.db import connection, connections
@@ -81,7 +80,8 @@ def recalled(web, key, query):
 
 
 def metric(web, name):
-    page = httpx.get(f"{web.url}/metrics", headers={"Authorization": f"Bearer {METRICS_KEY}"}, trust_env=False).text
+    with web.client(METRICS_KEY) as client:
+        page = client.get(f"{web.url}/metrics").raise_for_status().text
     return sum(map(float, re.findall(rf"^brainkeep_{name}\S* (\S+)$", page, re.MULTILINE)))
 
 
@@ -114,7 +114,6 @@ def paused(replica):
 
 def finding(site, monkeypatch, url):
     monkeypatch.setenv("BRAIN_REPLICA_URLS", url)
-    monkeypatch.setattr(doctor, "CATCH_UP_SECONDS", 0.1)
     with requirements.connect(site.primary.url) as primary:
         return doctor.replicas(primary).message
 
@@ -147,7 +146,10 @@ def test_lagging_replica_hides_no_write_erase_or_revoked_key_and_is_used_again(s
         served = reads(site, "served")
 
         assert recalled(site.web, key, "safe") == ["The safe opens with a brass key."]
-        assert (reads(site, "served"), metric(site.web, "replica_lag_bytes") > 0) == (served, True)
+        assert reads(site, "served") == served
+        # One that was slow to greet counts as away, and has no lag, until it is next polled.
+        wait_until(lambda: metric(site.web, "replica_lag_bytes") > 0, 30)
+        monkeypatch.setattr(doctor, "CATCH_UP_SECONDS", 0.1)
         assert "bytes behind" in finding(site, monkeypatch, site.replica.url)
     assert on_replica(site, lambda: recalled(site.web, key, "safe")) == ["The safe opens with a brass key."]
     with paused(site.replica):
@@ -180,7 +182,7 @@ def test_replica_that_hangs_or_dies_is_passed_over(site, key):
     on_replica(site, lambda: recalled(site.web, key, "lunch"))
     site.replica.send(signal.SIGSTOP)
     assert recalled(site.web, key, "lunch") == ["Lunch is at noon."]
-    assert metric(site.web, "replica_up") == 0
+    wait_until(lambda: metric(site.web, "replica_up") == 0, 30)
     site.replica.stop()
     assert recalled(site.web, key, "lunch") == ["Lunch is at noon."]
 
@@ -261,7 +263,8 @@ def test_direct_url_of_another_server_is_refused(site, monkeypatch):
 
 
 def test_doctor_tells_a_replica_that_keeps_up_from_one_that_is_away(site, monkeypatch):
-    wait_until(lambda: finding(site, monkeypatch, site.replica.url) == "1 of 1 are up to date.", 30)
+    monkeypatch.setattr(doctor, "CATCH_UP_SECONDS", 30)
+    assert finding(site, monkeypatch, site.replica.url) == "1 of 1 are up to date."
 
     away = site.replica.url.replace(f":{site.replica.port}/", f":{(port := free_port())}/")
     assert finding(site, monkeypatch, f"{site.replica.url},{away}") == f"127.0.0.1:{port} cannot be reached."

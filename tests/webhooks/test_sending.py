@@ -78,7 +78,8 @@ def test_parallel_workers_share_one_bound_and_claim_nothing_twice(transactional_
     assert len(claimed) == len(set(claimed)) == deliveries.MOST_IN_FLIGHT
 
 
-def test_a_trickling_receiver_delays_no_other(transactional_db, ana, bud, webhook, receiver, listen):
+def test_a_trickling_receiver_delays_no_other(transactional_db, ana, bud, webhook, receiver, listen, monkeypatch):
+    monkeypatch.setattr(outbound, "DEADLINE_SECONDS", 600)
     receiver.status, quick, done = TRICKLE, listen(), threading.Event()
     subscribe(ana, bud, quick.url)
     for key in "abcdef":
@@ -87,6 +88,7 @@ def test_a_trickling_receiver_delays_no_other(transactional_db, ana, bud, webhoo
     thread.start()
     try:
         wait_until(lambda: Delivery.objects.filter(state="delivered").count() == 6, 30)
+        wait_until(lambda: len(receiver.requests) >= deliveries.MOST_IN_FLIGHT, 30)
     finally:
         done.set()
         thread.join()

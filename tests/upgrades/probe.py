@@ -44,7 +44,8 @@ def _use(notes):
     listed = ok(agent.get("/api/v1/memories", {"limit": 100}))["results"]
     seen["memories"] = [memory["content"] for memory in listed]
     seen["signed_in"] = browser.get("/").status_code == 200
-    seen["llm_key"], seen["llm_row"] = llm_config.current().endpoint.key, str(LlmConfig.objects.values().get())
+    endpoint = llm_config.current().endpoint
+    seen["llm_key"], seen["llm_row"] = endpoint and endpoint.key, str(LlmConfig.objects.values().get())
     seen["links_fit"] = [link.password_digest == digest(link.user.password) for link in SignInLink.objects.all()]
     seen["model"] = current_model().name
     return seen

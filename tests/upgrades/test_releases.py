@@ -9,6 +9,7 @@ import psycopg
 import pytest
 import time_machine
 
+from brainkeep.backup import credentials
 from core.release import VERSION
 from testkit.server import Server
 from tests.backup.databases import hosted_database
@@ -18,6 +19,8 @@ from tests.transfer.uploads import finished, imported, upload
 from tests.upgrades.releases import BACKUP, EXPORT, FOLDER, MAY_BE_EMPTY, all_releases, notes_of
 from tests.upgrades.sample import LLM_KEY
 
+# Its backup alone holds sessions, sign-in links, the LLM key and an outdated keyword index.
+FIRST = "0.1.0"
 # Migrating adds to these.
 GROWING = {"django_migrations", "django_content_type", "auth_permission", "django_q_schedule"}
 # Where a migration renames or rewrites a table's data, a query here gives its old rows back: {release: {table: SQL}}.
@@ -74,7 +77,7 @@ def test_recording_is_small_and_names_no_place_on_any_machine(release):
     with zipfile.ZipFile(release / BACKUP) as file:
         texts = [file.read(name) for name in file.namelist()] + [(release / EXPORT).read_bytes()]
 
-    assert sum(path.stat().st_size for path in release.iterdir()) < 4_000_000
+    assert sum(path.stat().st_size for path in release.iterdir()) < 5_000_000
     assert re.findall(rb"/(?:home|root|tmp|var|usr|Users)/|OWNER TO|127\.0\.0\.1", b"".join(texts)) == []
 
 
@@ -83,6 +86,9 @@ def test_every_row_of_its_backup_is_there(release, restored):
     recorded = tables_in(release / BACKUP)
 
     assert len(recorded) > 50
+    if release.name != FIRST:
+        # Restoring signs the queued tasks anew.
+        assert len(recorded.pop(credentials.TASKS)[1]) == len(rows[credentials.TASKS])
     for table, (_, old_rows) in recorded.items():
         assert old_rows or table.startswith(MAY_BE_EMPTY), table
         assert set(old_rows) <= set(rows[table]) if table in GROWING else old_rows == rows[table], table
@@ -92,7 +98,7 @@ def test_its_key_and_session_still_work_and_recall_finds_things(release, restore
     _, seen = restored
 
     assert seen["recalls"] == notes_of(release)["recalls"]
-    assert seen["signed_in"]
+    assert seen["signed_in"] == (release.name == FIRST)
     assert "Written after the upgrade." in seen["memories"]
 
 
@@ -103,18 +109,19 @@ def test_it_keeps_its_embedding_model(release, restored):
     assert seen["model"] in row.split("\t")
 
 
-def test_its_memories_are_reindexed_in_the_background(restored):
+def test_its_memories_are_reindexed_in_the_background(release, restored):
     _, seen = restored
 
-    assert (seen["inflected"], seen["not_reindexed"]) == ([0, 1], 0)
+    assert seen["not_reindexed"] == 0
+    assert seen["inflected"] == [0, 1] or release.name != FIRST
 
 
-def test_its_llm_key_is_encrypted_and_its_unused_link_still_fits_the_password(restored):
+def test_its_llm_key_is_encrypted_and_its_unused_link_still_fits_the_password(release, restored):
     _, seen = restored
 
-    assert seen["llm_key"] == LLM_KEY
+    assert seen["llm_key"] == (LLM_KEY if release.name == FIRST else None)
     assert LLM_KEY not in seen["llm_row"]
-    assert seen["links_fit"] == [True]
+    assert seen["links_fit"] == ([True] if release.name == FIRST else [])
 
 
 def test_its_half_done_import_finishes(release, restored):

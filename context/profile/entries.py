@@ -11,7 +11,7 @@ from django.utils import timezone
 from accounts.access import Actor
 from context.models import ProfileEntry
 from context.profile.people import UNNAMED, Person, are_one, person_key, users_in, users_of_session
-from context.profile.selection import Sentence, select
+from context.profile.selection import Sentence, is_repeat, select
 from core.database import look_up
 from language.masking import masked
 from memories.updates.links import successors
@@ -169,7 +169,11 @@ def in_force(entries: Sequence[Entry], now: datetime | None = None) -> list[Entr
 
     def is_said(fact: Entry) -> bool:
         value = fact.text.partition(": ")[2].casefold()
-        return bool(value) and any(e.sources[0] in fact.sources and value in e.text.casefold() for e in chosen)
+        if value and any(e.sources[0] in fact.sources and value in e.text.casefold() for e in chosen):
+            return True
+        # An imported relation cites no memory, and may still repeat one.
+        wording = Sentence(fact.id, fact.kind, fact.text, fact.as_of, fact.weight, 0, (0, 0))
+        return any(is_repeat(wording, each) for each in kept if each.key in weights)
 
     facts = [e for e in entries if e.is_fact and not e.removed and (e.pinned or not is_said(e))]
     return sorted([*chosen, *facts], key=_place)

@@ -74,6 +74,13 @@ def test_current_facts_that_were_set_are_entries(bud):
     assert texts(bud) == ["allergy: peanuts", "city: Porto", "married to Omar"]
 
 
+def test_relation_that_only_repeats_a_sentence_is_left_out(bud):
+    noted(bud, "Is allergic to peanuts", speaker="Ines")
+    for thing in ("peanuts", "latex"):
+        ok(bud.post("/relations", subject="Ines", predicate="allergic_to", object=thing))
+    assert texts(bud) == ["allergic to latex", "Is allergic to peanuts"]
+
+
 @pytest.mark.parametrize("role", [{"role": "user"}, {}])
 def test_a_few_of_many_customers_tell_that_there_is_no_only_user(bud, role):
     bud.remember_all([{"content": "Hello", "scope": f"./{number}"} for number in range(30)], speaker="Ines", **role)

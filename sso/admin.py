@@ -36,7 +36,7 @@ class ProviderForm(forms.ModelForm[Provider]):
         max_length=1000,
         # Or a browser would fill in the admin's own password.
         widget=forms.PasswordInput({"autocomplete": "new-password", "class": "vTextField"}),
-        help_text="It is encrypted and never shown. Leave empty to keep the stored one.",
+        help_text="It is encrypted and never shown. Once one is stored, leave this empty to keep it.",
     )
 
     class Meta:

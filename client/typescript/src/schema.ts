@@ -873,6 +873,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/lexicon/unblock": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Unblock lexicon pair
+         * @description Let a removed pair be learned again.
+         */
+        post: operations["unblock_lexicon_pair"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/maintenance/curate": {
         parameters: {
             query?: never;
@@ -3266,8 +3286,8 @@ export interface components {
             scope: string;
             term: string;
             related: string;
-            /** @description `learned`, `pinned` or `added`. Only a learned link fades. */
-            kind: string;
+            /** @description `learned`, `pinned`, `added` or `blocked`. Only a learned link fades. */
+            readonly kind: string;
             /**
              * Format: double
              * @description From 0 to 1, after fading.
@@ -3369,7 +3389,7 @@ export interface components {
             readonly activation: number;
             /**
              * Format: date-time
-             * @description Unless it is used again. Null: never, or not active.
+             * @description Unless it is used again. The present if it is due already. Null: never, or not active.
              */
             readonly archives_at: string | null;
             recall_count: number;
@@ -3472,7 +3492,7 @@ export interface components {
             readonly activation: number;
             /**
              * Format: date-time
-             * @description Unless it is used again. Null: never, or not active.
+             * @description Unless it is used again. The present if it is due already. Null: never, or not active.
              */
             readonly archives_at: string | null;
             recall_count: number;
@@ -4510,7 +4530,7 @@ export interface components {
             readonly activation: number;
             /**
              * Format: date-time
-             * @description Unless it is used again. Null: never, or not active.
+             * @description Unless it is used again. The present if it is due already. Null: never, or not active.
              */
             readonly archives_at: string | null;
             recall_count: number;
@@ -5013,7 +5033,7 @@ export interface components {
             readonly activation: number;
             /**
              * Format: date-time
-             * @description Unless it is used again. Null: never, or not active.
+             * @description Unless it is used again. The present if it is due already. Null: never, or not active.
              */
             readonly archives_at: string | null;
             recall_count: number;
@@ -5312,7 +5332,7 @@ export interface components {
             readonly activation: number;
             /**
              * Format: date-time
-             * @description Unless it is used again. Null: never, or not active.
+             * @description Unless it is used again. The present if it is due already. Null: never, or not active.
              */
             readonly archives_at: string | null;
             recall_count: number;
@@ -9846,7 +9866,8 @@ export interface operations {
             query?: {
                 /** @description Taken from `next` of the page before. */
                 cursor?: string;
-                kind?: ("learned" | "pinned" | "added")[];
+                /** @description Blocked pairs are listed only if asked for. */
+                kind?: ("learned" | "pinned" | "added" | "blocked")[];
                 limit?: number;
                 /** @description The scopes to read, or `*` for all. By default all that the caller holds, except sub-scopes. */
                 scope?: string[];
@@ -10343,6 +10364,111 @@ export interface operations {
         };
     };
     remove_lexicon_pair: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description An agent's name, percent-encoded. An admin's key then acts as that agent, made by its first write. */
+                "Brainkeep-Agent"?: string;
+                /** @description For 7 days, a repeat with the same key does nothing twice, and gets the same records back. Another request with that key is a 409. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LexiconPair"];
+            };
+        };
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Bad input. `fields` names each place. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+            /** @description The key is missing, unknown, revoked or expired, or its owner is switched off. */
+            401: {
+                headers: {
+                    /** @description Always `Bearer`. */
+                    "WWW-Authenticate": string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+            /** @description The caller may not do this, or may not act as that agent. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+            /** @description A record, scope or agent does not exist, or the caller may not see it. */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+            /** @description The request is ambiguous, or at odds with what is stored. `code` says how. */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+            /** @description The body is over the limit. */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+            /** @description This key has made too many requests. */
+            429: {
+                headers: {
+                    /** @description Seconds to wait before trying again. */
+                    "Retry-After": number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+            /** @description The server cannot do this just now. */
+            503: {
+                headers: {
+                    /** @description Seconds to wait before trying again. */
+                    "Retry-After": number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    unblock_lexicon_pair: {
         parameters: {
             query?: never;
             header?: {

@@ -39,7 +39,6 @@ def build(kind: cache.Kind, source: str, runtime: str, entry: Path, report: Call
             profile = replace(profile, fallback_reason=describe(error))
             report(f"Using plain sentence-transformers, as the ONNX export failed ({profile.fallback_reason})")
     if profile.runtime == "torch":
-        (entry / cache.ONNX_MODEL).unlink(missing_ok=True)
         # A copy of its own, so that emptying the hub's cache cannot break a start without a network.
         model.save(str(entry / cache.TORCH_MODEL), create_model_card=False)
 

@@ -11,11 +11,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 # Raise this when an entry's files, the prompts or the sample texts change, so that old entries are not used.
-FORMAT = 3
+FORMAT = 4
 
 MANIFEST = "manifest.json"
 TOKENIZER = "tokenizer.json"
 ONNX_MODEL = "model.onnx"
+# Beside it. ONNX Runtime maps this file, so processes share it, and read only the rows of the words that they meet.
+ONNX_VOCABULARY = "vocabulary.bin"
 TORCH_MODEL = "model"
 
 ADAPTER = Path(__file__).with_name("adapter.safetensors")

@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
+from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 from sentence_transformers import CrossEncoder
 
 from inference.embedding import cache, fusion, samples
@@ -31,6 +32,10 @@ M = TypeVar("M", Embedder, PairClassifier)
 INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 # The first opset with LayerNormalization as one operator.
 OPSET = 17
+# MatMulNBits quantises a layer's inputs too, block by block, so an outlier spoils only its own.
+INT8_INPUTS = 4
+# Only a vocabulary's table is this large.
+MAPPED_BYTES = 8 * 2**20
 
 
 class Check:
@@ -87,23 +92,22 @@ def checked_export(model: Original, original: M, entry: Path, report: Callable[[
         return type(original)(original.name, profile, OnnxRuntime(folder, profile))
 
     def export(*, fuse: bool) -> M:
-        best = float("-inf")
-        with tempfile.TemporaryDirectory() as folder:
-            scratch = Path(folder)
-            full_precision = scratch / "full-precision.onnx"
+        tried: dict[Path, float] = {}
+        with tempfile.TemporaryDirectory() as scratch:
+            full_precision = Path(scratch, "full-precision.onnx")
             _trace(model, full_precision, fuse=fuse)
-            shutil.copy(entry / cache.TOKENIZER, scratch)
-            for bit_widths, spared in _rounds(full_precision):
+            for bit_widths, blockwise in _rounds(full_precision):
                 for bits in bit_widths:
-                    _quantise(full_precision, scratch / cache.ONNX_MODEL, bits, spared)
-                    lowest = check.lowest(load(scratch))
-                    recipe = f"{bits}-bit weights" + (" in most layers" if spared else "")
+                    folder = Path(tempfile.mkdtemp(dir=scratch))
+                    shutil.copy(entry / cache.TOKENIZER, folder)
+                    _quantise(full_precision, folder / cache.ONNX_MODEL, bits, blockwise)
+                    lowest = tried[folder] = check.lowest(load(folder))
+                    recipe = f"{bits}-bit weights" + (" in most layers" if blockwise else "")
                     verdict = f"lowest {check.measure} {lowest:.4f}, needs {check.needed:.4f}"
                     report(f"Checked {recipe} against the original: {verdict}")
-                    if lowest > best:
-                        best = lowest
-                        shutil.move(scratch / cache.ONNX_MODEL, entry / cache.ONNX_MODEL)
-                if best >= check.needed:
+                if (best := max(tried.values())) >= check.needed:
+                    for file in max(tried, key=tried.__getitem__).iterdir():
+                        shutil.copyfile(file, entry / file.name)
                     return load(entry)
         raise ExportDiffers(f"its {check.measure} to the original is {best:.4f} on this CPU, below {check.needed:.4f}")
 
@@ -117,28 +121,39 @@ def checked_export(model: Original, original: M, entry: Path, report: Callable[[
 
 
 def _rounds(full_precision: Path) -> Iterator[tuple[tuple[int, ...], list[str]]]:
-    """The bit widths to try, and the layers to leave in full precision."""
+    """The bit widths to try, and the layers to quantise in blocks instead."""
     # x86 CPUs without VNNI overflow on 8-bit products, on some texts or on all. 7-bit weights cannot overflow
     # but are coarser, so the better of the two is kept. The slower second round is for models that fail both.
     yield (8, 7), []
     yield (7,), _narrowing_layers(full_precision)
 
 
-def _quantise(source: Path, target: Path, bits: int, spared: list[str]) -> None:
+def _quantise(source: Path, target: Path, bits: int, blockwise: list[str]) -> None:
     quantize_dynamic(
         source,
         target,
         per_channel=True,
         reduce_range=bits == 7,
         weight_type=QuantType.QInt8,
-        nodes_to_exclude=spared,
+        nodes_to_exclude=blockwise,
         # ONNX cannot infer types beyond an operator that only ONNX Runtime knows.
         extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
+    )
+    quantised = onnx.load(target)
+    if blockwise:
+        others = [node.name for node in quantised.graph.node if node.name not in blockwise]
+        quantiser = MatMulNBitsQuantizer(
+            quantised, bits=8, is_symmetric=True, accuracy_level=INT8_INPUTS, nodes_to_exclude=others
+        )
+        quantiser.process()
+        quantised = quantiser.model.model
+    onnx.save(
+        quantised, target, save_as_external_data=True, location=cache.ONNX_VOCABULARY, size_threshold=MAPPED_BYTES
     )
 
 
 def _narrowing_layers(path: Path) -> list[str]:
-    """The second half of each feed-forward block. In some models its inputs have outliers that int8 cannot span."""
+    """The second half of each feed-forward block. In some models its inputs have outliers that one scale cannot span."""
     graph = onnx.load(path, load_external_data=False).graph
     weights = {tensor.name for tensor in graph.initializer if len(tensor.dims) == 2 and tensor.dims[0] > tensor.dims[1]}
     return [node.name for node in graph.node if node.op_type == "MatMul" and node.input[1] in weights]

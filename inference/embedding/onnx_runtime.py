@@ -7,7 +7,6 @@ import onnxruntime
 from tokenizers import Tokenizer
 
 from inference.embedding import cache
-from inference.embedding.concurrency import LANES
 from inference.embedding.model import Pair
 
 OUTPUT = "output"
@@ -33,10 +32,9 @@ class OnnxRuntime:
         self._tokenizer.enable_padding(direction=profile.pad_side, pad_id=profile.pad_id)
 
         options = onnxruntime.SessionOptions()
-        # lanes.py spreads bulk work over the cores. One helper thread makes a lone text a quarter quicker, as long as
-        # it sleeps when idle instead of spinning.
-        options.intra_op_num_threads = min(LANES, 2)
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # concurrency.py spreads bulk work over the cores. A second thread would make a lone query a tenth quicker, for
+        # a third more processor time.
+        options.intra_op_num_threads = 1
         options.log_severity_level = ERRORS_ONLY
         self._session = onnxruntime.InferenceSession(
             str(entry / cache.ONNX_MODEL),

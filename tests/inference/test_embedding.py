@@ -102,9 +102,19 @@ def test_query_is_answered_in_the_middle_of_a_bulk_call(default, monkeypatch):
         assert len(bulk.result()) == len(STATEMENTS)
 
 
-def test_attention_is_fused_in_the_export():
-    entry, _ = prepared("intfloat/e5-small-v2")
-    assert b"QAttention" in (entry / cache.ONNX_MODEL).read_bytes()
+@pytest.mark.parametrize(
+    ("name", "operator"), [("intfloat/e5-small-v2", b"QAttention"), (settings.EMBEDDING_MODEL, b"MultiHeadAttention")]
+)
+def test_attention_is_fused_in_the_export(name, operator):
+    entry, _ = prepared(name)
+    assert operator in (entry / cache.ONNX_MODEL).read_bytes()
+
+
+def test_vocabulary_is_mapped_from_a_file_that_whoever_reads_the_model_can_read(default):
+    entry, _ = prepared(default.name)
+    vocabulary, model = entry / cache.ONNX_VOCABULARY, entry / cache.ONNX_MODEL
+    assert vocabulary.stat().st_size > model.stat().st_size
+    assert vocabulary.stat().st_mode == model.stat().st_mode
 
 
 @pytest.mark.parametrize("fails", [False, True])

@@ -31,8 +31,8 @@ RECHECK_SECONDS = 0.1
 # Of the threads, the share that only reads may take, and the share kept for teams that run nothing of that kind yet.
 KEPT_FOR_READS = 1 / 3
 KEPT_FOR_NEWCOMERS = 1 / 6
-# More reads than this only contend for the interpreter: eight at once answer a fifth fewer a second.
-BUSY_READS = 4
+# More reads than this only pass the interpreter back and forth: four at once answer a sixth fewer a second.
+BUSY_READS = 3
 
 
 class Work(Enum):

@@ -14,11 +14,14 @@ HEAPS = 2
 # Larger blocks go back to the system when they are freed. A recall's arrays are smaller, and are reused.
 MAPPED_BYTES = 4 * 2**20
 TRIM_SECONDS = 5
+# A recall holds thousands of rows for a moment. At Python's 700 they would be collected, and promoted, while in use.
+YOUNG_OBJECTS = 10_000
 
 
 def tune() -> None:
     """Call it before the first thread starts."""
     sys.setswitchinterval(SWITCH_SECONDS)
+    gc.set_threshold(YOUNG_OBJECTS)
     allocator.limit_heaps(HEAPS)
     allocator.map_blocks_from(MAPPED_BYTES)
     allocator.keep_spare(2 * MAPPED_BYTES)

@@ -7,6 +7,7 @@ from statistics import median
 import psutil
 
 from brainkeep.server.processes import family
+from inference.embedding.cache import ONNX_VOCABULARY
 from testkit.faults.stage import Stage
 
 Sample = dict[str, float]
@@ -19,6 +20,7 @@ ALLOWED_GROWTH = {"web MB": 40, "worker MB": 40, "web files": 16, "connections":
 def sample(stage: Stage) -> Sample:
     parts = {part: stage.process(part) for part in ("web", "worker", "postgres")}
     taken: Sample = {f"{part} MB": sum(_pss(process)) / 2**20 for part, process in parts.items()}
+    taken["worker models"] = sum(_models(parts["worker"]))
     taken["web files"] = parts["web"].num_fds() if parts["web"] else 0
     taken["connections"] = stage.sql("SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend'")
     taken["queued tasks"] = stage.sql("SELECT count(*) FROM django_q_ormq")
@@ -35,6 +37,13 @@ def growth(samples: Sequence[Sample]) -> list[str]:
     _, second, _, last = quarters(samples)
     grown = [name for name, allowed in ALLOWED_GROWTH.items() if last[name] - second[name] > allowed]
     return [f"{name} grew from {second[name]:.0f} to {last[name]:.0f}" for name in grown]
+
+
+def _models(process: psutil.Process | None) -> Iterator[int]:
+    """How many each fork has loaded. Each model maps its vocabulary."""
+    for member in family(process) if process else []:
+        with suppress(psutil.NoSuchProcess):
+            yield sum(each.path.endswith(ONNX_VOCABULARY) for each in member.memory_maps())
 
 
 def _pss(process: psutil.Process | None) -> Iterator[int]:

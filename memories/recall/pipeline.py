@@ -119,10 +119,13 @@ def _find_candidates(
 
     corpus = open_corpus(actor.team.pk, scope_ids, request.filters, encoder)
     query, terms = look_up_terms(query, in_mind, corpus, encoder if hybrid else None)
-    embedding = None
+    # An answer has dozens of chunks and hundreds of words, and would crowd the rest out of one search for both.
+    apart = hybrid and corpus.has_two_sides
+    others, embedding = corpus.without_answers() if apart else corpus, None
     if encoder and not vector:
-        # The model runs on one core while the words are searched on another.
-        embedding = _aside.submit(embed_query, encoder, text_to_embed(query, terms, corpus) if hybrid else query.text)
+        # The model and the scan run on one core while the words are searched on another.
+        text = text_to_embed(query, terms, corpus) if hybrid else query.text
+        embedding = _aside.submit(_embed_and_scan, encoder, text, others, count)
     watch.lap("statistics")
 
     expander = Expander(corpus, query.words if hybrid else [], terms.frequencies, query.now)
@@ -133,7 +136,7 @@ def _find_candidates(
     meanwhile()
     if hybrid and embedding:
         gatherer.add(candidates.reaches_of(corpus, [by_words], []))
-    vector = embedding.result() if embedding else vector
+    vector, by_meaning = embedding.result() if embedding else (vector, None)
     watch.lap("embedding")
 
     literal_matches = []
@@ -141,9 +144,8 @@ def _find_candidates(
         terms, by_words = replace(terms, keywords={}), []
     elif not query.weights and not query.periods:
         by_words = literal_matches = candidates.by_characters(corpus, query.text, count)
-    # An answer has dozens of chunks and hundreds of words, and would crowd the rest out of one search for both.
-    apart = hybrid and corpus.has_two_sides
-    by_meaning = candidates.by_meaning(corpus.without_answers() if apart else corpus, vector, count) if vector else []
+    if by_meaning is None:
+        by_meaning = candidates.by_meaning(others, vector, count) if vector else []
     answers = _find_answers(corpus, terms, vector, max(ANSWER_CANDIDATES, request.n)) if apart else []
     watch.lap("vectors")
 
@@ -156,6 +158,14 @@ def _find_candidates(
     if found := gatherer.measured(list(terms.counted), vector):
         watch.lap("candidates")
     return Pool(found, query, terms, vector, corpus, expander, literal_matches, count)
+
+
+def _embed_and_scan(
+    encoder: Encoder, text: str, corpus: Corpus, count: int
+) -> tuple[QueryVector | None, list[int] | None]:
+    """Its thread has no connection, so where Postgres is to search, the nearest are None."""
+    vector = embed_query(encoder, text)
+    return vector, candidates.by_meaning(corpus, vector, count) if vector and corpus.cached_eligible else None
 
 
 def _find_answers(corpus: Corpus, terms: Terms, vector: QueryVector | None, count: int) -> list[int]:

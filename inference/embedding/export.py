@@ -153,7 +153,7 @@ def _quantise(source: Path, target: Path, bits: int, blockwise: list[str]) -> No
 
 
 def _narrowing_layers(path: Path) -> list[str]:
-    """The second half of each feed-forward block. In some models its inputs have outliers that one scale cannot span."""
+    """The second half of each feed-forward block. In some models, outliers in its inputs spoil a shared scale."""
     graph = onnx.load(path, load_external_data=False).graph
     weights = {tensor.name for tensor in graph.initializer if len(tensor.dims) == 2 and tensor.dims[0] > tensor.dims[1]}
     return [node.name for node in graph.node if node.op_type == "MatMul" and node.input[1] in weights]

@@ -17,7 +17,7 @@ EARLIER = [
     {"external_id": "markdown:c5475a62236ac0a309c96285f4060b9b", "content": PAGE[2:-1], "type": "world"},
     {"external_id": "markdown:6995f71875d0761b11b0c5a1dcf0d411", "content": JOURNAL[2:-1], "type": "experience"},
 ]
-SHOWN = ["Remember: The boiler is serviced by Ana Roth", "The boiler is serviced by Ana Roth\n\t- in May"]
+SHOWN = ["Remember: “The boiler is serviced by Ana Roth”", "The boiler is serviced by Ana Roth\n\t- in May"]
 
 
 def contents(caller):
@@ -38,7 +38,7 @@ def contents(caller):
         ("Dune\n  author:: [[Frank Herbert]]\n  logseq.order-list-type:: number", "Dune\n  author: Frank Herbert"),
         ("DONE Call\n  :LOGBOOK:\n  CLOCK: [2026-03-15 Sun 10:00]\n  :END:\n  soon", "DONE Call\n  soon"),
         (f"[This]((({ID}))) and {{{{embed (({ID}))}}}}", "This and (a block of another page)"),
-        (f"Tea\n  id:: {ID}\n\t- collapsed:: true\n\t- Not (({ID}))", "Tea\n\t- Not Tea"),
+        (f"Tea\n  id:: {ID}\n\t- collapsed:: true\n\t- Not (({ID}))", "Tea\n\t- Not “Tea”"),
     ],
 )
 def test_markup_reads_as_it_is_shown(written, shown):
@@ -60,6 +60,29 @@ def test_code_and_what_only_looks_like_markup_stay(text):
 def test_titles_and_tags_lose_their_brackets():
     records = read(f'---\ntags: ["[[home]]"]\n---\n## With [[Ana Roth|Ana]]\nid:: {ID}\nTea', "note.md")
     assert [field(name, records) for name in ("title", "tags", "content")] == [["With Ana"], [["home"]], ["Tea"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "title"),
+    [
+        ("pages/Ana Ruiz.md", "- Allergic to shellfish", "Ana Ruiz"),
+        ("Ana Ruiz (2).md", "## Health\nAllergic to shellfish", "Ana Ruiz › Health"),
+        ("pages/Project___Why%3F.md", "- It is cheaper", "Project/Why?"),
+        ("ana.md", "# Ana Ruiz\n- Allergic to shellfish", "Ana Ruiz"),
+        ("ana.md", "---\ntitle: Ana Ruiz\n---\n- Allergic to shellfish", "Ana Ruiz"),
+        ("2026-03-15 standup.md", "- The build is red", "standup"),
+        *[(name, "- The build is red", None) for name in ("journals/2026_03_15.md", "2026/03/15.md", "MEMORY.md")],
+    ],
+)
+def test_page_without_a_title_goes_by_its_files_name(name, text, title):
+    assert field("title", read(text, name)) == [title]
+
+
+def test_same_words_on_two_pages_are_about_two_people(bud):
+    pages = dict.fromkeys(["Ana Ruiz.md", "Ben Okoro.md"], "- Allergic to shellfish") | {"Cleo.md": "- Likes jazz"}
+    assert imported(bud, "vault.zip", zipped(pages))["imported"] == 3
+    text = ok(bud.post("/context", query="Who is allergic to shellfish?"))["text"]
+    assert "Ana Ruiz" in text and "Ben Okoro" in text
 
 
 def test_folding_a_block_makes_no_new_memory():

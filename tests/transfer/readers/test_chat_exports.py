@@ -122,7 +122,7 @@ def test_mem0s_memories_are_about_their_users(bud):
     bud.sleep(scope="./alice")
     bud.sleep(scope="./customer_2")
     alice, other = (ok(bud.post("/context", query="Dinner?", scopes=[f"./{n}"])) for n in ("alice", "customer_2"))
-    assert "alice: User is allergic to peanuts" in alice["text"].partition("## Profile")[2]
+    assert "alice: I am allergic to peanuts" in alice["text"].partition("## Profile")[2]
     assert "customer_2: Prefers aisle seats" in other["text"].partition("## Profile")[2]
     assert "peanuts" not in other["text"]
 
@@ -138,15 +138,29 @@ def test_what_the_first_release_imported_is_mended_and_not_doubled(bud, monkeypa
         assert imported(bud, "all.zip", zipped(FILES))["problems"] == []
         assert Memory.objects.count() == before
     texts = set(Memory.objects.values_list("content", flat=True))
-    assert texts >= {"Ask Mara Lindqvist about it.", "Which port does the café use?", "User is allergic to peanuts"}
+    assert texts >= {"Ask Mara Lindqvist about it.", "Which port does the café use?", "I am allergic to peanuts"}
     bud.sleep(scope="./alice")
-    assert ok(bud.get("/profile?scope=./alice"))["entries"][0]["text"] == "User is allergic to peanuts"
+    assert ok(bud.get("/profile?scope=./alice"))["entries"][0]["text"] == "I am allergic to peanuts"
 
 
 def test_mem0s_relation_is_no_newer_than_its_users_memories():
     memories = [{"memory": f"Likes tea {day}", "user_id": "ann", "created_at": f"2026-01-0{day}"} for day in (5, 2)]
     records = read({"results": memories, "relations": [{"source": "ann", "relationship": "likes", "target": "tea"}]})
     assert [each.statement.valid_from for each in only(FactRecord, records)] == [utc(2026, 1, 5)]
+
+
+def test_mem0s_relation_is_as_old_as_the_memory_that_states_it():
+    texts = {"Lives in Lyon": 2, "Moved to Nantes": 5, "Visited Lyon": 7}
+    memories = [{"memory": text, "user_id": "ann", "created_at": f"2026-01-0{day}"} for text, day in texts.items()]
+    relations = [{"source": "ann", "relationship": how, "target": "lyon"} for how in ("lives_in", "misses")]
+    records = only(FactRecord, read({"results": memories, "relations": relations}))
+    assert [each.statement.valid_from for each in records] == [utc(2026, 1, 2), utc(2026, 1, 7)]
+
+
+def test_facts_from_mem0s_memories_are_their_users(bud):
+    imported(bud, "mem0.json", json.dumps({"results": [{"memory": "Is vegetarian", "user_id": "carla"}]}))
+    bud.sleep()
+    assert [(each["entity"], each["value"]) for each in ok(bud.get("/facts"))["results"]] == [("carla", "vegetarian")]
 
 
 def test_a_reminder_inside_a_prompts_line_is_not_the_users():

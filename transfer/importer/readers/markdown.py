@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, time
+from pathlib import PureWindowsPath
+from urllib.parse import unquote
 
 from core import limits
 from core.errors import Invalid
@@ -34,6 +36,8 @@ _UNCLEAR_ZONE = "Its time zone is unknown or ambiguous, so the team's was used. 
 _CREATED = ("created", "date created", "date_created", "date-created", "created_at", "created at", "creation date")
 # A file's title that says nothing about what is in it.
 _GENERIC = re.compile(r"(my |daily |long.term )?(memory|memories|notes?|journal|log|diary)(\.md)?", re.IGNORECASE)
+# A file's name that says nothing either. The last is a day's number, as in 2026/03/15.md.
+_GENERIC_NAME = re.compile(r"readme|index|contents|untitled.*|export|claude|agents|[\W\d_]*", re.IGNORECASE)
 
 
 @dataclass
@@ -139,7 +143,19 @@ class _Outline:
         # For what neither the file's name, nor its `date`, nor a heading dates.
         self.fallback_day = None if self.day else self._fallback_day()
         # The headings above the present line, after one that stands for the file.
-        self.above = [_Entry(0, self.day, headings=_below((), _subject(self.front.text("name", "title"))))]
+        self.above = [_Entry(0, self.day, headings=_below((), self._page_name()))]
+
+    def _page_name(self) -> str:
+        """In Obsidian and Logseq the file's name is the page's title, and often all that says whom it is about."""
+        if named := self.front.text("name", "title"):
+            return _subject(named)
+        path = PureWindowsPath(self.source.name)
+        first = next((line for line in self.parse(decoding.lines(self.source))[1] if line.text), None)
+        if path.suffix.lower() != ".md" or (first and first.level == 1):
+            return ""
+        # Logseq escapes some characters, and a browser numbers a second download.
+        name = _subject(re.sub(r" \(\d+\)$", "", unquote(path.stem)).replace("___", "/").replace("_", " "))
+        return "" if _GENERIC_NAME.fullmatch(name) else name
 
     def _fallback_day(self) -> date | None:
         return log_times.day_in_path(self.source) or log_times.day_in(self.front.text(*_CREATED), self.source)

@@ -1,13 +1,14 @@
 """What mem0's `get_all` returns."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
 from core.text import counted, fold
 from facts.statements import Statement
+from language.terms import count_terms
 from transfer.importer.readers import dates, json_stream, values
 from transfer.importer.records import FactRecord, Fault, Former, MemoryRecord, Record, Source
 
@@ -18,7 +19,12 @@ _MARKS = {"user_id", "agent_id", "run_id", "hash"}
 _TAKEN = {"id", "memory", "hash", "metadata", "created_at", "categories", "run_id"}
 _PLAIN = {"id", "memory", "metadata", "created_at", "updated_at", "categories"}
 # With its subject left out, such a statement reads as a question, and no profile would take it.
-_LIKE_A_QUESTION = re.compile(r"(?:is|does) [^?]*", re.IGNORECASE)
+_LIKE_A_QUESTION = re.compile(r"(is|does) ([^?]*)", re.IGNORECASE | re.ASCII)
+# Sleep knows that this is the speaker, while "User" would be an entity of its own.
+_FIRST_PERSON = {"is": "I am", "does": "I do"}
+
+# For each user and term, the times of their memories that hold it, by the memory's place in the file.
+_Mentions = dict[tuple[str, str], dict[int, datetime]]
 
 
 def recognises(source: Source) -> bool:
@@ -49,7 +55,8 @@ def read(source: Source) -> Iterator[Record]:
                     latest[user] = max(latest.get(user, at), at)
                 yield record
         count += 1
-    yield from _relations(relations, users, latest)
+    if relations:
+        yield from _relations(relations, users, _mentions(source, relations), latest)
     if missing := _missing(count, values.whole(page["count"]), has_next=bool(page["next"])):
         yield Fault(place="the whole file", why=missing)
 
@@ -67,10 +74,30 @@ def _missing(count: int, total: int | None, *, has_next: bool) -> str:
     return ""
 
 
-def _relations(items: list[json_stream.Item], users: dict[str, str], latest: dict[str, datetime]) -> Iterator[Record]:
+def _mentions(source: Source, relations: list[json_stream.Item]) -> _Mentions:
+    """Of the relations' terms only, so it takes a second reading of the file."""
+    wanted = {term for item in relations for part in item.data.values() for term in count_terms(_name(part))}
+    found: _Mentions = defaultdict(dict)
+    for place, item in enumerate(json_stream.objects(source, "results", "memories")):
+        for record in () if isinstance(item, Fault) else _records(item, source, values.Keys(NAME)):
+            if isinstance(record, MemoryRecord) and (at := record.fields.get("occurred_at")):
+                for term in wanted.intersection(count_terms(record.fields["content"])):
+                    found[record.owner, term][place] = at
+    return found
+
+
+def _stated_at(owner: str, words: str, mentions: _Mentions) -> datetime | None:
+    """The time of the owner's latest memory that holds all these words."""
+    rarest, *others = sorted((mentions[owner, term] for term in count_terms(words)), key=len) or [{}]
+    return max((at for place, at in rarest.items() if all(place in each for each in others)), default=None)
+
+
+def _relations(
+    items: list[json_stream.Item], users: dict[str, str], mentions: _Mentions, latest: dict[str, datetime]
+) -> Iterator[Record]:
     """A relation seldom says whose it is. It goes to the file's only user, or to the one at its start or end.
 
-    It has no date, but was drawn from its user's memories, and so is no newer than the `latest` of them.
+    It has no date, but was drawn from its user's memories: from one that holds its words, or at the `latest`.
     """
     by_name = {fold(name): user for user, name in users.items() if user}
     # "Ann" and "ann" are two users, and one name in the graph.
@@ -88,7 +115,9 @@ def _relations(items: list[json_stream.Item], users: dict[str, str], latest: dic
             unplaced += 1
             continue
         subject, target = (owner if fold(end) == fold(_name(owner)) else end for end in ends)
-        statement = Statement(subject, predicate, target, is_relation=True, valid_from=latest.get(owner))
+        words = " ".join([_name(predicate), *(end for end in (subject, target) if end != owner)])
+        at = _stated_at(owner, words, mentions) or latest.get(owner)
+        statement = Statement(subject, predicate, target, is_relation=True, valid_from=at)
         yield FactRecord(place=item.place, statement=statement, owner=owner)
     if unplaced:
         yield Fault(
@@ -119,9 +148,9 @@ def _records(item: json_stream.Item, source: Source, keys: values.Keys) -> Itera
         kept["created_at"] = data["created_at"]
     is_assistants = "assistant" in (data.get("role"), data.get("attributed_to"))
     speaker = "" if is_assistants else values.text(data.get("actor_id")) or owner
-    lacks_subject = speaker and _LIKE_A_QUESTION.fullmatch(content)
+    bare = _LIKE_A_QUESTION.fullmatch(content) if speaker else None
     fields = {
-        "content": f"User {content[0].lower()}{content[1:]}" if lacks_subject else content,
+        "content": f"{_FIRST_PERSON[bare[1].lower()]} {bare[2]}" if bare else content,
         "speaker": speaker,
         "type": "world",
         "tags": values.names(data.get("categories")),

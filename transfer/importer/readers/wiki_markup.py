@@ -33,7 +33,7 @@ _LINK = re.compile(r"(?<![A-Za-z0-9_])!?\[\[(?![\d. -]*,[\d., -]*\]\])([^\s\[\]]
 _TARGET = rf"(?:\[\[[^\[\]]{{1,500}}\]\]|\(\({_UUID}\)\))"
 _LABELLED = re.compile(rf"\[([^\[\]]{{1,500}})\]\({_TARGET}\)")
 _EMBED = re.compile(rf"\{{\{{embed ({_TARGET}) ?\}}\}}")
-_ANCHOR = re.compile(r" \^[A-Za-z0-9][A-Za-z0-9-]{5,}$")
+_ANCHOR = re.compile(r" \^[A-Za-z0-9][A-Za-z0-9-]{3,}$")
 _CODE = re.compile(r"(`[^`]+`)")
 _ANY = re.compile(r"\[\[|\(\(|::|:LOGBOOK:| \^")
 
@@ -51,12 +51,17 @@ def shown(text: str) -> str:
 
 
 def resolved(text: str, block: Callable[[str], str | None] = lambda id: None) -> str:
-    """With each reference replaced by the block's first line. A reference within that is followed once more."""
+    """With each reference replaced by the block's first line, quoted. A reference within that is followed once more."""
     if not _REFERENCE.search(text):
         return text
 
     def fill(part: str) -> str:
-        return _REFERENCE.sub(lambda found: shorten(inner(block(found[1]) or ELSEWHERE), _BLOCK_CHARS), part)
+        return _REFERENCE.sub(quoted, part)
+
+    def quoted(found: re.Match[str]) -> str:
+        """Or its words would read as a part of the sentence around them."""
+        line = block(found[1])
+        return f"“{shorten(inner(line), _BLOCK_CHARS)}”" if line else ELSEWHERE
 
     def inner(part: str) -> str:
         return _REFERENCE.sub(lambda found: _REFERENCE.sub("…", block(found[1]) or ELSEWHERE), part)

@@ -63,7 +63,7 @@ def test_in_a_browser_an_entity_leads_to_erasing_its_name_everywhere(browse, ana
     page = browse(ana, f"/facts/entities/{ok(ana.get('/entities'))['results'][0]['id']}")
     page.get_by_label("More", exact=True).first.click()
     page.get_by_role("button", name="Erase").click()
-    expect(page.locator("#dialog")).to_contain_text("1 fact, 0 relations")
+    expect(page.locator("#dialog")).to_contain_text("1 fact and 0 relations")
     page.get_by_role("button", name="Erase the name everywhere").click()
     expect(page.get_by_label("to confirm")).to_be_visible()
 

@@ -103,7 +103,7 @@ def test_query_is_answered_in_the_middle_of_a_bulk_call(default, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("name", "operator"), [("intfloat/e5-small-v2", b"QAttention"), (settings.EMBEDDING_MODEL, b"MultiHeadAttention")]
+    ("name", "operator"), [("intfloat/e5-small-v2", b"QAttention"), (embedding.DEFAULT_MODEL, b"MultiHeadAttention")]
 )
 def test_attention_is_fused_in_the_export(name, operator):
     entry, _ = prepared(name)

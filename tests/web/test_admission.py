@@ -55,12 +55,12 @@ def on_a_loop(test):
 
 
 @on_a_loop
-async def test_lone_team_reads_four_at_once_whatever_else_it_has_waiting():
+async def test_lone_team_reads_three_at_once_whatever_else_it_has_waiting():
     requests = Requests()
     for work in (Work.BULK, Work.WRITE, Work.READ):
         await requests.send(1, work, 32)
 
-    assert [requests.count(1, work) for work in (Work.BULK, Work.WRITE, Work.READ)] == [3, 8, 4]
+    assert [requests.count(1, work) for work in (Work.BULK, Work.WRITE, Work.READ)] == [3, 8, 3]
 
 
 @on_a_loop
@@ -100,10 +100,10 @@ async def test_batches_run_one_at_a_time_beside_another_team_and_all_are_served(
 @on_a_loop
 async def test_strangers_neither_slow_a_team_down_nor_count_as_alone():
     requests = Requests()
-    await requests.send(None, Work.READ, 32)
-    await requests.send(1, Work.READ, 32)
+    await requests.send(None, Work.WRITE, 32)
+    await requests.send(1, Work.WRITE, 32)
 
-    assert (requests.count(None, Work.READ), requests.count(1, Work.READ)) == (3, 4)
+    assert (requests.count(None, Work.WRITE), requests.count(1, Work.WRITE)) == (2, 8)
 
 
 @on_a_loop

@@ -5,7 +5,8 @@ import pytest
 from tests.callers import ok
 from tests.memories.recall.notes import HOUSEHOLD
 
-TWINS = ["The deploy window opened on Tuesday", "The deploy window opened on Thursday"]
+# Their cosines differ by less than quantising the model moves them.
+TWINS = ["The deploy window opened on Tuesday", "The deploy window opened on Wednesday"]
 
 
 @pytest.mark.parametrize("favoured", [0, 1])

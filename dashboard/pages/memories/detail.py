@@ -146,12 +146,11 @@ def _versions(visit: PageRequest, memory: Memory, version_ids: list[int]) -> dic
     rival_id = None if memory.is_live else lineage.live_version_ids([memory.pk]).get(memory.pk)
     in_force = versions.filter(pk=rival_id).first() if rival_id else None
     # However long the chain, each version can be reached from its neighbours.
-    is_later = Q(created_at__gt=memory.created_at) | Q(created_at=memory.created_at, pk__gt=memory.pk)
-    later = versions.filter(is_later).order_by("created_at", "pk")[:VERSIONS_AROUND]
-    earlier = versions.exclude(is_later).exclude(pk=memory.pk).order_by("-created_at", "-pk")[:VERSIONS_AROUND]
+    later = versions.filter(pk__gt=memory.pk).order_by("pk")[:VERSIONS_AROUND]
+    earlier = versions.filter(pk__lt=memory.pk).order_by("-pk")[:VERSIONS_AROUND]
     shown = {memory, *later, *earlier, *([in_force] if in_force else [])}
     return {
-        "versions": sorted(shown, key=lambda version: (version.created_at, version.pk), reverse=True),
+        "versions": sorted(shown, key=lambda version: -version.pk),
         "version_count": versions.count(),
         "in_force": in_force,
         "has_live_version": bool(rival_id),

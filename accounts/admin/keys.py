@@ -7,7 +7,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
-from django.db.models import Q, QuerySet
+from django.db.models import Case, Q, QuerySet, When
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
@@ -20,6 +20,13 @@ from accounts.admin_site import is_server_admin
 from accounts.models import Key, Principal, Team
 from core.decorators import allowing
 from core.errors import Invalid
+
+# Good in itself, but refused until an admin switches its owner, or OAuth, on again.
+_PAUSED = (
+    Q(principal__is_active=False)
+    | Q(principal__user__is_active=False)
+    | (Q(principal__team__allows_oauth=False) & ~Q(oauth_host=""))
+)
 
 
 class NewKeyForm(forms.ModelForm[Key]):
@@ -55,11 +62,16 @@ class StateFilter(admin.SimpleListFilter):
     title = parameter_name = "state"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [(state, state) for state in ("active", "expired", "revoked")]
+        return [(state, state) for state in ("active", "paused", "expired", "revoked")]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Key]) -> QuerySet[Key]:
         revoked, past = Q(revoked_at__isnull=False), Q(expires_at__lte=timezone.now())
-        states = {"active": ~revoked & ~past, "expired": ~revoked & past, "revoked": revoked}
+        states = {
+            "active": ~revoked & ~past & Q(is_paused=False),
+            "paused": ~revoked & ~past & Q(is_paused=True),
+            "expired": ~revoked & past,
+            "revoked": revoked,
+        }
         return queryset.filter(states.get(self.value() or "", Q()))
 
 
@@ -88,9 +100,13 @@ class KeyAdmin(TeamAdmin):
     )
     fields = ("label", *readonly_fields)
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Key]:
+        return super().get_queryset(request).annotate(is_paused=Case(When(_PAUSED, then=True), default=False))
+
     @admin.display(description="State")
-    def state(self, key: Key) -> str:
-        return format_html('<span class="state state-{0}">{0}</span>', key.state)
+    def state(self, key: Any) -> str:
+        state = "paused" if key.state == "active" and key.is_paused else key.state
+        return format_html('<span class="state state-{0}">{0}</span>', state)
 
     @admin.display(description="Rights")
     def rights(self, key: Key) -> str:

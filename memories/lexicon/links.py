@@ -136,9 +136,11 @@ def unblock(actor: Actor, scope: Scope, term: str, related: str) -> None:
         actor.require(Level.WRITE, scope)
     open_scopes([scope])
     pair_key = pair_key_of(_side("term", term), _side("related", related))
-    for link in Association.objects.filter(team=actor.team, scope=scope, pair_key=pair_key, kind=Kind.REMOVED):
-        audit.record(actor, "lexicon.unblock", scope=scope.name, link=str(link.uid))
-        link.delete()
+    link = Association.objects.filter(team=actor.team, scope=scope, pair_key=pair_key, kind=Kind.REMOVED).first()
+    if link is None:
+        raise NotFound(f"These two are not blocked in {scope.name}. Check their spelling, and the scope.")
+    audit.record(actor, "lexicon.unblock", scope=scope.name, link=str(link.uid))
+    link.delete()
 
 
 @transaction.atomic

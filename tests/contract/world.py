@@ -131,12 +131,14 @@ def _of_the_rest(admin):
     scope = Memory.objects.filter(team=admin.principal.team, scope__name=admin.principal.handle).first().scope
     thought = str(reflections.record(scope, reflections.ReflectionDraft("quiet_goal", "b", "Any news?", 0.5)).uid)
     link = ok(admin.post("/lexicon", term="pg", related="postgres"))["id"]
+    admin.post("/lexicon/remove", term="pg", related="page")
     entry = ok(admin.post("/facts", entity="Ines", key="diet", value="vegan"))["id"]
     [slot] = ok(admin.get("/working-memory"))["slots"]
     return {
         "get_job": Sound(ok(admin.post("/sleep", dry_run=True))["job"]["id"]),
         "start_import": Sound(body={"file": b"note\nThe pond froze\n"}),
-        "add_lexicon_link remove_lexicon_pair unblock_lexicon_pair": Sound(body={"term": "pg", "related": "postgres"}),
+        "add_lexicon_link remove_lexicon_pair": Sound(body={"term": "pg", "related": "postgres"}),
+        "unblock_lexicon_pair": Sound(body={"term": "pg", "related": "page"}),
         "get_lexicon_link remove_lexicon_link": Sound(link),
         "pin_lexicon_link": Sound(link, body={"pinned": True}),
         "get_reflection acknowledge_reflection dismiss_reflection": Sound(thought),

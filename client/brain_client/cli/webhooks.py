@@ -94,6 +94,7 @@ def deliveries(run: Invocation, id: str, limit: int) -> None:
         "Time (UTC)": minute("created_at"),
         "Event": "type",
         "State": "state",
+        "Attempts": lambda delivery: len(delivery["attempts"]),
         "Last attempt": _last_attempt,
         "Next (UTC)": minute("next_attempt_at"),
     }

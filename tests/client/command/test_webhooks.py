@@ -21,7 +21,8 @@ def test_a_webhook_is_managed_with_the_saved_key_of_an_admin(newcomer, server):
     assert "whsec_" in sh(f"brain webhooks rotate {id}")
 
     delivery = sh.json(f"brain webhooks test {id}")["id"]
-    assert delivery in sh(f"brain webhooks deliveries {id}")
+    headings, row = sh(f"brain webhooks deliveries {id}").splitlines()
+    assert delivery in row and row[headings.index("Attempts")] == "0"
     sh(f"brain webhooks resend {delivery}")
     sh(f"brain webhooks switch {id} off")
     assert "off (by_admin)" in sh("brain webhooks")

@@ -143,3 +143,12 @@ def test_blocked_pairs_are_listed_on_request_until_they_are_unblocked(bud, mae):
     assert (len(links(bud)), len(links(bud, kind=["blocked", "added"])), links(mae, kind="blocked")) == (1, 3, {})
     assert bud.post("/lexicon/unblock", term="plum", related="fruit").status_code == 204
     assert list(links(bud, kind="blocked")) == [frozenset(["fruit", "quince"])]
+
+
+def test_unblocking_a_pair_that_is_not_blocked_there_is_refused(bud):
+    bud.post("/lexicon/remove", term="fruit", related="plum")
+    ok(bud.post("/lexicon", term="pg", related="postgres"))
+    for wrong in ({"related": "plump"}, {"scope": "shared"}, {"term": "pg", "related": "postgres"}):
+        answer = bud.post("/lexicon/unblock", **{"term": "fruit", "related": "plum"} | wrong)
+        assert answer.status_code == 404 and "not blocked in" in answer.text
+    assert len(links(bud, kind=["blocked", "added"])) == 2

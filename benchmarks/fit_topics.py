@@ -4,6 +4,7 @@ python -m benchmarks.fit_topics
 """
 
 import os
+import re
 from collections import Counter
 
 import django
@@ -15,18 +16,21 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 django.setup()
 
 from benchmarks import labelled  # noqa: E402
+from language.terms import words  # noqa: E402
 from memories.updates import topics  # noqa: E402
 from memories.updates.detection import LEAST_STATES  # noqa: E402
 from memories.updates.statements import statement  # noqa: E402
 
 TYPICAL_TERMS = 4
+_CAREFUL = re.compile(r"\b[A-Z][a-z]* [a-z]")
+_INSIDE = re.compile(r"(?<=[a-z] )[A-Za-z]+\b(?![-_./@]\w)")
 
 
 def main() -> None:
     groups, descriptions = labelled.read_groups()
     groups = [group for group in groups if not group.is_test]
     kinds = {text: group.kind for group in groups for text in (group.earlier, *group.changes, *group.look_alikes)}
-    kinds |= {word: kind for kind, words in descriptions.items() for word in words}
+    kinds |= {word: kind for kind, typical in descriptions.items() for word in typical}
     states = {text: group.kind != "record" for group in groups for text in (group.earlier, *group.changes)}
     states |= {text: False for thread in labelled.read_threads() for text in thread} | _stating(is_test=False)
     states |= {text: False for number, text in enumerate(labelled.read_talk(), 1) if number % 3}
@@ -59,6 +63,7 @@ def main() -> None:
         words=np.hstack([fit(states, by_class, 0.3), fit(kinds, by_term, 8)]).astype(np.float16),
         terms=np.array(sorted(counts)),
         rarity=np.array([max(0, 1 - np.log(counts[term]) / np.log(300)) for term in sorted(counts)], np.float16),
+        common=np.array(_common_terms()),
         kinds=np.array(names),
         typical_terms=np.array([" ".join(terms[:TYPICAL_TERMS]) for terms in typical]),
     )
@@ -66,6 +71,16 @@ def main() -> None:
         texts = [text for text, is_stating in _stating(is_test=True).items() if is_stating == wanted]
         passed = [topics.fitted().topic(statement(text)).states >= LEAST_STATES for text in texts]
         print(f"Of the held-out {name}, {np.mean(passed):.1%} of {len(passed)} are compared.")
+
+
+def _common_terms() -> list[str]:
+    """Those that mostly stand in lower case, among words in the middle of lines that are typed with care."""
+    lower, capital = Counter[str](), Counter[str]()
+    for path in sorted(labelled.DATA.rglob("*.txt")):
+        for line in filter(_CAREFUL.search, path.read_text().splitlines()):
+            for word in words(" ".join(_INSIDE.findall(line))):
+                (lower if word.typed.islower() else capital)[word.term] += 1
+    return sorted(lower - capital)
 
 
 def _stating(*, is_test: bool) -> dict[str, bool]:

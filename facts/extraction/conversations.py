@@ -13,6 +13,7 @@ from facts.names import name_digest
 from language.masking import masking
 from memories.attention import digests
 from memories.models import Memory, Summary
+from memories.updates import headings
 
 # Before a stretch that is to be read, so many turns are shown.
 BACKGROUND_TURNS = 4
@@ -36,6 +37,7 @@ def episodes_of(memories: Sequence[Memory]) -> dict[int, Episode]:
             each.role,
             each.session,
             each.revision,
+            bool(headings.names_of(each)),
         )
         for each in memories
         if each.pk not in summaries and digests.TAG not in each.tags

@@ -20,6 +20,8 @@ class Episode:
     role: str = ""
     session: str = ""
     revision: int = 1
+    # Its title names whom or what it is about.
+    is_under_a_name: bool = False
     # It is only there so that the others can be understood.
     is_background: bool = False
 

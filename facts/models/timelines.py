@@ -20,7 +20,7 @@ from memories.models import LIVE_STATES, Memory
 # The `valid_from` of what is only known to have ended. It lies before any date that can be sent, and goes out as null.
 UNKNOWN_START = datetime(1, 1, 2, tzinfo=UTC)
 # Raise it when the local rules or the judge change, and sleep draws afresh what they drew.
-RULES_VERSION = 2
+RULES_VERSION = 3
 
 
 class Slot(Scoped):

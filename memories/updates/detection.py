@@ -12,8 +12,9 @@ from django.db.models import Exists, OuterRef, QuerySet
 from inference import judge
 from language import sentences
 from language.masking import masking
-from language.terms import count_terms
+from language.terms import count_terms, words
 from memories.models import Memory, Summary
+from memories.updates import headings
 from memories.updates.links import Found, Span
 from memories.updates.statements import CUES, READ_CHARS, Statement, statements_in
 from memories.updates.topics import Topic, fitted
@@ -112,13 +113,16 @@ def pairs_of(said: Said, others: Iterable[Said]) -> Iterator[Pair]:
         # An assistant asks, offers and reports all day in like words. Only a value that it gave can go out of date.
         if old.role == Memory.Role.ASSISTANT and not (earlier.statement.values and _shared(Pair(earlier, later))):
             continue
+        if _are_kept_apart_by_titles(earlier, later):
+            continue
+        earlier, later = _as_beside(earlier, later), _as_beside(later, earlier)
         if is_one_voice(old, new):
-            pair = Pair(_as_said_by(earlier, new) or earlier, _as_said_by(later, old) or later)
+            pair = Pair(_as_said_by(earlier, new.speaker) or earlier, _as_said_by(later, old.speaker) or later)
             if not _is_of_two_people(pair):
                 yield pair
-        elif about_the_speaker := _as_said_by(earlier, new):
+        elif about_the_speaker := _as_said_by(earlier, new.speaker):
             yield Pair(about_the_speaker, later)
-        elif about_the_speaker := _as_said_by(later, old):
+        elif about_the_speaker := _as_said_by(later, old.speaker):
             yield Pair(earlier, about_the_speaker)
         elif not _is_personal(earlier) and not (_is_personal(later) and later.topic.kind in PERSONAL_KINDS):
             yield Pair(earlier, later)
@@ -217,6 +221,35 @@ def is_one_voice(one: Memory, other: Memory) -> bool:
     return one.author_id == other.author_id
 
 
+def _are_kept_apart_by_titles(one: Said, other: Said) -> bool:
+    if _names_its_subject(one) and _names_its_subject(other):
+        return False
+    if headings.stand_side_by_side(one.memory, other.memory):
+        return True
+    leaning = [(note, said) for note, said in ((one, other), (other, one)) if _names_from_title(note)]
+    return bool(leaning) and not any(_is_about_its_title(note, said) for note, said in leaning)
+
+
+def _own_names(said: Said) -> headings.Names:
+    return frozenset(term for term in said.statement.subject if not fitted().is_common(term))
+
+
+def _names_its_subject(said: Said) -> bool:
+    return said.statement.says_i or said.statement.says_we or bool(_own_names(said))
+
+
+def _names_from_title(said: Said) -> headings.Names:
+    return frozenset() if _names_its_subject(said) else headings.names_of(said.memory)
+
+
+def _is_about_its_title(note: Said, said: Said) -> bool:
+    speaker = frozenset() if said.statement.subject else frozenset(count_terms(said.memory.speaker))
+    names = _own_names(said) or _names_from_title(said)
+    # "The standup" is the same one until something says whose.
+    is_the_same = note.statement.tokens[0] == "the" and not names and not said.statement.says_i
+    return is_the_same or headings.is_about(_names_from_title(note), names or speaker, said.passage)
+
+
 def _is_of_two_people(pair: Pair) -> bool:
     """What the speaker says of themselves does not change "Malik works at Orlo" or "My mum lives in Graz"."""
     old, new = pair.earlier.statement, pair.later.statement
@@ -228,8 +261,15 @@ def _is_of_two_people(pair: Pair) -> bool:
     return is_of_another and is_of_oneself and old.subject.isdisjoint({*count_terms(pair.later.passage), *_THE_USER})
 
 
-def _as_said_by(said: Said, memory: Memory) -> Said | None:
-    own = said.statement.as_said_by(memory.speaker)
+def _as_beside(said: Said, note: Said) -> Said:
+    """The judge takes "Lives in Oslo" for the speaker's. So beside that note of Tomas, "Tomas moved" is "I moved"."""
+    names = _own_names(said) & _names_from_title(note)
+    typed = dict.fromkeys(word.typed for word in words(said.statement.text) if word.term in names) if names else ()
+    return _as_said_by(said, " ".join(typed)) or said
+
+
+def _as_said_by(said: Said, speaker: str) -> Said | None:
+    own = said.statement.as_said_by(speaker)
     return Said(said.memory, own, own.text, fitted().topic(own)) if own else None
 
 

@@ -12,6 +12,7 @@ from language.clauses import own_clauses
 from language.detection import is_english
 from language.masking import masking
 from memories.models import Memory
+from memories.updates import headings
 from memories.updates.detection import is_one_voice
 from memories.updates.links import Found, Span
 from memories.updates.statements import MOST_STATEMENTS, READ_CHARS
@@ -79,10 +80,20 @@ class Reader:
         ordered = dict.fromkeys(
             tuple(sorted(pair, key=lambda each: (each.occurred_at, each.pk))) for pair in neighbours
         )
-        # With no grammar to say whom a sentence is about, only its own speaker changes it.
-        own = [(old, new) for old, new in ordered if old.pk != new.pk and is_one_voice(old, new)]
+        own = [(old, new) for old, new in ordered if old.pk != new.pk and _is_about_one(old, new)]
         self.sentences_of([memory for pair in own for memory in pair])
         for earlier, later in own:
             for old, new in product(self._read[earlier.pk], self._read[later.pk]):
                 if fold(old.text).rstrip(".。") not in fold(new.text):
                     yield old, new
+
+
+@masking()
+def _is_about_one(old: Memory, new: Memory) -> bool:
+    """With no grammar to say whom a sentence is about, its speaker and its title must."""
+    if not is_one_voice(old, new) or headings.stand_side_by_side(old, new):
+        return False
+    titled = [(names, other) for one, other in ((old, new), (new, old)) if (names := headings.names_of(one))]
+    return not titled or any(
+        headings.is_about(names, headings.names_of(other), other.content[:READ_CHARS]) for names, other in titled
+    )

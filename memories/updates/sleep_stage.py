@@ -25,7 +25,7 @@ from memories.updates.other_languages import Sentence
 from memories.vectors import Encoder, backlog
 
 # Raise the version with new weights or rules, and every scope is read again.
-CURSOR = Cursor("changes", version=1)
+CURSOR = Cursor("changes", version=2)
 SLICE_MEMORIES = 40
 # For each statement, by its meaning and again by its words.
 NEIGHBOURS, NEIGHBOURS_BY_WORDS = 100, 20

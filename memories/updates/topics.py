@@ -34,6 +34,11 @@ class TopicModel:
         self._weights = dict(weights)
         self._rows = {word: row for row, word in enumerate(weights["vocabulary"].tolist())}
         self._rarity = dict(zip(weights["terms"].tolist(), weights["rarity"].tolist(), strict=True))
+        self._common = frozenset(weights["common"].tolist())
+
+    def is_common(self, term: str) -> bool:
+        """Whether people write it in lower case, as they do no name."""
+        return term in self._common
 
     def topic(self, statement: Statement) -> Topic:
         rows = sorted(self._rows[word] for word in {ALWAYS, *statement.wording()} if word in self._rows)

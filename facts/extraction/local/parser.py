@@ -16,7 +16,7 @@ from facts.extraction.local.subjects import Context, Subject, subject
 from facts.extraction.local.words import among
 from facts.statements import Statement
 
-# "I moved to Graz" may leave out its "I". "Love the hat" and "Use Redis" are not about the speaker.
+# "I moved to Graz" may leave out its "I", unless its title names somebody. "Love the hat" is not about the speaker.
 _DIARY = re.compile(r"(moved|relocated|started|joined|adopted|grew|graduated|switched|got (a|hired|promoted)) ")
 
 
@@ -52,7 +52,7 @@ def read(sentence: Tokens, context: Context, episode: Episode) -> Iterator[State
         found = reports.finding(clause, context) or reports.release(clause, context)
         found = found or attributes.introduction(clause, context.speaker)
         if not found:
-            found, carried = _clause(clause, carried, context, is_first=at == 0)
+            found, carried = _clause(clause, carried, context, may_be_diary=at == 0 and not episode.is_under_a_name)
             context.last = carried
             # "I used to sail and play the drums" is over on both counts.
             if denied and joined[0] == "and" and joined[1] in VERBS:
@@ -95,13 +95,13 @@ def _avoidances(who: Subject | None, predicate: Predicate, clause: Tokens) -> li
 
 
 def _clause(
-    clause: Tokens, carried: Subject | None, context: Context, is_first: bool
+    clause: Tokens, carried: Subject | None, context: Context, may_be_diary: bool
 ) -> tuple[list[Statement], Subject | None]:
     """What the clause states, and its subject."""
     seen = None
     for phrase, predicate in splits(clause):
         who = subject(phrase, context) if phrase else carried
-        if not phrase and is_first and _DIARY.match(lowered(predicate.tokens[:3])):
+        if not phrase and may_be_diary and _DIARY.match(lowered(predicate.tokens[:3])):
             who = context.me
         seen = who or seen
         found = _shapes(phrase, who, predicate, context)

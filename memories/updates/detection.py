@@ -86,7 +86,7 @@ def comparable() -> QuerySet[Memory]:
 @masking()
 def said_in(memory: Memory) -> list[Said]:
     """What it says of how things stand."""
-    text = memory.content
+    text = headings.without_label(memory)
     if memory.role == Memory.Role.TOOL or (memory.role == Memory.Role.ASSISTANT and len(text) > ASSISTANT_CHARS):
         return []
     return [Said(memory, *parts) for parts in _stated(text[:READ_CHARS])]
@@ -203,7 +203,7 @@ def _with_prior(chance: float, pair: Pair) -> float:
 
 def _passage(text: str, statement: Statement) -> str:
     if len(text) <= WHOLE_CHARS:
-        return text
+        return text.lstrip()
     first, last = statement.span
     start, end = next(span for span in sentences.spans(text) if span[1] > first)
     return text[start : max(end, last)] if end - start <= WHOLE_CHARS else statement.text

@@ -15,13 +15,22 @@ Names = frozenset[str]
 _NAME_WORDS = 3
 # Too seldom in lower case to count as common, though they name nobody.
 _NO_NAMES = frozenset(count_terms("user info overview misc"))
+_LABEL = re.compile(r"[^\s:]{1,40}(?: [^\s:]{1,40}){0,2}:\** (?=[^\W\d]\S* \S)")
+_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b")
 _BETWEEN_HEADINGS = re.compile(r"[›>|:(),]")
 
 
 @masking()
 def names_of(memory: Memory) -> Names:
     """As terms. A turn has none: it is about its speaker, whatever its chat is called."""
-    return frozenset() if _is_turn(memory) else _names_in(memory.title)
+    return frozenset() if _is_turn(memory) else _names_in(memory.title) | _names_in(_label(memory))
+
+
+@masking()
+def without_label(memory: Memory) -> str:
+    """Its content, with empty lines for a leading "Emil:", which the judge would take for a part of the statement."""
+    blanks = len(_label(memory))
+    return "\n" * blanks + memory.content[blanks:]
 
 
 def is_about(names: Names, own_names: Names, text: str) -> bool:
@@ -34,6 +43,14 @@ def stand_side_by_side(one: Memory, other: Memory) -> bool:
     """As a file's sections "Staging" and "Production" do. Neither is the later one."""
     are_sections = all(each.title and not _is_turn(each) for each in (one, other))
     return are_sections and one.occurred_at == other.occurred_at and one.title != other.title
+
+
+def _label(memory: Memory) -> str:
+    """A bare name and a colon serve as a heading. Before an "I" they tell who speaks."""
+    label = None if _is_turn(memory) else _LABEL.match(memory.content)
+    if not label or {word.term for word in words(label[0])} != _names_in(label[0]):
+        return ""
+    return "" if _FIRST_PERSON.search(memory.content) else label[0]
 
 
 def _is_turn(memory: Memory) -> bool:

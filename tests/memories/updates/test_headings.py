@@ -70,3 +70,10 @@ def test_sections_of_one_time_stand_side_by_side(bud):
 def test_a_move_under_a_name_is_not_the_writers(bud):
     note(bud, ("Home", "Moved to Porto."), ("Tomas Berg", "Moved to Bergen."))
     assert list(Fact.objects.values_list("value", flat=True)) == ["Porto"]
+
+
+def test_a_leading_name_serves_as_a_heading(bud):
+    moved = ("Emil_Berg: Lives in Graz", "Emil_Berg: Moved to Linz in May")
+    others = ("Ruta: Lives in Vilnius", "**Ruta:** Works at Telia", "Emil_Berg: Works at Siemens")
+    note(bud, *(({}, text) for text in (*others, *moved, "ledger-api: The owner is Ruta", "Noor: Moved to Porto")))
+    assert changes() == {moved} and Update.objects.count() == 1

@@ -5,7 +5,7 @@ import gc
 import os
 import sys
 
-from brainkeep.server.console import StartupError
+from brainkeep.server.console import errors_as_messages
 from config import environment
 from core.release import VERSION
 
@@ -30,24 +30,13 @@ Long-term memory for AI agents.
 
 Settings, read from the environment:
 """
-# What a shell reports for a program that Ctrl-C ended.
-INTERRUPTED = 130
 
 
 def main() -> None:
     # On its way out Python would search all of Django for garbage, which takes a fifth of a short command's time.
     atexit.register(gc.freeze)
-    try:
+    with errors_as_messages():
         _dispatch(sys.argv[1:])
-    except (environment.BadSetting, StartupError) as error:
-        sys.exit(f"brainkeep: {error}")
-    except OSError as error:
-        # A file that cannot be used is the owner's to mend. Anything else may be our fault, and keeps its traceback.
-        if not error.filename:
-            raise
-        sys.exit(f"brainkeep: Cannot use {error.filename}: {error.strerror}.")
-    except KeyboardInterrupt:
-        sys.exit(INTERRUPTED)
 
 
 def _dispatch(arguments: list[str]) -> None:

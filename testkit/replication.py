@@ -22,7 +22,7 @@ from testkit.server import Server, free_port, wait_until
 _KEYS = """
 from accounts.keys import issue_key
 from accounts.teams import ensure_agent, ensure_team
-from brainkeep.server.serve import prepare_model
+from brainkeep.server.set_up import prepare_model
 prepare_model()
 print(*(issue_key(ensure_agent(ensure_team("default"), f"agent-{{number}}")).secret for number in range({count})))
 """

@@ -1,10 +1,33 @@
 """Console output and errors of start-up."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from config import environment
+
+# What a shell reports for a program that Ctrl-C ended.
+INTERRUPTED = 130
 
 
 class StartupError(Exception):
     """Brainkeep cannot start. The message is one line: what is wrong, and what to do about it."""
+
+
+@contextmanager
+def errors_as_messages() -> Iterator[None]:
+    """Around a whole program."""
+    try:
+        yield
+    except (environment.BadSetting, StartupError) as error:
+        sys.exit(f"brainkeep: {error}")
+    except OSError as error:
+        # A file that cannot be used is the owner's to mend. Anything else may be our fault, and keeps its traceback.
+        if not error.filename:
+            raise
+        sys.exit(f"brainkeep: Cannot use {error.filename}: {error.strerror}.")
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
 
 
 def say(message: str) -> None:

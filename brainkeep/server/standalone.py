@@ -9,7 +9,7 @@ import psycopg
 from psycopg import pq
 from psycopg.conninfo import make_conninfo
 
-from brainkeep.server import database, lifetime, serve, shared_secret
+from brainkeep.server import database, lifetime, set_up, shared_secret
 from brainkeep.server.address import Address, argument_parser, prepare_to_listen
 from brainkeep.server.console import StartupError, say
 from brainkeep.server.supervisor import Supervisor
@@ -58,21 +58,8 @@ def _joined() -> Iterator[None]:
     for url in dict.fromkeys([environment.direct_database_url(), environment.DATABASE_URL.read()]):
         wait_for_database(url)
     with database.opened(), shared_secret.held():
-        database.migrate(for_serving=True)
-        _set_up()
-        database.disconnect()
+        set_up.run()
         yield
-
-
-def _set_up() -> None:
-    # These import models, which needs Django set up.
-    from accounts.jobs import resume_stalled
-    from brainkeep.server import first_run, welcome
-
-    if first_run.set_up_without_key():
-        say(welcome.FIRST_START_WITHOUT_SECRETS)
-    serve.prepare_model()
-    resume_stalled()
 
 
 def wait_for_database(url: str, seconds: float = DATABASE_WAIT_SECONDS) -> None:

@@ -65,12 +65,13 @@ class Child:
         self._process: subprocess.Popen[bytes] | None = None
         self._backoff = Backoff()
 
-    def start(self) -> None:
+    def start(self, stdout: int | None = None) -> None:
         their_end, self._our_end = os.pipe()
         # In a group of its own: Ctrl-C reaches the supervisor alone, and one signal ends the child with its forks.
         self._process = subprocess.Popen(
             self._command,
             stdin=subprocess.DEVNULL,
+            stdout=stdout,
             env=_child_environment(),
             start_new_session=True,
             pass_fds=[their_end],
@@ -82,6 +83,20 @@ class Child:
         os.close(their_end)
         if self._background:
             give_way(self._process.pid)
+
+    def run_once(self) -> str:
+        """What it prints. If it fails it has said why, and we end with its status."""
+        try:
+            self.start(stdout=subprocess.PIPE)
+            assert self._process
+            printed, status = self._process.communicate()[0], self._process.returncode
+        finally:
+            self.kill()
+        if status < 0:
+            raise StartupError(f"The {self.name} was ended by {signal.Signals(-status).name}. Start again.")
+        if status:
+            sys.exit(status)
+        return os.fsdecode(printed)
 
     def is_running(self) -> bool:
         return self._process is not None and self._process.poll() is None

@@ -35,6 +35,8 @@ class OnnxRuntime:
         # concurrency.py spreads bulk work over the cores. A second thread would make a lone query a tenth quicker, for
         # a third more processor time.
         options.intra_op_num_threads = 1
+        # It would keep a plan for each shape of input that it has seen, and texts come in all shapes.
+        options.enable_mem_pattern = False
         options.log_severity_level = ERRORS_ONLY
         self._session = onnxruntime.InferenceSession(
             str(entry / cache.ONNX_MODEL),

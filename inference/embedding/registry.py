@@ -159,7 +159,7 @@ def watch(**signal: Any) -> None:
 def give_back(idle_seconds: float) -> None:
     if unload_idle(idle_seconds):
         gc.collect()
-        allocator.trim()
+    allocator.trim()
 
 
 def _watch() -> None:

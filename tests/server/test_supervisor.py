@@ -5,7 +5,9 @@ import sys
 import psutil
 import pytest
 
+from brainkeep.server.console import StartupError
 from brainkeep.server.processes import wait_until_gone
+from brainkeep.server.supervisor import Child
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere the next start clears them")
@@ -20,3 +22,13 @@ def test_child_and_its_forks_end_with_a_supervisor_that_is_killed(tmp_path):
         supervisor.kill()
     assert len(family) == 2
     assert wait_until_gone(family, 30)
+
+
+def test_child_that_runs_once_gives_its_output_or_its_failure(tmp_path, monkeypatch):
+    (tmp_path / "once.py").write_text("import os, sys\nprint('grüß', end='', flush=True)\nexec(sys.argv[1])\n")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    assert Child("set-up", "once", "pass").run_once() == "grüß"
+    with pytest.raises(SystemExit, match="3"):
+        Child("set-up", "once", "sys.exit(3)").run_once()
+    with pytest.raises(StartupError, match="The set-up was ended by SIGKILL"):
+        Child("set-up", "once", "os.kill(os.getpid(), 9)").run_once()

@@ -23,7 +23,6 @@ HOST = "127.0.0.1"
 NAME = "brainkeep"
 # Written once into postgresql.conf, where an owner may tune them.
 TUNING = {
-    "shared_buffers": "256MB",
     "work_mem": "16MB",
     # Room to build the HNSW index of about 200,000 memories without spilling to disk.
     "maintenance_work_mem": "256MB",

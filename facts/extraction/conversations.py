@@ -37,7 +37,7 @@ def episodes_of(memories: Sequence[Memory]) -> dict[int, Episode]:
             each.role,
             each.session,
             each.revision,
-            bool(headings.names_of(each)),
+            headings.names_of(each),
         )
         for each in memories
         if each.pk not in summaries and digests.TAG not in each.tags

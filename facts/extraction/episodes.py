@@ -5,6 +5,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from facts.statements import Statement
+from memories.updates.headings import Names
 from memories.updates.links import Span
 
 
@@ -20,8 +21,8 @@ class Episode:
     role: str = ""
     session: str = ""
     revision: int = 1
-    # Its title names whom or what it is about.
-    is_under_a_name: bool = False
+    # Whom or what its title says that it is about.
+    names: Names = ()
     # It is only there so that the others can be understood.
     is_background: bool = False
 

@@ -230,24 +230,27 @@ def _are_kept_apart_by_titles(one: Said, other: Said) -> bool:
     return bool(leaning) and not any(_is_about_its_title(note, said) for note, said in leaning)
 
 
-def _own_names(said: Said) -> headings.Names:
+def _own_name(said: Said) -> frozenset[str]:
     return frozenset(term for term in said.statement.subject if not fitted().is_common(term))
 
 
 def _names_its_subject(said: Said) -> bool:
-    return said.statement.says_i or said.statement.says_we or bool(_own_names(said))
+    return said.statement.says_i or said.statement.says_we or bool(_own_name(said))
 
 
 def _names_from_title(said: Said) -> headings.Names:
-    return frozenset() if _names_its_subject(said) else headings.names_of(said.memory)
+    return () if _names_its_subject(said) else headings.names_of(said.memory)
 
 
 def _is_about_its_title(note: Said, said: Said) -> bool:
+    titled = _names_from_title(note)
+    if names := ((own,) if (own := _own_name(said)) else _names_from_title(said)):
+        return headings.are_one(titled, names)
     speaker = frozenset() if said.statement.subject else frozenset(count_terms(said.memory.speaker))
-    names = _own_names(said) or _names_from_title(said)
     # "The standup" is the same one until something says whose.
-    is_the_same = note.statement.tokens[0] == "the" and not names and not said.statement.says_i
-    return is_the_same or headings.is_about(_names_from_title(note), names or speaker, said.passage)
+    is_the_same = note.statement.tokens[0] == "the" and not said.statement.says_i
+    is_spoken_by_them = bool(speaker) and headings.are_one(titled, (speaker,))
+    return is_the_same or is_spoken_by_them or headings.are_in(titled, said.passage)
 
 
 def _is_of_two_people(pair: Pair) -> bool:
@@ -263,7 +266,7 @@ def _is_of_two_people(pair: Pair) -> bool:
 
 def _as_beside(said: Said, note: Said) -> Said:
     """The judge takes "Lives in Oslo" for the speaker's. So beside that note of Tomas, "Tomas moved" is "I moved"."""
-    names = _own_names(said) & _names_from_title(note)
+    names = _own_name(said) & frozenset[str]().union(*_names_from_title(note))
     typed = dict.fromkeys(word.typed for word in words(said.statement.text) if word.term in names) if names else ()
     return _as_said_by(said, " ".join(typed)) or said
 

@@ -93,7 +93,7 @@ def _is_about_one(old: Memory, new: Memory) -> bool:
     """With no grammar to say whom a sentence is about, its speaker and its title must."""
     if not is_one_voice(old, new) or headings.stand_side_by_side(old, new):
         return False
-    titled = [(names, other) for one, other in ((old, new), (new, old)) if (names := headings.names_of(one))]
-    return not titled or any(
-        headings.is_about(names, headings.names_of(other), other.content[:READ_CHARS]) for names, other in titled
-    )
+    before, after = headings.names_of(old), headings.names_of(new)
+    if before and after:
+        return headings.are_one(before, after)
+    return headings.are_in(before, new.content[:READ_CHARS]) and headings.are_in(after, old.content[:READ_CHARS])

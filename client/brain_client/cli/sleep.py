@@ -94,7 +94,7 @@ def add(run: Invocation, term: str, related: str) -> None:
 def remove(run: Invocation, term: str, related: str) -> None:
     """Remove the link between two terms, and block it from being learned again."""
     run.brain.lexicon.remove(term, related)
-    run.show({"removed": [term, related]}, f"Unlinked {term} and {related}")
+    run.show({"removed": [term, related]}, f"{term} and {related} will not be linked")
 
 
 @lexicon.command()

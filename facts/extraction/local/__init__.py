@@ -12,6 +12,7 @@ from facts.extraction.local.subjects import Context
 from facts.statements import Statement
 from language.attribution import own_words
 from language.detection import is_english
+from memories.updates import headings
 
 MOST_STATEMENTS = 50
 MOST_SENTENCES = 3_000
@@ -44,6 +45,8 @@ def extract(episode: Episode) -> list[Statement]:
         near = [each for each in (before, sentence, following) if each is sentence or len(each) <= NEIGHBOUR_TOKENS]
         evidence = " ".join(filter(None, [context.title, *map(_as_prose, near)]))
         stated = filter(_fits, read(sentence, context, episode))
+        if not headings.are_in(episode.names, written(sentence)):
+            stated = filter(_needs_no_title, stated)
         found |= dict.fromkeys(replace(each, evidence=evidence) for each in stated)
         if len(found) >= MOST_STATEMENTS:
             break
@@ -53,6 +56,11 @@ def extract(episode: Episode) -> list[Statement]:
 
 def _as_prose(sentence: Tokens) -> str:
     return re.sub(r" (?=[.!?]( |$))", "", written(sentence))
+
+
+def _needs_no_title(statement: Statement) -> bool:
+    """Under "Staging", what is said of "the database" does not hold for every database."""
+    return statement.category == "personal" or not re.fullmatch(r"[a-z ]+", statement.entity)
 
 
 def _fits(statement: Statement) -> bool:

@@ -52,7 +52,7 @@ def read(sentence: Tokens, context: Context, episode: Episode) -> Iterator[State
         found = reports.finding(clause, context) or reports.release(clause, context)
         found = found or attributes.introduction(clause, context.speaker)
         if not found:
-            found, carried = _clause(clause, carried, context, may_be_diary=at == 0 and not episode.is_under_a_name)
+            found, carried = _clause(clause, carried, context, may_be_diary=at == 0 and not episode.names)
             context.last = carried
             # "I used to sail and play the drums" is over on both counts.
             if denied and joined[0] == "and" and joined[1] in VERBS:

@@ -26,6 +26,11 @@ def note(caller, *said):
         [("Ruta", "Lives in Vilnius."), ("Ruta", "I moved to Porto last week.")],
         [("Ruta", "Works at Telia."), ({}, "Ruta moved to Bergen.")],
         [("Tomas Berg", "Lives in Oslo."), ({}, "Anna Berg moved to Bergen.")],
+        [("Aiko Mori", "Lives in Kyoto."), ("Ken Mori", "Brother of Aiko Mori. Moved to Osaka.")],
+        [("Aiko", "Lives in Kyoto."), ("Aiko › Brother", "Moved to Osaka.")],
+        [("Family", "Jonas works at Siemens."), ("Jonas's wife", "Left Siemens and now works at Bosch.")],
+        [("Production", "The database runs on Postgres 15."), ("Staging", "The database now runs on Postgres 17.")],
+        [("atlas-api › Staging", "The port is 8080."), ("Orlo › Staging", "The port is 9090.")],
         [("Mum", "Lives in Cardiff."), ("Dad", "Moved to Bristol.")],
         [({}, "I live in Graz."), ("nadia okafor", "Moved to Leipzig.")],
         [("atlas-api", "The port is 8080."), ("ledger-api", "The port is 9090.")],
@@ -45,6 +50,8 @@ def test_news_of_one_changes_nothing_under_anothers_name(bud, said):
         [("Tomas Berg", "Lives in Oslo."), ({}, "Tomas moved to Bergen.")],
         [("Tomas Berg", "Lives in Oslo."), ({"speaker": "Tomas"}, "I moved to Bergen last week.")],
         [({}, "Tomas Berg lives in Oslo."), ("Tomas Berg", "Moved to Bergen.")],
+        [("Mori family › Aiko (sister)", "Lives in Kyoto."), ("Aiko", "Moved to Osaka.")],
+        [("Infra › Staging", "It runs on Postgres 15."), ("Staging", "It now runs on Postgres 17.")],
         [("Personal Info", "Lives in Oslo."), ({}, "I moved to Bergen last week.")],
         [({}, "I live in Graz."), ("Big Day", "Moved to Porto.")],
         [("Call with Ruta", "Malik works at Orlo."), ("Call with Emil", "Malik works at Quillon now.")],
@@ -61,7 +68,7 @@ def test_news_of_the_same_one_still_does(bud, said):
 
 
 def test_sections_of_one_time_stand_side_by_side(bud):
-    for title, port in (("Staging", 8080), ("Production", 443)):
+    for title, port in (("Printer", 631), ("Router", 443)):
         bud.remember(f"The port is {port}.", title=title, occurred_at="2026-03-01")
     bud.sleep()
     assert not Update.objects.exists()
@@ -77,3 +84,8 @@ def test_a_leading_name_serves_as_a_heading(bud):
     others = ("Ruta: Lives in Vilnius", "**Ruta:** Works at Telia", "Emil_Berg: Works at Siemens")
     note(bud, *(({}, text) for text in (*others, *moved, "ledger-api: The owner is Ruta", "Noor: Moved to Porto")))
     assert changes() == {moved} and Update.objects.count() == 1
+
+
+def test_a_thing_with_no_name_gives_no_fact_under_anothers(bud):
+    note(bud, ("Notes", "The database runs on Postgres 15."), ("Staging", "The database runs on Postgres 17."))
+    assert [fact.slot.object.name if fact.slot.object else fact.value for fact in Fact.objects.all()] == ["Postgres 15"]

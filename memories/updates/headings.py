@@ -14,10 +14,12 @@ Names = tuple[frozenset[str], ...]
 
 # Up to this many words, a heading in lower case may be a name, as files' names often are.
 _NAME_WORDS = 3
-# Too seldom in lower case to count as common, though they name nobody.
-_NO_NAMES = frozenset(count_terms("user info overview misc infra"))
+# These would pass for names.
+_NO_NAMES = frozenset(count_terms("user info overview misc infra profile preferences"))
 # These tell one system from its twin, as "Mum" and "Dad" do people.
 _ENVIRONMENT = re.compile(r"production|prod|staging|dev|qa|uat|sandbox")
+# A topic would get a capital, where a service such as `mailer` does not.
+_LONE_WORD = re.compile(r"(?:^|› )([a-z]+)(?=$| ›)")
 _LABEL = re.compile(r"[^\s:]{1,40}(?: [^\s:]{1,40}){0,2}:\** (?=[^\W\d]\S* \S)")
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b")
 # "Emil's wife" is read as "Emil › wife".
@@ -69,7 +71,10 @@ def _is_turn(memory: Memory) -> bool:
 
 @lru_cache(maxsize=1024)
 def _names_in(title: str) -> Names:
-    return tuple(filter(None, map(_name_in, _BETWEEN_HEADINGS.split(title))))
+    lone = _LONE_WORD.findall(title)
+    headings = map(str.strip, _BETWEEN_HEADINGS.split(title))
+    names = ((frozenset(count_terms(each)) if each in lone else _name_in(each)) - _NO_NAMES for each in headings)
+    return tuple(filter(None, names))
 
 
 def _name_in(heading: str) -> frozenset[str]:
@@ -82,4 +87,4 @@ def _name_in(heading: str) -> frozenset[str]:
         serves_as_name = any(kind.fullmatch(word.typed.lower()) for kind in (CUES["relative"], _ENVIRONMENT))
         if serves_as_name or (may_be_name and not is_time and not fitted().is_common(word.term)):
             terms.add(word.term)
-    return frozenset(terms) - _NO_NAMES
+    return frozenset(terms)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tests.callers import ok
 from tests.transfer.uploads import imported, zipped
+from transfer.importer.readers import values
 
 EARLIER = json.loads(Path(__file__).with_name("first_release_markdown.json").read_text())
 FILES = EARLIER["files"]
@@ -62,3 +63,26 @@ def test_parent_headings_and_front_matter_are_searched_and_quoted(bud):
 def test_the_report_names_only_the_first_undated_files(bud):
     notes = imported(bud, "a.zip", zipped({f"{n}.md": f"- Bed {n} is dug" for n in range(8)}), dry_run=True)["notes"]
     assert [note.partition(":")[0] for note in notes] == [*(f"{n}.md" for n in range(5)), "Further files"]
+
+
+def test_a_lead_in_heads_the_bullets_below_it(bud):
+    text = (
+        "**Priya**\n- Moved to Risk.\n- Likes tea.\n\nTo buy:\n\n- Nails\n\n**Never deploy on Fridays.**\n- Rest\n\n"
+        "**Alone**\n\nIt rained.\n\n14:30 Standup:\n- Short\n"
+    )
+    imported(bud, "2026-03-15.md", text.encode())
+    titles = {content: title for title, content, _ in stored(bud)}
+    assert {content: title for content, title in titles.items() if title} == {
+        "Moved to Risk.": "Priya",
+        "Likes tea.": "Priya",
+        "Nails": "To buy",
+    }
+    assert {"**Never deploy on Fridays.**", "Rest", "**Alone**", "Standup:", "Short"} < titles.keys()
+    assert len(titles) == 9
+
+
+def test_bullets_that_an_earlier_release_imported_get_their_lead_in(bud):
+    key = values.Keys("markdown").next(None, None, "", "Moved to Risk.")
+    earlier = bud.remember("Moved to Risk.", type="world", source="markdown", external_id=key)
+    assert imported(bud, "MEMORY.md", b"**Priya**\n- Moved to Risk.\n")["imported"] == 0
+    assert ok(bud.get(f"/memories/{earlier['id']}"))["title"] == "Priya"

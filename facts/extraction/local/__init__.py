@@ -12,7 +12,9 @@ from facts.extraction.local.subjects import Context
 from facts.statements import Statement
 from language.attribution import own_words
 from language.detection import is_english
+from language.terms import count_terms
 from memories.updates import headings
+from memories.updates.topics import fitted
 
 MOST_STATEMENTS = 50
 MOST_SENTENCES = 3_000
@@ -59,8 +61,9 @@ def _as_prose(sentence: Tokens) -> str:
 
 
 def _needs_no_title(statement: Statement) -> bool:
-    """Under "Staging", what is said of "the database" does not hold for every database."""
-    return statement.category == "personal" or not re.fullmatch(r"[a-z ]+", statement.entity)
+    """Under "Staging", what is said of "the database", or of Python's version, does not hold everywhere."""
+    is_anybodys = statement.key == "version" or all(map(fitted().is_common, count_terms(statement.entity)))
+    return statement.category == "personal" or not is_anybodys
 
 
 def _fits(statement: Statement) -> bool:

@@ -31,6 +31,7 @@ def note(caller, *said):
         [("Family", "Jonas works at Siemens."), ("Jonas's wife", "Left Siemens and now works at Bosch.")],
         [("Production", "The database runs on Postgres 15."), ("Staging", "The database now runs on Postgres 17.")],
         [("atlas-api › Staging", "The port is 8080."), ("Orlo › Staging", "The port is 9090.")],
+        [("search-api", "The timeout is 30 seconds."), ("mailer", "The timeout is now 60 seconds.")],
         [("Mum", "Lives in Cardiff."), ("Dad", "Moved to Bristol.")],
         [({}, "I live in Graz."), ("nadia okafor", "Moved to Leipzig.")],
         [("atlas-api", "The port is 8080."), ("ledger-api", "The port is 9090.")],
@@ -88,4 +89,5 @@ def test_a_leading_name_serves_as_a_heading(bud):
 
 def test_a_thing_with_no_name_gives_no_fact_under_anothers(bud):
     note(bud, ("Notes", "The database runs on Postgres 15."), ("Staging", "The database runs on Postgres 17."))
+    note(bud, ("Dunmore Farms", "Deliveries moved to Thursdays."), ("mailer", "Upgraded to Python 3.13."))
     assert [fact.slot.object.name if fact.slot.object else fact.value for fact in Fact.objects.all()] == ["Postgres 15"]

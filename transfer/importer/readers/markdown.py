@@ -19,6 +19,8 @@ from transfer.importer.records import Fault, Former, MemoryRecord, Record, Remar
 NAME = "markdown"
 
 _MARKS = re.compile(r"^(#{1,6} |[-*] )\S", re.MULTILINE)
+# It serves the bullets below it as a heading: "**Priya**" or "Priya:".
+_LEAD_IN = re.compile(r"\*\*([^\W\d][^*\n.!?]{0,50}?):?\*\*:?|([^\W\d][^:\n.!?]{0,50}):")
 _OTHER_DOCUMENTS = (".html", ".htm", ".py", ".sh", ".js", ".yaml", ".yml", ".toml", ".ini", ".sql")
 _OWN_EXPORT = re.compile(r"\s*# Brainkeep export\s+Of ")
 _NUMBERED = re.compile(r"^ {0,3}1[.)][ \t].*\n(?:.*\n){0,20}? {0,3}[12][.)][ \t]", re.MULTILINE)
@@ -57,6 +59,7 @@ class _Entry:
     chars: int = 0
     # A short heading with neither text nor other headings below it.
     is_bare: bool = False
+    is_bullet: bool = False
 
     @property
     def content(self) -> str:
@@ -169,13 +172,14 @@ class _Outline:
         yield from self._described()
         _, lines = self.parse(decoding.lines(self.source))
         entry: _Entry | None = None
-        is_first = True
+        is_first, lead = True, ""
         for line in lines:
             if line.is_too_long:
                 yield Fault(place=f"line {line.number}", why=decoding.TOO_LONG)
             elif line.level:
                 yield from _finished(entry, line.level)
                 entry, is_first = self._section(line, is_title=is_first and line.level == 1), False
+                lead = ""
             elif entry and _continues(entry, line):
                 entry.lines.append(line.text)
                 entry.chars += len(line.text) + 1
@@ -183,8 +187,12 @@ class _Outline:
                     yield entry
                     entry.lines, entry.chars = [], 0
             elif line.text and not RULE.fullmatch(line.text):
+                if not BULLET.match(line.text):
+                    lead = ""
+                elif entry and (heading := self._as_lead_in(entry)):
+                    entry, lead = None, heading
                 yield from _finished(entry)
-                entry = self._loose(line)
+                entry = self._loose(line, lead)
         yield from _finished(entry)
 
     def _section(self, line: Line, *, is_title: bool) -> _Entry | None:
@@ -211,13 +219,18 @@ class _Outline:
         self.above.append(entry)
         return None if is_label else entry
 
-    def _loose(self, line: Line) -> _Entry:
+    def _as_lead_in(self, entry: _Entry) -> str:
+        is_plain = not entry.is_bullet and entry.clock == self._clock_above()
+        found = _LEAD_IN.fullmatch(entry.content) if is_plain else None
+        return (found[1] or found[2]) if found else ""
+
+    def _loose(self, line: Line, lead: str) -> _Entry:
         bullet = BULLET.match(line.text)
         text = line.text[bullet.end() :] if bullet else line.text
         parent = self.above[-1]
         clock, rest = log_times.split_time(text, self.notation) if parent.day or self.fallback_day else (None, text)
         entry = _Entry(line.number, parent.day, clock or self._clock_above(), lines=[rest or text])
-        entry.within, entry.headings = parent.label, parent.headings
+        entry.within, entry.headings, entry.is_bullet = parent.label, _below(parent.headings, lead), bool(bullet)
         return entry
 
     def _clock_above(self) -> time | None:

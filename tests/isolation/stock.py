@@ -121,6 +121,7 @@ def _the_rest(caller, scope, word, memory):
     ok(caller.post("/ingest", content=f"{word} heartbeat ok", source=word, **place))
     ok(caller.post("/ingest", content=f"{word} heartbeat ok", source=word, **place))
     link = ok(caller.post("/lexicon", term="gaskets", related=word, **place))
+    caller.post("/lexicon/remove", term="gaskets", related="seals", **place)
     job = ok(upload(caller, f"{word}.csv", f"content\n{word} ships gaskets.\n", scope=f"./{word}-gmbh"))["job"]
     turn = caller.remember(f"I am allergic to {word}.", speaker="Ines", role="user", **place)
     sentence = ProfileEntry.of_sentence(Memory.objects.get(uid=turn["id"]), 0, len(turn["content"]), kind="health")

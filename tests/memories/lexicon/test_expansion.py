@@ -19,11 +19,11 @@ def test_nickname_finds_the_note_that_only_names_the_thing(bud, query, monkeypat
     results = bud.recall(query, explain=True, reinforce=False)
 
     assert {each["content"] for each in results[:3]} == set(TEACHING)
-    assert results[3]["content"] == COMPILER
-    assert [each["explain"]["signals"]["lexicon"]["part"] > 0 for each in results[:5]] == [False] * 3 + [True, False]
+    # Fourth or fifth: how close the model puts one unrelated note depends on the processor that it was exported for.
+    assert [each["content"] for each in results[:5] if each["explain"]["signals"]["lexicon"]["part"]] == [COMPILER]
     assert LINK in expansions(bud, query)
     monkeypatch.setitem(SIGNALS, "lexicon", replace(SIGNALS["lexicon"], weight=0))
-    assert bud.recalled(query)[3] != COMPILER
+    assert COMPILER not in bud.recalled(query)[:5]
 
 
 def test_four_notes_are_enough_and_one_is_not(bud):

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from django.db.models import Exists, OuterRef, QuerySet
@@ -61,6 +61,18 @@ class Said:
     # With what stands around it, as the judge reads a later statement.
     passage: str
     topic: Topic
+
+    @cached_property
+    def own_name(self) -> frozenset[str]:
+        return frozenset(term for term in self.statement.subject if not fitted().is_common(term))
+
+    @cached_property
+    def names_its_subject(self) -> bool:
+        return self.statement.says_i or self.statement.says_we or bool(self.own_name)
+
+    @cached_property
+    def names_from_title(self) -> headings.Names:
+        return () if self.names_its_subject else headings.names_of(self.memory)
 
 
 @dataclass(frozen=True)
@@ -222,29 +234,17 @@ def is_one_voice(one: Memory, other: Memory) -> bool:
 
 
 def _are_kept_apart_by_titles(one: Said, other: Said) -> bool:
-    if _names_its_subject(one) and _names_its_subject(other):
+    if one.names_its_subject and other.names_its_subject:
         return False
     if headings.stand_side_by_side(one.memory, other.memory):
         return True
-    leaning = [(note, said) for note, said in ((one, other), (other, one)) if _names_from_title(note)]
+    leaning = [(note, said) for note, said in ((one, other), (other, one)) if note.names_from_title]
     return bool(leaning) and not any(_is_about_its_title(note, said) for note, said in leaning)
 
 
-def _own_name(said: Said) -> frozenset[str]:
-    return frozenset(term for term in said.statement.subject if not fitted().is_common(term))
-
-
-def _names_its_subject(said: Said) -> bool:
-    return said.statement.says_i or said.statement.says_we or bool(_own_name(said))
-
-
-def _names_from_title(said: Said) -> headings.Names:
-    return () if _names_its_subject(said) else headings.names_of(said.memory)
-
-
 def _is_about_its_title(note: Said, said: Said) -> bool:
-    titled = _names_from_title(note)
-    if names := ((own,) if (own := _own_name(said)) else _names_from_title(said)):
+    titled = note.names_from_title
+    if names := (said.own_name,) if said.own_name else said.names_from_title:
         return headings.are_one(titled, names)
     speaker = frozenset() if said.statement.subject else frozenset(count_terms(said.memory.speaker))
     # "The standup" is the same one until something says whose.
@@ -266,7 +266,7 @@ def _is_of_two_people(pair: Pair) -> bool:
 
 def _as_beside(said: Said, note: Said) -> Said:
     """The judge takes "Lives in Oslo" for the speaker's. So beside that note of Tomas, "Tomas moved" is "I moved"."""
-    names = _own_name(said) & frozenset[str]().union(*_names_from_title(note))
+    names = said.own_name & frozenset[str]().union(*note.names_from_title)
     typed = dict.fromkeys(word.typed for word in words(said.statement.text) if word.term in names) if names else ()
     return _as_said_by(said, " ".join(typed)) or said
 

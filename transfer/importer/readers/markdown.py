@@ -153,8 +153,10 @@ class _Outline:
         if named := self.front.text("name", "title"):
             return _subject(named)
         path = PureWindowsPath(self.source.name)
+        if path.suffix.lower() != ".md":
+            return ""
         first = next((line for line in self.parse(decoding.lines(self.source))[1] if line.text), None)
-        if path.suffix.lower() != ".md" or (first and first.level == 1):
+        if first and first.level == 1:
             return ""
         # Logseq escapes some characters, and a browser numbers a second download.
         name = _subject(re.sub(r" \(\d+\)$", "", unquote(path.stem)).replace("___", "/").replace("_", " "))
